@@ -1,0 +1,158 @@
+#include "core/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "core/error.h"
+
+namespace slidemill {
+namespace {
+
+constexpr std::string_view kDraftPrefix = ".draft-";
+constexpr int64_t kWritebackStep = 8 << 20;
+
+[[noreturn]] void FailToWrite(const Path& path) { throw OutputError("cannot write {}: {}", path.string(), DescribeErrno()); }
+
+void WriteAll(const Descriptor& file, std::string_view bytes, const Path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) FailToWrite(path);
+    if (count > 0) bytes.remove_prefix(count);
+  }
+}
+
+// Network file systems report a full disk as late as this.
+void Close(Descriptor& file, const Path& path) {
+  if (close(file.Release()) != 0 && errno != EINTR) FailToWrite(path);
+}
+
+}  // namespace
+
+std::string DescribeErrno() { return std::generic_category().message(errno); }
+
+Descriptor::~Descriptor() {
+  if (IsOpen()) close(number_);
+}
+
+// O_NONBLOCK lets us refuse a named pipe rather than wait for its writer.
+InputFile::InputFile(Path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status {};
+  if (!descriptor_.IsOpen() || fstat(descriptor_.get(), &status) != 0) {
+    throw SlideError("cannot open {}: {}", path_.string(), DescribeErrno());
+  }
+  if (!S_ISREG(status.st_mode)) throw SlideError("{} is not a regular file", path_.string());
+  size_ = status.st_size;
+}
+
+size_t InputFile::ReadAt(uint64_t offset, std::span<char> bytes) const {
+  size_t done = 0;
+  while (done < bytes.size() && offset < size_) {
+    const ssize_t count =
+        pread(descriptor_.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw SlideError("cannot read {}: {}", path_.string(), DescribeErrno());
+    if (count > 0) done += count;
+  }
+  return done;
+}
+
+std::string InputFile::ReadAt(uint64_t offset, size_t at_most) const {
+  std::string bytes(std::min<uint64_t>(at_most, size_ - std::min(size_, offset)), '\0');
+  bytes.resize(ReadAt(offset, std::span(bytes)));
+  return bytes;
+}
+
+std::string ReadUserFile(const Path& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.IsOpen()) throw UsageError("cannot open {}: {}", path.string(), DescribeErrno());
+  std::string bytes;
+  std::array<char, 16 << 10> piece{};
+  for (ssize_t count = 0; (count = read(file.get(), piece.data(), piece.size())) != 0;) {
+    if (count < 0 && errno != EINTR) throw UsageError("cannot read {}: {}", path.string(), DescribeErrno());
+    if (count > 0) bytes.append(piece.data(), count);
+    if (bytes.size() > limit) throw UsageError("{} is larger than the limit of {} MiB", path.string(), limit >> 20);
+  }
+  return bytes;
+}
+
+std::optional<std::string> ReadIfPresent(const Path& path) {
+  if (access(path.c_str(), F_OK) != 0) return std::nullopt;
+  const InputFile file(path);
+  return file.ReadAt(0, file.size());
+}
+
+void MakeFolder(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw OutputError("cannot make the folder {}: {}", path.string(), error.message());
+}
+
+void Remove(const Path& path) {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  if (error) throw OutputError("cannot remove {}: {}", path.string(), error.message());
+}
+
+void AppendToFile(const Path& path, std::span<const std::string_view> pieces) {
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!file.IsOpen()) FailToWrite(path);
+  for (const std::string_view piece : pieces) WriteAll(file, piece, path);
+  Close(file, path);
+}
+
+DraftFile::DraftFile(Path final_path)
+    : final_path_(std::move(final_path)),
+      draft_path_(final_path_.parent_path() / (std::string(kDraftPrefix) + UniqueName())),
+      descriptor_(open(draft_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  if (!descriptor_.IsOpen()) FailToWrite(final_path_);
+}
+
+DraftFile::~DraftFile() {
+  if (!draft_path_.empty()) unlink(draft_path_.c_str());
+}
+
+void DraftFile::RemoveLeftovers(const Path& folder) {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    if (entry.path().filename().string().starts_with(kDraftPrefix)) unlink(entry.path().c_str());
+  }
+}
+
+void DraftFile::Flush() {
+  WriteAll(descriptor_, pending_, final_path_);
+  written_ += std::ssize(pending_);
+  pending_.clear();
+  // The disk works while we do, which leaves little for Publish to wait for.
+  if (written_ - sent_to_disk_ >= kWritebackStep) {
+    sync_file_range(descriptor_.get(), sent_to_disk_, written_ - sent_to_disk_, SYNC_FILE_RANGE_WRITE);
+    sent_to_disk_ = written_;
+  }
+}
+
+void DraftFile::Publish(Safety safety) {
+  Flush();
+  if (safety == Safety::kDurable && fdatasync(descriptor_.get()) != 0 && errno != EINVAL) FailToWrite(final_path_);
+  Close(descriptor_, final_path_);
+  if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) FailToWrite(final_path_);
+  draft_path_.clear();
+}
+
+void PublishFile(const Path& path, std::string_view bytes, DraftFile::Safety safety) {
+  DraftFile file(path);
+  file.Append(bytes);
+  file.Publish(safety);
+}
+
+std::string UniqueName() {
+  std::random_device entropy("getentropy");
+  return fmt::format("{:08x}{:08x}", entropy(), entropy());
+}
+
+}  // namespace slidemill

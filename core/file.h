@@ -1,0 +1,109 @@
+// Reading and writing files, with errors that name the file and the cause.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace slidemill {
+
+using Path = std::filesystem::path;
+
+std::string DescribeErrno();
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.Release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  bool IsOpen() const { return number_ >= 0; }
+  int Release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+// A regular file that any number of threads may read. Throws SlideError.
+class InputFile {
+ public:
+  explicit InputFile(Path path);
+
+  const Path& path() const { return path_; }
+  uint64_t size() const { return size_; }
+  // Fills `bytes`, or as much of it as the file holds from `offset` on. Returns how much that was.
+  size_t ReadAt(uint64_t offset, std::span<char> bytes) const;
+  std::string ReadAt(uint64_t offset, size_t at_most) const;
+
+ private:
+  Path path_;
+  Descriptor descriptor_;
+  uint64_t size_ = 0;
+};
+
+// A file of the user's, which may also be a pipe. Throws UsageError if it is unreadable or larger than `limit`.
+std::string ReadUserFile(const Path& path, size_t limit);
+
+// A file of our own, or nothing if it does not exist.
+std::optional<std::string> ReadIfPresent(const Path& path);
+
+// The functions below throw OutputError.
+
+void MakeFolder(const Path& path);
+void Remove(const Path& path);  // with all that it holds; it need not exist
+
+// Appends and closes. Closing is what shows the bytes to other hosts on NFS.
+void AppendToFile(const Path& path, std::span<const std::string_view> pieces);
+
+// A file that gets its name only once it is whole. Until then it is a draft, which the destructor removes.
+class DraftFile {
+ public:
+  // kDurable also survives a power cut, at the price of waiting for the disk.
+  enum class Safety { kAtomic, kDurable };
+
+  explicit DraftFile(Path final_path);
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+  ~DraftFile();
+
+  // Removes the drafts that killed processes left in `folder`.
+  static void RemoveLeftovers(const Path& folder);
+
+  const Path& final_path() const { return final_path_; }
+  int descriptor() const { return descriptor_.get(); }  // for a library that does its own writing
+
+  void Append(std::string_view bytes) {
+    pending_ += bytes;
+    if (pending_.size() >= kBufferSize) Flush();
+  }
+  void Publish(Safety safety = Safety::kDurable);
+
+ private:
+  static constexpr size_t kBufferSize = 256 << 10;
+
+  void Flush();
+
+  Path final_path_;
+  Path draft_path_;
+  Descriptor descriptor_;
+  std::string pending_;
+  int64_t written_ = 0;
+  int64_t sent_to_disk_ = 0;
+};
+
+void PublishFile(const Path& path, std::string_view bytes, DraftFile::Safety safety = DraftFile::Safety::kDurable);
+
+// Sixteen hexadecimal digits that no other call, in any process, returns.
+std::string UniqueName();
+
+}  // namespace slidemill

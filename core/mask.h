@@ -1,0 +1,62 @@
+// A binary image, at one bit a pixel.
+#pragma once
+
+#include <cstdint>
+
+#include "core/image.h"
+
+namespace slidemill {
+
+// Pixel x of a row is bit x % 64 of word x / 64. The bits past the width are zero; whoever writes whole
+// words calls TrimRow. A new mask is empty.
+class Mask {
+ public:
+  static constexpr int kWordBits = 64;
+  static constexpr uint64_t kFullWord = ~uint64_t{0};
+
+  Mask() = default;
+  explicit Mask(Size size) : size_(size), words_({CeilDiv(size.width, kWordBits), size.height}, 0) {}
+
+  Size size() const { return size_; }
+  int width() const { return size_.width; }
+  int height() const { return size_.height; }
+  int words_per_row() const { return words_.width(); }
+
+  uint64_t* Row(int y) { return words_.Row(y); }
+  const uint64_t* Row(int y) const { return words_.Row(y); }
+  // The bits of a row's last word that are pixels.
+  uint64_t LastWordBits() const { return BitsBelow(width()); }
+  void TrimRow(int y) { Row(y)[words_per_row() - 1] &= LastWordBits(); }
+
+  bool operator()(int x, int y) const { return (Row(y)[WordOf(x)] >> BitOf(x) & 1) != 0; }
+  void Set(int x, int y) { Row(y)[WordOf(x)] |= uint64_t{1} << BitOf(x); }
+
+  // Sets the pixels x0 <= x < x1, of which there is at least one.
+  void SetSpan(int y, int x0, int x1) {
+    uint64_t* word = Row(y) + WordOf(x0);
+    uint64_t bits = kFullWord << BitOf(x0);
+    for (const uint64_t* last = Row(y) + WordOf(x1 - 1); word < last; bits = kFullWord) *word++ |= bits;
+    *word |= bits & BitsBelow(x1);
+  }
+
+  // Whether any of the pixels x0 <= x < x1, of which there is at least one, is set.
+  bool AnyInSpan(int y, int x0, int x1) const {
+    const uint64_t* word = Row(y) + WordOf(x0);
+    uint64_t bits = kFullWord << BitOf(x0);
+    for (const uint64_t* last = Row(y) + WordOf(x1 - 1); word < last; bits = kFullWord) {
+      if ((*word++ & bits) != 0) return true;
+    }
+    return (*word & bits & BitsBelow(x1)) != 0;
+  }
+
+ private:
+  static unsigned WordOf(int x) { return static_cast<unsigned>(x) / kWordBits; }
+  static unsigned BitOf(int x) { return static_cast<unsigned>(x) % kWordBits; }
+  // In the word that holds pixel `end` - 1, the bits up to and including that pixel.
+  static uint64_t BitsBelow(int end) { return kFullWord >> BitOf(-end); }
+
+  Size size_;
+  Plane<uint64_t> words_;
+};
+
+}  // namespace slidemill

@@ -1,0 +1,77 @@
+#include "core/units.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cassert>
+#include <cmath>
+#include <utility>
+
+#include "core/text.h"
+
+namespace slidemill {
+namespace {
+
+struct Spelling {
+  std::string_view suffix;
+  Unit unit;
+};
+
+// The first spelling of each unit is the one we print. The micro sign and the Greek mu look alike.
+constexpr std::array<Spelling, 13> kSpellings{{
+    {"", Unit::kNone},
+    {"px", Unit::kPixels},
+    {"um", Unit::kMicrons},
+    {"\u00b5m", Unit::kMicrons},
+    {"\u03bcm", Unit::kMicrons},
+    {"px2", Unit::kSquarePixels},
+    {"px\u00b2", Unit::kSquarePixels},
+    {"um2", Unit::kSquareMicrons},
+    {"um\u00b2", Unit::kSquareMicrons},
+    {"\u00b5m2", Unit::kSquareMicrons},
+    {"\u03bcm2", Unit::kSquareMicrons},
+    {"\u00b5m\u00b2", Unit::kSquareMicrons},
+    {"\u03bcm\u00b2", Unit::kSquareMicrons},
+}};
+
+std::optional<double> NumberBefore(std::string_view suffix, std::string_view text) {
+  if (!text.ends_with(suffix)) return std::nullopt;
+  return ParseNumber(text.substr(0, text.size() - suffix.size()));
+}
+
+}  // namespace
+
+std::optional<Quantity> ParseQuantity(std::string_view text) {
+  for (const auto& [suffix, unit] : kSpellings) {
+    if (const auto value = NumberBefore(suffix, Trim(text))) return Quantity{*value, unit};
+  }
+  return std::nullopt;
+}
+
+std::string ToString(const Quantity& quantity) {
+  const auto* spelling = std::ranges::find(kSpellings, quantity.unit, &Spelling::unit);
+  return fmt::format("{}{}", quantity.value, spelling->suffix);
+}
+
+std::optional<int64_t> ParseByteCount(std::string_view text) {
+  const std::string lower = Lowercase(Trim(text));
+  double multiple = 1;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    for (const std::string& suffix : {prefix, prefix + "b", prefix + "ib"}) {
+      const double bytes = NumberBefore(suffix, lower).value_or(0) * multiple;
+      if (bytes >= 1 && bytes < 0x1p62) return static_cast<int64_t>(bytes);
+    }
+    multiple *= 1024;
+  }
+  return std::nullopt;
+}
+
+double Scale::ToPixels(const Quantity& quantity) const {
+  if (!quantity.NeedsScale()) return quantity.value;
+  assert(level0_mpp.has_value());
+  const double pixels = quantity.value / (quantity.IsArea() ? PixelSide() * PixelSide() : PixelSide());
+  // 0.3um at 0.1um per pixel is 3 pixels, not the 2.9999999999999996 that division gives.
+  return std::abs(pixels - std::round(pixels)) < 1e-9 ? std::round(pixels) : pixels;
+}
+
+}  // namespace slidemill

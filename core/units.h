@@ -1,0 +1,54 @@
+// Lengths and areas as users write them, and the scale that turns them into pixels.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/geometry.h"
+
+namespace slidemill {
+
+enum class Unit { kNone, kPixels, kMicrons, kSquarePixels, kSquareMicrons };
+
+struct Quantity {
+  double value = 0;
+  Unit unit = Unit::kNone;
+
+  bool IsArea() const { return unit == Unit::kSquarePixels || unit == Unit::kSquareMicrons; }
+  bool IsLength() const { return unit == Unit::kPixels || unit == Unit::kMicrons; }
+  bool NeedsScale() const { return unit == Unit::kMicrons || unit == Unit::kSquareMicrons; }
+};
+
+// Reads "3", "3px", "0.5 um", "0.5µm", "20um2" and the like.
+std::optional<Quantity> ParseQuantity(std::string_view text);
+std::string ToString(const Quantity& quantity);
+
+// Reads "512M", "8G", "1.5GiB" or a number of bytes. The prefixes are powers of 1024.
+std::optional<int64_t> ParseByteCount(std::string_view text);
+
+// A position in the pixels of the slide's level 0, where the top-left pixel's centre is (0.5, 0.5).
+struct Level0Position {
+  double x = 0;
+  double y = 0;
+};
+
+// How the analysis image relates to the slide and to the world.
+struct Scale {
+  Size level0;
+  int factor = 1;                    // level-0 pixels along one analysis pixel
+  std::optional<double> level0_mpp;  // microns per pixel
+
+  Size AnalysisSize() const { return level0.ReducedBy(factor); }
+  // The side of an analysis pixel in microns or, where the slide has no scale, in level-0 pixels.
+  double PixelSide() const { return level0_mpp.value_or(1) * factor; }
+  // In analysis pixels or their squares. A quantity in microns requires `level0_mpp`.
+  double ToPixels(const Quantity& quantity) const;
+  // The level-0 pixel corner at an analysis pixel's corner.
+  Point CornerAtLevel0(Point corner) const {
+    return {std::min(corner.x * factor, level0.width), std::min(corner.y * factor, level0.height)};
+  }
+};
+
+}  // namespace slidemill

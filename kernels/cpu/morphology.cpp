@@ -1,0 +1,123 @@
+#include "kernels/cpu/morphology.h"
+
+#include <limits>
+
+#include "core/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/morphology.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace slidemill::cpu::HWY_NAMESPACE {
+
+// A disk is a row of vertical chords (Urbach and Wilkinson). For each output row, the first pass takes the
+// extreme over every chord length, each from the one before. The second picks one chord from each column.
+// Both work on several vectors at once, and on a stretch of the row that stays in the first-level cache.
+template <class T, bool kDilate>
+class ChordFilter {
+ public:
+  ChordFilter(const Plane<T>& image, const Disk& disk)
+      : image_(image), reach_(disk.reach()), chords_({kStretch + 2 * reach_ + kGroupSlack, reach_ + 1}) {
+    for (int dx = -reach_; dx <= reach_; ++dx) picks_.push_back(chords_.Row(disk.HalfChord(dx)) + reach_ + dx);
+  }
+
+  void Run(int y0, int y1, Plane<T>& out) {
+    for (int x0 = 0; x0 < image_.width(); x0 += kStretch) {
+      const int x1 = std::min(x0 + kStretch, image_.width());
+      for (int y = y0; y < y1; ++y) {
+        MeasureChords(y, x0 - reach_, x1 + reach_);
+        PickChords(x1 - x0, out.Row(y) + x0);
+      }
+    }
+  }
+
+ private:
+  using Vector = hn::Vec<Full<T>>;
+  static constexpr int kStretch = 1024 / sizeof(T);
+  static constexpr int kGroupSlack = 2 * Plane<T>::kSlack;
+  static constexpr T kNeutral = kDilate ? 0 : std::numeric_limits<T>::max();
+
+  static HWY_INLINE Vector Best(Vector a, Vector b) { return kDilate ? hn::Max(a, b) : hn::Min(a, b); }
+
+  // Column `left` of the image becomes column 0 of the chords. A repeated edge row changes no extreme.
+  void MeasureChords(int y, int left, int right) {
+    const Full<T> d;
+    const int first = std::max(left, 0);
+    const int count = std::min(right, image_.width()) - first;
+    const T* shorter = image_.Row(y) + first;
+    for (int k = 0; k <= reach_; ++k) {
+      const T* above = image_.ClampedRow(y - k) + first;
+      const T* below = image_.ClampedRow(y + k) + first;
+      T* chord = chords_.Row(k) + first - left;
+      for (int x = 0; x < count; x += LanesOf(d)) {
+        const Vector ends = Best(hn::LoadU(d, above + x), hn::LoadU(d, below + x));
+        hn::StoreU(Best(hn::LoadU(d, shorter + x), ends), d, chord + x);
+      }
+      std::fill(chords_.Row(k), chord, kNeutral);
+      std::fill(chord + count, chords_.Row(k) + right - left, kNeutral);
+      shorter = chord;
+    }
+  }
+
+  void PickChords(int count, T* out) const {
+    const Full<T> d;
+    const int lanes = LanesOf(d);
+    for (int x = 0; x < count; x += 2 * lanes) {
+      Vector first = hn::Set(d, kNeutral);
+      Vector second = first;
+      for (const T* pick : picks_) {
+        first = Best(first, hn::LoadU(d, pick + x));
+        second = Best(second, hn::LoadU(d, pick + x + lanes));
+      }
+      hn::Store(first, d, out + x);
+      hn::Store(second, d, out + x + lanes);
+    }
+  }
+
+  const Plane<T>& image_;
+  int reach_;
+  Plane<T> chords_;  // row k: the extreme from k above to k below
+  std::vector<const T*> picks_;
+};
+
+template <class T>
+void ErodeRows(const Plane<T>& image, const Disk& disk, int y0, int y1, Plane<T>& out) {
+  ChordFilter<T, false>(image, disk).Run(y0, y1, out);
+}
+
+template <class T>
+void DilateRows(const Plane<T>& image, const Disk& disk, int y0, int y1, Plane<T>& out) {
+  ChordFilter<T, true>(image, disk).Run(y0, y1, out);
+}
+
+}  // namespace slidemill::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace slidemill::cpu {
+
+template <class T>
+Plane<T> Erode(const Plane<T>& image, const Disk& disk) {
+  const auto rows = SLIDEMILL_DISPATCH(ErodeRows<T>);
+  Plane<T> out(image.size());
+  ParallelFor(out.height(), kRowGrain, [&](int y0, int y1) { rows(image, disk, y0, y1, out); });
+  return out;
+}
+template Gray8 Erode(const Gray8&, const Disk&);
+template Gray16 Erode(const Gray16&, const Disk&);
+
+template <class T>
+Plane<T> Dilate(const Plane<T>& image, const Disk& disk) {
+  const auto rows = SLIDEMILL_DISPATCH(DilateRows<T>);
+  Plane<T> out(image.size());
+  ParallelFor(out.height(), kRowGrain, [&](int y0, int y1) { rows(image, disk, y0, y1, out); });
+  return out;
+}
+template Gray8 Dilate(const Gray8&, const Disk&);
+template Gray16 Dilate(const Gray16&, const Disk&);
+
+}  // namespace slidemill::cpu
+#endif

@@ -1,0 +1,145 @@
+#include "kernels/cpu/regions.h"
+
+#include <bit>
+#include <limits>
+
+#include "kernels/cpu/mask_logic.h"
+
+namespace slidemill::cpu {
+namespace {
+
+// Writes every x where a row changes between clear and set, and returns how many. The number is even.
+size_t FindEdges(const Mask& mask, int y, int* edges) {
+  const uint64_t* row = mask.Row(y);
+  const int words = mask.words_per_row();
+  int* next = edges;
+  uint64_t carry = 0;
+  for (int i = 0; i < words; ++i) {
+    for (uint64_t changes = row[i] ^ (row[i] << 1 | carry); changes != 0; changes &= changes - 1) {
+      *next++ = i * Mask::kWordBits + std::countr_zero(changes);
+    }
+    carry = row[i] >> 63;
+  }
+  if (carry != 0) *next++ = mask.width();
+  return next - edges;
+}
+
+// While regions are being joined, a run's label is the index of an earlier run of its region, or its own.
+uint32_t FindRoot(std::span<Run> runs, uint32_t i) {
+  while (runs[i].label != i) i = runs[i].label = runs[runs[i].label].label;
+  return i;
+}
+
+}  // namespace
+
+std::vector<Run> FindRuns(const Mask& mask) {
+  std::vector<Run> runs;
+  std::vector<int> edges(mask.width() + 1);
+  for (int y = 0; y < mask.height(); ++y) {
+    const size_t count = FindEdges(mask, y, edges.data());
+    for (size_t i = 0; i < count; i += 2) runs.push_back({y, edges[i], edges[i + 1], 0});
+  }
+  return runs;
+}
+
+uint32_t LabelRuns(std::span<Run> runs, Connectivity connectivity) {
+  const int gap = connectivity == Connectivity::kEight ? 1 : 0;
+  uint32_t above = 0;  // the first run that can still touch this one or a later one
+  for (uint32_t i = 0; i < runs.size(); ++i) {
+    Run& run = runs[i];
+    while (runs[above].y < run.y - 1 || (runs[above].y < run.y && runs[above].x1 + gap <= run.x0)) ++above;
+    uint32_t root = run.label = i;
+    for (uint32_t j = above; runs[j].y < run.y && runs[j].x0 < run.x1 + gap; ++j) {
+      const uint32_t other = FindRoot(runs, j);
+      runs[std::max(root, other)].label = std::min(root, other);
+      root = std::min(root, other);
+    }
+  }
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < runs.size(); ++i) runs[i].label = runs[i].label == i ? count++ : runs[runs[i].label].label;
+  return count;
+}
+
+Labels LabelRegions(const Mask& mask, Connectivity connectivity) {
+  Labels labels{.size = mask.size(), .runs = FindRuns(mask)};
+  labels.count = LabelRuns(labels.runs, connectivity);
+  return labels;
+}
+
+void Renumber(Labels& labels) {
+  constexpr uint32_t kUnseen = ~0U;
+  std::vector<uint32_t> numbers(labels.count, kUnseen);
+  labels.count = 0;
+  for (Run& run : labels.runs) {
+    if (numbers[run.label] == kUnseen) numbers[run.label] = labels.count++;
+    run.label = numbers[run.label];
+  }
+}
+
+std::vector<int> Areas(const Labels& labels) {
+  std::vector<int> areas(labels.count);
+  for (const Run& run : labels.runs) areas[run.label] += run.length();
+  return areas;
+}
+
+std::vector<Rect> Boxes(const Labels& labels) {
+  std::vector<Rect> boxes(labels.count, {labels.size.width, labels.size.height, 0, 0});
+  for (const Run& run : labels.runs) boxes[run.label] = boxes[run.label].Union(run.box());
+  return boxes;
+}
+
+Mask Paint(const Labels& labels, const Selection& chosen) {
+  Mask mask(labels.size);
+  for (const Run& run : labels.runs) {
+    if (chosen[run.label] != 0) mask.SetSpan(run.y, run.x0, run.x1);
+  }
+  return mask;
+}
+
+Labels Keep(const Labels& labels, const Selection& chosen) {
+  Labels kept{.size = labels.size, .count = labels.count};
+  kept.runs.reserve(labels.runs.size());
+  for (const Run& run : labels.runs) {
+    if (chosen[run.label] != 0) kept.runs.push_back(run);
+  }
+  Renumber(kept);
+  return kept;
+}
+
+// A counting sort of the runs by label.
+Objects Gather(const Labels& labels, const Selection& chosen) {
+  std::vector<uint32_t> starts(labels.count + 1);
+  for (const Run& run : labels.runs) starts[run.label + 1] += chosen[run.label] != 0 ? 1 : 0;
+  for (uint32_t label = 0; label < labels.count; ++label) starts[label + 1] += starts[label];
+
+  Objects objects;
+  objects.runs.resize(starts.back());
+  std::vector<uint32_t> ends = starts;
+  for (const Run& run : labels.runs) {
+    if (chosen[run.label] != 0) objects.runs[ends[run.label]++] = run;
+  }
+  for (uint32_t label = 0; label < labels.count; ++label) {
+    if (chosen[label] == 0) continue;
+    Object& object = objects.list.emplace_back();
+    object.runs = std::span(objects.runs).subspan(starts[label], ends[label] - starts[label]);
+    object.box = object.runs[0].box();
+    for (const Run& run : object.runs) {
+      object.box = object.box.Union(run.box());
+      object.area += run.length();
+    }
+  }
+  return objects;
+}
+
+Mask FillHoles(const Mask& mask, int largest) {
+  const Labels background = LabelRegions(Invert(mask), Connectivity::kFour);
+  const Rect inside = Rect::Of(mask.size()).Grown(-1);
+  Selection holes;
+  for (const Rect& box : Boxes(background)) {
+    const bool is_hole = box.Intersection(inside) == box && box.width() <= largest && box.height() <= largest;
+    holes.push_back(static_cast<uint8_t>(is_hole));
+  }
+  return Or(mask, Paint(background, holes));
+}
+
+}  // namespace slidemill::cpu

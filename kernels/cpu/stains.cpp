@@ -1,0 +1,73 @@
+#include "kernels/cpu/stains.h"
+
+#include <cmath>
+
+#include "core/parallel.h"
+
+namespace slidemill::cpu {
+namespace {
+
+double Dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+Vector3 Divided(const Vector3& a, double by) { return {a[0] / by, a[1] / by, a[2] / by}; }
+Vector3 Normalized(const Vector3& a) { return Divided(a, std::sqrt(Dot(a, a))); }
+Vector3 Cross(const Vector3& a, const Vector3& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+double OpticalDensity(int value) { return -std::log10(std::max(value, 1) / 255.0); }
+
+// Each channel's share of the stored value. Three scalar look-ups are faster than a vector's gathers.
+class DensityTables {
+ public:
+  explicit DensityTables(const Vector3& weights) {
+    for (int value = 0; value < 256; ++value) {
+      for (int c = 0; c < 3; ++c) {
+        shares_[c][value] = static_cast<int32_t>(std::lround(weights[c] * OpticalDensity(value) * kDensitySteps * kOne));
+      }
+      shares_[0][value] += kDensityZero * kOne + kOne / 2;
+    }
+  }
+
+  void Convert(const Rgb& image, const Run& run, Gray16& out) const {
+    const uint8_t* red = image.channels[0].Row(run.y);
+    const uint8_t* green = image.channels[1].Row(run.y);
+    const uint8_t* blue = image.channels[2].Row(run.y);
+    uint16_t* row = out.Row(run.y);
+    for (int x = run.x0; x < run.x1; ++x) {
+      row[x] = static_cast<uint16_t>((shares_[0][red[x]] + shares_[1][green[x]] + shares_[2][blue[x]]) >> kFractionBits);
+    }
+  }
+
+ private:
+  static constexpr int kFractionBits = 12;
+  static constexpr int kOne = 1 << kFractionBits;
+
+  std::array<std::array<int32_t, 256>, 3> shares_{};
+};
+
+}  // namespace
+
+std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int index) {
+  const std::array<Vector3, 3> basis{Normalized(stains[0]), Normalized(stains[1]),
+                                     Normalized(stains.size() > 2 ? stains[2] : Cross(stains[0], stains[1]))};
+  const Vector3 normal = Cross(basis[(index + 1) % 3], basis[(index + 2) % 3]);
+  const Vector3 weights = Divided(normal, Dot(normal, basis[index]));
+  const double largest = OpticalDensity(0) * (std::abs(weights[0]) + std::abs(weights[1]) + std::abs(weights[2]));
+  if (largest * kDensitySteps < kDensityZero - 1) return weights;  // false for NaN too
+  return std::nullopt;
+}
+
+Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under) {
+  const DensityTables tables(weights);
+  Gray16 out(image.size());
+  if (under == nullptr) {
+    ForEachRow(out.height(), [&](int y) { tables.Convert(image, {y, 0, out.width(), 0}, out); });
+  } else {
+    ParallelFor(static_cast<int>(under->runs.size()), 4096, [&](int first, int last) {
+      for (int i = first; i < last; ++i) tables.Convert(image, under->runs[i], out);
+    });
+  }
+  return out;
+}
+
+}  // namespace slidemill::cpu

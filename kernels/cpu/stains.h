@@ -1,0 +1,26 @@
+// Colour deconvolution (Ruifrok and Johnston), through integer tables.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/image.h"
+#include "core/labels.h"
+
+namespace slidemill::cpu {
+
+// A stain's density is stored as kDensityZero + kDensitySteps * density.
+inline constexpr int kDensitySteps = 1024;
+inline constexpr int kDensityZero = 32768;
+
+using Vector3 = std::array<double, 3>;
+
+// The weights of the red, green and blue optical densities that give stain `index`. The vectors need not be
+// normalised, and the third is their cross product if only two are given. Nothing, if they are so nearly
+// dependent that densities would not fit 16 bits.
+std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int index);
+
+// With `under`, only the pixels of those objects are computed, and the others hold anything.
+Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under);
+
+}  // namespace slidemill::cpu

@@ -1,0 +1,78 @@
+// What every vectorised kernel starts from. Highway includes this once for each instruction set.
+#if defined(SLIDEMILL_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SLIDEMILL_VECTORS_INL_H
+#undef SLIDEMILL_VECTORS_INL_H
+#else
+#define SLIDEMILL_VECTORS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+
+#include "core/mask.h"
+#include "kernels/cpu/instruction_sets.h"
+
+// The variant of a function for the current instruction set. Unlike HWY_EXPORT, it takes templates.
+#define SLIDEMILL_DISPATCH(function)                                                 \
+  std::array<decltype(&HWY_STATIC_DISPATCH(function)), HWY_MAX_DYNAMIC_TARGETS + 2>{ \
+      nullptr, HWY_CHOOSE_TARGET_LIST(function), HWY_CHOOSE_FALLBACK(function)}[DispatchIndex()]
+
+HWY_BEFORE_NAMESPACE();
+namespace slidemill::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// As many lanes as the machine has, but never more than the slack beside a plane's rows.
+template <class T>
+using Full = hn::CappedTag<T, Plane<T>::kSlack>;
+
+template <class D>
+HWY_INLINE int LanesOf(D d) {
+  return static_cast<int>(hn::Lanes(d));
+}
+
+// Loads as many pixels as `d` has lanes, into lanes that are at least as wide.
+template <class D, class T>
+HWY_INLINE hn::Vec<D> LoadWide(D d, const T* pixels) {
+  if constexpr (sizeof(T) == sizeof(hn::TFromD<D>)) {
+    return hn::LoadU(d, pixels);
+  } else {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<T, D>(), pixels));
+  }
+}
+
+// Stores signed lanes as narrower pixels, clamped to their range.
+template <class D, class T>
+HWY_INLINE void StoreNarrow(hn::Vec<D> values, D /*d*/, T* pixels) {
+  const hn::Rebind<T, D> narrow;
+  hn::StoreU(hn::DemoteTo(narrow, values), narrow, pixels);
+}
+
+// Lane i becomes bit i.
+template <class D>
+HWY_INLINE uint64_t BitsOf(D d, hn::Mask<D> lanes) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(d, lanes, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+// Fills a row of a mask. test(x) gives the lanes that are set from x on, and may look into the slack.
+template <class D, class Test>
+HWY_INLINE void FillMaskRow(D d, Mask& mask, int y, const Test& test) {
+  uint64_t* row = mask.Row(y);
+  const int words = mask.words_per_row();
+  for (int word = 0; word < words; ++word) {
+    uint64_t bits = 0;
+    for (int bit = 0; bit < Mask::kWordBits; bit += LanesOf(d)) {
+      bits |= BitsOf(d, test(word * Mask::kWordBits + bit)) << bit;
+    }
+    row[word] = bits;
+  }
+  mask.TrimRow(y);
+}
+
+}  // namespace slidemill::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
