@@ -1,0 +1,43 @@
+// The commands, once their flags are parsed. Each returns the exit code, or throws UsageError.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace slidemill {
+
+enum ExitCode : uint8_t {
+  kExitDone = 0,
+  kExitSlideFailed = 1,
+  kExitBadUsage = 2,
+  kExitStopped = 75,  // EX_TEMPFAIL: the same command resumes
+};
+
+struct RunOptions {
+  std::vector<std::string> command;  // as typed, for run.json
+  std::string pipeline;
+  std::vector<std::string> inputs;
+  std::string out;
+  std::vector<std::string> write;
+  std::vector<std::string> overrides;
+  std::optional<double> mpp;
+  std::optional<int> tile_size;
+  std::optional<int> threads;
+  std::optional<int64_t> memory;
+  std::optional<double> worker_timeout;
+  bool skip_damaged = false;
+  bool overwrite = false;
+};
+
+int RunCommand(const RunOptions& options);
+int DemoCommand(const std::string& out, const std::vector<std::string>& command);
+int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json);
+int StatusCommand(const std::string& out);
+
+// With an empty name, they list all.
+int OpsCommand(const std::string& name, bool as_markdown);
+int PipelinesCommand(const std::string& name);
+
+}  // namespace slidemill

@@ -1,0 +1,67 @@
+// `slidemill inspect`: what the headers of a cohort's files say.
+#include "cli/commands.h"
+#include "core/error.h"
+#include "core/parallel.h"
+#include "manager/cohort.h"
+#include "results/json.h"
+#include "slide/calibration.h"
+
+namespace slidemill {
+namespace {
+
+// Opening a file is mostly waiting, on a cluster's file system above all.
+constexpr int kFilesAtOnce = 8;
+
+Json Inspect(const SlideInput& input) {
+  Json row{{"id", input.id}, {"path", input.path}, {"opens", false}};
+  for (const char* key : {"format", "codec", "width", "height", "levels", "mpp", "mpp_source"}) row[key] = nullptr;
+  try {
+    const std::unique_ptr<Slide> slide = OpenSlideFile(input.file);
+    const SlideInfo& info = slide->info();
+    const Calibration calibration = Calibrate(info, input.mpp);
+    std::vector<std::string> notes{info.truncation, calibration.mpp ? calibration.warning : calibration.lack};
+    notes.insert(notes.end(), info.warnings.begin(), info.warnings.end());
+    std::erase(notes, "");
+    row.update({{"opens", info.truncation.empty()}, {"format", info.format}, {"codec", info.codec}, {"width", info.size().width}, {"height", info.size().height},
+                {"levels", info.levels.size()}, {"mpp", calibration.mpp}, {"message", Join(notes, "; ")}});
+    if (calibration.mpp) row["mpp_source"] = calibration.source;
+  } catch (const SlideError& error) {
+    row["message"] = error.what();
+  }
+  return row;
+}
+
+std::string Cell(const Json& value) {
+  if (value.is_string()) return value;
+  if (value.is_boolean()) return value ? "yes" : "no";
+  if (value.is_number_float()) return FormatSignificant(value);
+  return value.is_null() ? "-" : value.dump();
+}
+
+void PrintTable(const std::vector<Json>& rows) {
+  const std::vector<std::string> keys{"id", "opens", "format", "codec", "width", "height", "levels", "mpp", "mpp_source", "message"};
+  std::vector<std::string> lines(rows.size() + 1);
+  for (const std::string& key : keys) {
+    std::vector<std::string> cells{key};
+    for (const Json& row : rows) cells.push_back(Cell(row.at(key)));
+    const size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    for (size_t i = 0; i < lines.size(); ++i) lines[i] += fmt::format("{:<{}}  ", cells[i], width);
+  }
+  for (const std::string& line : lines) fmt::print("{}\n", Trim(line));
+}
+
+}  // namespace
+
+int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json) {
+  const Cohort cohort = ListCohort(inputs, mpp);
+  std::vector<Json> rows(cohort.slides.size());
+  const std::atomic<int> others = kFilesAtOnce - 1;
+  const SpareCores spare(others);
+  ParallelFor(static_cast<int>(rows.size()), 1, [&](int first, int last) {
+    for (int i = first; i < last; ++i) rows[i] = Inspect(cohort.slides[i]);
+  });
+  as_json ? fmt::print("{}", Dump(rows)) : PrintTable(rows);
+  return std::ranges::all_of(rows, [](const Json& row) { return row.at("opens").get<bool>(); }) ? kExitDone : kExitSlideFailed;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,156 @@
+#include <malloc.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "core/version.h"
+#include "kernels/cpu/instruction_sets.h"
+#include "manager/cohort.h"
+#include "transport/network.h"
+
+namespace slidemill {
+namespace {
+
+constexpr const char* kExamples = R"(
+Examples:
+  slidemill demo
+  slidemill run classic slide.svs -o out
+  mpirun -n 8 slidemill run classic manifest.csv -o out --write table,labels
+  slidemill pipelines basic > mine.yaml
+  slidemill run mine.yaml slides/ -o out --set dark.below=otsu
+
+Exit codes: 0 done; 1 a slide failed; 2 bad usage, pipeline or manifest;
+75 stopped early, and the same command resumes.)";
+
+// Each tile's runs and text are freed and made again. Left alone, glibc would hand that memory back every time.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
+// An option whose text goes through `parse`, which gives nothing for a text that is not `expected`.
+template <class T, class Parse>
+CLI::Option* AddParsed(CLI::App& command, const std::string& flag, std::optional<T>& value, const std::string& help, const char* expected, Parse parse) {
+  return command.add_option_function<std::string>(flag, [=, &value](const std::string& text) {
+    value = parse(text);
+    if (!value) throw UsageError("{} cannot be \"{}\"; it takes {}", flag, text, expected);
+  }, help);
+}
+
+auto WholeNumberBetween(int least, int most) {
+  return [=](const std::string& text) -> std::optional<int> {
+    const double number = ParseNumber(text).value_or(least - 1);
+    if (number < least || number > most || number != static_cast<int>(number)) return std::nullopt;
+    return static_cast<int>(number);
+  };
+}
+
+void AddMpp(CLI::App& command, std::optional<double>& mpp) {
+  AddParsed(command, "--mpp", mpp, "Microns per pixel of level 0, in place of the file's. A manifest's mpp comes first", "microns per pixel, such as 0.25", ParseMpp)->type_name("X");
+}
+
+void AddRunOptions(CLI::App& run, RunOptions& options) {
+  run.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")->required()->type_name("");
+  run.add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests (CSV or TSV)")->required()->type_name("");
+  run.add_option("-o,--out", options.out, "The output folder. A job that it holds is resumed")->required()->type_name("OUT");
+  run.add_option("--write", options.write, "Any of table, geojson, labels. Default: table,geojson")->delimiter(',')->allow_extra_args(false)->type_name("LIST");
+  run.add_option_function<std::string>("--set", [&options](const std::string& text) { options.overrides.push_back(text); }, "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
+      ->trigger_on_parse()->type_name("KEY=VALUE");
+  AddMpp(run, options.mpp);
+  AddParsed(run, "--tile-size", options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096", "a whole number from 16 to 16384", WholeNumberBetween(16, 16384))->type_name("N");
+  AddParsed(run, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node", "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))->type_name("N");
+  AddParsed(run, "--memory", options.memory, "Per rank, such as 8G. Default: from the machine, cgroup or SLURM", "a size such as 512M or 8G", ParseByteCount)->type_name("SIZE");
+  run.add_flag("--skip-damaged", options.skip_damaged, "Treats undecodable tiles as missing; the slide ends as partial");
+  run.add_flag("--overwrite", options.overwrite, "Discards what OUT holds from a different run");
+  AddParsed(run, "--worker-timeout", options.worker_timeout, "Seconds of silence after which a rank counts as lost. Default: 30", "seconds, from 1 to 86400", WholeNumberBetween(1, 86400))->type_name("S");
+  run.add_option_function<std::string>("--instruction-set", cpu::UseInstructionSet, "Holds the kernels to one of " + Join(cpu::InstructionSets(), ", "))->type_name("NAME");
+  run.add_flag_callback("-q,--quiet", [] { log::SetThreshold(log::Level::kWarning); }, "Shows only warnings and errors");
+}
+
+// CLI11 would only say that it did not expect the word.
+void RefuseUnknownWords(const CLI::App& command) {
+  for (const std::string& word : command.remaining()) {
+    if (word == "--") continue;
+    std::vector<std::string> known;
+    if (word.starts_with('-')) {
+      for (const CLI::Option* option : command.get_options()) {
+        for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+      }
+      throw UsageError("{} has no flag {}; {}", command.get_name(), word, Suggest(Split(word, '=')[0], known));
+    }
+    for (const CLI::App* other : command.get_subcommands({})) known.push_back(other->get_name());
+    if (known.empty()) throw UsageError("{} did not expect \"{}\"; see `slidemill {} --help`", command.get_name(), word, command.get_name());
+    throw UsageError("there is no command \"{}\"; {}", word, Suggest(word, known));
+  }
+}
+
+// Under a launcher, only `run` has work for the other ranks, and only rank 0 speaks.
+int Dispatch(int argc, char** argv, bool is_rank_0) {
+  CLI::App app("Finds and measures every nucleus in whole-slide images.", "slidemill");
+  app.set_version_flag("--version", fmt::format("slidemill {}", Version()), "Print the version and exit");
+  app.allow_extras()->require_subcommand(0, 1)->footer(kExamples);
+
+  RunOptions options{.command = {argv, argv + argc}};
+  std::string name;
+  std::string folder = "slidemill-demo";
+  bool for_machines = false;
+  CLI::App* run = app.add_subcommand("run", "Runs a pipeline on slides, alone or under mpirun");
+  AddRunOptions(*run, options);
+  CLI::App* demo = app.add_subcommand("demo", "Draws a synthetic H&E slide and analyses it");
+  demo->add_option("-o,--out", folder, "The output folder. Default: slidemill-demo")->type_name("OUT");
+  CLI::App* inspect = app.add_subcommand("inspect", "Says of each slide whether it opens, and its size, codec and scale");
+  inspect->add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests")->required()->type_name("");
+  inspect->add_flag("--json", for_machines, "Prints JSON");
+  AddMpp(*inspect, options.mpp);
+  CLI::App* status = app.add_subcommand("status", "Shows the progress of a running or stopped job");
+  status->add_option("OUT", folder, "The job's output folder")->required()->type_name("");
+  CLI::App* ops = app.add_subcommand("ops", "Lists the operations, or describes one");
+  ops->add_option("NAME", name, "An operation")->type_name("");
+  ops->add_flag("--markdown", for_machines, "Prints the reference page");
+  CLI::App* pipelines = app.add_subcommand("pipelines", "Lists the built-in pipelines, or prints one");
+  pipelines->add_option("NAME", name, "A built-in pipeline")->type_name("");
+
+  std::string mistake;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return is_rank_0 ? app.exit(help) : kExitDone;
+  } catch (const CLI::ParseError& error) {
+    mistake = error.what();
+  }
+  RefuseUnknownWords(app);
+  if (app.get_subcommands().empty()) throw UsageError("no command was given\n\n{}", app.help());
+  const CLI::App& command = *app.get_subcommands()[0];
+  RefuseUnknownWords(command);
+  if (!mistake.empty()) throw UsageError("{}; see `slidemill {} --help`", mistake, command.get_name());
+
+  if (&command == run) return RunCommand(options);
+  if (&command == demo) return DemoCommand(folder, options.command);
+  if (!is_rank_0) return kExitDone;
+  if (&command == inspect) return InspectCommand(options.inputs, options.mpp, for_machines);
+  if (&command == status) return StatusCommand(folder);
+  return &command == ops ? OpsCommand(name, for_machines) : PipelinesCommand(name);
+}
+
+}  // namespace
+}  // namespace slidemill
+
+int main(int argc, char** argv) {
+  using namespace slidemill;
+  KeepFreedMemory();
+  const bool is_rank_0 = RankFromLauncher().value_or(0) == 0;
+  try {
+    return Dispatch(argc, argv, is_rank_0);
+  } catch (const UsageError& error) {
+    if (!is_rank_0) return kExitDone;
+    log::Write(log::Level::kError, error.what());
+    return kExitBadUsage;
+  } catch (const std::exception& error) {
+    log::Write(log::Level::kError, error.what());
+    return kExitSlideFailed;
+  }
+}

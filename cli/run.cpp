@@ -1,0 +1,114 @@
+// `slidemill run`: makes each rank a worker, and rank 0 the manager too.
+#include <thread>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/stop_signal.h"
+#include "core/text.h"
+#include "manager/claim.h"
+#include "manager/cohort.h"
+#include "manager/supervise.h"
+#include "pipeline/plan.h"
+#include "worker/worker.h"
+
+namespace slidemill {
+namespace {
+
+std::vector<Output> ChooseOutputs(const std::vector<std::string>& words) {
+  if (words.empty()) return {Output::kTable, Output::kGeoJson};
+  std::vector<std::string> known;
+  std::vector<Output> outputs;
+  for (const OutputKind& kind : kOutputKinds) {
+    known.emplace_back(kind.word);
+    if (std::ranges::count(words, kind.word) > 0) outputs.push_back(kind.output);
+  }
+  for (const std::string& word : words) {
+    if (std::ranges::count(known, word) == 0) throw UsageError("--write has no output \"{}\"; {}", word, Suggest(word, known));
+  }
+  return outputs;
+}
+
+// Results do not depend on the tile size, so unless a flag has fixed it, it gives way to memory.
+int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Resources& resources) {
+  constexpr int kSmallestWorthwhile = 256;
+  const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
+  const int wanted = options.tile_size.value_or(pipeline.tile_size);
+  int size = wanted;
+  while (!resources.Holds(plan.BytesPerTile(size))) {
+    if (options.tile_size || size / 2 < kSmallestWorthwhile) {
+      throw UsageError("a rank's {} MiB of memory cannot hold the program and a tile of {} pixels, which takes {} MiB; raise --memory or lower --tile-size",
+                       resources.memory >> 20, size, plan.BytesPerTile(size) >> 20);
+    }
+    size /= 2;
+  }
+  if (size != wanted) log::Info("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size, wanted, resources.memory >> 20);
+  return size;
+}
+
+Commission Prepare(const RunOptions& options, const Resources& resources) {
+  if (options.out.empty()) throw UsageError("-o needs the name of a folder");
+  Job job{FindPipeline(options.pipeline), std::filesystem::absolute(options.out).string(), ChooseOutputs(options.write)};
+  job.pipeline.overrides = options.overrides;
+  job.skip_damaged = options.skip_damaged;
+  job.overwrite = options.overwrite;
+  job.worker_timeout = options.worker_timeout.value_or(job.worker_timeout);
+  Pipeline pipeline = LoadPipeline(job.pipeline);
+  for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
+  job.tile_size = ChooseTileSize(options, pipeline, resources);
+  Cohort cohort = ListCohort(options.inputs, options.mpp);
+  CheckIdsDiffer(cohort);
+  return {std::move(job), std::move(pipeline), std::move(cohort), options.command};
+}
+
+int Conclude(const RunStatus& status, const std::string& out) {
+  if (status.state != "done") {
+    log::Write(log::Level::kError, fmt::format("the job has stopped early: {}. What is finished is kept; run the same command again to go on", status.stop_reason));
+    return kExitStopped;
+  }
+  fmt::print("{} in {}; see {}\n", DescribeSlides(status), DescribeDuration(status.seconds), JobFolder{out}.SlideTable().string());
+  return status.slides.contains("failed") ? kExitSlideFailed : kExitDone;
+}
+
+int Lead(Post& post, const RunOptions& options, const Resources& resources) {
+  std::optional<Commission> commission;
+  std::optional<Claim> claim;
+  try {
+    commission = Prepare(options, resources);
+    claim.emplace(JobFolder{options.out}, commission->pipeline, options.overwrite);
+  } catch (...) {
+    for (int worker = 1; worker < post.ranks(); ++worker) post.Send(worker, Dismissal{});
+    throw;
+  }
+  log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, commission->cohort.slides.size(), post.ranks(), resources.threads);
+
+  const std::jthread own_worker([&] { RunWorker(post, resources); });
+  ProgressDisplay display;
+  const JobEnd end = Supervise(post, *commission, [&](const Progress& progress, double seconds) { display.Show(progress, seconds); });
+  ProgressDisplay::Clear();
+  const int exit_code = Conclude(end.status, options.out);
+  if (!end.all_ranks_left) post.Abort(exit_code);
+  return exit_code;
+}
+
+}  // namespace
+
+int RunCommand(const RunOptions& options) {
+  CatchStopSignals();
+  Post post(JoinMpi());
+  const std::vector<std::string> node = post.GatherOnNode(AllowedCores());
+  const Resources share = ShareOfNode(node);
+  const Resources resources{options.threads.value_or(share.threads), options.memory.value_or(share.memory)};
+  if (post.rank() == 0) {
+    const bool chose_one_thread = options.threads == 1;
+    const std::string idle = RankFromLauncher() && !chose_one_thread ? DescribeIdleCores(node) : "";
+    if (!idle.empty()) log::Warning("{}", idle);
+    return Lead(post, options, resources);
+  }
+  if (RunWorker(post, resources)) return kExitDone;  // any other code would make the launcher abort the job
+  log::Write(log::Level::kError, fmt::format("rank {} no longer hears from rank 0; run the same command again to go on", post.rank()));
+  post.Abort(kExitStopped);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,10 @@
+# Writes configs/*.yaml as the rows of a C++ table, whenever one of them changes.
+file(GLOB configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${configs})
+set(rows "")
+foreach(config IN LISTS configs)
+  cmake_path(GET config STEM name)
+  file(READ ${config} text)
+  string(APPEND rows "BuiltInPipeline{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_pipelines.inc CONTENT "@rows@" @ONLY)

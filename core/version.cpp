@@ -1,0 +1,7 @@
+#include "core/version.h"
+
+namespace slidemill {
+
+const char* Version() { return SLIDEMILL_VERSION; }
+
+}  // namespace slidemill

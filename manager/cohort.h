@@ -1,0 +1,25 @@
+// From the inputs on the command line to the list of slides. No slide is opened.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/slide_row.h"
+
+namespace slidemill {
+
+// Each input is a slide, a folder of slides, or a manifest. `mpp` is for slides whose manifest gives none.
+// Throws UsageError.
+Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp);
+
+// Throws UsageError if two slides would share a folder.
+void CheckIdsDiffer(const Cohort& cohort);
+
+// A form of `name` that is harmless both as a folder in the output and as a cell in a spreadsheet.
+std::string SafeId(std::string_view name);
+
+// Microns per pixel as a user gives them, with a decimal point or comma. Nothing if that is no possible scale.
+std::optional<double> ParseMpp(std::string_view text);
+
+}  // namespace slidemill

@@ -1,0 +1,33 @@
+// Counts, across runs, the deaths in a row that each slide has been present at.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/file.h"
+
+namespace slidemill {
+
+// A death may take the manager with it, so counts are written ahead: the file always says what would be true if
+// the job died now. Each line is a count and an id, and an id's last line holds.
+// What cannot be written is dropped, since a full disk will stop the job anyway.
+class DeathLedger {
+ public:
+  static constexpr int kFatal = 5;             // deaths that fail a slide
+  static constexpr int kGivenUp = kFatal + 1;  // it has been failed for them
+
+  // One that forgets, for a manager without an output folder.
+  DeathLedger() = default;
+  explicit DeathLedger(Path path);
+
+  int Count(const std::string& id) const;
+  void Note(const std::string& id, int count);
+  // Leaves only the lines that hold, or no file.
+  void Tidy() const;
+
+ private:
+  Path path_;
+  std::map<std::string, int> counts_;  // none is zero
+};
+
+}  // namespace slidemill

@@ -1,0 +1,137 @@
+#include "manager/manager.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/log.h"
+
+namespace slidemill {
+namespace {
+
+bool HasRoom(const WorkerState& worker) { return !worker.is_lost && std::ssize(worker.leases) < worker.hello.window; }
+
+// A worker that has not said hello yet may still do so.
+bool CanWork(const WorkerState& worker) {
+  const auto stuck = std::ranges::count_if(worker.leases, [](const auto& entry) { return entry.second.is_revoked; });
+  return !worker.is_lost && stuck < std::max(worker.hello.window, 1);
+}
+
+}  // namespace
+
+Manager::Manager(TaskGraph& graph, int stages, int workers, double worker_timeout, double now, Send send)
+    : graph_(graph), stages_(stages), timeout_(worker_timeout), start_(now), last_check_(now), send_(std::move(send)), workers_(workers, {.last_heard = now}) {}
+
+void Manager::Handle(int worker, const Report& report, double now) {
+  WorkerState& state = workers_[worker];
+  state.last_heard = now;
+  if (std::exchange(state.is_lost, false)) NoteIncident(worker, "is back", now);
+  if (const auto* hello = std::get_if<Hello>(&report)) {
+    state.hello = *hello;
+    slots_ += hello->window;
+  } else if (const auto* outcome = std::get_if<Outcome>(&report)) {
+    HandleOutcome(worker, *outcome, now);
+  } else {
+    const auto& heartbeat = std::get<Heartbeat>(report);
+    state.timings = heartbeat.timings;
+    state.has_left = heartbeat.is_last;
+    if (!heartbeat.signal.empty()) Stop("it received " + heartbeat.signal);
+    if (!heartbeat.is_last) send_(worker, Echo{});
+  }
+  Enqueue(worker);
+  Dispatch(now);
+}
+
+// A tile's later stages go to the worker that holds its data, even if the lease has been revoked: that frees the
+// worker's memory, and a second record of a tile does no harm.
+void Manager::HandleOutcome(int worker, const Outcome& outcome, double now) {
+  WorkerState& state = workers_[worker];
+  WorkerState::Lease& lease = state.leases.at(outcome.lease);
+  const bool stage_ended = lease.ticket.kind == TaskKind::kStage && std::holds_alternative<Completed>(outcome.result);
+  if (stage_ended && ++lease.stage < stages_) return Issue(worker, outcome.lease, now);
+
+  const WorkerState::Lease ended = state.leases.extract(outcome.lease).mapped();
+  if (ended.is_revoked) return;
+  --in_flight_;
+  if (const auto* failure = std::get_if<Failure>(&outcome.result); failure != nullptr && failure->stops_job) {
+    Stop(failure->reason);
+    return graph_.Lose({ended.ticket});
+  }
+  if (stage_ended) ++state.tiles;
+  graph_.Complete(ended.ticket, outcome.result);
+}
+
+void Manager::Enqueue(int worker) {
+  if (HasRoom(workers_[worker]) && !std::exchange(workers_[worker].is_queued, true)) hungry_.push_back(worker);
+}
+
+// One task to each worker in turn, so that a few tiles spread over the ranks.
+void Manager::Dispatch(double now) {
+  while (!hungry_.empty()) {
+    const int worker = hungry_.front();
+    WorkerState& state = workers_[worker];
+    if (HasRoom(state)) {
+      const std::optional<Ticket> ticket = graph_.Next(slots_);
+      if (!ticket) return;
+      ++in_flight_;
+      state.leases[next_lease_] = {*ticket};
+      Issue(worker, next_lease_++, now);
+    }
+    hungry_.pop_front();
+    state.is_queued = false;
+    Enqueue(worker);
+  }
+}
+
+void Manager::Issue(int worker, uint64_t number, double now) {
+  WorkerState::Lease& lease = workers_[worker].leases.at(number);
+  lease.deadline = now + timeout_ * (lease.ticket.kind == TaskKind::kStage ? kStagePatience : kChorePatience);
+  Task task = graph_.TaskFor(lease.ticket);
+  task.lease = number;
+  task.stage = lease.stage;
+  send_(worker, std::move(task));
+}
+
+void Manager::CheckDeadlines(double now) {
+  // If we ourselves were away, as in a suspended job, that time counts against nobody.
+  constexpr double kLongestUsualGap = 1;
+  const double away = std::max(0.0, now - std::exchange(last_check_, now) - kLongestUsualGap);
+  for (int worker = 0; worker < std::ssize(workers_); ++worker) {
+    WorkerState& state = workers_[worker];
+    state.last_heard += away;
+    for (auto& [number, lease] : state.leases) lease.deadline += away;
+    if (state.is_lost || state.has_left) continue;
+    if (now - state.last_heard > timeout_) {
+      state.is_lost = true;
+      const size_t count = Revoke(worker, std::numeric_limits<double>::infinity());
+      NoteIncident(worker, fmt::format("is lost: it has been silent for {:g} s; its {} task(s) go to other workers", timeout_, count), now);
+    } else if (const size_t count = Revoke(worker, now); count > 0) {
+      NoteIncident(worker, fmt::format("hangs: {} task(s) are past their deadline and are handed out again", count), now);
+    }
+  }
+  if (!graph_.IsDone() && std::ranges::none_of(workers_, CanWork)) Stop("no worker is left");
+  Dispatch(now);
+}
+
+size_t Manager::Revoke(int worker, double deadlines_before) {
+  std::vector<Ticket> tickets;
+  for (auto& [number, lease] : workers_[worker].leases) {
+    if (lease.deadline < deadlines_before && !std::exchange(lease.is_revoked, true)) tickets.push_back(lease.ticket);
+  }
+  in_flight_ -= static_cast<int>(tickets.size());
+  graph_.Lose(tickets);
+  return tickets.size();
+}
+
+void Manager::Stop(const std::string& reason) {
+  if (!stop_reason_.empty()) return;
+  stop_reason_ = reason;
+  graph_.StopInGoodOrder();
+}
+
+void Manager::NoteIncident(int worker, std::string what, double now) {
+  log::Warning("rank {} {}", worker, what);
+  incidents_.push_back({now - start_, worker, std::move(what)});
+}
+
+}  // namespace slidemill

@@ -1,0 +1,31 @@
+// A manifest's text as a table, however a spreadsheet or an editor has saved it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slidemill {
+
+struct Manifest {
+  struct Row {
+    int line;
+    std::vector<std::string> cells;  // one for each column, without padding
+  };
+
+  static constexpr size_t kMostRows = 1'000'000;
+  static constexpr size_t kMostCells = 10'000'000;
+  static constexpr size_t kMostColumns = 1000;
+
+  std::vector<std::string> columns;  // as written, without padding; no two differ only in case
+  std::vector<Row> rows;             // none is empty
+
+  // The column with this lower-case name in any case, or -1.
+  int Find(std::string_view name) const;
+};
+
+// The header is the first line with a column named `path`, and shows whether commas, semicolons or tabs part the
+// cells. Throws UsageError, with `name` and the line.
+Manifest ParseManifest(std::string_view text, std::string_view name);
+
+}  // namespace slidemill

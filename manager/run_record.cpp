@@ -1,0 +1,76 @@
+#include "manager/run_record.h"
+
+#include "core/version.h"
+#include "results/json.h"
+
+namespace slidemill {
+namespace {
+
+Json Cost(const Timing& timing) { return {{"calls", timing.calls}, {"seconds", Significant(timing.seconds)}}; }
+
+void AddTimings(const Manager& manager, Json& json) {
+  Timings steps;
+  for (const WorkerState& worker : manager.workers()) {
+    for (const auto& [key, timing] : worker.timings) AddTiming(steps, key, timing);
+  }
+  std::map<std::string, Timing> operations;
+  json["steps"] = Json::array();
+  for (const auto& [key, timing] : steps) {
+    Json& entry = json["steps"].emplace_back(Json{{"name", timing.step}, {"operation", timing.operation.empty() ? Json() : Json(timing.operation)}});
+    entry.update(Cost(timing));
+    if (timing.operation.empty()) continue;
+    operations[timing.operation].calls += timing.calls;
+    operations[timing.operation].seconds += timing.seconds;
+  }
+  json["operations"] = Json::object();
+  for (const auto& [name, timing] : operations) json["operations"][name]["cpu"] = Cost(timing);
+}
+
+Json Ranks(const Manager& manager) {
+  Json ranks = Json::array();
+  for (const WorkerState& worker : manager.workers()) {
+    const Hello& hello = worker.hello;
+    ranks.push_back({{"rank", ranks.size()}, {"host", hello.host}, {"devices", Json::array({"cpu"})}, {"instruction_set", hello.instruction_set},
+                     {"threads", hello.threads}, {"window", hello.window}, {"tiles", worker.tiles}, {"lost", worker.is_lost}});
+  }
+  return ranks;
+}
+
+}  // namespace
+
+void WriteRunRecord(const Commission& commission, const RunStatus& status, const Manager& manager, DraftFile::Safety safety) {
+  const Progress& progress = status.progress;
+  Json json{{"version", Version()},
+            {"command", commission.command},
+            {"state", status.state},
+            {"stop_reason", status.stop_reason},
+            {"started", status.started},
+            {"seconds", Significant(status.seconds)},
+            {"slides", {{"total", progress.slides}, {"surveyed", progress.slides_surveyed}, {"ended", progress.slides_ended}, {"by_status", status.slides}}},
+            {"tasks", {{"total", progress.tiles}, {"computed", progress.computed}, {"resumed", progress.resumed}, {"dropped", progress.dropped}}},
+            {"objects", status.objects},
+            {"pipeline", Json::parse(DescribeAsJson(commission.pipeline))},
+            {"pipeline_fingerprint", status.pipeline_fingerprint},
+            {"scheduler", "fcfs"},
+            {"ranks", Ranks(manager)},
+            {"incidents", Json::array()}};
+  json["pipeline"]["tile_size"] = commission.job.tile_size;
+  for (const auto& [time, rank, what] : manager.incidents()) json["incidents"].push_back({{"seconds", Significant(time)}, {"rank", rank}, {"what", what}});
+  AddTimings(manager, json);
+  PublishFile(JobFolder{commission.job.out}.RunRecord(), Dump(json), safety);
+}
+
+std::optional<RunStatus> ReadRunStatus(const JobFolder& folder) {
+  try {
+    const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
+    const Json& slides = json.at("slides");
+    const Json& tasks = json.at("tasks");
+    return RunStatus{json.at("state"), json.at("stop_reason"), json.at("started"), json.at("pipeline_fingerprint"), json.at("seconds"),
+                     {slides.at("total"), slides.at("ended"), slides.at("surveyed"), tasks.at("total"), tasks.at("computed"), tasks.at("resumed"), tasks.at("dropped")},
+                     slides.at("by_status"), json.at("objects")};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace slidemill

@@ -1,0 +1,127 @@
+#include "manager/supervise.h"
+
+#include <array>
+#include <ctime>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/stop_signal.h"
+
+namespace slidemill {
+namespace {
+
+// In seconds.
+constexpr double kTick = 0.1;
+constexpr double kGrace = 5;  // for the tasks in flight at a stop, and for the workers' last words
+constexpr double kShortestSavePeriod = 1;
+constexpr double kShareForSaving = 0.01;  // of the manager's time, which the table of a large cohort would exceed
+
+std::string UtcNow() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
+  return text.data();
+}
+
+class Supervisor {
+ public:
+  Supervisor(Post& post, const Commission& commission)
+      : post_(post),
+        commission_(commission),
+        folder_{commission.job.out},
+        deaths_(folder_.Deaths()),
+        graph_(commission.cohort, commission.job.outputs, deaths_, {[this](int slide) { Announce(slide); }, [this] { Save("running"); }}),
+        manager_(graph_, static_cast<int>(commission.pipeline.stages.size()), post.ranks(), commission.job.worker_timeout, start_,
+                 [&post](int worker, Order order) { post.Send(worker, std::move(order)); }) {}
+
+  JobEnd Run(const std::function<void(const Progress&, double)>& show) {
+    Save("running");
+    for (int worker = 0; worker < post_.ranks(); ++worker) post_.Send(worker, commission_.job);
+    Listen([&] { return graph_.IsDone() || !manager_.stop_reason().empty(); }, [&] {
+      show(graph_.progress(), Now() - start_);
+      if (Now() >= next_save_) Save("running");
+    });
+    if (!graph_.IsDone()) {
+      Save("stopped");  // at once, since a launcher may follow up with SIGKILL
+      ListenBriefly([&] { return !manager_.HasTasksInFlight(); });
+    }
+
+    for (int worker = 0; worker < post_.ranks(); ++worker) post_.Send(worker, Dismissal{});
+    ListenBriefly([&] { return std::ranges::all_of(manager_.workers(), [](const WorkerState& worker) { return worker.has_left || worker.is_lost; }); });
+    const char* state = graph_.IsDone() ? "done" : "stopped";
+    const bool is_saved = Save(state);
+    return {StatusNow(is_saved ? state : "stopped"), std::ranges::all_of(manager_.workers(), &WorkerState::has_left)};
+  }
+
+ private:
+  void Listen(const std::function<bool()>& until, const std::function<void()>& on_tick) {
+    for (double next_tick = Now() + kTick; !until();) {
+      if (StopSignal() != nullptr) manager_.Stop(fmt::format("it received {}", StopSignal()));
+      if (const auto letter = post_.NextReport(kTick)) manager_.Handle(letter->worker, letter->report, Now());
+      if (Now() < next_tick) continue;
+      manager_.CheckDeadlines(Now());
+      on_tick();
+      next_tick = Now() + kTick;
+    }
+  }
+
+  void ListenBriefly(const std::function<bool()>& until) {
+    Listen([&, deadline = Now() + kGrace] { return until() || Now() > deadline; }, [] {});
+  }
+
+  void Announce(int slide) const {
+    const SlideRow& row = graph_.rows()[slide];
+    const std::string& id = commission_.cohort.slides[slide].id;
+    if (row.status == Status::kFailed) return log::Write(log::Level::kError, fmt::format("{}: {}", id, row.message));
+    log::Info("{}: {}, {} objects", id, NameOf(row.status), row.objects.value_or(0));
+    if (!row.message.empty()) log::Warning("{}: {}", id, row.message);
+  }
+
+  RunStatus StatusNow(const std::string& state) const {
+    RunStatus status{state, state == "stopped" ? manager_.stop_reason() : "", started_, fingerprint_, Now() - start_, graph_.progress()};
+    for (const SlideRow& row : graph_.rows()) {
+      ++status.slides[std::string(NameOf(row.status))];
+      status.objects += row.objects.value_or(0);
+    }
+    return status;
+  }
+
+  // If it cannot, the job stops.
+  bool Save(const std::string& state) {
+    const double begun = Now();
+    const bool is_final = state != "running";
+    const auto safety = is_final ? DraftFile::Safety::kDurable : DraftFile::Safety::kAtomic;
+    bool is_saved = true;
+    try {
+      PublishFile(folder_.SlideTable(), FormatSlideTable(commission_.cohort, graph_.rows()), safety);
+      WriteRunRecord(commission_, StatusNow(state), manager_, safety);
+      if (is_final) deaths_.Tidy();
+    } catch (const OutputError& error) {
+      manager_.Stop(error.what());
+      is_saved = false;
+    }
+    next_save_ = Now() + std::max(kShortestSavePeriod, (Now() - begun) / kShareForSaving);
+    return is_saved;
+  }
+
+  Post& post_;
+  const Commission& commission_;
+  JobFolder folder_;
+  double start_ = Now();
+  std::string started_ = UtcNow();
+  std::string fingerprint_ = FingerprintOf(commission_.pipeline);
+  double next_save_ = 0;
+  DeathLedger deaths_;
+  TaskGraph graph_;
+  Manager manager_;
+};
+
+}  // namespace
+
+JobEnd Supervise(Post& post, const Commission& commission, const std::function<void(const Progress&, double)>& show) {
+  return Supervisor(post, commission).Run(show);
+}
+
+}  // namespace slidemill

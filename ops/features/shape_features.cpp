@@ -1,0 +1,65 @@
+#include <numbers>
+
+#include "kernels/cpu/shape.h"
+#include "ops/features/per_object.h"
+#include "ops/operation.h"
+
+namespace slidemill {
+namespace {
+
+using enum Column::Dimension;
+
+std::vector<Column> ShapeColumns(const Signature& /*step*/) {
+  return {
+      {"area", kArea, "The area of its pixels"},
+      {"perimeter", kLength, "The length of the line through the centres of its border pixels"},
+      {"major_axis", kLength, "The long axis of the ellipse with the same second moments"},
+      {"minor_axis", kLength, "The short axis of that ellipse"},
+      {"eccentricity", kNone, "Of that ellipse: 0 for a circle, 1 for a line"},
+      {"orientation_rad", kNone, "From the vertical to the long axis, anticlockwise; pi/4 if the axes are equal"},
+      {"circularity", kNone, "4 pi area / perimeter^2. Small objects can exceed 1"},
+      {"extent", kNone, "The area over that of the bounding box"},
+      {"solidity", kNone, "The area over that of the convex hull's pixels"},
+      {"box_x", kPosition, "The left edge of the bounding box"},
+      {"box_y", kPosition, "Its top edge"},
+      {"box_width", kPosition, "Its width"},
+      {"box_height", kPosition, "Its height"},
+  };
+}
+
+void MeasureShape(const Object& object, const Frame& frame, cpu::ShapeGauge& gauge, double* row) {
+  const double area = object.area;
+  const double perimeter = gauge.Perimeter(object);
+  const cpu::Ellipse ellipse = cpu::FitEllipse(object);
+  const Rect box = object.box.Moved(frame.window.origin());
+  const Point first = frame.scale.CornerAtLevel0({box.x0, box.y0});
+  const Point last = frame.scale.CornerAtLevel0({box.x1, box.y1});
+  *row++ = area;
+  *row++ = perimeter;
+  *row++ = ellipse.major_axis;
+  *row++ = ellipse.minor_axis;
+  *row++ = ellipse.eccentricity;
+  *row++ = ellipse.orientation;
+  *row++ = perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : std::numeric_limits<double>::quiet_NaN();
+  *row++ = area / static_cast<double>(box.size().Area());
+  *row++ = area / gauge.ConvexArea(object);
+  for (const int position : {first.x, first.y, last.x - first.x, last.y - first.y}) *row++ = position;
+}
+
+Value ShapeFeaturesOnCpu(const Call& call) {
+  return MeasureEach<cpu::ShapeGauge>(call.In<Objects>(), ShapeColumns(call).size(),
+      [&](const Object& object, cpu::ShapeGauge& gauge, double* row) { MeasureShape(object, call.frame, gauge, row); });
+}
+
+}  // namespace
+
+extern const Operation kShapeFeatures{
+    .name = "shape_features",
+    .summary = "The size and shape of each object, as scikit-image's regionprops defines them",
+    .inputs = {{"objects", Kind::kObjects}},
+    .output = Always(Kind::kFeatures),
+    .columns = ShapeColumns,
+    .on_cpu = ShapeFeaturesOnCpu,
+};
+
+}  // namespace slidemill

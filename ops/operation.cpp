@@ -1,0 +1,16 @@
+#include "ops/operation.h"
+
+#include "core/error.h"
+
+namespace slidemill {
+
+Type TypeOfBothInputs(const Signature& step) {
+  const std::vector<Type>& types = step.input_types;
+  if (types[0] == types[1]) return types[0];
+  const std::string first = Describe(types[0]);
+  const std::string second = Describe(types[1]);
+  throw UsageError(R"(the inputs must be alike, but "{}" is {} and "{}" is {})", step.input_names[0], first,
+                   step.input_names[1], first == second ? "one with another zero" : second);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,110 @@
+// An operation is a declaration. Validation, the halo, `slidemill ops` and the tests all follow from it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/tissue_mask.h"
+#include "core/units.h"
+#include "ops/parameter.h"
+#include "ops/value.h"
+
+namespace slidemill {
+
+// Where on the slide the images of a tile lie. Operations treat the window's edge as the slide's: the halo is
+// wide enough that this makes no difference to the core.
+struct Frame {
+  Rect window;  // the core and its halo, in the analysis image
+  Rect core;    // what the tile answers for, in the analysis image
+  Scale scale;
+  int max_object_size = 0;
+  const TissueMask* tissue = nullptr;
+
+  Rect CoreInWindow() const { return core.Moved(-window.origin()); }
+};
+
+// What is known about a step before any pixel is.
+struct Signature {
+  Arguments args;
+  std::vector<Type> input_types;
+  std::vector<std::string> input_names;
+};
+
+// One run of a step, on one tile.
+struct Call : Signature {
+  const Frame& frame;
+  std::vector<const Value*> inputs;
+  const Objects* under = nullptr;  // if set, the result will be read only under these
+
+  template <class T>
+  const T& In(size_t port = 0) const {
+    return std::get<T>(*inputs[port]);
+  }
+
+  // Returns apply(input), where the input is of one of the types T.
+  template <class... T, class Apply>
+  Value With(size_t port, const Apply& apply) const {
+    Value result;
+    ((std::holds_alternative<T>(*inputs[port]) ? void(result = apply(In<T>(port))) : void()), ...);
+    return result;
+  }
+};
+
+// A column of objects.csv. The operation gives lengths and areas in analysis pixels, and the table converts them.
+struct Column {
+  enum class Dimension { kNone, kLength, kArea, kPosition };
+
+  std::string name;
+  Dimension dimension = Dimension::kNone;
+  std::string definition;
+};
+
+// Fixes a step's slide-wide arguments, from the survey's patches of tissue.
+class Estimator {
+ public:
+  virtual ~Estimator() = default;
+  // `counted` holds the patch's pixels of tissue, in the window.
+  virtual void Add(const Call& patch, const Mask& counted) = 0;
+  // The parameters that were left to the survey, and their values.
+  virtual std::map<std::string, double> Finish() const = 0;
+};
+
+struct Port {
+  std::string name;
+  Kind accepts;
+};
+
+struct Operation {
+  std::string name;
+  std::string summary;
+  std::vector<Port> inputs;
+  std::vector<Parameter> parameters;
+
+  // The result's type. By default, the first input's. Throws UsageError if the signature makes no sense.
+  std::function<Type(const Signature&)> output = [](const Signature& step) { return step.input_types[0]; };
+  // How many pixels away an input can change the result. Work on connected regions counts as none.
+  std::function<int(const Arguments&)> reach = [](const Arguments& /*args*/) { return 0; };
+  // A caution about a signature that is allowed, or an empty text.
+  std::function<std::string(const Signature&)> warning;
+  // For an operation that makes features.
+  std::function<std::vector<Column>(const Signature&)> columns;
+  // For an operation that can leave arguments to the survey. Gives null if this signature leaves none.
+  std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
+  // Whether it saves work when it is told `Call::under`.
+  bool works_under_objects = false;
+
+  std::function<Value(const Call&)> on_cpu;
+};
+
+// For `Operation::output`, where the type is always the same.
+inline auto Always(Kind kind, Encoding encoding = {}) {
+  return [type = Type{kind, encoding}](const Signature& /*step*/) { return type; };
+}
+
+// For `Operation::output`, where two inputs must be of one type, which is also the result's.
+Type TypeOfBothInputs(const Signature& step);
+
+}  // namespace slidemill

@@ -1,0 +1,15 @@
+#include "kernels/cpu/regions.h"
+#include "ops/operation.h"
+
+namespace slidemill {
+
+extern const Operation kLabel{
+    .name = "label",
+    .summary = "Gives each connected region of a mask a label of its own",
+    .inputs = {{"mask", Kind::kMask}},
+    .parameters = {ConnectivityParameter()},
+    .output = Always(Kind::kLabels),
+    .on_cpu = [](const Call& call) -> Value { return cpu::LabelRegions(call.In<Mask>(), call.args.connectivity()); },
+};
+
+}  // namespace slidemill

@@ -1,0 +1,71 @@
+// What flows between the steps of a pipeline, and the types that let a pipeline be checked before it runs.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/image.h"
+#include "core/labels.h"
+#include "core/mask.h"
+#include "kernels/cpu/statistics.h"
+
+namespace slidemill {
+
+// A row of numbers for each of a tile's objects. NaN stands for an undefined value.
+struct Features {
+  size_t columns = 0;
+  std::vector<double> cells;
+
+  const double* Row(size_t object) const { return cells.data() + object * columns; }
+};
+
+// A value is never changed once a step has made it.
+using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features>;
+
+// One bit each, so that a port can accept several.
+enum class Kind : unsigned {
+  kRgb = 1,
+  kGray8 = 2,
+  kGray16 = 4,
+  kGray = kGray8 | kGray16,
+  kMask = 8,
+  kLabels = 16,
+  kObjects = 32,  // the labels that a tile owns; a pipeline file names the labels themselves
+  kFeatures = 64,
+};
+
+constexpr Kind operator|(Kind a, Kind b) { return Kind{static_cast<unsigned>(a) | static_cast<unsigned>(b)}; }
+constexpr bool Includes(Kind set, Kind kind) { return (static_cast<unsigned>(set) & static_cast<unsigned>(kind)) != 0; }
+
+// Such as "a grey image or a mask".
+std::string Describe(Kind kinds);
+
+enum class Meaning { kBrightness, kDensity, kDistance };
+
+// What the integers of a grey image stand for: (stored - zero) * step, in grey levels, optical density or pixels.
+struct Encoding {
+  Meaning meaning = Meaning::kBrightness;
+  double step = 1;
+  int zero = 0;
+  cpu::Bins bins;
+
+  double Decode(double stored) const { return (stored - zero) * step; }
+  double Encode(double value) const { return value / step + zero; }
+  bool operator==(const Encoding&) const = default;
+};
+
+struct Type {
+  Kind kind = Kind::kRgb;
+  Encoding encoding;
+
+  bool operator==(const Type&) const = default;
+};
+
+// Such as "a distance map".
+std::string Describe(const Type& type);
+
+// The bytes that a value takes for each pixel of a tile. For sparse values it is a generous guess.
+double BytesPerPixel(Kind kind);
+
+}  // namespace slidemill

@@ -1,0 +1,234 @@
+// Reads a pipeline file: its keys, its overrides, and the names and types of its steps.
+#include <set>
+
+#include "core/text.h"
+#include "ops/catalog.h"
+#include "pipeline/document.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/plan.h"
+#include "pipeline/settings.h"
+
+namespace slidemill {
+namespace {
+
+constexpr size_t kMostSteps = 256;
+
+std::vector<std::string> SettingKeys() { return {"resolution", "tile_size", "max_object_size", "tissue", "exclude_marks"}; }
+
+std::vector<Node*> StepNodes(Node& root) {
+  std::vector<Node*> steps;
+  for (Node& stage : root.Find("stages")->children) {
+    if (Node* list = stage.Find("steps")) {
+      for (Node& step : list->children) steps.push_back(&step);
+    }
+  }
+  return steps;
+}
+
+// An override edits the tree, so that it is checked like anything that the file says.
+void ApplyOverride(const std::string& assignment, Node& root) {
+  const std::string place = "--set " + assignment;
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) throw UsageError("{}: write KEY=VALUE, or STEP.parameter=VALUE", place);
+  Node value = ParseYaml(assignment.substr(equals + 1), place, false);
+  const std::vector<std::string_view> path = Split(Trim(std::string_view(assignment).substr(0, equals)), '.');
+  value.key = path.back();
+  if (path.size() == 1) {
+    if (std::ranges::count(SettingKeys(), value.key) == 0) {
+      value.Fail("there is no top-level key \"{}\"; {} (a step's parameter is set as STEP.parameter)", value.key, Suggest(value.key, SettingKeys()));
+    }
+    return root.Put(value);
+  }
+  if (path.size() > 2) value.Fail("write STEP.parameter=VALUE, with one dot");
+  std::vector<std::string> names;
+  for (Node* step : StepNodes(root)) {
+    const Node* out = step->Find("out");
+    if (out == nullptr) continue;
+    if (out->scalar == path[0]) return step->Put(value);
+    names.push_back(out->scalar);
+  }
+  if (path[0] == "outputs" && root.Find("outputs")->shape == Node::Shape::kMap) return root.Find("outputs")->Put(value);
+  value.Fail("no step has \"out: {}\"; {}", path[0], Suggest(path[0], names));
+}
+
+bool IsIdentifier(const std::string& name) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  const auto is_later = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '-'; };
+  return is_letter(name[0]) && std::ranges::all_of(name, is_later);
+}
+
+// The operation that turns what a step was given into what it wants.
+std::string HintAtConversion(Kind given, Kind wanted) {
+  if (given == Kind::kRgb && Includes(wanted, Kind::kGray)) return "; put grayscale or channel before it";
+  if (Includes(Kind::kGray, given) && Includes(wanted, Kind::kMask)) return "; put threshold before it";
+  if (given == Kind::kMask && Includes(wanted, Kind::kLabels | Kind::kObjects)) return "; put label before it";
+  return "; name another step";
+}
+
+class Loader {
+ public:
+  explicit Loader(const std::string& name) {
+    pipeline_.name = pipeline_.max_object_size.place = name;
+    pipeline_.steps.push_back({.name = "slide", .place = name});
+  }
+
+  Pipeline Load(const Node& root) {
+    ReadSettings(root);
+    for (const Node& stage : root.Find("stages")->Items("stages")) ReadStage(stage);
+    ReadOutputs(*root.Find("outputs"));
+    WarnOfUnusedSteps();
+    return std::move(pipeline_);
+  }
+
+ private:
+  using Step = Pipeline::Step;
+
+  void ReadSettings(const Node& root) {
+    if (const Node* node = root.Find("resolution"); node != nullptr && node->Scalar("resolution") != "native") {
+      const Quantity length = ParseQuantity(node->scalar).value_or(Quantity{});
+      if (length.unit != Unit::kMicrons || length.value < 0.01 || length.value > 1000) {
+        node->Fail("resolution cannot be \"{}\"; give microns per pixel with the unit, from 0.01um to 1000um, or native", node->scalar);
+      }
+      pipeline_.resolution = length.value;
+    }
+    if (const Node* node = root.Find("tile_size")) {
+      const Parameter parameter = Length("tile_size", "").Between(Pipeline::kSmallestTile, Pipeline::kLargestTile);
+      const auto size = std::get<Quantity>(ReadSetting(*node, parameter).value);
+      if (size.NeedsScale() || size.value != static_cast<int>(size.value)) node->Fail("tile_size must be a whole number of pixels");
+      pipeline_.tile_size = static_cast<int>(size.value);
+    }
+    if (const Node* node = root.Find("max_object_size")) {
+      pipeline_.max_object_size = {std::get<Quantity>(ReadSetting(*node, MaxObjectSizeParameter()).value), node->place};
+    }
+    if (const Node* node = root.Find("tissue")) {
+      pipeline_.find_tissue = std::get<std::string>(ReadSetting(*node, Choice("tissue", "", {"auto", "all"})).value) == "auto";
+    }
+    if (const Node* node = root.Find("exclude_marks")) {
+      pipeline_.exclude_marks = std::get<std::string>(ReadSetting(*node, Choice("exclude_marks", "", {"true", "false"})).value) == "true";
+    }
+  }
+
+  void ReadStage(const Node& stage) {
+    stage.ExpectKeys("a stage", {"name", "steps"});
+    const Node* name = stage.Find("name");
+    pipeline_.stages.push_back(name != nullptr ? name->Scalar("name") : fmt::format("stage{}", pipeline_.stages.size() + 1));
+    for (const Node& step : stage.Require("a stage", "steps").Items("steps")) ReadStep(step);
+  }
+
+  void ReadStep(const Node& node) {
+    if (pipeline_.steps.size() > kMostSteps) node.Fail("the pipeline exceeds the limit of {} steps", kMostSteps);
+    const Node& op = node.Require("a step", "op");
+    Step step{.operation = FindOperation(op.Scalar("op")), .place = node.place, .stage = static_cast<int>(pipeline_.stages.size()) - 1};
+    if (step.operation == nullptr) op.Fail("there is no operation \"{}\"; {}", op.scalar, Suggest(op.scalar, OperationNames()));
+    ReadInputs(node, step);
+    ReadParameters(node, step);
+    if (const Node* out = node.Find("out")) {
+      step.name = out->Scalar("out");
+      if (!IsIdentifier(step.name)) out->Fail("\"{}\" cannot be a name; begin with a letter, and use letters, digits and _", step.name);
+      if (std::ranges::count(pipeline_.steps, step.name, &Step::name) > 0) out->Fail("the name \"{}\" is taken; choose another", step.name);
+    }
+    const Signature signature = Bind(pipeline_, step, NominalScale(pipeline_));
+    step.type = OutputType(step, signature);
+    const std::string warning = step.operation->warning ? step.operation->warning(signature) : "";
+    if (!warning.empty()) pipeline_.warnings.push_back(fmt::format("{}: {}: {}", node.place, op.scalar, warning));
+    pipeline_.steps.push_back(std::move(step));
+  }
+
+  void ReadInputs(const Node& node, Step& step) const {
+    const Node* in = node.Find("in");
+    if (in == nullptr) {
+      step.inputs = {static_cast<int>(pipeline_.steps.size()) - 1};
+    } else if (in->shape == Node::Shape::kList) {
+      for (const Node& name : in->children) step.inputs.push_back(Resolve(name));
+    } else {
+      step.inputs = {Resolve(*in)};
+    }
+    const Node& culprit = in != nullptr ? *in : node;
+    const Operation& operation = *step.operation;
+    if (step.inputs.size() != operation.inputs.size()) {
+      std::vector<std::string> ports;
+      for (const Port& port : operation.inputs) ports.push_back(port.name);
+      culprit.Fail("{} takes {} input{}, not {}; write \"in: [{}]\" with the names of those steps", operation.name,
+                   ports.size(), ports.size() == 1 ? "" : "s", step.inputs.size(), Join(ports, ", "));
+    }
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      const auto& [port, accepts] = operation.inputs[i];
+      const Type& given = pipeline_.steps[step.inputs[i]].type;
+      if (Includes(accepts == Kind::kObjects ? Kind::kLabels : accepts, given.kind)) continue;
+      culprit.Fail("{} needs {} as its {}, but \"{}\" is {}{}", operation.name, Describe(accepts), port,
+                   pipeline_.NameOf(step.inputs[i]), Describe(given), HintAtConversion(given.kind, accepts));
+    }
+  }
+
+  void ReadParameters(const Node& node, Step& step) const {
+    const Operation& operation = *step.operation;
+    std::vector<std::string> known{"op", "in", "out"};
+    for (const Parameter& parameter : operation.parameters) known.push_back(parameter.name);
+    for (const Node& entry : node.children) {
+      if (std::ranges::count(known, entry.key) > 0) continue;
+      entry.Fail("{} has no parameter \"{}\"; {}", operation.name, entry.key, Suggest(entry.key, known));
+    }
+    for (const Parameter& parameter : operation.parameters) {
+      const Node fallback{.place = node.place, .scalar = parameter.fallback};
+      const Node* given = node.Find(parameter.name);
+      if (given == nullptr && parameter.required) node.Fail("{} needs \"{}:\", which takes {}", operation.name, parameter.name, DescribeValues(parameter));
+      if (given == nullptr && parameter.fallback.empty()) continue;
+      step.settings[parameter.name] = ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
+    }
+  }
+
+  int Resolve(const Node& name) const {
+    const std::string& wanted = name.Scalar("a step's name");
+    std::vector<std::string> names;
+    for (const Step& step : pipeline_.steps) {
+      if (step.name == wanted) return static_cast<int>(&step - pipeline_.steps.data());
+      if (!step.name.empty()) names.push_back(step.name);
+    }
+    name.Fail("no earlier step has \"out: {}\"; {}", wanted, Suggest(wanted, names));
+  }
+
+  void ReadOutputs(const Node& outputs) {
+    outputs.ExpectKeys("outputs", {"objects"});
+    const Node& objects = outputs.Require("outputs", "objects");
+    pipeline_.objects = Resolve(objects);
+    const Type& type = pipeline_.steps[pipeline_.objects].type;
+    if (type.kind != Kind::kLabels) {
+      objects.Fail("objects must be labels, but \"{}\" is {}{}", objects.scalar, Describe(type), HintAtConversion(type.kind, Kind::kLabels));
+    }
+    for (const Step& step : pipeline_.steps) {
+      if (step.type.kind != Kind::kFeatures || step.inputs[0] == pipeline_.objects) continue;
+      throw UsageError(R"({}: {} measures "{}", but the table's rows are "{}"; measure those)", step.place,
+                       step.operation->name, pipeline_.NameOf(step.inputs[0]), objects.scalar);
+    }
+  }
+
+  void WarnOfUnusedSteps() {
+    std::set<int> used{pipeline_.objects};
+    for (const Step& step : pipeline_.steps) used.insert(step.inputs.begin(), step.inputs.end());
+    for (int i = 1; i < std::ssize(pipeline_.steps); ++i) {
+      const Step& step = pipeline_.steps[i];
+      if (used.contains(i) || step.type.kind == Kind::kFeatures) continue;
+      pipeline_.warnings.push_back(fmt::format("{}: nothing uses the result of {}", step.place, step.operation->name));
+    }
+  }
+
+  Pipeline pipeline_;
+};
+
+}  // namespace
+
+Pipeline LoadPipeline(const PipelineSource& source) {
+  Node root = ParseYaml(source.text, source.name);
+  if (root.shape == Node::Shape::kScalar && root.scalar.empty()) root.Fail("the pipeline is empty; `slidemill pipelines basic` prints one to start from");
+  std::vector<std::string> keys = SettingKeys();
+  keys.insert(keys.end(), {"stages", "outputs"});
+  root.ExpectKeys("a pipeline", keys);
+  root.Require("a pipeline", "stages");
+  root.Require("a pipeline", "outputs");
+  for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
+  Pipeline pipeline = Loader(source.name).Load(root);
+  MakePlan(pipeline, NominalScale(pipeline));  // finds the mistakes that show only in the whole
+  return pipeline;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,74 @@
+// A pipeline file as a checked graph. It knows no slide yet, so its sizes still carry their units.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/units.h"
+#include "ops/operation.h"
+
+namespace slidemill {
+
+// All that it takes to build a pipeline, on any rank.
+struct PipelineSource {
+  std::string name;  // for messages
+  std::string text;
+  std::vector<std::string> overrides;  // KEY=VALUE
+};
+
+// `argument` is a file's path or a built-in pipeline's name. Throws UsageError.
+PipelineSource FindPipeline(const std::string& argument);
+
+// A value and where it was written, such as "nuclei.yaml:12" or "--set mask.radius=2um".
+template <class T>
+struct Located {
+  T value;
+  std::string place;
+};
+
+using Setting = std::variant<Quantity, std::string, std::vector<double>>;
+
+struct Pipeline {
+  struct Step {
+    const Operation* operation = nullptr;
+    std::string name;  // its `out`, if it has one
+    std::string place;
+    std::map<std::string, Located<Setting>> settings;  // with the defaults filled in
+    std::vector<int> inputs;                           // indices of earlier steps
+    Type type;
+    int stage = 0;
+  };
+
+  static constexpr int kSmallestTile = 16;
+  static constexpr int kLargestTile = 16384;
+
+  std::string name;
+  std::optional<double> resolution;  // microns per analysis pixel
+  int tile_size = 4096;
+  Located<Quantity> max_object_size{{96, Unit::kPixels}};
+  bool find_tissue = true;
+  bool exclude_marks = true;
+
+  std::vector<std::string> stages;
+  std::vector<Step> steps;  // step 0 has no operation: it is the slide
+  int objects = 0;          // the step whose labels are reported
+  std::vector<std::string> warnings;
+
+  bool NeedsScale() const;
+  // What messages and columns call a step: its name, or else its operation's.
+  std::string NameOf(int step) const;
+};
+
+// Throws UsageError, with the place and the remedy.
+Pipeline LoadPipeline(const PipelineSource& source);
+
+// The pipeline as JSON, which is also a pipeline file, with all defaults and overrides written out. It leaves out
+// the tile size, so two pipelines with one description give the same bytes.
+std::string DescribeAsJson(const Pipeline& pipeline);
+// A hash of that. It is stored with results, so a key that is added later may show only where it is not its default.
+std::string FingerprintOf(const Pipeline& pipeline);
+
+}  // namespace slidemill

@@ -1,0 +1,158 @@
+#include "pipeline/plan.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "kernels/cpu/resample.h"
+#include "ops/catalog.h"
+#include "pipeline/settings.h"
+
+namespace slidemill {
+namespace {
+
+void AddColumns(const Pipeline::Step& source, const Signature& signature, Plan& plan) {
+  for (const Column& column : source.operation->columns(signature)) {
+    if (std::ranges::count(plan.columns, column.name, &Column::name) > 0) {
+      throw UsageError("{}: an earlier step already makes the column \"{}\"; remove one of the two", source.place, column.name);
+    }
+    plan.columns.push_back(column);
+  }
+}
+
+// Copies the pipeline's steps, and puts the choice of the tile's own objects after the labels that are reported.
+void AddSteps(const Pipeline& pipeline, Plan& plan) {
+  plan.objects = pipeline.objects + 1;
+  const auto place_of = [&](int index) { return index > pipeline.objects ? index + 1 : index; };
+  plan.steps.push_back({.name = "slide"});
+  for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
+    const Pipeline::Step& source = pipeline.steps[i];
+    Plan::Step step{source.operation, pipeline.NameOf(i), Bind(pipeline, source, plan.scale)};
+    step.type = OutputType(source, step.signature);
+    step.stage = source.stage;
+    for (size_t port = 0; port < source.inputs.size(); ++port) {
+      step.inputs.push_back(source.operation->inputs[port].accepts == Kind::kObjects ? plan.objects : place_of(source.inputs[port]));
+    }
+    if (step.type.kind == Kind::kFeatures) {
+      plan.features.push_back(place_of(i));
+      AddColumns(source, step.signature, plan);
+    }
+    plan.steps.push_back(std::move(step));
+    if (i == pipeline.objects) plan.steps.push_back({&kOwnObjects, kOwnObjects.name, {}, {Kind::kObjects}, source.stage, {i}});
+  }
+}
+
+// An image that only features read, and only under their objects, need not be computed anywhere else.
+bool IsReadOnlyUnderObjects(const Plan& plan, int index) {
+  return index > plan.objects && std::ranges::all_of(plan.steps, [&](const Plan::Step& reader) {
+    if (std::ranges::count(reader.inputs, index) == 0) return true;
+    return reader.type.kind == Kind::kFeatures && reader.operation->reach(reader.signature.args) == 0;
+  });
+}
+
+// The reaches summed along the longest path to an output.
+int LongestReach(const Plan& plan) {
+  std::vector<int> reach(plan.steps.size());
+  for (size_t i = 1; i < plan.steps.size(); ++i) {
+    const Plan::Step& step = plan.steps[i];
+    for (const int input : step.inputs) {
+      // Features look beyond an object into their image, not into the labels.
+      reach[i] = std::max(reach[i], reach[input] + (input == plan.objects ? 0 : step.operation->reach(step.signature.args)));
+    }
+  }
+  return *std::ranges::max_element(reach);
+}
+
+}  // namespace
+
+Parameter MaxObjectSizeParameter() { return Length("max_object_size", "").Between(1, Plan::kLargestHalo); }
+
+Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale) {
+  Signature signature;
+  for (const Parameter& parameter : step.operation->parameters) {
+    const auto setting = step.settings.find(parameter.name);
+    if (setting != step.settings.end()) signature.args.Set(parameter.name, ToArgument(setting->second, parameter, scale));
+  }
+  for (const int input : step.inputs) {
+    signature.input_types.push_back(pipeline.steps[input].type);
+    signature.input_names.push_back(pipeline.NameOf(input));
+  }
+  return signature;
+}
+
+Type OutputType(const Pipeline::Step& step, const Signature& signature) {
+  try {
+    return step.operation->output(signature);
+  } catch (const UsageError& error) {
+    throw UsageError("{}: {}: {}", step.place, step.operation->name, error.what());
+  }
+}
+
+Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
+  Plan plan{.scale = scale};
+  const auto& [largest, place] = pipeline.max_object_size;
+  plan.max_object_size = static_cast<int>(std::get<double>(ToArgument({largest, place}, MaxObjectSizeParameter(), scale)));
+  AddSteps(pipeline, plan);
+  for (int i = 1; i < std::ssize(plan.steps); ++i) {
+    Plan::Step& step = plan.steps[i];
+    step.under_objects = step.operation->works_under_objects && IsReadOnlyUnderObjects(plan, i);
+    step.needs = step.inputs;
+    if (step.under_objects) step.needs.push_back(plan.objects);
+  }
+  plan.halo = LongestReach(plan) + plan.max_object_size;
+  if (plan.halo > Plan::kLargestHalo) {
+    throw UsageError("{}: the steps' reaches and max_object_size add up to a halo of {}px, over the limit of {}px; use smaller sizes or a coarser resolution",
+                     pipeline.name, plan.halo, Plan::kLargestHalo);
+  }
+  return plan;
+}
+
+Frame Plan::FrameAround(const Rect& core, const TissueMask& tissue) const {
+  return {core.Grown(halo).Intersection(Rect::Of(scale.AnalysisSize())), core, scale, max_object_size, &tissue};
+}
+
+Call Plan::CallOf(int step, const Frame& frame, const std::vector<Value>& values) const {
+  Call call{steps[step].signature, frame};
+  for (const int input : steps[step].inputs) call.inputs.push_back(&values[input]);
+  if (steps[step].under_objects) call.under = &std::get<Objects>(values[objects]);
+  return call;
+}
+
+// Within a stage steps may run in any order, so all that a stage makes or still needs counts as alive.
+int64_t Plan::BytesPerTile(int tile_size) const {
+  constexpr double kScratchPerPixel = 6;  // of the hungriest operation, or of the record
+  std::vector<int> last_stage(steps.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    last_stage[i] = steps[i].stage;
+    for (const int need : steps[i].needs) last_stage[need] = steps[i].stage;
+  }
+  double most = 0;
+  for (int stage = 0; stage <= steps.back().stage; ++stage) {
+    double alive = 0;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (steps[i].stage <= stage && stage <= last_stage[i]) alive += BytesPerPixel(steps[i].type.kind);
+    }
+    most = std::max(most, alive);
+  }
+  const double side = tile_size + 2 * halo + 2 * Gray8::kSlack;
+  return static_cast<int64_t>((most + kScratchPerPixel) * side * side);
+}
+
+void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values) {
+  for (const int need : plan.steps[step].needs) {
+    if (!std::holds_alternative<std::monostate>(values[need])) continue;
+    ComputeInputsOf(plan, need, frame, values);
+    values[need] = plan.steps[need].operation->on_cpu(plan.CallOf(need, frame, values));
+  }
+}
+
+Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp) {
+  const double factor = pipeline.resolution && level0_mpp ? std::round(*pipeline.resolution / *level0_mpp) : 1;
+  if (factor > cpu::kLargestReduction) {
+    throw SlideError("the resolution asks for a reduction by {}, over the limit of {}; check --mpp", factor, cpu::kLargestReduction);
+  }
+  return {level0, std::max(1, static_cast<int>(factor)), level0_mpp};
+}
+
+Scale NominalScale(const Pipeline& pipeline) { return {.level0_mpp = pipeline.resolution.value_or(0.5)}; }
+
+}  // namespace slidemill

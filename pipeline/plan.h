@@ -1,0 +1,62 @@
+// A pipeline fitted to one slide: sizes in analysis pixels, the halo, and what each step waits for.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/pipeline.h"
+
+namespace slidemill {
+
+struct Plan {
+  struct Step {
+    const Operation* operation = nullptr;  // none for step 0, which is the slide
+    std::string name;
+    Signature signature;
+    Type type;
+    int stage = 0;
+    std::vector<int> inputs;
+    bool under_objects = false;  // its result is read only under the tile's objects, so it waits for them
+
+    // The steps whose results it reads.
+    std::vector<int> needs;
+  };
+
+  static constexpr int kLargestHalo = 2048;
+
+  Scale scale;
+  int max_object_size = 0;
+  int halo = 0;
+  std::vector<Step> steps;      // each needs only earlier ones
+  int objects = 0;              // the step that gives the tile's own objects
+  std::vector<int> features;    // the steps that measure them
+  std::vector<Column> columns;  // of those steps, in order
+
+  // `tissue` must outlive the frame.
+  Frame FrameAround(const Rect& core, const TissueMask& tissue) const;
+  // `values` has a place for each step, and holds those that `step` needs.
+  Call CallOf(int step, const Frame& frame, const std::vector<Value>& values) const;
+  // A bound on the memory that a tile of this size takes, on all but pathological images.
+  int64_t BytesPerTile(int tile_size) const;
+};
+
+// Throws UsageError if a size is out of range at this scale.
+Plan MakePlan(const Pipeline& pipeline, const Scale& scale);
+
+// Runs all that `step` needs, one step after the other. `values` has a place for each, and holds the slide.
+void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values);
+
+// The whole factor that takes a slide closest to the pipeline's resolution. Throws SlideError.
+Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp);
+
+// A typical slide's scale, for checking a pipeline before any slide is open.
+Scale NominalScale(const Pipeline& pipeline);
+
+// These serve the loader too. They throw UsageError with the step's place.
+Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale);
+Type OutputType(const Pipeline::Step& step, const Signature& signature);
+Parameter MaxObjectSizeParameter();
+
+}  // namespace slidemill

@@ -1,0 +1,114 @@
+#include "pipeline/settings.h"
+
+#include <cmath>
+
+#include "core/text.h"
+
+namespace slidemill {
+namespace {
+
+using enum Parameter::Form;
+
+std::string DescribeForm(Parameter::Form form) {
+  switch (form) {
+    case kNumber:
+      return "a number";
+    case kInteger:
+      return "a whole number";
+    case kLength:
+      return "a length in um or px";
+    case kArea:
+      return "an area in um2 or px2";
+    case kLevel:
+      return "a value of the image";
+    case kNumbers:
+      return "a list of numbers";
+    case kWord:
+      break;
+  }
+  return {};
+}
+
+bool InRange(double value, const Parameter& parameter) { return parameter.least <= value && value <= parameter.most; }
+
+bool FitsForm(const Quantity& quantity, Parameter::Form form, const Type& input) {
+  const bool is_bare = quantity.unit == Unit::kNone;
+  switch (form) {
+    case kNumber:
+      return is_bare;
+    case kInteger:
+      return is_bare && quantity.value == std::floor(quantity.value);
+    case kLength:
+      return is_bare || quantity.IsLength();
+    case kArea:
+      return is_bare || quantity.IsArea();
+    case kLevel:
+      return is_bare || (quantity.IsLength() && input.encoding.meaning == Meaning::kDistance);
+    default:
+      return false;
+  }
+}
+
+[[noreturn]] void Refuse(const Node& node, const Parameter& parameter) {
+  if (parameter.form == kWord) node.Fail("{} cannot be \"{}\"; {}", parameter.name, node.scalar, Suggest(node.scalar, parameter.words));
+  node.Fail("{} cannot be \"{}\"; it takes {}", parameter.name, node.scalar, DescribeValues(parameter));
+}
+
+void Flatten(const Node& node, const Parameter& parameter, std::vector<double>& numbers) {
+  if (node.shape == Node::Shape::kList) {
+    for (const Node& item : node.children) Flatten(item, parameter, numbers);
+    return;
+  }
+  const std::optional<double> number = ParseNumber(node.Scalar(parameter.name));
+  if (!number || !InRange(*number, parameter)) Refuse(node, parameter);
+  numbers.push_back(*number);
+}
+
+}  // namespace
+
+std::string DescribeValues(const Parameter& parameter) {
+  std::string form = DescribeForm(parameter.form);
+  const char* unit = parameter.form == kLength ? "px" : "";
+  if (std::isfinite(parameter.most)) {
+    form += fmt::format(", from {} to {}{}", parameter.least, parameter.most, unit);
+  } else if (std::isfinite(parameter.least) && parameter.form != kWord) {
+    form += fmt::format(", at least {}", parameter.least);
+  }
+  if (parameter.words.empty()) return form;
+  return form + (form.empty() ? "" : "; or ") + Join(parameter.words, ", ");
+}
+
+Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const Type& input) {
+  if (parameter.form == kNumbers && node.shape == Node::Shape::kList) {
+    std::vector<double> numbers;
+    Flatten(node, parameter, numbers);
+    return {numbers, node.place};
+  }
+  const std::string word = Lowercase(node.Scalar(parameter.name));
+  if (std::ranges::count(parameter.words, word) > 0) return {word, node.place};
+
+  std::optional<Quantity> quantity = ParseQuantity(word);
+  if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);
+  if (quantity->NeedsScale() ? quantity->value < std::min(parameter.least, 0.0) : !InRange(quantity->value, parameter)) {
+    Refuse(node, parameter);
+  }
+  if (quantity->unit == Unit::kNone) {
+    if (FitsForm({0, Unit::kPixels}, parameter.form, input)) quantity->unit = Unit::kPixels;
+    if (parameter.form == kArea) quantity->unit = Unit::kSquarePixels;
+  }
+  return {*quantity, node.place};
+}
+
+Arguments::Argument ToArgument(const Located<Setting>& setting, const Parameter& parameter, const Scale& scale) {
+  if (const auto* word = std::get_if<std::string>(&setting.value)) return *word;
+  if (const auto* numbers = std::get_if<std::vector<double>>(&setting.value)) return *numbers;
+  const auto& quantity = std::get<Quantity>(setting.value);
+  const double pixels = scale.ToPixels(quantity);
+  if (!InRange(pixels, parameter)) {
+    throw UsageError("{}: {} of {} is {:.4g}px at {:.4g} um per pixel, but it takes {}", setting.place, parameter.name,
+                     ToString(quantity), pixels, scale.PixelSide(), DescribeValues(parameter));
+  }
+  return pixels;
+}
+
+}  // namespace slidemill

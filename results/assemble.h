@@ -1,0 +1,17 @@
+// Merges a slide's records, as a stream, into its data files. Memory follows the slide's width, not its area.
+#pragma once
+
+#include "pipeline/plan.h"
+#include "results/survey.h"
+#include "results/tally.h"
+
+namespace slidemill {
+
+// Both throw SlideError if a tile's record is missing or corrupt.
+
+// Numbers the objects by anchor and publishes one data file. Throws OutputError.
+void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, const SlideFolder& folder);
+
+Tally AddUpTallies(const StoredSurvey& stored);
+
+}  // namespace slidemill

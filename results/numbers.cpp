@@ -1,0 +1,79 @@
+#include "results/numbers.h"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+namespace slidemill {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "digits are packed into words, the first one lowest");
+
+constexpr int kDigits = 6;
+constexpr std::array<double, 10> kPowersOfTen{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+constexpr uint64_t kZeros = 0x3030303030303030;  // "00000000"
+
+constexpr auto kThreeDigits = [] {
+  std::array<uint32_t, 1000> table{};
+  for (uint32_t n = 0; n < table.size(); ++n) table[n] = n / 100 | n / 10 % 10 << 8 | n % 10 << 16;
+  return table;
+}();
+
+void Put(char* out, uint64_t characters) { std::memcpy(out, &characters, sizeof characters); }
+
+// Scaling may have moved a value that is this close to a tie to its other side.
+bool IsNearTie(double scaled, int64_t rounded) { return std::abs(std::abs(scaled - static_cast<double>(rounded)) - 0.5) < 1e-4; }
+
+int64_t Rounded(double positive) { return static_cast<int64_t>(2 * positive + 1) / 2; }
+
+}  // namespace
+
+char* WriteSignificant(char* out, double value) {
+  const double size = std::abs(value);
+  const auto exactly = [=] { return std::to_chars(out, out + kNumberRoom, value, std::chars_format::general, kDigits).ptr; };
+  if (!(size >= 1e-4 && size < 1e6)) {
+    if (size == 0) *out = '0';
+    return size > 0 ? exactly() : out + (size == 0 ? 1 : 0);
+  }
+  int decimals = 0;
+  for (const double bound : {1e5, 1e4, 1e3, 1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3}) decimals += size < bound ? 1 : 0;
+  const double scaled = size * kPowersOfTen[decimals];
+  const int64_t rounded = Rounded(scaled);
+  if (rounded >= 1'000'000 || IsNearTie(scaled, rounded)) return exactly();
+
+  const uint64_t digits = kThreeDigits[rounded / 1000] | uint64_t{kThreeDigits[rounded % 1000]} << 24;
+  const int significant = (static_cast<int>(std::bit_width(digits)) + 7) / 8;
+  *out = '-';
+  out += value < 0 ? 1 : 0;
+  if (decimals >= kDigits) {
+    Put(out, kZeros);
+    out[1] = '.';
+    out += 2 + decimals - kDigits;
+    Put(out, digits | kZeros);
+    return out + significant;
+  }
+  const int whole = kDigits - decimals;
+  Put(out, digits | kZeros);
+  out[whole] = '.';
+  Put(out + whole + 1, digits >> 8 * whole | kZeros);
+  return out + (significant > whole ? significant + 1 : whole);
+}
+
+char* WriteHundredths(char* out, double value) {
+  const int64_t rounded = Rounded(100 * value);
+  if (IsNearTie(100 * value, rounded)) return std::to_chars(out, out + kNumberRoom, value, std::chars_format::fixed, 2).ptr;
+  out = std::to_chars(out, out + kNumberRoom / 2, rounded / 100).ptr;
+  Put(out, kThreeDigits[rounded % 100] | kZeros);
+  *out = '.';
+  return out + 3;
+}
+
+std::string FormatSignificant(double value) {
+  std::array<char, kNumberRoom> text{};
+  return {text.data(), WriteSignificant(text.data(), value)};
+}
+
+}  // namespace slidemill

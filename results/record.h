@@ -1,0 +1,25 @@
+// Turns a tile's objects into its record. The text is made here, on the workers, so that assembly only merges.
+#pragma once
+
+#include "pipeline/plan.h"
+#include "results/journal.h"
+#include "results/survey.h"
+#include "results/tally.h"
+
+namespace slidemill {
+
+// With its unit, such as "area_um2".
+std::string ColumnName(const Column& column, const Scale& scale);
+
+// A run in the section for labels.tif, relative to its object's anchor.
+struct PackedRun {
+  int16_t dy;
+  int16_t dx;
+  int16_t length;
+};
+
+// `values` holds the results of the plan's `objects` and `features`.
+TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Frame& frame,
+                      const std::vector<Value>& values, const std::vector<Rect>& damage);
+
+}  // namespace slidemill

@@ -1,0 +1,55 @@
+// A slide as the user names it, and as slides.csv reports it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slidemill {
+
+struct SlideInput {
+  std::string id;    // safe as a folder's name and as a cell
+  std::string path;  // as the user wrote it
+  std::string file;  // where to open it, from any working directory
+  std::optional<double> mpp;
+};
+
+// A slide is pending only in the table of a job that has not ended.
+enum class Status : uint8_t { kPending, kOk, kNoTissue, kPartial, kFailed };
+
+inline constexpr std::array<std::string_view, 5> kStatusNames{"pending", "ok", "no_tissue", "partial", "failed"};
+inline std::string_view NameOf(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
+
+// The columns of slides.csv that follow `message`. Those in microns are empty for a slide without a scale.
+inline constexpr std::array<std::string_view, 10> kFigureNames{
+    "mpp", "analysis_mpp", "width", "height", "tissue_area_mm2", "objects_per_mm2", "mean_area_um2", "oversize_area_um2", "marks_area_mm2", "damaged_area_mm2"};
+
+struct SlideRow {
+  Status status = Status::kPending;
+  std::optional<int64_t> objects;
+  std::string message;
+  std::array<std::optional<double>, kFigureNames.size()> figures;
+  int tiles = 0;
+
+  bool HasResults() const { return status != Status::kPending && status != Status::kFailed; }
+};
+
+// The slides of a job, in the user's order, with the manifests' other columns.
+struct Cohort {
+  std::vector<SlideInput> slides;
+  std::vector<std::string> column_names;
+  std::vector<std::vector<std::string>> cells;  // per slide; a row may be shorter than the names
+};
+
+inline constexpr const char* kSlideTableStart = "id,path,status,objects,message";
+
+// The text of slides.csv.
+std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& rows);
+
+// Whether a spreadsheet would take the text for a formula. A number never is one.
+bool LooksLikeFormula(std::string_view text);
+
+}  // namespace slidemill

@@ -1,0 +1,133 @@
+#include "results/summary.h"
+
+#include "core/error.h"
+#include "results/json.h"
+#include "results/record.h"
+
+namespace slidemill {
+namespace {
+
+constexpr int kSummaryVersion = 1;
+constexpr const char* kVersionKey = "slidemill_summary";
+
+double DamagedPixels(const Survey& survey, const Tally& tally) {
+  double level0_pixels = 0;
+  for (const Rect& chunk : tally.damage) level0_pixels += static_cast<double>(chunk.size().Area());
+  return level0_pixels / survey.scale.factor / survey.scale.factor;
+}
+
+std::string DescribeArea(double pixels, const Scale& scale) {
+  return FormatSignificant(pixels * scale.PixelSide() * scale.PixelSide()) + (scale.level0_mpp ? " um2" : " pixels");
+}
+
+std::vector<std::string> Warnings(const Survey& survey, const Plan& plan, const Tally& tally) {
+  std::vector<std::string> warnings = survey.warnings;
+  if (!tally.damage.empty()) {
+    warnings.push_back(fmt::format("{} in {} damaged tile(s) were left out, the first at x = {}, y = {}", DescribeArea(DamagedPixels(survey, tally), survey.scale),
+                                   tally.damage.size(), tally.damage[0].x0, tally.damage[0].y0));
+  }
+  if (tally.oversize_pixels > 0) {
+    warnings.push_back(fmt::format("{} of objects wider or taller than max_object_size ({}px) were left out",
+                                   DescribeArea(static_cast<double>(tally.oversize_pixels), survey.scale), plan.max_object_size));
+  }
+  return warnings;
+}
+
+SlideRow MakeRow(const Survey& survey, const Tally& tally, const std::vector<std::string>& warnings) {
+  SlideRow row{.objects = tally.objects, .message = Join(warnings, "; "), .tiles = static_cast<int>(survey.TilesWithTissue().size())};
+  row.status = row.tiles == 0 ? Status::kNoTissue : Status::kOk;
+  if (!tally.damage.empty() || survey.truncated) row.status = Status::kPartial;
+
+  const Scale& scale = survey.scale;
+  const auto set = [&row](std::string_view name, double value) {
+    row.figures.at(std::ranges::find(kFigureNames, name) - kFigureNames.begin()) = value;
+  };
+  const auto set_rounded = [&set](std::string_view name, double value) { set(name, Significant(value)); };
+  set("width", scale.level0.width);
+  set("height", scale.level0.height);
+  if (!scale.level0_mpp) return row;
+  const double um2 = scale.PixelSide() * scale.PixelSide();
+  const double tissue_mm2 = survey.tissue_pixels * um2 / 1e6;
+  const auto objects = static_cast<double>(tally.objects);
+  set_rounded("mpp", *scale.level0_mpp);
+  set_rounded("analysis_mpp", scale.PixelSide());
+  set_rounded("tissue_area_mm2", tissue_mm2);
+  if (tissue_mm2 > 0) set_rounded("objects_per_mm2", objects / tissue_mm2);
+  if (objects > 0) set_rounded("mean_area_um2", static_cast<double>(tally.object_pixels) * um2 / objects);
+  set_rounded("oversize_area_um2", static_cast<double>(tally.oversize_pixels) * um2);
+  set_rounded("marks_area_mm2", survey.mark_pixels * um2 / 1e6);
+  set_rounded("damaged_area_mm2", DamagedPixels(survey, tally) * um2 / 1e6);
+  return row;
+}
+
+Json ToJson(const SlideInput& slide, const SlideRow& row) {
+  Json json{{kVersionKey, kSummaryVersion}, {"id", slide.id}, {"path", slide.path}, {"status", NameOf(row.status)}, {"objects", row.objects}, {"message", row.message}};
+  for (size_t i = 0; i < kFigureNames.size(); ++i) {
+    const std::optional<double> figure = row.figures[i];
+    const bool is_count = figure && (kFigureNames[i] == "width" || kFigureNames[i] == "height");
+    json[std::string(kFigureNames[i])] = is_count ? Json(static_cast<int>(*figure)) : Json(figure);
+  }
+  json["tiles"] = row.tiles;
+  return json;
+}
+
+Json Aggregates(const Plan& plan, const Tally& tally) {
+  Json json = Json::object();
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    if (plan.columns[i].dimension == Column::Dimension::kPosition) continue;
+    const ColumnTally column = i < tally.columns.size() ? tally.columns[i] : ColumnTally();
+    Json& entry = json[ColumnName(plan.columns[i], plan.scale)];
+    entry = {{"count", column.count()}, {"mean", nullptr}, {"std", nullptr}, {"min", nullptr}, {"max", nullptr}};
+    if (column.count() == 0) continue;
+    entry.update({{"mean", Significant(column.Mean())}, {"std", Significant(column.Deviation())}, {"min", Significant(column.min())}, {"max", Significant(column.max())}});
+  }
+  return json;
+}
+
+}  // namespace
+
+SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally, const SlideFolder& folder) {
+  const std::vector<std::string> warnings = Warnings(survey, plan, tally);
+  SlideRow row = MakeRow(survey, tally, warnings);
+  Json json = ToJson(slide, row);
+  json["mpp_source"] = survey.scale.level0_mpp ? Json(survey.mpp_source) : nullptr;
+  json["warnings"] = warnings;
+  json["surveyed"] = Json::object();
+  for (const auto& [step, parameters] : survey.estimates) {
+    for (const auto& [name, value] : parameters) json["surveyed"][plan.steps[step].name + "." + name] = value;
+  }
+  json["features"] = Aggregates(plan, tally);
+  json["origin"] = slidemill::ToJson(survey.origin);
+  PublishFile(folder.Summary(), Dump(json));
+  return row;
+}
+
+SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder) {
+  SlideRow row{.status = Status::kFailed, .message = reason};
+  const std::optional<StoredSummary> earlier = LoadSummary(folder);
+  if (folder.IsBlocked() || (earlier && earlier->row.HasResults())) return row;
+  Json json = ToJson(slide, row);
+  json["warnings"] = Json::array();
+  MakeFolder(folder.path);
+  PublishFile(folder.Summary(), Dump(json), DraftFile::Safety::kAtomic);
+  return row;
+}
+
+std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
+  try {
+    const Json json = Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
+    const auto* status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
+    if (!json.contains(kVersionKey) || status == kStatusNames.end()) return std::nullopt;
+    StoredSummary summary{{.status = static_cast<Status>(status - kStatusNames.begin()),
+                           .objects = json.at("objects").get<std::optional<int64_t>>(),
+                           .message = json.at("message"),
+                           .tiles = json.at("tiles")}};
+    for (size_t i = 0; i < kFigureNames.size(); ++i) summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
+    if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
+    return summary;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace slidemill

@@ -1,0 +1,55 @@
+// All that belongs to a slide as a whole. It is fixed before the first tile and kept in the journal.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/tissue_mask.h"
+#include "core/units.h"
+#include "results/journal.h"
+
+namespace slidemill {
+
+// What decides a slide's results. Results of different origins are never mixed.
+struct Origin {
+  std::string pipeline;  // a hash of its description
+  std::string input;     // the file's fingerprint
+  std::optional<double> given_mpp;
+
+  bool operator==(const Origin&) const = default;
+};
+
+struct Survey {
+  Origin origin;
+  std::vector<Output> outputs;  // that the records serve
+  bool skip_damaged = false;
+
+  Scale scale;
+  std::string mpp_source;
+  Point bounds_origin;
+  int tile_size = 0;
+  TissueMask tissue;
+  double tissue_pixels = 0;  // of the analysis image, without the mask's margin
+  double mark_pixels = 0;
+  std::map<int, std::map<std::string, double>> estimates;  // by the plan's step, then by parameter
+  std::vector<std::string> warnings;
+  bool truncated = false;
+
+  Grid Tiling() const { return {scale.AnalysisSize(), {tile_size, tile_size}}; }
+  std::vector<int> TilesWithTissue() const;
+};
+
+// A survey as its journal holds it.
+struct StoredSurvey {
+  Survey survey;
+  Journal journal;
+};
+
+// Begins a journal. Throws OutputError.
+StoredSurvey StoreSurvey(Survey survey, const SlideFolder& folder);
+// Nothing if there is none, or if it is damaged. Throws SlideError if a later version of slidemill wrote it.
+std::optional<StoredSurvey> LoadSurvey(const SlideFolder& folder);
+
+}  // namespace slidemill

@@ -1,0 +1,59 @@
+#include "results/tally.h"
+
+#include <cmath>
+
+#include "results/bytes.h"
+
+namespace slidemill {
+
+void ColumnTally::Add(const ColumnTally& other) {
+  sum_ += other.sum_;
+  squares_ += other.squares_;
+  count_ += other.count_;
+  min_ = std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
+}
+
+double ColumnTally::Mean() const { return static_cast<double>(sum_) / static_cast<double>(count_) / kOne; }
+
+double ColumnTally::Deviation() const {
+  const __int128_t centre = sum_ / count_;
+  const __uint128_t about_centre = squares_ - static_cast<__uint128_t>(centre * (2 * sum_ - centre * count_));
+  return std::sqrt(static_cast<double>(about_centre) / static_cast<double>(count_)) / kOne;
+}
+
+void Tally::Add(const Tally& other) {
+  objects += other.objects;
+  object_pixels += other.object_pixels;
+  oversize_pixels += other.oversize_pixels;
+  for (const Rect& chunk : other.damage) {
+    const auto order = [](const Rect& r) { return std::pair(r.y0, r.x0); };
+    const auto place = std::ranges::lower_bound(damage, order(chunk), {}, order);
+    if (place == damage.end() || *place != chunk) damage.insert(place, chunk);
+  }
+  columns.resize(std::max(columns.size(), other.columns.size()));
+  for (size_t i = 0; i < other.columns.size(); ++i) columns[i].Add(other.columns[i]);
+}
+
+std::string Tally::Encode() const {
+  std::string bytes;
+  AppendBytes(bytes, objects, object_pixels, oversize_pixels, uint64_t{damage.size()}, uint64_t{columns.size()});
+  for (const Rect& chunk : damage) AppendBytes(bytes, chunk);
+  for (const ColumnTally& c : columns) AppendBytes(bytes, c.sum_, c.squares_, c.count_, c.min_, c.max_);
+  return bytes;
+}
+
+Tally Tally::Decode(std::string_view bytes) {
+  Tally tally;
+  uint64_t damaged = 0;
+  uint64_t columns = 0;
+  TakeBytes(bytes, tally.objects, tally.object_pixels, tally.oversize_pixels, damaged, columns);
+  while (tally.damage.size() < damaged) TakeBytes(bytes, tally.damage.emplace_back());
+  while (tally.columns.size() < columns) {
+    ColumnTally& c = tally.columns.emplace_back();
+    TakeBytes(bytes, c.sum_, c.squares_, c.count_, c.min_, c.max_);
+  }
+  return tally;
+}
+
+}  // namespace slidemill

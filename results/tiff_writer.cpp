@@ -1,0 +1,63 @@
+#include "results/tiff_writer.h"
+
+#include <libdeflate.h>
+#include <tiffio.h>
+
+#include "core/error.h"
+
+namespace slidemill {
+namespace {
+
+// The cause of a failed write is in errno, which says more than libtiff does.
+TIFF* OpenQuietly(const DraftFile& file) {
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+  return TIFFFdOpenExt(file.descriptor(), file.final_path().c_str(), "w8l", options.get());
+}
+
+}  // namespace
+
+// TIFFCleanup leaves the descriptor to its owner.
+TiffWriter::TiffWriter(DraftFile& file) : path_(file.final_path()), tiff_(OpenQuietly(file), TIFFCleanup) { Check(tiff_ != nullptr); }
+
+void TiffWriter::Check(bool succeeded) const {
+  if (!succeeded) throw OutputError("cannot write {}: {}", path_.string(), DescribeErrno());
+}
+
+void TiffWriter::BeginImage(const Image& image) {
+  const auto set = [this](uint32_t tag, auto... values) { Check(TIFFSetField(tiff_.get(), tag, values...) != 0); };
+  const bool is_rgb = image.pixels == Pixels::kRgb8;
+  if (images_++ > 0) set(TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE);
+  set(TIFFTAG_IMAGEWIDTH, image.size.width);
+  set(TIFFTAG_IMAGELENGTH, image.size.height);
+  set(TIFFTAG_TILEWIDTH, kTileSide);
+  set(TIFFTAG_TILELENGTH, kTileSide);
+  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  set(TIFFTAG_SAMPLESPERPIXEL, is_rgb ? 3 : 1);
+  set(TIFFTAG_BITSPERSAMPLE, is_rgb ? 8 : 32);
+  set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+  set(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+  set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  if (image.mpp) {
+    set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
+    set(TIFFTAG_XRESOLUTION, 1e4 / *image.mpp);
+    set(TIFFTAG_YRESOLUTION, 1e4 / *image.mpp);
+  }
+}
+
+void TiffWriter::WriteTile(int index, std::string_view compressed) {
+  Check(TIFFWriteRawTile(tiff_.get(), index, const_cast<char*>(compressed.data()), std::ssize(compressed)) == std::ssize(compressed));
+}
+
+void TiffWriter::EndImage() { Check(TIFFWriteDirectory(tiff_.get()) != 0); }
+
+std::string Deflate(std::string_view bytes) {
+  constexpr int kLevel = 1;
+  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> kCompressor(libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
+  thread_local std::string room;
+  if (!kCompressor) throw std::bad_alloc();
+  room.resize(libdeflate_zlib_compress_bound(kCompressor.get(), bytes.size()));
+  return room.substr(0, libdeflate_zlib_compress(kCompressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
+}
+
+}  // namespace slidemill

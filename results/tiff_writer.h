@@ -1,0 +1,49 @@
+// A tiled BigTIFF, from tiles that are already compressed. Throws OutputError.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/file.h"
+#include "core/geometry.h"
+
+struct tiff;
+
+namespace slidemill {
+
+class TiffWriter {
+ public:
+  static constexpr int kTileSide = 256;
+
+  enum class Pixels { kLabels32, kRgb8 };
+
+  struct Image {
+    Size size;
+    Pixels pixels;
+    std::optional<double> mpp;
+  };
+
+  explicit TiffWriter(DraftFile& file);
+  TiffWriter(const TiffWriter&) = delete;
+  TiffWriter& operator=(const TiffWriter&) = delete;
+  ~TiffWriter() = default;
+
+  // Images after the first are marked as its reductions.
+  void BeginImage(const Image& image);
+  void WriteTile(int index, std::string_view compressed);
+  void EndImage();
+
+ private:
+  void Check(bool succeeded) const;
+
+  Path path_;
+  int images_ = 0;
+  std::unique_ptr<tiff, void (*)(tiff*)> tiff_;
+};
+
+// The zlib stream that TIFF calls Deflate.
+std::string Deflate(std::string_view bytes);
+
+}  // namespace slidemill

@@ -1,0 +1,124 @@
+#include "slide/jpeg.h"
+
+#include <csetjmp>
+#include <cstdio>
+
+// jpeglib.h needs <cstdio>, and jerror.h needs jpeglib.h.
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include "core/error.h"
+#include "kernels/cpu/resample.h"
+
+namespace slidemill {
+namespace {
+
+class Decompressor {
+ public:
+  explicit Decompressor(const JpegStream& stream) : stream_(stream) {
+    state_.err = jpeg_std_error(&errors_);
+    state_.client_data = this;
+    errors_.error_exit = Escape;
+    errors_.emit_message = [](j_common_ptr state, int level) {
+      if (level < 0 && state->err->msg_code != JWRN_JFIF_MAJOR) Escape(state);
+    };
+  }
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  ~Decompressor() { jpeg_destroy_decompress(&state_); }
+
+  const jpeg_decompress_struct& ReadHeader() {
+    Guarded([this] {
+      jpeg_create_decompress(&state_);
+      if (!stream_.tables.empty()) ReadHeaderOf(stream_.tables, FALSE);
+      ReadHeaderOf(stream_.bytes, TRUE);
+    });
+    return state_;
+  }
+
+  void ReadPixels(Rgb& out) {
+    if (state_.num_components != 1 && state_.num_components != 3) throw SlideError("JPEG with {} channels is not supported", state_.num_components);
+    if (IsUnmarkedRgb()) state_.jpeg_color_space = JCS_RGB;
+    state_.out_color_space = JCS_RGB;
+    Gray8 spare({3 * (out.size().width + Gray8::kSlack), 1});
+    // Stored red, green and blue already are our planes.
+    state_.raw_data_out = static_cast<boolean>(state_.jpeg_color_space == JCS_RGB && !IsSubsampled());
+    Guarded([&] {
+      jpeg_start_decompress(&state_);
+      while (state_.output_scanline < state_.output_height) {
+        state_.raw_data_out != FALSE ? ReadPlanarRows(out, spare.Row(0)) : ReadInterleavedRow(out, spare.Row(0));
+      }
+      jpeg_finish_decompress(&state_);
+    });
+  }
+
+ private:
+  [[noreturn]] static void Escape(j_common_ptr state) { std::longjmp(static_cast<Decompressor*>(state->client_data)->escape_, 1); }
+
+  // libjpeg's errors jump out of `calls`, which so must own nothing.
+  template <class Calls>
+  void Guarded(const Calls& calls) {
+    if (setjmp(escape_) == 0) return calls();
+    std::array<char, JMSG_LENGTH_MAX> message{};
+    errors_.format_message(reinterpret_cast<j_common_ptr>(&state_), message.data());
+    throw SlideError("{}{}", errors_.msg_code == JWRN_JPEG_EOF ? "truncated JPEG data: " : "", message.data());
+  }
+
+  void ReadHeaderOf(std::string_view bytes, boolean has_image) {
+    jpeg_mem_src(&state_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+    jpeg_read_header(&state_, has_image);
+  }
+
+  bool IsSubsampled() const { return state_.max_h_samp_factor > 1 || state_.max_v_samp_factor > 1; }
+
+  bool IsUnmarkedRgb() const {
+    const bool says = state_.saw_JFIF_marker != FALSE || state_.saw_Adobe_marker != FALSE || IsSubsampled();
+    return stream_.rgb_unless_it_says && state_.num_components == 3 && !says;
+  }
+
+  void ReadPlanarRows(Rgb& out, uint8_t* spare) {
+    std::array<std::array<JSAMPROW, DCTSIZE>, 3> rows{};
+    for (int c = 0; c < 3; ++c) {
+      for (int i = 0, y = static_cast<int>(state_.output_scanline); i < DCTSIZE; ++i, ++y) {
+        rows[c][i] = y < out.size().height ? out.channels[c].Row(y) : spare;
+      }
+    }
+    std::array<JSAMPARRAY, 3> planes{rows[0].data(), rows[1].data(), rows[2].data()};
+    jpeg_read_raw_data(&state_, planes.data(), DCTSIZE);
+  }
+
+  void ReadInterleavedRow(Rgb& out, uint8_t* row) {
+    const int y = static_cast<int>(state_.output_scanline);
+    jpeg_read_scanlines(&state_, &row, 1);
+    cpu::Deinterleave(row, out, y);
+  }
+
+  const JpegStream& stream_;
+  jpeg_decompress_struct state_{};
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+};
+
+Size SizeOf(const jpeg_decompress_struct& header) { return {static_cast<int>(header.image_width), static_cast<int>(header.image_height)}; }
+
+}  // namespace
+
+JpegHeader ReadJpegHeader(const JpegStream& stream) {
+  Decompressor decompressor(stream);
+  const jpeg_decompress_struct& header = decompressor.ReadHeader();
+  if (header.density_unit != 1 && header.density_unit != 2) return {SizeOf(header)};
+  const double cm_per_unit = header.density_unit == 1 ? 2.54 : 1;
+  return {SizeOf(header), header.X_density / cm_per_unit, header.Y_density / cm_per_unit};
+}
+
+void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out) {
+  Decompressor decompressor(stream);
+  const Size size = SizeOf(decompressor.ReadHeader());
+  if (size.width < needed.width || size.height < needed.height || size.width > out.size().width || size.height > out.size().height) {
+    throw SlideError("it holds {} x {} pixels instead of {} x {}", size.width, size.height, out.size().width, out.size().height);
+  }
+  decompressor.ReadPixels(out);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,115 @@
+// Scanner formats through OpenSlide.
+#include <openslide.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "slide/chunked_slide.h"
+#include "slide/formats.h"
+#include "slide/handle_pool.h"
+#include "slide/metadata.h"
+#include "slide/tiff_file.h"
+
+namespace slidemill {
+namespace {
+
+// An error is permanent for its handle, and a failed read gives zeros. So every call is followed by Check.
+class Handle {
+ public:
+  explicit Handle(const Path& path) : slide_(openslide_open(path.c_str()), openslide_close) {
+    if (!slide_) throw SlideError("OpenSlide cannot open the file");
+    Check();
+  }
+
+  openslide_t* get() const { return slide_.get(); }
+
+  void Check() const {
+    if (const char* error = openslide_get_error(get())) throw SlideError("OpenSlide: {}", error);
+  }
+
+  std::string Text(const std::string& property) const {
+    const char* value = openslide_get_property_value(get(), property.c_str());
+    return value != nullptr ? value : "";
+  }
+
+  double Number(const std::string& property) const { return ParseLocalNumber(Text(property)).value_or(0); }
+
+ private:
+  std::unique_ptr<openslide_t, void (*)(openslide_t*)> slide_;
+};
+
+int Clamped(double value) { return static_cast<int>(std::clamp(value, -2e9, 2e9)); }
+
+// Reading always the same windows also makes the pixels of a level with a fractional downsample repeatable.
+class OpenSlideSlide final : public ChunkedSlide {
+ public:
+  explicit OpenSlideSlide(const Path& path) : handles_([path] { return std::make_unique<Handle>(path); }) {
+    handles_.With([this](const Handle& handle) { Describe(handle); });
+    info_.codec = "unknown";
+    if (info_.format == "aperio") DescribeAsTiff(path);
+  }
+
+ private:
+  void Describe(const Handle& handle) {
+    info_.format = handle.Text(OPENSLIDE_PROPERTY_NAME_VENDOR);
+    for (int level = 0; level < openslide_get_level_count(handle.get()); ++level) {
+      int64_t width = 0;
+      int64_t height = 0;
+      openslide_get_level_dimensions(handle.get(), level, &width, &height);
+      const auto tile_side = [&](const char* side) {
+        const int stored = Clamped(handle.Number(fmt::format("openslide.level[{}].tile-{}", level, side)));
+        return stored >= 64 && stored <= kLargestUncachedSide ? stored : 512;
+      };
+      AddLevel({Clamped(static_cast<double>(width)), Clamped(static_cast<double>(height))}, {tile_side("width"), tile_side("height")});
+    }
+    handle.Check();
+    const double mpp_x = handle.Number(OPENSLIDE_PROPERTY_NAME_MPP_X);
+    const double mpp_y = handle.Number(OPENSLIDE_PROPERTY_NAME_MPP_Y);
+    if (mpp_x > 0 && mpp_y > 0) info_.scale = {mpp_x, mpp_y, "OpenSlide"};
+    info_.bounds_origin = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_X)), Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_Y))};
+    const std::string color = handle.Text(OPENSLIDE_PROPERTY_NAME_BACKGROUND_COLOR);
+    for (size_t c = 0; c < 3 && color.size() == 6; ++c) std::from_chars(&color[2 * c], &color[2 * c + 2], info_.background[c], 16);
+  }
+
+  // Aperio files come here only for their codec, and get the checks of the others.
+  void DescribeAsTiff(const Path& path) {
+    TiffFile tiff(path);
+    const TiffDirectory base = tiff.Describe();
+    info_.codec = base.CodecName();
+    if (const auto scale = ReadTiffMetadata(base).scale) info_.scale = scale;
+    info_.truncation = DescribeTruncation(tiff.Extents(), InputFile(path).size());
+  }
+
+  void Decode(int level, const Rect& area, Rgb& out) const override {
+    std::vector<uint32_t> argb(area.size().Area());
+    handles_.With([&](const Handle& handle) {
+      const double downsample = openslide_get_level_downsample(handle.get(), level);
+      openslide_read_region(handle.get(), argb.data(), std::llround(area.x0 * downsample), std::llround(area.y0 * downsample), level, area.width(), area.height());
+      handle.Check();
+    });
+    for (int c = 0; c < 3; ++c) {
+      const unsigned background = info_.background[c];
+      for (int y = 0; y < area.height(); ++y) {
+        const uint32_t* row = argb.data() + ptrdiff_t{y} * area.width();
+        std::transform(row, row + area.width(), out.channels[c].Row(y),
+                       [=](uint32_t pixel) { return OverBackground(pixel >> (16 - 8 * c) & 0xff, pixel >> 24, true, background); });
+      }
+    }
+  }
+
+  HandlePool<Handle> handles_;
+};
+
+}  // namespace
+
+std::string DetectVendor(const Path& path) {
+  SilenceLibtiff();
+  const char* vendor = openslide_detect_vendor(path.c_str());
+  return vendor != nullptr ? vendor : "";
+}
+
+std::unique_ptr<Slide> OpenWithOpenSlide(const Path& path) { return std::make_unique<OpenSlideSlide>(path); }
+
+}  // namespace slidemill

@@ -1,0 +1,139 @@
+// Ordinary PNG and JPEG files, each of which is one chunk.
+#include <png.h>
+
+#include <csetjmp>
+
+#include "core/error.h"
+#include "slide/chunked_slide.h"
+#include "slide/formats.h"
+#include "slide/jpeg.h"
+
+namespace slidemill {
+namespace {
+
+constexpr size_t kLargestFile = size_t{1} << 30;
+
+std::string ReadWhole(const InputFile& file) {
+  if (file.size() > kLargestFile) throw SlideError("the file is larger than the limit of 1 GiB for PNG and JPEG; save it as a tiled TIFF");
+  return file.ReadAt(0, file.size());
+}
+
+class JpegSlide final : public ChunkedSlide {
+ public:
+  explicit JpegSlide(InputFile file) : file_(std::move(file)) {
+    info_.format = info_.codec = "jpeg";
+    const JpegHeader header = ReadJpegHeader({ReadWhole(file_)});
+    AddLevel(header.size, header.size);
+    if (header.dots_per_cm_x > 0 && header.dots_per_cm_y > 0) info_.scale = {1e4 / header.dots_per_cm_x, 1e4 / header.dots_per_cm_y, "JPEG density"};
+  }
+
+ private:
+  void Decode(int /*level*/, const Rect& area, Rgb& out) const override { DecodeJpeg({ReadWhole(file_)}, area.size(), out); }
+
+  InputFile file_;
+};
+
+// Takes the stored values as they are: libpng's simplified interface would apply gamma.
+class PngReader {
+ public:
+  explicit PngReader(const InputFile& file)
+      : bytes_(ReadWhole(file)),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, OnError, [](png_structp, png_const_charp) {})),
+        header_(png_create_info_struct(png_)) {
+    if (header_ == nullptr) throw std::bad_alloc();
+    png_set_read_fn(png_, this, OnRead);
+    png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // ours have better messages
+  }
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png_, &header_, nullptr); }
+
+  Size ReadHeader() {
+    Guarded([this] { png_read_info(png_, header_); });
+    return {static_cast<int>(png_get_image_width(png_, header_)), static_cast<int>(png_get_image_height(png_, header_))};
+  }
+
+  std::optional<RecordedScale> Scale() const {
+    const double across = png_get_x_pixels_per_meter(png_, header_);
+    const double down = png_get_y_pixels_per_meter(png_, header_);
+    if (across == 0 || down == 0) return std::nullopt;
+    return RecordedScale{1e6 / across, 1e6 / down, "PNG pHYs"};
+  }
+
+  void ReadPixels(Rgb& out) {
+    const Size size = out.size();
+    if (ReadHeader() != size) throw SlideError("the file has changed since it was opened");
+    const bool interlaced = png_get_interlace_type(png_, header_) != PNG_INTERLACE_NONE;
+    Gray8 rgba({4 * size.width, interlaced ? size.height : 1});
+    Guarded([&] {
+      png_set_expand(png_);
+      png_set_scale_16(png_);
+      png_set_gray_to_rgb(png_);
+      png_set_add_alpha(png_, 0xff, PNG_FILLER_AFTER);
+      const int passes = png_set_interlace_handling(png_);
+      png_read_update_info(png_, header_);
+      for (int pass = 1; pass <= passes; ++pass) {
+        for (int y = 0; y < size.height; ++y) {
+          uint8_t* row = rgba.Row(interlaced ? y : 0);
+          png_read_row(png_, row, nullptr);
+          if (pass == passes) Composite(row, out, y);
+        }
+      }
+    });
+  }
+
+ private:
+  static void Composite(const uint8_t* pixel, Rgb& out, int y) {
+    for (int x = 0; x < out.size().width; ++x, pixel += 4) {
+      for (int c = 0; c < 3; ++c) out.channels[c](x, y) = OverBackground(pixel[c], pixel[3], false, 255);
+    }
+  }
+
+  [[noreturn]] static void OnError(png_structp png, png_const_charp message) {
+    static_cast<PngReader*>(png_get_error_ptr(png))->error_ = message;
+    png_longjmp(png, 1);
+  }
+
+  static void OnRead(png_structp png, png_bytep to, size_t count) {
+    auto& reader = *static_cast<PngReader*>(png_get_io_ptr(png));
+    if (reader.bytes_.copy(reinterpret_cast<char*>(to), count, reader.position_) < count) png_error(png, "the file is truncated");
+    reader.position_ += count;
+  }
+
+  // libpng's errors jump out of `calls`, which so must own nothing.
+  template <class Calls>
+  void Guarded(const Calls& calls) {
+    if (setjmp(png_jmpbuf(png_)) == 0) return calls();
+    throw SlideError("bad PNG: {}", error_);
+  }
+
+  std::string bytes_;
+  size_t position_ = 0;
+  std::string error_;
+  png_structp png_;
+  png_infop header_;
+};
+
+class PngSlide final : public ChunkedSlide {
+ public:
+  explicit PngSlide(InputFile file) : file_(std::move(file)) {
+    info_.format = "png";
+    info_.codec = "deflate";
+    PngReader reader(file_);
+    const Size size = reader.ReadHeader();
+    AddLevel(size, size);
+    info_.scale = reader.Scale();
+  }
+
+ private:
+  void Decode(int /*level*/, const Rect& /*area*/, Rgb& out) const override { PngReader(file_).ReadPixels(out); }
+
+  InputFile file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Slide> OpenJpeg(InputFile file) { return std::make_unique<JpegSlide>(std::move(file)); }
+std::unique_ptr<Slide> OpenPng(InputFile file) { return std::make_unique<PngSlide>(std::move(file)); }
+
+}  // namespace slidemill

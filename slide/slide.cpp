@@ -1,0 +1,86 @@
+#include "slide/slide.h"
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "kernels/cpu/resample.h"
+#include "slide/chunked_slide.h"
+#include "slide/formats.h"
+
+namespace slidemill {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool IsTiff(std::string_view head) {
+  return head.starts_with("II*\0"sv) || head.starts_with("MM\0*"sv) || head.starts_with("II+\0"sv) || head.starts_with("MM\0+"sv);
+}
+
+// What to say about files that we recognise and cannot read.
+[[noreturn]] void RefuseFormat(std::string_view head) {
+  if (head.size() >= 132 && head.substr(128, 4) == "DICM") {
+    throw SlideError("this DICOM file needs slidemill built against OpenSlide 4, and must be part of a whole-slide image");
+  }
+  if (head.starts_with("ZISRAWFILE")) throw SlideError("Zeiss CZI needs slidemill built against OpenSlide 4.0.1 or later; or export it as OME-TIFF");
+  if (head.starts_with("version https://git-lfs")) throw SlideError("the file is a Git LFS pointer, not the slide itself");
+  if (head.size() < 8) throw SlideError("the file is truncated: it has only {} bytes", head.size());
+  throw SlideError("not a slide or an image in a known format (TIFF, PNG, JPEG, or any that OpenSlide reads)");
+}
+
+}  // namespace
+
+std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
+  InputFile file(path);
+  if (file.size() == 0) throw SlideError("the file is empty");
+  const std::string head = file.ReadAt(0, 132);
+  if (head.starts_with("\x89PNG")) return OpenPng(std::move(file));
+
+  // Other vendors' TIFFs have tiles that do not lie on a plain grid. A MIRAX slide begins as a JPEG.
+  const std::string vendor = DetectVendor(path);
+  const bool is_plain = vendor.empty() || vendor == "generic-tiff" || (vendor == "aperio" && HasTiffCodec(path));
+  if (!is_plain) return OpenWithOpenSlide(path);
+  if (path.extension() == ".mrxs") throw SlideError("a MIRAX slide needs the folder of the same name beside it");
+  if (path.extension() == ".vsi") throw SlideError("Olympus VSI is not supported; export it as OME-TIFF");
+  if (IsTiff(head) && head.size() >= 8) return OpenTiff(std::move(file));
+  if (head.starts_with("\xff\xd8\xff")) return OpenJpeg(std::move(file));
+  RefuseFormat(head);
+}
+
+// Goes down in bands that end where chunks do, so that no chunk is decoded twice and a band stays in cache.
+Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
+  Rgb out(area.size());
+  if (factor == 1) {
+    slide.Read(level, area, out, {}, damage);
+    return out;
+  }
+  const auto [size, chunk] = slide.info().levels[level];
+  const Rect source = area.Scaled(factor).Intersection(Rect::Of(size));
+  constexpr int kLeastRows = 128;
+  const int band_rows = chunk.height <= ChunkedSlide::kLargestUncachedSide ? RoundUp(kLeastRows, chunk.height) : kLeastRows;
+  Rgb band({source.width(), std::min(band_rows + factor, source.height())});
+  int held = 0;  // rows in the band that are left over from the one before
+  for (int y = source.y0; y < source.y1;) {
+    const int end = std::min(source.y1, (y / band_rows + 1) * band_rows);
+    slide.Read(level, {source.x0, y, source.x1, end}, band, {0, held}, damage);
+    const int out_y = (y - held - source.y0) / factor;
+    held += end - y;
+    y = end;
+    const int whole = end == source.y1 ? held : held / factor * factor;
+    if (whole == 0) continue;
+    for (int c = 0; c < 3; ++c) cpu::Reduce(band.channels[c], {0, 0, source.width(), whole}, factor, out.channels[c], out_y);
+    CopyPixels(band, {0, whole, source.width(), held}, band, {});
+    held -= whole;
+  }
+  return out;
+}
+
+std::string FingerprintOf(const Path& path) {
+  constexpr uint64_t kSamples = 64;
+  constexpr uint64_t kSampleSize = 64 << 10;  // so a file of up to 4 MiB is hashed whole
+  const InputFile file(path);
+  const uint64_t stride = std::max(kSampleSize, (file.size() - std::min(file.size(), kSampleSize)) / (kSamples - 1));
+  Hasher hasher;
+  for (uint64_t offset = 0; offset < file.size(); offset += stride) hasher.Add(file.ReadAt(offset, kSampleSize));
+  return fmt::format("{}:{:016x}", file.size(), hasher.Digest());
+}
+
+}  // namespace slidemill

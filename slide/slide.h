@@ -1,0 +1,70 @@
+// Pixels and scale from a file. Everything here throws SlideError.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/file.h"
+#include "core/image.h"
+
+namespace slidemill {
+
+// What a file says about the size of its level-0 pixels, believable or not.
+struct RecordedScale {
+  double mpp_x = 0;
+  double mpp_y = 0;
+  std::string source;  // such as "Aperio description"
+};
+
+struct SlideInfo {
+  struct Level {
+    Size size;
+    Size chunk;  // the tile or strip that is decoded as one
+  };
+
+  std::string format;
+  std::string codec;
+  std::vector<Level> levels;  // largest first
+  std::optional<RecordedScale> scale;
+  Point bounds_origin;  // the level-0 position that QuPath calls (0, 0)
+  Color background = kWhite;
+  std::string truncation;  // if the file ends early: how that shows
+  std::vector<std::string> warnings;
+
+  Size size() const { return levels[0].size; }
+};
+
+// The chunks that could not be decoded, in the pixels of the level that was read.
+using Damage = std::vector<Rect>;
+
+// Any number of threads may read at once.
+class Slide {
+ public:
+  static constexpr int kLargestSide = 1 << 20;
+  static constexpr int64_t kLargestChunk = 1 << 27;  // in pixels
+  static constexpr int64_t kMostChunks = 1 << 24;
+
+  virtual ~Slide() = default;
+
+  const SlideInfo& info() const { return info_; }
+
+  // Copies `area`, which lies within the level, to the position `at` of `out`. Empty and transparent parts read
+  // as the background. So do damaged parts if `damage` is there to take note of them; otherwise they are an error.
+  virtual void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const = 0;
+
+ protected:
+  SlideInfo info_;
+};
+
+// Reads headers only. The file's first bytes decide the format, not its name.
+std::unique_ptr<Slide> OpenSlideFile(const Path& path);
+
+// Reads `area` of the image in which each pixel is the mean of a `factor` x `factor` block of the level.
+Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage);
+
+// The file's size and a hash of sampled bytes: it outlasts a move or a copy, but not a change.
+std::string FingerprintOf(const Path& path);
+
+}  // namespace slidemill

@@ -1,0 +1,153 @@
+#include "slide/tiff_file.h"
+
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <mutex>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace slidemill {
+namespace {
+
+int OnError(TIFF* /*tiff*/, void* complaint, const char* /*module*/, const char* format, va_list arguments) {
+  std::array<char, 400> text{};
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  auto& first = *static_cast<std::string*>(complaint);
+  if (first.empty()) first = text.data();
+  return 1;
+}
+
+// Most warnings are about tags. The decoders', though, mean that pixels were made up.
+int OnWarning(TIFF* tiff, void* complaint, const char* module, const char* format, va_list arguments) {
+  const std::string_view source = module != nullptr ? module : "";
+  const bool is_damage = source == "JPEGLib" || source == "PackBitsDecode" || source.starts_with("Fax");
+  return is_damage ? OnError(tiff, complaint, module, format, arguments) : 1;
+}
+
+int Side(TIFF* tiff, uint32_t tag) {
+  uint32_t value = 0;
+  TIFFGetFieldDefaulted(tiff, tag, &value);
+  return static_cast<int>(std::min<uint32_t>(value, INT32_MAX));
+}
+
+double Real(TIFF* tiff, uint32_t tag) {
+  float value = 0;
+  TIFFGetField(tiff, tag, &value);
+  return value;
+}
+
+template <class Count, class T>
+std::vector<T> List(TIFF* tiff, uint32_t tag) {
+  Count count = 0;
+  T* values = nullptr;
+  if (TIFFGetField(tiff, tag, &count, &values) == 0 || values == nullptr) return {};
+  return {values, values + count};
+}
+
+std::vector<std::array<uint16_t, 3>> Palette(TIFF* tiff, int bits) {
+  uint16_t* red = nullptr;
+  uint16_t* green = nullptr;
+  uint16_t* blue = nullptr;
+  std::vector<std::array<uint16_t, 3>> palette;
+  if (bits > 16 || TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue) == 0) return palette;
+  for (int i = 0; i < 1 << bits; ++i) palette.push_back({red[i], green[i], blue[i]});
+  return palette;
+}
+
+}  // namespace
+
+std::string TiffDirectory::CodecName() const {
+  if (compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000) return "jpeg2000";
+  if (compression == COMPRESSION_ADOBE_DEFLATE) return "deflate";
+  const TIFFCodec* codec = TIFFFindCODEC(compression);
+  return codec != nullptr ? Lowercase(codec->name) : fmt::format("number {}", compression);
+}
+
+TiffFile::TiffFile(const Path& path, uint64_t offset) {
+  constexpr tmsize_t kLargestAllocation = tmsize_t{1} << 30;
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), OnError, &complaint_);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), OnWarning, &complaint_);
+  TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kLargestAllocation);
+  // m: no mapping, which would turn a shrinking file into SIGBUS. D: tile offsets are read when asked for.
+  tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options.get()));
+  if (!tiff_) throw SlideError("the TIFF file is truncated or damaged: {}", complaint_);
+  complaint_.clear();  // about tags that it could do without
+  if (offset != 0) GoTo(offset);
+}
+
+void TiffFile::Check(bool succeeded) {
+  if (succeeded && complaint_.empty()) return;
+  throw SlideError("{}", complaint_.empty() ? "libtiff cannot read it" : std::exchange(complaint_, {}));
+}
+
+void TiffFile::NextDirectory() {
+  if (TIFFReadDirectory(get()) == 0) Check(false);
+  complaint_.clear();
+}
+
+void TiffFile::GoTo(uint64_t offset) {
+  if (TIFFCurrentDirOffset(get()) != offset && TIFFSetSubDirectory(get(), offset) == 0) Check(false);
+  complaint_.clear();
+}
+
+TiffDirectory TiffFile::Describe() const {
+  TIFF* tiff = get();
+  TiffDirectory tags{.offset = TIFFCurrentDirOffset(tiff)};
+  tags.size = {Side(tiff, TIFFTAG_IMAGEWIDTH), Side(tiff, TIFFTAG_IMAGELENGTH)};
+  tags.tiled = TIFFIsTiled(tiff) != 0;
+  tags.chunk = tags.tiled ? Size{Side(tiff, TIFFTAG_TILEWIDTH), Side(tiff, TIFFTAG_TILELENGTH)}
+                          : Size{tags.size.width, std::min(tags.size.height, Side(tiff, TIFFTAG_ROWSPERSTRIP))};
+  tags.reduced = (Side(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+  TIFFGetField(tiff, TIFFTAG_COMPRESSION, &tags.compression);
+  TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &tags.bits);
+  TIFFGetField(tiff, TIFFTAG_SAMPLESPERPIXEL, &tags.samples);
+  if (TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &tags.photometric) == 0 && tags.samples >= 3) tags.photometric = PHOTOMETRIC_RGB;
+  TIFFGetField(tiff, TIFFTAG_SAMPLEFORMAT, &tags.sample_format);
+  TIFFGetField(tiff, TIFFTAG_PLANARCONFIG, &tags.planar_config);
+  TIFFGetField(tiff, TIFFTAG_ORIENTATION, &tags.orientation);
+  TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &tags.resolution_unit);
+  tags.x_resolution = Real(tiff, TIFFTAG_XRESOLUTION);
+  tags.y_resolution = Real(tiff, TIFFTAG_YRESOLUTION);
+  tags.extra_samples = List<uint16_t, uint16_t>(tiff, TIFFTAG_EXTRASAMPLES);
+  tags.sub_directories = List<uint16_t, uint64_t>(tiff, TIFFTAG_SUBIFD);
+  if (tags.photometric == PHOTOMETRIC_PALETTE) tags.palette = Palette(tiff, tags.bits);
+  if (const char* text = nullptr; TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) != 0) tags.description = text;
+  if (tags.compression == COMPRESSION_JPEG) {
+    const std::vector<char> tables = List<uint32_t, char>(tiff, TIFFTAG_JPEGTABLES);
+    tags.jpeg_tables.assign(tables.begin(), tables.end());
+  }
+  return tags;
+}
+
+std::vector<Extent> TiffFile::Extents() {
+  std::vector<Extent> extents;
+  const uint32_t count = TIFFIsTiled(get()) != 0 ? TIFFNumberOfTiles(get()) : TIFFNumberOfStrips(get());
+  for (uint32_t i = 0; i < count; ++i) {
+    int no_offset = 0;
+    int no_count = 0;
+    extents.push_back({TIFFGetStrileOffsetWithErr(get(), i, &no_offset), TIFFGetStrileByteCountWithErr(get(), i, &no_count)});
+    if (no_offset != 0 || no_count != 0) throw SlideError("the TIFF file is truncated or damaged: its list of tiles is unreadable");
+  }
+  return extents;
+}
+
+std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size) {
+  const auto missing = std::ranges::count_if(extents, [=](const Extent& extent) {
+    return extent.bytes > 0 && (extent.offset > file_size || extent.bytes > file_size - extent.offset);
+  });
+  if (missing == 0) return {};
+  return fmt::format("the file is truncated: {} of its {} tiles lie beyond its {} bytes", missing, extents.size(), file_size);
+}
+
+void SilenceLibtiff() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    TIFFSetWarningHandler(nullptr);
+    TIFFSetErrorHandler(nullptr);
+  });
+}
+
+}  // namespace slidemill

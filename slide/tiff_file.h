@@ -1,0 +1,80 @@
+// One libtiff handle, for one thread, whose errors become SlideError.
+#pragma once
+
+#include <tiffio.h>
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/file.h"
+#include "core/geometry.h"
+
+namespace slidemill {
+
+// The tags of one image in a TIFF file.
+struct TiffDirectory {
+  uint64_t offset = 0;
+  Size size;
+  Size chunk;
+  bool tiled = false;
+  bool reduced = false;  // marked as a reduced copy of another image
+  uint16_t compression = COMPRESSION_NONE;
+  uint16_t photometric = PHOTOMETRIC_MINISBLACK;
+  uint16_t bits = 1;
+  uint16_t samples = 1;
+  uint16_t sample_format = SAMPLEFORMAT_UINT;
+  uint16_t planar_config = PLANARCONFIG_CONTIG;
+  uint16_t orientation = ORIENTATION_TOPLEFT;
+  uint16_t resolution_unit = RESUNIT_INCH;
+  double x_resolution = 0;
+  double y_resolution = 0;
+  std::vector<uint16_t> extra_samples;
+  std::vector<uint64_t> sub_directories;
+  std::vector<std::array<uint16_t, 3>> palette;
+  std::string description;
+  std::string jpeg_tables;
+
+  std::string CodecName() const;
+  int Planes() const { return planar_config == PLANARCONFIG_SEPARATE ? samples : 1; }
+};
+
+// Where a tile or a strip lies in the file.
+struct Extent {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+};
+
+class TiffFile {
+ public:
+  // Starts at the directory at `offset`, or at the first.
+  explicit TiffFile(const Path& path, uint64_t offset = 0);
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+  ~TiffFile() = default;
+
+  TIFF* get() const { return tiff_.get(); }
+
+  bool IsLastDirectory() const { return TIFFLastDirectory(get()) != 0; }
+  void NextDirectory();
+  void GoTo(uint64_t offset);
+
+  TiffDirectory Describe() const;
+  std::vector<Extent> Extents();
+
+  // Throws libtiff's first complaint since the last check, if it had one or if the call did not succeed.
+  void Check(bool succeeded);
+
+ private:
+  std::string complaint_;
+  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+};
+
+// A message if some extent lies beyond the end of the file, else an empty text.
+std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size);
+
+// Stops libtiff from printing on behalf of OpenSlide, whose errors we report ourselves.
+void SilenceLibtiff();
+
+}  // namespace slidemill

@@ -1,0 +1,92 @@
+// Slides that rearrange the pixels of others.
+#include "slide/formats.h"
+
+namespace slidemill {
+namespace {
+
+// The upright image is the stored one, mirrored as the flags say and then perhaps transposed.
+class UprightSlide final : public Slide {
+ public:
+  UprightSlide(std::unique_ptr<Slide> stored, int orientation)
+      : stored_(std::move(stored)),
+        transposed_(orientation >= 5),
+        mirror_x_(orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8),
+        mirror_y_(orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+    info_ = stored_->info();
+    for (auto& [size, chunk] : info_.levels) {
+      size = Transposed(Rect::Of(size)).size();
+      chunk = Transposed(Rect::Of(chunk)).size();
+    }
+    if (transposed_ && info_.scale) std::swap(info_.scale->mpp_x, info_.scale->mpp_y);
+  }
+
+  void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const override {
+    const Size level_size = stored_->info().levels[level].size;
+    const Rect source = Mirrored(Transposed(area), level_size);
+    Rgb pixels(source.size());
+    Damage stored_damage;
+    stored_->Read(level, source, pixels, {}, damage != nullptr ? &stored_damage : nullptr);
+    for (const Rect& chunk : stored_damage) damage->push_back(Transposed(Mirrored(chunk, level_size)));
+    for (int y = 0; y < area.height(); ++y) {
+      for (int x = 0; x < area.width(); ++x) {
+        const Rect from = Mirrored(Transposed(Rect::At({x, y}, {1, 1})), source.size());
+        out.Set(at.x + x, at.y + y, pixels.At(from.x0, from.y0));
+      }
+    }
+  }
+
+ private:
+  Rect Transposed(const Rect& r) const { return transposed_ ? Rect{r.y0, r.x0, r.y1, r.x1} : r; }
+
+  Rect Mirrored(const Rect& r, Size within) const {
+    return Rect::At({mirror_x_ ? within.width - r.x1 : r.x0, mirror_y_ ? within.height - r.y1 : r.y0}, r.size());
+  }
+
+  std::unique_ptr<Slide> stored_;
+  bool transposed_;
+  bool mirror_x_;
+  bool mirror_y_;
+};
+
+class ChannelStack final : public Slide {
+ public:
+  explicit ChannelStack(std::array<std::unique_ptr<Slide>, 3> channels) : channels_(std::move(channels)) {
+    info_ = channels_[0]->info();
+    for (const auto& channel : channels_) {
+      const SlideInfo& other = channel->info();
+      const auto shared = std::ranges::mismatch(info_.levels, other.levels, {}, &SlideInfo::Level::size, &SlideInfo::Level::size);
+      info_.levels.erase(shared.in1, info_.levels.end());
+      if (!other.truncation.empty()) info_.truncation = other.truncation;
+    }
+  }
+
+  void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const override {
+    Rgb gray(area.size());
+    for (int c = 0; c < 3; ++c) {
+      channels_[c]->Read(level, area, gray, {}, damage);
+      CopyPixels(gray.channels[0], Rect::Of(area.size()), out.channels[c], at);
+    }
+    if (damage == nullptr) return;
+    // A chunk that one channel lacks would otherwise show in a false colour.
+    for (const Rect& chunk : *damage) {
+      const Rect part = chunk.Intersection(area);
+      if (!part.empty()) out.Fill(part.Moved(at + -area.origin()), info_.background);
+    }
+  }
+
+ private:
+  std::array<std::unique_ptr<Slide>, 3> channels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Slide> TurnUpright(std::unique_ptr<Slide> stored, int orientation) {
+  if (orientation < 2 || orientation > 8) return stored;
+  return std::make_unique<UprightSlide>(std::move(stored), orientation);
+}
+
+std::unique_ptr<Slide> StackChannels(std::array<std::unique_ptr<Slide>, 3> channels) {
+  return std::make_unique<ChannelStack>(std::move(channels));
+}
+
+}  // namespace slidemill

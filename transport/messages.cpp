@@ -1,0 +1,62 @@
+#include "transport/messages.h"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+namespace slidemill {
+
+// A structured binding must name every member, so a message cannot gain one that is not sent.
+#define SLIDEMILL_SENDS(Type, ...)                                            \
+  template <class Archive>                                                    \
+  void serialize(Archive& archive, std::type_identity_t<Type>& message) { \
+    auto& [__VA_ARGS__] = message;                                            \
+    archive(__VA_ARGS__);                                                     \
+  }
+
+SLIDEMILL_SENDS(PipelineSource, name, text, overrides)
+SLIDEMILL_SENDS(SlideInput, id, path, file, mpp)
+SLIDEMILL_SENDS(SlideRow, status, objects, text, figures, tiles)
+SLIDEMILL_SENDS(Timing, step, operation, calls, seconds)
+SLIDEMILL_SENDS(Job, pipeline, out, outputs, tile_size, skip_damaged, overwrite, worker_timeout)
+SLIDEMILL_SENDS(Task, lease, kind, slide, index, stage, failure)
+SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window)
+SLIDEMILL_SENDS(Surveyed, tiles, resumed)
+SLIDEMILL_SENDS(Failure, reason, stops_job)
+SLIDEMILL_SENDS(Outcome, lease, result)
+SLIDEMILL_SENDS(Heartbeat, timings, signal, is_last)
+
+template <class Archive, class Message>
+  requires std::is_empty_v<Message>
+void serialize(Archive& /*archive*/, Message& /*message*/) {}  // NOLINT(readability-identifier-naming): cereal's name
+
+namespace {
+
+template <class Message>
+std::string Save(const Message& message) {
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(message);
+  return std::move(stream).str();
+}
+
+template <class Message>
+Message Load(const std::string& bytes) {
+  std::istringstream stream(bytes);
+  Message message;
+  cereal::BinaryInputArchive{stream}(message);
+  return message;
+}
+
+}  // namespace
+
+std::string Encode(const Order& order) { return Save(order); }
+std::string Encode(const Report& report) { return Save(report); }
+Order DecodeOrder(const std::string& bytes) { return Load<Order>(bytes); }
+Report DecodeReport(const std::string& bytes) { return Load<Report>(bytes); }
+
+}  // namespace slidemill

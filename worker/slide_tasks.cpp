@@ -1,0 +1,137 @@
+#include "worker/slide_tasks.h"
+
+#include "core/error.h"
+#include "results/assemble.h"
+#include "results/record.h"
+#include "results/summary.h"
+#include "worker/surveyor.h"
+
+namespace slidemill {
+namespace {
+
+// Beyond those that tasks are using.
+constexpr size_t kSlidesKeptOpen = 3;
+
+}  // namespace
+
+SlideTasks::SlideTasks(Job job) : job_(std::move(job)), pipeline_(LoadPipeline(job_.pipeline)), pipeline_hash_(FingerprintOf(pipeline_)) {}
+
+Outcome::Result SlideTasks::Begin(const SlideInput& input) {
+  const SlideFolder folder = FolderOf(input);
+  if (folder.IsBlocked()) throw SlideError("a file named {} stands where the slide's folder should; give the slide another id", folder.path.string());
+  const Origin origin{pipeline_hash_, FingerprintOf(Path(input.file)), input.mpp};
+  DraftFile::RemoveLeftovers(folder.path);
+
+  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  const bool is_finished = summary && summary->row.HasResults();
+  if (is_finished && summary->origin != origin) {
+    DiscardOrRefuse(summary->origin, origin, folder);
+  } else if (is_finished && HasAllOutputs(folder)) {
+    Remove(folder.Journal());
+    return summary->row;
+  }
+
+  // A slide that failed may well have been mended or given a scale since, and has no results to protect.
+  std::optional<StoredSurvey> stored = LoadSurvey(folder);
+  if (stored && stored->survey.origin != origin) summary ? folder.Clear() : DiscardOrRefuse(stored->survey.origin, origin, folder);
+  const bool can_resume = stored && stored->survey.origin == origin && stored->survey.outputs == job_.outputs && stored->survey.skip_damaged == job_.skip_damaged;
+
+  std::unique_ptr<Slide> slide;
+  if (!can_resume) {
+    slide = OpenSlideFile(input.file);
+    Survey survey = TakeSurvey(*slide, pipeline_, {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
+    Remove(folder.Journal());
+    stored = StoreSurvey(std::move(survey), folder);
+  }
+  if (summary && !is_finished) Remove(folder.Summary());
+
+  const std::map<int, RecordPlace> recorded = stored->journal.Index(Journal::Check::kEverything);
+  Surveyed surveyed{stored->survey.TilesWithTissue()};
+  surveyed.resumed = static_cast<int>(std::erase_if(surveyed.tiles, [&](int tile) { return recorded.contains(tile); }));
+
+  const std::shared_ptr<Context> context = Recall(input.id);
+  const std::lock_guard lock(context->loading);
+  if (!context->slide) context->slide = std::move(slide);
+  return surveyed;
+}
+
+TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
+  const std::shared_ptr<const Context> context = Load(input, true);
+  const Survey& survey = context->stored->survey;
+  const Frame frame = context->plan.FrameAround(survey.Tiling().Cell(tile), survey.tissue);
+  const auto damage = std::make_shared<Damage>();
+  return {.plan = {context, &context->plan},
+          .frame = frame,
+          .read = [=, &survey] { return ReadReduced(*context->slide, 0, frame.scale.factor, frame.window, survey.skip_damaged ? damage.get() : nullptr); },
+          .record = [=, &survey](const std::vector<Value>& values) { context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *damage)); }};
+}
+
+void SlideTasks::AssembleOutput(const SlideInput& input, Output output) {
+  const std::shared_ptr<const Context> context = Load(input, false);
+  Assemble(output, *context->stored, context->plan, FolderOf(input));
+}
+
+// A failed slide keeps its journal, since the cause may pass.
+SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure) {
+  const SlideFolder folder = FolderOf(input);
+  if (!failure.empty()) {
+    Forget(input.id);
+    return PublishFailure(input, failure, folder);
+  }
+  if (!LoadSurvey(folder)) {  // a worker that was lost got this far
+    if (const auto summary = LoadSummary(folder)) return summary->row;
+  }
+  const std::shared_ptr<const Context> context = Load(input, false);
+  Forget(input.id);
+  SlideRow row = PublishSummary(input, context->stored->survey, context->plan, AddUpTallies(*context->stored), folder);
+  DraftFile::RemoveLeftovers(folder.path);
+  Remove(folder.Journal());
+  return row;
+}
+
+bool SlideTasks::HasAllOutputs(const SlideFolder& folder) const {
+  return std::ranges::all_of(job_.outputs, [&](Output output) { return std::filesystem::exists(folder.DataFile(output)); });
+}
+
+void SlideTasks::DiscardOrRefuse(const Origin& found, const Origin& wanted, const SlideFolder& folder) const {
+  if (job_.overwrite) return folder.Clear();
+  const char* difference = "with another --mpp";
+  if (found.input != wanted.input) difference = "from a file that has changed since";
+  if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
+  throw SlideError("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);
+}
+
+std::shared_ptr<SlideTasks::Context> SlideTasks::Recall(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(recent_, id, &Context::id);
+  if (found != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, found);
+  } else {
+    recent_.push_front(std::make_shared<Context>(id));
+    if (recent_.size() > kSlidesKeptOpen) recent_.pop_back();
+  }
+  return recent_.front();
+}
+
+std::shared_ptr<const SlideTasks::Context> SlideTasks::Load(const SlideInput& input, bool with_pixels) {
+  const std::shared_ptr<Context> context = Recall(input.id);
+  const std::lock_guard lock(context->loading);
+  if (!context->stored) {
+    std::optional<StoredSurvey> stored = LoadSurvey(FolderOf(input));
+    if (!stored) throw SlideError("the survey in {} cannot be read; do all ranks share the output folder?", FolderOf(input).Journal().string());
+    context->plan = PlanFor(pipeline_, stored->survey);
+    context->stored = std::move(stored);
+  }
+  if (with_pixels && !context->slide) {
+    if (FingerprintOf(Path(input.file)) != context->stored->survey.origin.input) throw SlideError("the file has changed during the run");
+    context->slide = OpenSlideFile(input.file);
+  }
+  return context;
+}
+
+void SlideTasks::Forget(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  recent_.remove_if([&](const auto& context) { return context->id == id; });
+}
+
+}  // namespace slidemill

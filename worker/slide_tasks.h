@@ -1,0 +1,53 @@
+// What each kind of task does to a slide and its folder.
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "results/survey.h"
+#include "slide/slide.h"
+#include "transport/messages.h"
+#include "worker/resource_manager/resource_manager.h"
+
+namespace slidemill {
+
+// Thread-safe. All of it throws the errors of core/error.h.
+class SlideTasks {
+ public:
+  explicit SlideTasks(Job job);
+
+  const Pipeline& pipeline() const { return pipeline_; }
+
+  // Adopts what an earlier run has left, or takes a new survey.
+  Outcome::Result Begin(const SlideInput& input);
+  TileWork PrepareTile(const SlideInput& input, int tile);
+  void AssembleOutput(const SlideInput& input, Output output);
+  SlideRow Finish(const SlideInput& input, const std::string& failure);
+
+ private:
+  // What the tasks of one slide share. The file is opened only for those that need pixels.
+  struct Context {
+    explicit Context(std::string slide_id) : id(std::move(slide_id)) {}
+
+    const std::string id;
+    std::mutex loading;
+    std::optional<StoredSurvey> stored;
+    Plan plan;
+    std::unique_ptr<Slide> slide;
+  };
+
+  SlideFolder FolderOf(const SlideInput& input) const { return JobFolder{job_.out}.Slide(input.id); }
+  bool HasAllOutputs(const SlideFolder& folder) const;
+  void DiscardOrRefuse(const Origin& found, const Origin& wanted, const SlideFolder& folder) const;
+  std::shared_ptr<Context> Recall(const std::string& id);
+  std::shared_ptr<const Context> Load(const SlideInput& input, bool with_pixels);
+  void Forget(const std::string& id);
+
+  Job job_;
+  Pipeline pipeline_;
+  std::string pipeline_hash_;
+  std::mutex mutex_;
+  std::list<std::shared_ptr<Context>> recent_;
+};
+
+}  // namespace slidemill

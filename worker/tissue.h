@@ -1,0 +1,21 @@
+// Tells tissue from glass and from pen marks, by colour, on a small overview of the slide.
+#pragma once
+
+#include "core/image.h"
+#include "core/mask.h"
+
+namespace slidemill {
+
+// The side of an overview's pixel, at most, where the slide is not too large for it.
+inline constexpr double kOverviewMicrons = 8;
+
+struct Tissue {
+  Mask solid;  // the tissue with its small gaps closed
+  Mask search;  // that and a margin: where objects count
+  Mask marks;  // what is left out of both
+  bool is_dark_field = false;
+};
+
+Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks);
+
+}  // namespace slidemill
