@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(slidemill VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Finds and measures every nucleus in whole-slide images")
 
-option(SLIDEMILL_TESTS "Build the tests and the benchmarks" ON)
+option(SLIDEMILL_TESTS "Build the tests and the benchmarks" OFF)
 option(SLIDEMILL_WERROR "Treat warnings as errors" OFF)
 set(SLIDEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -45,3 +45,8 @@ target_include_directories(pipeline PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 # SSSE3 without SSE4 is older than any cluster.
 target_compile_definitions(kernels PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+if(SLIDEMILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -87,20 +87,11 @@ void WriteTiff(const Rgb& image, const Path& path) {
     TiffWriter tiff(file);
     tiff.BeginImage({kSize, TiffWriter::Pixels::kRgb8, 0.5});
     const Grid grid{kSize, {TiffWriter::kTileSide, TiffWriter::kTileSide}};
-    for (int tile = 0; tile < grid.count(); ++tile) {
-      const Rect area = grid.Cell(tile);
-      std::string bytes;
-      for (int y = area.y0; y < area.y1; ++y) {
-        for (int x = area.x0; x < area.x1; ++x) std::ranges::copy(image.At(x, y), std::back_inserter(bytes));
-      }
-      tiff.WriteTile(tile, Deflate(bytes));
-    }
+    for (int tile = 0; tile < grid.count(); ++tile) tiff.WriteTile(tile, CompressColorTile(image, grid.Cell(tile)));
     tiff.EndImage();
   }
   file.Publish();
 }
-
-static_assert(kSize.width % TiffWriter::kTileSide == 0 && kSize.height % TiffWriter::kTileSide == 0);
 
 }  // namespace
 

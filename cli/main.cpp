@@ -57,7 +57,7 @@ void AddRunOptions(CLI::App& run, RunOptions& options) {
   run.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")->required()->type_name("");
   run.add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests (CSV or TSV)")->required()->type_name("");
   run.add_option("-o,--out", options.out, "The output folder. A job that it holds is resumed")->required()->type_name("OUT");
-  run.add_option("--write", options.write, "Any of table, geojson, labels. Default: table,geojson")->delimiter(',')->allow_extra_args(false)->type_name("LIST");
+  run.add_option("--write", options.write, "Any of table, geojson, labels, image. Default: table,geojson for objects, and image for an image")->delimiter(',')->allow_extra_args(false)->type_name("LIST");
   run.add_option_function<std::string>("--set", [&options](const std::string& text) { options.overrides.push_back(text); }, "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
       ->trigger_on_parse()->type_name("KEY=VALUE");
   AddMpp(run, options.mpp);

@@ -34,7 +34,8 @@ std::string DescribeSlides(const RunStatus& status) {
   std::vector<std::string> counts;
   for (const auto& [name, count] : status.slides) counts.push_back(fmt::format("{} {}", count, name));
   const int slides = status.progress.slides;
-  return fmt::format("{} slide{} ({}), {} objects", slides, slides == 1 ? "" : "s", Join(counts, ", "), status.objects);
+  const std::string objects = status.objects > 0 ? fmt::format(", {} objects", status.objects) : "";
+  return fmt::format("{} slide{} ({}){}", slides, slides == 1 ? "" : "s", Join(counts, ", "), objects);
 }
 
 void ProgressDisplay::Show(const Progress& progress, double seconds) {

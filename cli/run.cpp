@@ -11,18 +11,27 @@
 #include "manager/cohort.h"
 #include "manager/supervise.h"
 #include "pipeline/plan.h"
+#include "results/pyramid.h"
 #include "worker/worker.h"
 
 namespace slidemill {
 namespace {
 
-std::vector<Output> ChooseOutputs(const std::vector<std::string>& words) {
-  if (words.empty()) return {Output::kTable, Output::kGeoJson};
+std::vector<Output> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
+  if (words.empty()) {
+    if (pipeline.objects != kNoStep) words = {"table", "geojson"};
+    if (pipeline.image != kNoStep) words.emplace_back("image");
+  }
   std::vector<std::string> known;
   std::vector<Output> outputs;
   for (const OutputKind& kind : kOutputKinds) {
     known.emplace_back(kind.word);
-    if (std::ranges::count(words, kind.word) > 0) outputs.push_back(kind.output);
+    if (std::ranges::count(words, kind.word) == 0) continue;
+    const bool is_image = kind.output == Output::kImage;
+    if ((is_image ? pipeline.image : pipeline.objects) == kNoStep) {
+      throw UsageError("--write {}: {} has no {} among its outputs", kind.word, pipeline.name, is_image ? "image" : "objects");
+    }
+    outputs.push_back(kind.output);
   }
   for (const std::string& word : words) {
     if (std::ranges::count(known, word) == 0) throw UsageError("--write has no output \"{}\"; {}", word, Suggest(word, known));
@@ -49,14 +58,16 @@ int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Re
 
 Commission Prepare(const RunOptions& options, const Resources& resources) {
   if (options.out.empty()) throw UsageError("-o needs the name of a folder");
-  Job job{FindPipeline(options.pipeline), std::filesystem::absolute(options.out).string(), ChooseOutputs(options.write)};
+  Job job{FindPipeline(options.pipeline), std::filesystem::absolute(options.out).string()};
   job.pipeline.overrides = options.overrides;
   job.skip_damaged = options.skip_damaged;
   job.overwrite = options.overwrite;
   job.worker_timeout = options.worker_timeout.value_or(job.worker_timeout);
   Pipeline pipeline = LoadPipeline(job.pipeline);
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
+  job.outputs = ChooseOutputs(options.write, pipeline);
   job.tile_size = ChooseTileSize(options, pipeline, resources);
+  if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
   Cohort cohort = ListCohort(options.inputs, options.mpp);
   CheckIdsDiffer(cohort);
   return {std::move(job), std::move(pipeline), std::move(cohort), options.command};

@@ -11,17 +11,20 @@
 namespace slidemill {
 namespace {
 
+// A swap of two neighbouring letters counts as one edit.
 size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
+  std::vector<size_t> two_back;
+  std::vector<size_t> one_back(b.size() + 1);
+  std::iota(one_back.begin(), one_back.end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    std::vector<size_t> row(b.size() + 1, i);
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[j], best);
+      row[j] = std::min({one_back[j] + 1, row[j - 1] + 1, one_back[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) row[j] = std::min(row[j], two_back[j - 2] + 1);
     }
+    two_back = std::exchange(one_back, std::move(row));
   }
-  return row.back();
+  return one_back.back();
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ class Supervisor {
         folder_{commission.job.out},
         deaths_(folder_.Deaths()),
         graph_(commission.cohort, commission.job.outputs, deaths_, {[this](int slide) { Announce(slide); }, [this] { Save("running"); }}),
-        manager_(graph_, static_cast<int>(commission.pipeline.stages.size()), post.ranks(), commission.job.worker_timeout, start_,
+        manager_(graph_, commission.pipeline.StageTasksPerTile(), post.ranks(), commission.job.worker_timeout, start_,
                  [&post](int worker, Order order) { post.Send(worker, std::move(order)); }) {}
 
   JobEnd Run(const std::function<void(const Progress&, double)>& show) {
@@ -75,7 +75,7 @@ class Supervisor {
     const SlideRow& row = graph_.rows()[slide];
     const std::string& id = commission_.cohort.slides[slide].id;
     if (row.status == Status::kFailed) return log::Write(log::Level::kError, fmt::format("{}: {}", id, row.message));
-    log::Info("{}: {}, {} objects", id, NameOf(row.status), row.objects.value_or(0));
+    log::Info("{}: {}{}", id, NameOf(row.status), row.objects ? fmt::format(", {} objects", *row.objects) : "");
     if (!row.message.empty()) log::Warning("{}: {}", id, row.message);
   }
 

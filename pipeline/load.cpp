@@ -17,7 +17,9 @@ std::vector<std::string> SettingKeys() { return {"resolution", "tile_size", "max
 
 std::vector<Node*> StepNodes(Node& root) {
   std::vector<Node*> steps;
-  for (Node& stage : root.Find("stages")->children) {
+  Node* stages = root.Find("stages");
+  if (stages == nullptr) return steps;
+  for (Node& stage : stages->children) {
     if (Node* list = stage.Find("steps")) {
       for (Node& step : list->children) steps.push_back(&step);
     }
@@ -74,7 +76,9 @@ class Loader {
 
   Pipeline Load(const Node& root) {
     ReadSettings(root);
-    for (const Node& stage : root.Find("stages")->Items("stages")) ReadStage(stage);
+    if (const Node* stages = root.Find("stages")) {
+for (const Node& stage : stages->Items("stages")) ReadStage(stage);
+}
     ReadOutputs(*root.Find("outputs"));
     WarnOfUnusedSteps();
     return std::move(pipeline_);
@@ -187,23 +191,29 @@ class Loader {
     name.Fail("no earlier step has \"out: {}\"; {}", wanted, Suggest(wanted, names));
   }
 
+  int ResolveOutput(const Node* name, Kind accepts) const {
+    if (name == nullptr) return kNoStep;
+    const int step = Resolve(*name);
+    const Type& type = pipeline_.steps[step].type;
+    if (Includes(accepts, type.kind)) return step;
+    name->Fail("{} must be {}, but \"{}\" is {}{}", name->key, Describe(accepts), name->scalar, Describe(type), HintAtConversion(type.kind, accepts));
+  }
+
   void ReadOutputs(const Node& outputs) {
-    outputs.ExpectKeys("outputs", {"objects"});
-    const Node& objects = outputs.Require("outputs", "objects");
-    pipeline_.objects = Resolve(objects);
-    const Type& type = pipeline_.steps[pipeline_.objects].type;
-    if (type.kind != Kind::kLabels) {
-      objects.Fail("objects must be labels, but \"{}\" is {}{}", objects.scalar, Describe(type), HintAtConversion(type.kind, Kind::kLabels));
-    }
+    outputs.ExpectKeys("outputs", {"objects", "image"});
+    if (outputs.children.empty()) outputs.Fail(R"(outputs needs "objects:", "image:" or both)");
+    pipeline_.objects = ResolveOutput(outputs.Find("objects"), Kind::kLabels);
+    pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
+    if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
     for (const Step& step : pipeline_.steps) {
       if (step.type.kind != Kind::kFeatures || step.inputs[0] == pipeline_.objects) continue;
-      throw UsageError(R"({}: {} measures "{}", but the table's rows are "{}"; measure those)", step.place,
-                       step.operation->name, pipeline_.NameOf(step.inputs[0]), objects.scalar);
+      throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)", step.place,
+                       step.operation->name, pipeline_.NameOf(step.inputs[0]));
     }
   }
 
   void WarnOfUnusedSteps() {
-    std::set<int> used{pipeline_.objects};
+    std::set<int> used{pipeline_.objects, pipeline_.image};
     for (const Step& step : pipeline_.steps) used.insert(step.inputs.begin(), step.inputs.end());
     for (int i = 1; i < std::ssize(pipeline_.steps); ++i) {
       const Step& step = pipeline_.steps[i];
@@ -223,7 +233,6 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   std::vector<std::string> keys = SettingKeys();
   keys.insert(keys.end(), {"stages", "outputs"});
   root.ExpectKeys("a pipeline", keys);
-  root.Require("a pipeline", "stages");
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
   Pipeline pipeline = Loader(source.name).Load(root);

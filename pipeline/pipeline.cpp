@@ -53,7 +53,8 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) {
     json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
   }
-  json["outputs"]["objects"] = pipeline.NameOf(pipeline.objects);
+  if (pipeline.objects != kNoStep) json["outputs"]["objects"] = pipeline.NameOf(pipeline.objects);
+  if (pipeline.image != kNoStep) json["outputs"]["image"] = pipeline.NameOf(pipeline.image);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -31,6 +31,8 @@ struct Located {
 
 using Setting = std::variant<Quantity, std::string, std::vector<double>>;
 
+inline constexpr int kNoStep = -1;
+
 struct Pipeline {
   struct Step {
     const Operation* operation = nullptr;
@@ -52,11 +54,13 @@ struct Pipeline {
   bool find_tissue = true;
   bool exclude_marks = true;
 
-  std::vector<std::string> stages;
+  std::vector<std::string> stages;  // none, if the slide itself is the output
   std::vector<Step> steps;  // step 0 has no operation: it is the slide
-  int objects = 0;          // the step whose labels are reported
+  int objects = kNoStep;  // the step whose labels are reported
+  int image = kNoStep;  // the step whose image is written
   std::vector<std::string> warnings;
 
+  int StageTasksPerTile() const { return std::max(1, static_cast<int>(stages.size())); }
   bool NeedsScale() const;
   // What messages and columns call a step: its name, or else its operation's.
   std::string NameOf(int step) const;

@@ -21,8 +21,10 @@ void AddColumns(const Pipeline::Step& source, const Signature& signature, Plan& 
 
 // Copies the pipeline's steps, and puts the choice of the tile's own objects after the labels that are reported.
 void AddSteps(const Pipeline& pipeline, Plan& plan) {
-  plan.objects = pipeline.objects + 1;
-  const auto place_of = [&](int index) { return index > pipeline.objects ? index + 1 : index; };
+  const bool has_objects = pipeline.objects != kNoStep;
+  const auto place_of = [&](int index) { return has_objects && index > pipeline.objects ? index + 1 : index; };
+  if (has_objects) plan.objects = pipeline.objects + 1;
+  plan.image = place_of(pipeline.image);
   plan.steps.push_back({.name = "slide"});
   for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
     const Pipeline::Step& source = pipeline.steps[i];
@@ -43,7 +45,7 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
 
 // An image that only features read, and only under their objects, need not be computed anywhere else.
 bool IsReadOnlyUnderObjects(const Plan& plan, int index) {
-  return index > plan.objects && std::ranges::all_of(plan.steps, [&](const Plan::Step& reader) {
+  return plan.objects != kNoStep && index > plan.objects && std::ranges::all_of(plan.steps, [&](const Plan::Step& reader) {
     if (std::ranges::count(reader.inputs, index) == 0) return true;
     return reader.type.kind == Kind::kFeatures && reader.operation->reach(reader.signature.args) == 0;
   });
@@ -98,12 +100,20 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
     step.needs = step.inputs;
     if (step.under_objects) step.needs.push_back(plan.objects);
   }
-  plan.halo = LongestReach(plan) + plan.max_object_size;
+  const bool has_regions = std::ranges::any_of(plan.steps, [](const Plan::Step& step) { return step.type.kind == Kind::kMask; });
+  plan.halo = LongestReach(plan) + (has_regions ? plan.max_object_size : 0);
   if (plan.halo > Plan::kLargestHalo) {
     throw UsageError("{}: the steps' reaches and max_object_size add up to a halo of {}px, over the limit of {}px; use smaller sizes or a coarser resolution",
                      pipeline.name, plan.halo, Plan::kLargestHalo);
   }
   return plan;
+}
+
+std::vector<int> Plan::Results() const {
+  std::vector<int> results = features;
+  results.insert(results.end(), {objects, image});
+  std::erase(results, kNoStep);
+  return results;
 }
 
 Frame Plan::FrameAround(const Rect& core, const TissueMask& tissue) const {
@@ -125,6 +135,7 @@ int64_t Plan::BytesPerTile(int tile_size) const {
     last_stage[i] = steps[i].stage;
     for (const int need : steps[i].needs) last_stage[need] = steps[i].stage;
   }
+  for (const int result : Results()) last_stage[result] = steps.back().stage;
   double most = 0;
   for (int stage = 0; stage <= steps.back().stage; ++stage) {
     double alive = 0;

@@ -30,10 +30,13 @@ struct Plan {
   int max_object_size = 0;
   int halo = 0;
   std::vector<Step> steps;      // each needs only earlier ones
-  int objects = 0;              // the step that gives the tile's own objects
+  int image = kNoStep;
+  int objects = kNoStep;  // the step that gives the tile's own objects
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
 
+  // The steps that a record is made from.
+  std::vector<int> Results() const;
   // `tissue` must outlive the frame.
   Frame FrameAround(const Rect& core, const TissueMask& tissue) const;
   // `values` has a place for each step, and holds those that `step` needs.

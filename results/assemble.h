@@ -1,4 +1,4 @@
-// Merges a slide's records, as a stream, into its data files. Memory follows the slide's width, not its area.
+// Makes a slide's data files from its records.
 #pragma once
 
 #include "pipeline/plan.h"

@@ -13,6 +13,9 @@ namespace slidemill {
 
 static_assert(std::endian::native == std::endian::little);
 
+// For a reader that meets nonsense before it has reached the checksum at the end of a section.
+[[noreturn]] inline void FailOnCorruptRecord() { throw SlideError("a record in the journal is corrupt; run the same command again to redo that tile"); }
+
 template <class T>
 std::string_view BytesOf(const T& value) {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -27,7 +30,7 @@ void AppendBytes(std::string& out, const T&... values) {
 // Takes the values from the front of `bytes`.
 template <class... T>
 void TakeBytes(std::string_view& bytes, T&... values) {
-  if (bytes.size() < (sizeof values + ...)) throw SlideError("a record in the journal is too short");
+  if (bytes.size() < (sizeof values + ...)) FailOnCorruptRecord();
   ((std::memcpy(&values, bytes.data(), sizeof values), bytes.remove_prefix(sizeof values)), ...);
 }
 

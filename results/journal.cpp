@@ -124,9 +124,7 @@ void SectionReader::Refill(size_t count) {
   hasher_.Add(std::string_view(buffer_).substr(kept));
   unread_.offset += wanted;
   unread_.size -= wanted;
-  if (got < wanted || buffer_.size() < count || (unread_.size == 0 && hasher_.Digest() != unread_.checksum)) {
-    throw SlideError("a record in {} is corrupt; run the same command again to redo that tile", file_->path().string());
-  }
+  if (got < wanted || buffer_.size() < count || (unread_.size == 0 && hasher_.Digest() != unread_.checksum)) FailOnCorruptRecord();
 }
 
 }  // namespace slidemill

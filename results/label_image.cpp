@@ -1,29 +1,22 @@
 #include "results/label_image.h"
 
-#include "core/error.h"
 #include "core/parallel.h"
+#include "results/bytes.h"
 
 namespace slidemill {
 namespace {
 
 constexpr int kSide = TiffWriter::kTileSide;
 
-std::string CompressTile(const std::vector<Run>& runs) {
-  std::vector<uint32_t> ids(size_t{kSide} * kSide);
-  for (const Run& run : runs) std::fill_n(&ids[run.y * kSide + run.x0], run.length(), run.label);
-  return Deflate({reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(uint32_t)});
-}
-
 }  // namespace
 
 LabelImageWriter::LabelImageWriter(DraftFile& file, const Scale& scale)
-    : grid_{scale.AnalysisSize(), {kSide, kSide}}, tiff_(file), empty_tile_(CompressTile({})) {
+    : grid_{scale.AnalysisSize(), {kSide, kSide}}, tiff_(file), empty_tile_(CompressLabelTile({})) {
   tiff_.BeginImage({grid_.image, TiffWriter::Pixels::kLabels32, scale.level0_mpp ? std::optional(scale.PixelSide()) : std::nullopt});
 }
 
 void LabelImageWriter::Add(const Run& run) {
-  // A record's checksum is known only at its end.
-  if (run.box().Intersection(Rect::Of(grid_.image)) != run.box()) throw SlideError("a record in the journal is corrupt; run the same command again");
+  if (run.box().Intersection(Rect::Of(grid_.image)) != run.box()) FailOnCorruptRecord();
   const Rect tiles = grid_.CellsUnder(run.box());
   for (int column = tiles.x0; column < tiles.x1; ++column) {
     const Rect tile = grid_.Cell(column, tiles.y0);
@@ -47,7 +40,7 @@ void LabelImageWriter::WriteRowOfTiles(int row) {
   ParallelFor(grid_.columns(), 4, [&](int first, int last) {
     for (int column = first; column < last; ++column) {
       const auto runs = waiting_.find(first_tile + column);
-      compressed[column] = runs != waiting_.end() ? CompressTile(runs->second) : empty_tile_;
+      compressed[column] = runs != waiting_.end() ? CompressLabelTile(runs->second) : empty_tile_;
     }
   });
   for (int column = 0; column < grid_.columns(); ++column) tiff_.WriteTile(first_tile + column, compressed[column]);

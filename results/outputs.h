@@ -11,7 +11,7 @@
 namespace slidemill {
 
 // The data files, which --write chooses among. The numbers are stored in journals.
-enum class Output : uint8_t { kTable = 0, kGeoJson = 1, kLabels = 2 };
+enum class Output : uint8_t { kTable = 0, kGeoJson = 1, kLabels = 2, kImage = 3 };
 
 struct OutputKind {
   Output output;
@@ -19,10 +19,11 @@ struct OutputKind {
   std::string_view file_name;
 };
 
-inline constexpr std::array<OutputKind, 3> kOutputKinds{{
+inline constexpr std::array<OutputKind, 4> kOutputKinds{{
     {Output::kTable, "table", "objects.csv"},
     {Output::kGeoJson, "geojson", "objects.geojson"},
     {Output::kLabels, "labels", "labels.tif"},
+    {Output::kImage, "image", "image.tif"},
 }};
 
 inline const OutputKind& KindOf(Output output) { return kOutputKinds.at(static_cast<size_t>(output)); }

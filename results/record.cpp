@@ -6,6 +6,7 @@
 #include "results/bytes.h"
 #include "results/numbers.h"
 #include "results/outline.h"
+#include "results/pyramid.h"
 
 namespace slidemill {
 namespace {
@@ -64,7 +65,7 @@ struct TileLayout {
   CoordinateTexts y_texts;
 };
 
-// Writes the entries of one object after another. Each Write function returns the bytes of one entry.
+// Writes the entries of one object after another. Each Write function returns the end of what it wrote.
 class ObjectWriter {
  public:
   explicit ObjectWriter(const TileLayout& layout) : layout_(layout) {}
@@ -80,18 +81,7 @@ class ObjectWriter {
 
   // For the object that was last counted.
   void AppendEntry(Output output, const Object& object, std::string& piece) {
-    const char* end = nullptr;
-    switch (output) {
-      case Output::kTable:
-        end = WriteRow(object);
-        break;
-      case Output::kGeoJson:
-        end = WriteFeature(object);
-        break;
-      case Output::kLabels:
-        end = WriteRuns(object);
-        break;
-    }
+    const char* end = WriteFor(output, object);
     const Point anchor = object.anchor() + layout_.frame.window.origin();
     const auto size = static_cast<uint32_t>(end - text_.data());
     AppendBytes(piece, EntryHeader{anchor.y, anchor.x, size});
@@ -99,6 +89,11 @@ class ObjectWriter {
   }
 
  private:
+  char* WriteFor(Output output, const Object& object) {
+    if (output == Output::kTable) return WriteRow(object);
+    return output == Output::kGeoJson ? WriteFeature(object) : WriteRuns(object);
+  }
+
   char* Room(size_t bytes) {
     if (text_.size() < bytes) text_.resize(bytes);
     return text_.data();
@@ -164,6 +159,30 @@ class ObjectWriter {
   OutlineTracer tracer_;
 };
 
+Tally AddObjectsToRecord(const Objects& objects, const TileLayout& layout, const std::vector<Output>& outputs, TileRecord& record) {
+  const int count = static_cast<int>(objects.list.size());
+  const int pieces = CeilDiv(count, kObjectsPerPiece);
+  for (const Output output : outputs) record.sections[SectionOf(output)].resize(pieces);
+  std::vector<Tally> tallies(pieces);
+  ParallelFor(pieces, 1, [&](int first, int last) {
+    ObjectWriter writer(layout);
+    std::array<std::string, kSections> growing;  // so that the record's own pieces are allocated once
+    for (int piece = first; piece < last; ++piece) {
+      for (int i = piece * kObjectsPerPiece; i < std::min(count, (piece + 1) * kObjectsPerPiece); ++i) {
+        writer.Count(objects.list[i], i, tallies[piece]);
+        for (const Output output : outputs) writer.AppendEntry(output, objects.list[i], growing[SectionOf(output)]);
+      }
+      for (const Output output : outputs) {
+        record.sections[SectionOf(output)][piece] = growing[SectionOf(output)];
+        growing[SectionOf(output)].clear();
+      }
+    }
+  });
+  Tally total{.oversize_pixels = objects.oversize_area};
+  for (const Tally& tally : tallies) total.Add(tally);
+  return total;
+}
+
 }  // namespace
 
 std::string ColumnName(const Column& column, const Scale& scale) {
@@ -174,33 +193,15 @@ std::string ColumnName(const Column& column, const Scale& scale) {
 
 TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Frame& frame,
                       const std::vector<Value>& values, const std::vector<Rect>& damage) {
-  const auto& objects = std::get<Objects>(values[plan.objects]);
-  const TileLayout layout(plan, survey, frame, values);
-  const int count = static_cast<int>(objects.list.size());
-  const int pieces = CeilDiv(count, kObjectsPerPiece);
   TileRecord record{tile};
-  for (const Output output : survey.outputs) record.sections[SectionOf(output)].resize(pieces);
-  std::vector<Tally> tallies(pieces);
-
-  ParallelFor(pieces, 1, [&](int first, int last) {
-    ObjectWriter writer(layout);
-    std::array<std::string, kSections> growing;  // so that the record's own pieces are allocated once
-    for (int piece = first; piece < last; ++piece) {
-      for (int i = piece * kObjectsPerPiece; i < std::min(count, (piece + 1) * kObjectsPerPiece); ++i) {
-        writer.Count(objects.list[i], i, tallies[piece]);
-        for (const Output output : survey.outputs) writer.AppendEntry(output, objects.list[i], growing[SectionOf(output)]);
-      }
-      for (const Output output : survey.outputs) {
-        record.sections[SectionOf(output)][piece] = growing[SectionOf(output)];
-        growing[SectionOf(output)].clear();
-      }
-    }
-  });
-
-  Tally total;
-  total.Add({.oversize_pixels = objects.oversize_area, .damage = damage});
-  for (const Tally& tally : tallies) total.Add(tally);
-  record.sections[kTallySection] = {total.Encode()};
+  Tally tally;
+  tally.Add({.damage = damage});
+  std::vector<Output> of_objects = survey.outputs;
+  if (std::erase(of_objects, Output::kImage) > 0) AddImageToRecord(values[plan.image], frame, record);
+  if (plan.objects != kNoStep) {
+    tally.Add(AddObjectsToRecord(std::get<Objects>(values[plan.objects]), {plan, survey, frame, values}, of_objects, record));
+  }
+  record.sections[kTallySection] = {tally.Encode()};
   return record;
 }
 

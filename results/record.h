@@ -18,7 +18,7 @@ struct PackedRun {
   int16_t length;
 };
 
-// `values` holds the results of the plan's `objects` and `features`.
+// `values` holds the plan's results.
 TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Frame& frame,
                       const std::vector<Value>& values, const std::vector<Rect>& damage);
 

@@ -33,8 +33,9 @@ std::vector<std::string> Warnings(const Survey& survey, const Plan& plan, const 
   return warnings;
 }
 
-SlideRow MakeRow(const Survey& survey, const Tally& tally, const std::vector<std::string>& warnings) {
-  SlideRow row{.objects = tally.objects, .message = Join(warnings, "; "), .tiles = static_cast<int>(survey.TilesWithTissue().size())};
+SlideRow MakeRow(const Survey& survey, bool has_objects, const Tally& tally, const std::vector<std::string>& warnings) {
+  SlideRow row{.message = Join(warnings, "; "), .tiles = static_cast<int>(survey.TilesWithTissue().size())};
+  if (has_objects) row.objects = tally.objects;
   row.status = row.tiles == 0 ? Status::kNoTissue : Status::kOk;
   if (!tally.damage.empty() || survey.truncated) row.status = Status::kPartial;
 
@@ -52,9 +53,9 @@ SlideRow MakeRow(const Survey& survey, const Tally& tally, const std::vector<std
   set_rounded("mpp", *scale.level0_mpp);
   set_rounded("analysis_mpp", scale.PixelSide());
   set_rounded("tissue_area_mm2", tissue_mm2);
-  if (tissue_mm2 > 0) set_rounded("objects_per_mm2", objects / tissue_mm2);
+  if (has_objects && tissue_mm2 > 0) set_rounded("objects_per_mm2", objects / tissue_mm2);
   if (objects > 0) set_rounded("mean_area_um2", static_cast<double>(tally.object_pixels) * um2 / objects);
-  set_rounded("oversize_area_um2", static_cast<double>(tally.oversize_pixels) * um2);
+  if (has_objects) set_rounded("oversize_area_um2", static_cast<double>(tally.oversize_pixels) * um2);
   set_rounded("marks_area_mm2", survey.mark_pixels * um2 / 1e6);
   set_rounded("damaged_area_mm2", DamagedPixels(survey, tally) * um2 / 1e6);
   return row;
@@ -88,7 +89,7 @@ Json Aggregates(const Plan& plan, const Tally& tally) {
 
 SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally, const SlideFolder& folder) {
   const std::vector<std::string> warnings = Warnings(survey, plan, tally);
-  SlideRow row = MakeRow(survey, tally, warnings);
+  SlideRow row = MakeRow(survey, plan.objects != kNoStep, tally, warnings);
   Json json = ToJson(slide, row);
   json["mpp_source"] = survey.scale.level0_mpp ? Json(survey.mpp_source) : nullptr;
   json["warnings"] = warnings;

@@ -8,11 +8,22 @@
 namespace slidemill {
 namespace {
 
+constexpr size_t kTilePixels = size_t{TiffWriter::kTileSide} * TiffWriter::kTileSide;
+
 // The cause of a failed write is in errno, which says more than libtiff does.
 TIFF* OpenQuietly(const DraftFile& file) {
   const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
   return TIFFFdOpenExt(file.descriptor(), file.final_path().c_str(), "w8l", options.get());
+}
+
+std::string Deflate(std::string_view bytes) {
+  constexpr int kLevel = 1;
+  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> kCompressor(libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
+  thread_local std::string room;
+  if (!kCompressor) throw std::bad_alloc();
+  room.resize(libdeflate_zlib_compress_bound(kCompressor.get(), bytes.size()));
+  return room.substr(0, libdeflate_zlib_compress(kCompressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
 }
 
 }  // namespace
@@ -38,6 +49,7 @@ void TiffWriter::BeginImage(const Image& image) {
   set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
   set(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
   set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  if (is_rgb) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
   if (image.mpp) {
     set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
     set(TIFFTAG_XRESOLUTION, 1e4 / *image.mpp);
@@ -51,13 +63,23 @@ void TiffWriter::WriteTile(int index, std::string_view compressed) {
 
 void TiffWriter::EndImage() { Check(TIFFWriteDirectory(tiff_.get()) != 0); }
 
-std::string Deflate(std::string_view bytes) {
-  constexpr int kLevel = 1;
-  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> kCompressor(libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
-  thread_local std::string room;
-  if (!kCompressor) throw std::bad_alloc();
-  room.resize(libdeflate_zlib_compress_bound(kCompressor.get(), bytes.size()));
-  return room.substr(0, libdeflate_zlib_compress(kCompressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
+std::string CompressLabelTile(std::span<const Run> runs) {
+  std::vector<uint32_t> ids(kTilePixels);
+  for (const Run& run : runs) std::fill_n(&ids[run.y * TiffWriter::kTileSide + run.x0], run.length(), run.label);
+  return Deflate({reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(uint32_t)});
+}
+
+// Each sample is stored as the difference from the one to its left: TIFF's horizontal predictor.
+std::string CompressColorTile(const Rgb& image, const Rect& area) {
+  std::string differences(3 * kTilePixels, '\0');
+  for (int y = 0; y < area.height(); ++y) {
+    for (int c = 0; c < 3; ++c) {
+      const uint8_t* row = image.channels[c].Row(area.y0 + y) + area.x0;
+      char* out = &differences[3 * y * TiffWriter::kTileSide + c];
+      for (int x = 0, left = 0; x < area.width(); left = row[x++], out += 3) *out = static_cast<char>(row[x] - left);
+    }
+  }
+  return Deflate(differences);
 }
 
 }  // namespace slidemill

@@ -7,7 +7,8 @@
 #include <string_view>
 
 #include "core/file.h"
-#include "core/geometry.h"
+#include "core/image.h"
+#include "core/labels.h"
 
 struct tiff;
 
@@ -43,7 +44,8 @@ class TiffWriter {
   std::unique_ptr<tiff, void (*)(tiff*)> tiff_;
 };
 
-// The zlib stream that TIFF calls Deflate.
-std::string Deflate(std::string_view bytes);
+// The tiles for those two kinds of pixel. What a tile has beyond the runs, or beyond `area`, is padding.
+std::string CompressLabelTile(std::span<const Run> runs);
+std::string CompressColorTile(const Rgb& image, const Rect& area);
 
 }  // namespace slidemill

@@ -35,8 +35,7 @@ void ResourceManager::Admit(uint64_t key, TileWork work) {
     tile.awaited.push_back(static_cast<int>(step.needs.size()));
     for (const int need : step.needs) ++tile.readers[need];
   }
-  ++tile.readers[plan.objects];
-  for (const int step : plan.features) ++tile.readers[step];
+  for (const int step : plan.Results()) ++tile.readers[step];
   const std::lock_guard lock(mutex_);
   tiles_.emplace(key, std::move(tile));
 }

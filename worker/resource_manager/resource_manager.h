@@ -21,7 +21,7 @@ struct TileWork {
   std::shared_ptr<const Plan> plan;
   Frame frame;
   std::function<Rgb()> read;  // the frame's window
-  // Gets a place for each step, which holds the results of the plan's `objects` and `features`.
+  // Gets a place for each step, which holds the plan's results.
   std::function<void(const std::vector<Value>&)> record;
 };
 

@@ -1,0 +1,3 @@
+# The slide's pixels, unchanged, as a tiled pyramidal TIFF
+outputs:
+  image: slide

@@ -1,0 +1,123 @@
+#include "results/pyramid.h"
+
+#include "core/parallel.h"
+#include "kernels/cpu/resample.h"
+#include "results/bytes.h"
+#include "results/merge.h"
+#include "results/tiff_writer.h"
+
+namespace slidemill {
+namespace {
+
+constexpr int kSide = TiffWriter::kTileSide;
+constexpr int kLevelStep = 4;
+
+Grid TiffTiles(Size image) { return {image, {kSide, kSide}}; }
+
+Rgb CutOut(const Value& image, const Rect& area) {
+  Rgb part(area.size());
+  if (const auto* rgb = std::get_if<Rgb>(&image)) {
+    CopyPixels(*rgb, area, part, {});
+  } else if (const auto* gray = std::get_if<Gray8>(&image)) {
+    for (Gray8& channel : part.channels) CopyPixels(*gray, area, channel, {});
+  } else {
+    const auto& mask = std::get<Mask>(image);
+    for (int y = 0; y < area.height(); ++y) {
+      for (int x = 0; x < area.width(); ++x) part.Set(x, y, mask(area.x0 + x, area.y0 + y) ? kWhite : Color{});
+    }
+  }
+  return part;
+}
+
+Rgb Reduced(const Rgb& image, int factor) {
+  Rgb reduced(image.size().ReducedBy(factor));
+  for (int c = 0; c < 3; ++c) cpu::Reduce(image.channels[c], Rect::Of(image.size()), factor, reduced.channels[c], 0);
+  return reduced;
+}
+
+// The red rows, then the green and the blue.
+std::string Pack(const Rgb& image) {
+  std::string bytes;
+  for (const Gray8& channel : image.channels) {
+    for (int y = 0; y < channel.height(); ++y) bytes.append(reinterpret_cast<const char*>(channel.Row(y)), channel.width());
+  }
+  return bytes;
+}
+
+Rgb Unpack(std::string_view bytes, Size size) {
+  Rgb image(size);
+  for (Gray8& channel : image.channels) {
+    for (int y = 0; y < size.height; ++y, bytes.remove_prefix(size.width)) bytes.copy(reinterpret_cast<char*>(channel.Row(y)), size.width);
+  }
+  return image;
+}
+
+std::string Entry(Point anchor, const std::string& bytes) {
+  std::string entry;
+  AppendBytes(entry, EntryHeader{anchor.y, anchor.x, static_cast<uint32_t>(bytes.size())});
+  return entry.append(bytes);
+}
+
+// One pass over the stored reductions, into a band that is as high as one of this level's tiles.
+void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tiff) {
+  const Grid base = TiffTiles(stored.survey.scale.AnalysisSize());
+  const Grid level = TiffTiles(base.image.ReducedBy(downsample));
+  Rgb band({level.image.width, kSide});
+  ForEachEntry(stored, kReductionSection, [&](uint64_t number, Point anchor, std::string_view bytes) {
+    const Rect source = base.Cell(static_cast<int>(number - 1));
+    const Size size = source.size().ReducedBy(kLevelStep);
+    if (source.empty() || anchor != source.origin() || std::ssize(bytes) != 3 * size.Area()) FailOnCorruptRecord();
+    const Rect target = Grid{base.image, {downsample, downsample}}.CellsUnder(source);
+    CopyPixels(Reduced(Unpack(bytes, size), downsample / kLevelStep), Rect::Of(target.size()), band, {target.x0, target.y0 % kSide});
+
+    const int row = target.y0 / kSide;
+    if (source.x1 < base.image.width || target.y1 < level.Cell(0, row).y1) return;
+    std::vector<std::string> tiles(level.columns());
+    ParallelFor(level.columns(), 1, [&](int first, int last) {
+      for (int column = first; column < last; ++column) tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}));
+    });
+    for (int column = 0; column < level.columns(); ++column) tiff.WriteTile(row * level.columns() + column, tiles[column]);
+  });
+}
+
+}  // namespace
+
+int RoundToImageTiles(int tile_size) { return std::max(1, (tile_size + kSide / 2) / kSide) * kSide; }
+
+void AddImageToRecord(const Value& image, const Frame& frame, TileRecord& record) {
+  const Grid grid = TiffTiles(frame.core.size());
+  std::vector<std::string>& tiles = record.sections[SectionOf(Output::kImage)];
+  std::vector<std::string>& reductions = record.sections[kReductionSection];
+  tiles.resize(grid.count());
+  reductions.resize(grid.count());
+  ParallelFor(grid.count(), 1, [&](int first, int last) {
+    for (int i = first; i < last; ++i) {
+      const Rect area = grid.Cell(i).Moved(frame.core.origin());
+      const Rgb pixels = CutOut(image, area.Moved(-frame.window.origin()));
+      tiles[i] = Entry(area.origin(), CompressColorTile(pixels, Rect::Of(area.size())));
+      reductions[i] = Entry(area.origin(), Pack(Reduced(pixels, kLevelStep)));
+    }
+  });
+}
+
+// Levels go on until one fits a tile, or until a tile of level 0 has become one pixel.
+void WritePyramid(const StoredSurvey& stored, DraftFile& file) {
+  const Scale& scale = stored.survey.scale;
+  TiffWriter tiff(file);
+  for (int downsample = 1; downsample <= kSide; downsample *= kLevelStep) {
+    const Size size = scale.AnalysisSize().ReducedBy(downsample);
+    tiff.BeginImage({size, TiffWriter::Pixels::kRgb8, scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt});
+    if (downsample > 1) {
+      WriteUpperLevel(stored, downsample, tiff);
+    } else {
+      ForEachEntry(stored, SectionOf(Output::kImage), [&](uint64_t number, Point /*anchor*/, std::string_view tile) {
+        if (number > static_cast<uint64_t>(TiffTiles(size).count())) FailOnCorruptRecord();
+        tiff.WriteTile(static_cast<int>(number - 1), tile);
+      });
+    }
+    tiff.EndImage();
+    if (TiffTiles(size).count() == 1) break;
+  }
+}
+
+}  // namespace slidemill

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# The linters on all code, and mypy on the Python that is not tests. Needs the build of scripts/test.sh.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/packages.sh lint
+tools=build/lint-tools
+[[ -d $tools ]] || /usr/bin/python3 -m venv "$tools"
+"$tools/bin/pip" install --quiet ruff==0.8.4 mypy==1.14.0
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+files '*.cpp' '*.h' | xargs -0 clang-format-16 --dry-run --Werror
+files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
+"$tools/bin/ruff" check --no-cache .
+"$tools/bin/ruff" format --no-cache --check .
+"$tools/bin/mypy" --cache-dir build/mypy
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet 2> >(grep -v ' warnings\? generated' >&2)

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages that are missing from the named groups: build, test, lint, slurm.
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build ccache pkg-config libcereal-dev libcli11-dev libdeflate-dev libhwy-dev
+           libjpeg-dev libopenmpi-dev libopenslide-dev libpng-dev libpugixml-dev libspdlog-dev libtiff-dev
+           libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin"
+  [test]="libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools python3-opencv python3-openslide
+          python3-pandas python3-pytest python3-shapely python3-skimage python3-tifffile time"
+  [lint]="clang-16 clang-format-16 clang-tidy-16 git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
+  [slurm]="iproute2 munge slurm-wlm"
+)
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian, so nothing is installed. $0 lists the libraries that the build needs." >&2
+  exit 0
+fi
+
+missing=()
+for group in "$@"; do
+  for package in ${groups[$group]:?"there is no group of packages named $group"}; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs the tests under AddressSanitizer and UBSan, and the resource manager's under ThreadSanitizer.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scripts/packages.sh build test
+
+build() {
+  cmake -B "build-$1" -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_SANITIZE="$2"
+  cmake --build "build-$1" --parallel "$(nproc)" --target "${@:3}"
+}
+
+# A report must not pass for exit code 1, which some tests expect.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+build asan address,undefined slidemill unit_tests resource_manager_tests
+ctest --test-dir build-asan --output-on-failure
+SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 /usr/bin/python3 -B -m pytest
+
+# libgomp is not instrumented, so its teams would show as races. GCC 12's runtime needs a fixed address layout.
+build tsan thread resource_manager_tests
+OMP_THREAD_LIMIT=1 setarch -R build-tsan/tests/resource_manager_tests --gtest_brief=1 --gtest_repeat=5

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(OpenCV QUIET COMPONENTS core imgproc)
+if(NOT OpenCV_FOUND)  # Debian keeps OpenCV's CMake files in a package that pulls in every module
+  find_path(OpenCV_INCLUDE_DIRS opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+  set(OpenCV_LIBS opencv_core opencv_imgproc)
+endif()
+
+# The resource manager's tests stand alone, so that ThreadSanitizer needs only a small build.
+add_executable(resource_manager_tests worker/resource_manager_test.cpp)
+target_link_libraries(resource_manager_tests PRIVATE resource_manager GTest::gmock_main)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "resource_manager_test|/fuzz/")
+add_executable(unit_tests ${sources})
+target_include_directories(unit_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
+target_link_libraries(unit_tests PRIVATE cli GTest::gmock_main ${OpenCV_LIBS})
+
+foreach(program unit_tests resource_manager_tests)
+  target_compile_options(${program} PRIVATE -O1)
+  add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
+endforeach()

@@ -1,0 +1,116 @@
+// Images too large for the naive oracles, against OpenCV and against arithmetic.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+
+#include "kernels/cpu/distance.h"
+#include "kernels/cpu/mask_logic.h"
+#include "kernels/cpu/morphology.h"
+#include "kernels/cpu/reconstruct.h"
+#include "kernels/cpu/regions.h"
+#include "kernels/cpu/samples.h"
+#include "tests/support/picture.h"
+
+namespace slidemill::test {
+namespace {
+
+constexpr Size kSize{1301, 707};
+
+template <class T>
+cv::Mat ToMat(const Plane<T>& plane) {
+  return cv::Mat(plane.height(), plane.width(), cv::DataType<T>::type, const_cast<T*>(plane.Row(0)), plane.stride() * sizeof(T)).clone();
+}
+
+// Smooth hills with some grain, as tissue has.
+Gray8 Hills(int seed, int coarseness) {
+  cv::Mat coarse(kSize.height / coarseness, kSize.width / coarseness, CV_8U);
+  cv::Mat grain(kSize.height, kSize.width, CV_8U);
+  cv::RNG random(seed);
+  random.fill(coarse, cv::RNG::UNIFORM, 0, 240);
+  random.fill(grain, cv::RNG::UNIFORM, 0, 8);
+  cv::Mat hills;
+  cv::resize(coarse, hills, grain.size(), 0, 0, cv::INTER_CUBIC);
+  hills += grain;
+  return std::get<Gray8>(ToValue(Draw(kSize, [&](Point p) { return hills.at<uint8_t>(p.y, p.x); }), Kind::kGray8));
+}
+
+Mask Above(const Gray8& image, int level) {
+  return std::get<Mask>(ToValue(Draw(kSize, [&](Point p) { return image(p.x, p.y) > level; }), Kind::kMask));
+}
+
+cv::Mat DiskElement(int radius) {
+  cv::Mat disk(2 * radius + 1, 2 * radius + 1, CV_8U);
+  for (const Point p : Picture({disk.cols, disk.rows}).Points()) disk.at<uint8_t>(p.y, p.x) = std::hypot(p.x - radius, p.y - radius) <= radius;
+  return disk;
+}
+
+TEST(LargeImages, ErosionAndDilationEqualOpenCvs) {
+  const Gray8 image = Hills(1, 16);
+  for (const int radius : {6, 70}) {
+    cv::Mat expected;
+    cv::erode(ToMat(image), expected, DiskElement(radius));
+    EXPECT_EQ(cv::norm(ToMat(cpu::Erode(image, cpu::Disk(radius))), expected, cv::NORM_INF), 0);
+    cv::dilate(ToMat(image), expected, DiskElement(radius));
+    EXPECT_EQ(cv::norm(ToMat(cpu::Dilate(image, cpu::Disk(radius))), expected, cv::NORM_INF), 0);
+    EXPECT_EQ(cpu::FindRuns(cpu::Dilate(Above(image, 245), cpu::Disk(radius))), cpu::FindRuns(Above(cpu::Dilate(image, cpu::Disk(radius)), 245)));
+  }
+}
+
+TEST(LargeImages, BoundedReconstructionEqualsRepeatedDilation) {
+  const Gray8 limit = Hills(2, 12);
+  const Gray8 marker = cpu::Erode(limit, cpu::Disk(9));
+  cv::Mat expected = ToMat(marker);
+  for (int step = 1; step <= 100; ++step) {
+    cv::dilate(expected, expected, cv::Mat());
+    expected = cv::min(expected, ToMat(limit));
+    if (step != 15 && step != 64 && step != 100) continue;
+    EXPECT_EQ(cv::norm(ToMat(cpu::ReconstructSteps(marker, limit, Connectivity::kEight, step)), expected, cv::NORM_INF), 0) << step;
+  }
+}
+
+TEST(LargeImages, DistancesEqualOpenCvs) {
+  const Gray8 image = Hills(3, 60);
+  cv::Mat exact;
+  cv::distanceTransform(ToMat(image) > 70, exact, cv::DIST_L2, cv::DIST_MASK_PRECISE);
+  const Gray16 distance = cpu::DistanceTransform(Above(image, 70));
+  for (const Point p : Picture(kSize).Points()) {
+    const double squared = std::round(std::pow(exact.at<float>(p.y, p.x), 2));
+    ASSERT_EQ(distance(p.x, p.y), std::floor(16 * std::sqrt(squared))) << p.x << ", " << p.y;
+  }
+}
+
+TEST(LargeImages, DistanceSaturatesFarFromTheBackground) {
+  Mask hole({5000, 2});
+  hole.Set(0, 0);
+  const Gray16 distance = cpu::DistanceTransform(cpu::Invert(hole));
+  EXPECT_EQ(distance(4095, 0), 16 * 4095);
+  EXPECT_EQ(distance(4096, 0), 65535);
+  EXPECT_EQ(distance(4999, 1), 65535);
+}
+
+TEST(LargeImages, RegionsAreAsManyAsOpenCvCounts) {
+  const Gray8 image = Hills(4, 5);
+  for (const Connectivity connectivity : {Connectivity::kFour, Connectivity::kEight}) {
+    cv::Mat labels;
+    const int with_background = cv::connectedComponents(ToMat(image) > 150, labels, static_cast<int>(connectivity));
+    EXPECT_EQ(cpu::LabelRegions(Above(image, 150), connectivity).count, with_background - 1U);
+  }
+}
+
+TEST(LargeImages, SixteenBitEdgesLieWithinOneStepOfOpenCvs) {
+  std::mt19937 random(5);
+  const Size size{300, 40};
+  const Gray16 image = std::get<Gray16>(ToValue(Draw(size, [&](Point /*p*/) { return random() % 12000; }), Kind::kGray16));
+  const Objects all = std::get<Objects>(ToValue(Picture(size, 1), Kind::kObjects));
+  cv::Mat dx;
+  cv::Mat dy;
+  cv::Sobel(ToMat(image), dx, CV_64F, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE);
+  cv::Sobel(ToMat(image), dy, CV_64F, 0, 1, 3, 1, 0, cv::BORDER_REPLICATE);
+  std::vector<uint16_t> buffer;
+  const auto samples = cpu::TakeSamples(image, all.list[0], cpu::Probe::kSobel, buffer);
+  for (int i = 0; i < size.Area(); ++i) ASSERT_NEAR(samples[i], std::hypot(dx.at<double>(i), dy.at<double>(i)), 0.51);
+}
+
+}  // namespace
+}  // namespace slidemill::test

@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import drawing
+import pytest
+from program import ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real slides and reference tools, which a clone of the project does not have."""
+    folder = Path(os.environ.get("SLIDEMILL_SHARED", ROOT.parent / "shared")).resolve()
+    if not (folder / "data").is_dir():
+        message = f"no real data in {folder}; set SLIDEMILL_SHARED"
+        pytest.fail(message) if os.environ.get("SLIDEMILL_REQUIRE_SHARED") else pytest.skip(message)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def discs_yaml(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pipeline") / "discs.yaml"
+    path.write_text(drawing.DISCS_PIPELINE)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tissue_slide(tmp_path_factory):
+    """Touching nuclei of many shapes, in a JPEG SVS that is larger than most test tiles."""
+    path = tmp_path_factory.mktemp("slide") / "tissue.svs"
+    drawing.write_svs(path, drawing.tissue(1700, 1300, seed=1))
+    return path

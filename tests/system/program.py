@@ -1,0 +1,88 @@
+"""Runs the built program as a user would."""
+
+import csv
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SLIDEMILL = Path(os.environ.get("SLIDEMILL", ROOT / "build" / "slidemill")).resolve()
+ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+DATA_FILES = ("objects.csv", "objects.geojson", "labels.tif", "image.tif")
+EVERYTHING = ("--write", "table,geojson,labels")
+PATIENCE = 300  # seconds; only a hang takes this long
+
+
+def mpirun(ranks, *flags):
+    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), *flags] if ranks else []
+
+
+def start(*arguments, launcher=(), **options):
+    command = [*launcher, str(SLIDEMILL), *map(str, arguments)]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, env=ENVIRONMENT, text=True, errors="replace", **(pipes | options))
+
+
+def finish(process, expect=0):
+    try:
+        stdout, stderr = process.communicate(timeout=PATIENCE)
+    finally:
+        process.kill()
+    assert expect is None or process.returncode == expect, stderr
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def slidemill(*arguments, expect=0, **options):
+    return finish(start(*arguments, **options), expect)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@dataclass
+class Results:
+    folder: Path
+    log: str = ""
+
+    @property
+    def rows(self):
+        return read_csv(self.folder / "slides.csv")
+
+    @property
+    def row(self):
+        (only,) = self.rows
+        return only
+
+    @property
+    def record(self):
+        return json.loads((self.folder / "run.json").read_text())
+
+    def file(self, name):
+        return self.folder / self.row["id"] / name
+
+    def data(self):
+        """The bytes of every data file, by its path in the folder."""
+        paths = [path for name in DATA_FILES for path in self.folder.glob(f"*/{name}")]
+        return {str(path.relative_to(self.folder)): path.read_bytes() for path in paths}
+
+    def has_records(self):
+        try:
+            return any(self.folder.glob("*/.journal/*.tiles"))
+        except FileNotFoundError:  # the job has just removed a journal
+            return False
+
+
+def run(pipeline, source, out, *flags, **options):
+    return Results(Path(out), slidemill("run", pipeline, source, "-o", out, *flags, **options).stderr)

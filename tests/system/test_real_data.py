@@ -1,0 +1,144 @@
+"""Against the reference recipe and the public slides and images, where the shared folder is at hand."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import openslide
+import pytest
+import tifffile
+from PIL import Image
+from program import read_csv, run, slidemill
+
+
+def tool(shared, name, *arguments):
+    command = [sys.executable, "-B", shared / "tools" / name, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture(scope="module")
+def benchmark_slide(shared, tmp_path_factory):
+    path = tmp_path_factory.mktemp("benchmark") / "dense.svs"
+    tool(shared, "make_slide.py", path, 4096, 4096)
+    return path
+
+
+@pytest.mark.parametrize("name", ["CMU-1-Small-Region.svs", "benchmark"])
+def test_classic_finds_the_nuclei_of_the_reference(name, shared, benchmark_slide, tmp_path):
+    slide = benchmark_slide if name == "benchmark" else shared / "data/slides" / name
+    tool(shared, "reference.py", slide, "--labels", tmp_path / "reference.tif")
+    results = run("classic", slide, tmp_path / "out", "--set", "tissue=all", "--write", "labels")
+    scores = tool(shared, "score.py", tmp_path / "reference.tif", results.file("labels.tif"))
+    assert float(re.search(r"f1 (\S+)", scores)[1]) >= 0.99
+
+
+def test_dense_tissue_is_the_same_under_every_tiling(benchmark_slide, tmp_path):
+    answers = [
+        run("classic", benchmark_slide, tmp_path / str(size), "--tile-size", size, "--write", "table,labels").data()
+        for size in (4096, 300, 512, 777)
+    ]
+    assert all(answer == answers[0] for answer in answers)
+
+
+def test_the_tissue_mask_keeps_99_percent_of_the_objects(shared, benchmark_slide, tmp_path):
+    inputs = (benchmark_slide, shared / "data/slides/CMU-1-Small-Region.svs", shared / "data/nuclei/manifest.csv")
+    for tissue in ("auto", "all"):
+        slidemill("run", "classic", *inputs, "-o", tmp_path / tissue, "--set", f"tissue={tissue}", "--write", "table")
+    for masked, whole in zip(read_csv(tmp_path / "auto/slides.csv"), read_csv(tmp_path / "all/slides.csv"), strict=True):
+        assert int(masked["objects"]) >= 0.99 * int(whole["objects"]) > 0, masked["id"]
+
+
+def test_every_quirky_slide_has_its_expected_outcome(shared, tmp_path):
+    tool(shared, "make_cases.py", tmp_path)
+    cases = read_csv(tmp_path / "expected.csv")
+    assert len(cases) > 20
+    for number, case in enumerate(cases):
+        out, code = tmp_path / f"out{number}", int(case["status"] == "failed")
+        row = run(tmp_path / "discs.yaml", tmp_path / case["file"], out, *case["flags"].split(), expect=code).row
+        assert (row["status"], row["objects"]) == (case["status"], case["objects"]), (case, row["message"])
+        assert re.search(case["message"], row["message"], re.IGNORECASE), case
+
+
+def on_white(rgba):
+    """From premultiplied alpha."""
+    return np.minimum(rgba[..., :3].astype(int) + 255 - rgba[..., 3:], 255)
+
+
+def by_libtiff(path, folder):
+    """libtiff's own conversion of the first image, as stored, which Pillow then turns as the tag says."""
+    stored = folder / "stored.tif"
+    stored.write_bytes(path.read_bytes())
+    with tifffile.TiffFile(stored, mode="r+b") as tiff:
+        tag = tiff.pages[0].tags.get("Orientation")
+        orientation = tag.value if tag else 1
+        if tag:
+            tag.overwrite(1)
+    subprocess.run(["tiff2rgba", "-c", "none", stored, folder / "rgba.tif"], capture_output=True, check=False)
+    image = Image.fromarray(on_white(tifffile.imread(folder / "rgba.tif", key=0)).astype(np.uint8))
+    turns = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_270"}
+    turn = (turns | {7: "TRANSVERSE", 8: "ROTATE_90"}).get(orientation)
+    return np.asarray(image.transpose(Image.Transpose[turn]) if turn else image)
+
+
+def by_jpeg_decoder(path):
+    with tifffile.TiffFile(path) as tiff:
+        page, data = tiff.pages[0], path.read_bytes()
+        image = Image.new("RGB", (page.imagewidth, page.imagelength))
+        across = -(-page.imagewidth // page.tilewidth)
+        for i, (offset, count) in enumerate(zip(page.dataoffsets, page.databytecounts)):
+            tile = Image.open(io.BytesIO(data[offset : offset + count]))
+            image.paste(tile, (i % across * page.tilewidth, i // across * page.tilelength))
+    return np.asarray(image)
+
+
+def converted(path, folder):
+    return tifffile.imread(run("convert", path, folder / path.name).file("image.tif"), key=0).astype(int)
+
+
+def test_slides_read_as_openslide_or_a_jpeg_decoder_reads_them(shared, tmp_path):
+    paths = [path for path in (shared / "data/slides").iterdir() if path.is_file()]
+    assert len(paths) >= 7
+    for path in paths:
+        if path.name.endswith(".ome.tif"):
+            expected = by_jpeg_decoder(path)
+        else:
+            slide = openslide.OpenSlide(str(path))
+            expected = np.asarray(slide.read_region((0, 0), 0, slide.dimensions))[..., :3]
+        assert (converted(path, tmp_path) == expected).all(), path.name
+
+
+def test_ordinary_tiffs_read_as_libtiff_reads_them(shared, tmp_path):
+    paths = list((shared / "data/tiff").glob("*.tif*"))
+    assert len(paths) >= 30
+    for path in paths:
+        if "float" in path.name or "logluv" in path.name:
+            message = run("convert", path, tmp_path / path.name, expect=1).row["message"]
+            assert ("floating-point" if "float" in path.name else "LogLuv") in message
+        else:
+            assert np.abs(converted(path, tmp_path) - by_libtiff(path, tmp_path)).max() <= 1, path.name
+
+
+def test_inspect_gives_each_scale_with_its_source(shared):
+    rows = {row["id"]: row for row in json.loads(slidemill("inspect", shared / "data/slides", "--json").stdout)}
+    assert (rows["CMU-1-Small-Region"]["mpp"], rows["CMU-1-Small-Region"]["mpp_source"]) == (0.499, "Aperio description")
+    assert rows["OS-1-HE-detail.ome"]["mpp_source"] == "OME-XML"
+    assert rows["hamamatsu-test3-DAPI"]["mpp_source"] == "OpenSlide"
+    assert rows["aperio-33005-tcga-cr-7395"]["codec"] == "jpeg2000"
+    assert rows["CMU-1-Small-Region.jpeg"]["mpp"] is None
+    assert "--mpp" in rows["CMU-1-Small-Region.jpeg"]["message"]
+
+
+def test_fluorescence_gets_a_warning(shared, discs_yaml, tmp_path):
+    assert "tissue: all" in run(discs_yaml, shared / "data/slides/hamamatsu-test3-DAPI.ndpi", tmp_path).row["message"]
+
+
+def test_dicom_is_read_or_says_what_it_needs(shared, tmp_path):
+    results = run("convert", shared / "data/slides/dicom-cmu1-jpeg", tmp_path, expect=None)
+    if results.row["status"] == "failed":
+        assert "OpenSlide 4" in results.row["message"]
+    else:
+        svs = converted(shared / "data/slides/CMU-1-Small-Region.svs", tmp_path / "svs")
+        assert np.abs(tifffile.imread(results.file("image.tif"), key=0) - svs).mean() < 8

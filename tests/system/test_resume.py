@@ -1,0 +1,177 @@
+"""Nothing is lost or mixed up when a job is stopped, killed or run again."""
+
+import contextlib
+import os
+import random
+import resource
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import drawing
+import pytest
+from program import EVERYTHING, Results, finish, mpirun, run, slidemill, start, wait_until
+
+SMALL_TILES = (*EVERYTHING, "--tile-size", 128)
+
+
+@pytest.fixture(scope="module")
+def study(tissue_slide, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    shutil.copy(tissue_slide, folder / "a.svs")
+    drawing.write_svs(folder / "b.svs", drawing.tissue(900, 700, seed=5))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def undisturbed(study, tmp_path_factory):
+    return run("classic", study, tmp_path_factory.mktemp("undisturbed"), *EVERYTHING).data()
+
+
+def ranks_of(launcher):
+    """The ids of the processes that our mpirun has started, by rank."""
+    ranks = {}
+    for pid in Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split():
+        with contextlib.suppress(OSError):
+            for variable in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+                if variable.startswith(b"PMIX_RANK="):
+                    ranks[int(variable[10:])] = int(pid)
+    return ranks
+
+
+def start_until_recording(study, out, *flags, launcher=()):
+    process = start("run", "classic", study, "-o", out, *SMALL_TILES, "--threads", 1, *flags, launcher=launcher)
+    wait_until(Results(out).has_records)
+    return process
+
+
+def test_a_kill_at_any_moment_costs_nothing(study, undisturbed, tmp_path):
+    dice = random.Random(1)
+    began = time.monotonic()
+    run("classic", study, tmp_path / "timed", *EVERYTHING, "--tile-size", 400, "--threads", 1)
+    duration = time.monotonic() - began
+    for trial in range(int(os.environ.get("SLIDEMILL_KILLS", "12"))):
+        out = tmp_path / str(trial)
+        process = start("run", "classic", study, "-o", out, *EVERYTHING, "--tile-size", 400, "--threads", 1)
+        if trial % 3 == 2:  # in assembly
+            wait_until(lambda out=out, process=process: any(out.glob("a/objects.*")) or process.poll() is not None)
+        else:
+            time.sleep(dice.uniform(0, duration))
+        process.kill()
+        finish(process, None)
+        assert Results(out).data().items() <= undisturbed.items(), "a half-written file has a final name"
+        layout = ("--tile-size", dice.choice([300, 512, 4096]), "--threads", dice.choice([1, 2]))
+        results = run("classic", study, out, *EVERYTHING, *layout, launcher=mpirun(dice.choice([0, 0, 2, 3])))
+        assert results.data() == undisturbed
+        assert [path.name for path in out.rglob(".*")] == [".lock"]
+
+
+@pytest.mark.parametrize(
+    ("number", "ranks"), [(signal.SIGUSR1, 0), (signal.SIGTERM, 0), (signal.SIGINT, 0), (signal.SIGUSR1, 2)]
+)
+def test_a_signal_stops_the_job_and_the_same_command_goes_on(number, ranks, study, undisturbed, tmp_path):
+    process = start_until_recording(study, tmp_path, launcher=mpirun(ranks))
+    os.kill(ranks_of(process)[1] if ranks else process.pid, number)
+    assert "run the same command again" in finish(process, 75).stderr
+    stopped = Results(tmp_path)
+    done_before = stopped.record["tasks"]["computed"]
+    assert (stopped.record["state"], stopped.rows[0]["status"]) == ("stopped", "pending")
+    assert f"stopped (it received {number.name})" in slidemill("status", tmp_path).stdout
+    results = run("classic", study, tmp_path, *SMALL_TILES)
+    assert results.data() == undisturbed
+    assert results.record["tasks"]["resumed"] == done_before > 0
+    assert "done" in slidemill("status", tmp_path).stdout
+
+
+def test_a_live_job_holds_its_folder_and_a_dead_one_does_not(study, tmp_path):
+    process = start_until_recording(study, tmp_path)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        assert "another job is running" in run("classic", study, tmp_path, expect=2).log
+        assert "running" in slidemill("status", tmp_path).stdout
+    finally:
+        process.kill()
+        finish(process, None)
+    assert "it was killed" in slidemill("status", tmp_path).stdout
+    assert run("classic", study, tmp_path, *EVERYTHING).record["tasks"]["resumed"] > 0
+
+
+def test_a_full_disk_stops_the_job_until_there_is_room(study, undisturbed, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+    log = run("classic", study, tmp_path, *SMALL_TILES, "--threads", 1, expect=75, preexec_fn=limit_files).log
+    assert "cannot write" in log
+    results = run("classic", study, tmp_path, *SMALL_TILES)
+    assert results.data() == undisturbed
+    assert results.record["tasks"]["resumed"] > 0
+
+
+def test_a_corrupt_record_costs_its_tile_alone(study, undisturbed, tmp_path):
+    process = start_until_recording(study, tmp_path)
+    process.terminate()
+    finish(process, 75)
+    done_before = Results(tmp_path).record["tasks"]["computed"]
+    journal = next(tmp_path.glob("a/.journal/*.tiles"))
+    with open(journal, "r+b") as file:
+        file.seek(170)
+        file.write(b"\xff\xff")
+    results = run("classic", study, tmp_path, *SMALL_TILES)
+    assert results.data() == undisturbed
+    assert results.record["tasks"]["resumed"] == done_before - 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
+def test_the_job_outlives_a_worker(number, study, undisturbed, tmp_path):
+    launcher = mpirun(3, "--enable-recovery") if number == signal.SIGKILL else mpirun(3)
+    process = start_until_recording(study, tmp_path, "--worker-timeout", 2, launcher=launcher)
+    os.kill(ranks_of(process)[2], number)
+    finish(process)
+    results = Results(tmp_path)
+    assert results.data() == undisturbed
+    assert [rank["lost"] for rank in results.record["ranks"]] == [False, False, True]
+    assert "is lost" in results.record["incidents"][0]["what"]
+
+
+def test_a_study_can_be_moved_mended_and_added_to(discs_yaml, tmp_path):
+    (tmp_path / "old/slides").mkdir(parents=True)
+    drawing.write_svs(tmp_path / "old/slides/a.svs", drawing.discs())
+    (tmp_path / "old/slides/b.svs").write_bytes(b"")
+    run(discs_yaml, tmp_path / "old/slides", tmp_path / "old/out", expect=1)
+    new = shutil.copytree(tmp_path / "old", tmp_path / "new", copy_function=shutil.copy)
+    for name in ("b.svs", "c.svs"):
+        drawing.write_svs(new / "slides" / name, drawing.discs())
+    results = run(discs_yaml, new / "slides", new / "out")
+    assert [row["objects"] for row in results.rows] == ["96"] * 3
+    assert results.record["tasks"] == {"total": 3, "computed": 2, "resumed": 1, "dropped": 0}
+    assert results.rows[0] | {"id": "b", "path": results.rows[1]["path"]} == results.rows[1]
+    assert "a/labels.tif" in run(discs_yaml, new / "slides", new / "out", *EVERYTHING).data()
+
+
+def test_a_different_run_is_never_mixed_in_and_overwrite_spares_the_users_files(discs_yaml, tmp_path):
+    slide, out = drawing.write_svs(tmp_path / "a.svs", drawing.discs()), tmp_path / "out"
+    first = run(discs_yaml, slide, out, *EVERYTHING).data()
+    (out / "a/notes.txt").write_text("mine")
+    assert "--overwrite" in run(discs_yaml, slide, out, "--set", "dark.below=120", expect=2).log
+    assert "--overwrite" in run(discs_yaml, slide, out, "--mpp", 0.51, expect=1).row["message"]
+    drawing.write_svs(slide, drawing.discs(60, 60))
+    refused = run(discs_yaml, slide, out, expect=1)
+    assert "changed" in refused.row["message"]
+    assert refused.data() == first
+
+    assert run(discs_yaml, slide, out, "--overwrite").row["objects"] == "1"
+    assert sorted(run("convert", slide, out, "--overwrite").data()) == ["a/image.tif"]
+    assert (out / "a/notes.txt").read_text() == "mine"
+
+
+def test_a_job_that_a_released_version_stopped_resumes(tmp_path):
+    """tests/system/stopped/README.md says what the folder is, and why it must not be remade."""
+    folder = shutil.copytree(Path(__file__).parent / "stopped", tmp_path / "stopped")
+    for out in ("out", "fresh"):
+        run("pipeline.yaml", "slides", out, *EVERYTHING, cwd=folder)
+    resumed = Results(folder / "out")
+    assert resumed.data() == Results(folder / "fresh").data()
+    assert [(row["status"], row["objects"]) for row in resumed.rows] == [("ok", "4"), ("ok", "96")]
+    done = Results(Path(__file__).parent / "stopped/out").record["tasks"]["computed"]
+    assert resumed.record["tasks"] == {"total": 25, "computed": 25 - done, "resumed": done, "dropped": 0}
