@@ -4,7 +4,7 @@
 #
 # A step reads the one before it, unless `in` names others. `slidemill ops` lists the operations.
 resolution: 0.5um
-max_object_size: 48um
+max_object_size: 100um  # it also sets how much of a clump a tile can see
 stages:
   - name: segment
     steps:

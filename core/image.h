@@ -18,7 +18,7 @@ template <class T>
 class Plane {
  public:
   using Pixel = T;
-  static constexpr int kSlack = 64;
+  static constexpr int kSlack = sizeof(T) < 8 ? 64 : 1;  // a mask's words need neither
 
   Plane() = default;
   explicit Plane(Size size)
@@ -68,6 +68,13 @@ void CopyPixels(const Plane<T>& from, const Rect& area, Plane<T>& to, Point at) 
 template <class T>
 void FillPixels(Plane<T>& plane, const Rect& area, T value) {
   for (int y = area.y0; y < area.y1; ++y) std::fill_n(plane.Row(y) + area.x0, area.width(), value);
+}
+
+// For work that walks from run to run, which the hardware cannot foresee. GCC drops the calls of a function
+// that does nothing but prefetch, so this and every such caller must be inlined.
+template <class T>
+[[gnu::always_inline]] inline void Prefetch(const Plane<T>& plane, int x, int y) {
+  __builtin_prefetch(plane.Row(y) + x);
 }
 
 using Color = std::array<uint8_t, 3>;

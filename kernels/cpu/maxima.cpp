@@ -45,49 +45,68 @@ namespace slidemill::cpu {
 namespace {
 
 // A maximum of the flattened image is a connected piece of {image >= top - h} whose highest pixel is `top`.
-// So nothing needs reconstructing: from each candidate, the highest first, flood down by h, and give up on
-// meeting higher ground or an earlier flood. No pixel is flooded twice.
+// So nothing needs reconstructing: from each candidate, the highest first, flood down by h, run by run, and give
+// up on meeting higher ground or an earlier flood. No pixel is flooded twice.
 template <class T>
 class PeakFlood {
  public:
   PeakFlood(const Plane<T>& image, int h) : image_(image), h_(h), flooded_(image.size()) {}
 
-  void From(Point start, Mask& maxima) {
-    if (flooded_(start.x, start.y) || !Spread(start)) return;
-    for (const Point pixel : pixels_) maxima.Set(pixel.x, pixel.y);
+  // Candidates come in the order of their heights, and so from all over the image.
+  HWY_INLINE void Expect(Point start) const {
+    for (int y = std::max(start.y - 2, 0); y <= std::min(start.y + 2, image_.height() - 1); ++y) {
+      Prefetch(image_, start.x, y);
+      __builtin_prefetch(flooded_.Row(y) + start.x / Mask::kWordBits);
+      __builtin_prefetch(touched_.Row(y) + start.x / Mask::kWordBits);
+    }
   }
+
+  void From(Point start) {
+    if (flooded_(start.x, start.y)) return;
+    top_ = image_(start.x, start.y);
+    runs_.clear();
+    bool is_highest = Enter(start.x, start.y);
+    for (size_t next = 0; next < runs_.size() && is_highest; ++next) {
+      const Run run = runs_[next];
+      is_highest = SpreadTo(run.y - 1, run) && SpreadTo(run.y + 1, run);
+    }
+    for (const Run& run : runs_) flooded_.SetSpan(run.y, run.x0, run.x1);
+    if (is_highest) maxima_.insert(maxima_.end(), runs_.begin(), runs_.end());
+  }
+
+  const std::vector<Run>& maxima() const { return maxima_; }
 
  private:
-  bool Spread(Point start) {
-    const int top = image_(start.x, start.y);
-    pixels_.assign(1, start);
-    current_.Set(start.x, start.y);
-    bool is_highest = true;
-    for (size_t next = 0; next < pixels_.size() && is_highest; ++next) is_highest = VisitNeighbours(pixels_[next], top);
-    for (const Point pixel : pixels_) flooded_.Set(pixel.x, pixel.y);
-    return is_highest;
+  bool IsWet(int level) const { return level >= top_ - h_; }
+  bool IsOpen(int x, int y) const { return IsWet(image_(x, y)) && image_(x, y) <= top_ && !touched_(x, y); }
+
+  // Floods the run around an open pixel. It is false if what stops the run is not dry ground.
+  bool Enter(int x, int y) {
+    Run run{y, x, x + 1, 0};
+    while (run.x0 > 0 && IsOpen(run.x0 - 1, y)) --run.x0;
+    while (run.x1 < image_.width() && IsOpen(run.x1, y)) ++run.x1;
+    touched_.SetSpan(y, run.x0, run.x1);
+    runs_.push_back(run);
+    return (run.x0 == 0 || !IsWet(image_(run.x0 - 1, y))) && (run.x1 == image_.width() || !IsWet(image_(run.x1, y)));
   }
 
-  bool VisitNeighbours(Point pixel, int top) {
-    const Rect around = Rect::At(pixel, {1, 1}).Grown(1).Intersection(Rect::Of(image_.size()));
-    for (int y = around.y0; y < around.y1; ++y) {
-      for (int x = around.x0; x < around.x1; ++x) {
-        const int level = image_(x, y);
-        if (level < top - h_) continue;
-        if (level > top || flooded_(x, y)) return false;
-        if (current_(x, y)) continue;
-        current_.Set(x, y);
-        pixels_.push_back({x, y});
-      }
+  bool SpreadTo(int y, const Run& from) {
+    if (y < 0 || y >= image_.height()) return true;
+    for (int x = std::max(from.x0 - 1, 0); x < std::min(from.x1 + 1, image_.width()); ++x) {
+      if (!IsWet(image_(x, y))) continue;
+      if (image_(x, y) > top_ || flooded_(x, y)) return false;
+      if (!touched_(x, y) && !Enter(x, y)) return false;
     }
     return true;
   }
 
   const Plane<T>& image_;
   int h_;
+  int top_ = 0;
   Mask flooded_;                 // by earlier floods
-  Mask current_{image_.size()};  // by those or by this one
-  std::vector<Point> pixels_;
+  Mask touched_{image_.size()};  // by those or by this one
+  std::vector<Run> runs_;
+  std::vector<Run> maxima_;
 };
 
 }  // namespace
@@ -100,19 +119,25 @@ Mask HMaxima(const Plane<T>& image, T h) {
   const auto find_candidates = SLIDEMILL_DISPATCH(FindCandidates<T>);
   ForEachRow(image.height(), [&](int y) { find_candidates(image, h, y, candidates); });
 
-  const int width = image.width();
+  std::vector<Point> starts;
   LevelQueue queue(size_t{std::numeric_limits<T>::max()} + 1);
   for (const Run& run : FindRuns(candidates)) {
     const T* row = image.Row(run.y);
     for (int x = run.x0; x < run.x1; ++x) {
-      if (x == run.x0 || row[x] != row[x - 1]) queue.Push(row[x], run.y * width + x);
+      if (x > run.x0 && row[x] == row[x - 1]) continue;
+      queue.Push(row[x], static_cast<uint32_t>(starts.size()));
+      starts.push_back({x, run.y});
     }
   }
   PeakFlood<T> flood(image, h);
-  for (std::vector<uint32_t> starts; !queue.empty();) {
-    queue.PopLevel(starts);
-    for (const uint32_t start : starts) flood.From({static_cast<int>(start) % width, static_cast<int>(start) / width}, maxima);
+  for (std::vector<uint32_t> level; !queue.empty();) {
+    queue.PopLevel(level);
+    for (size_t i = 0; i < level.size(); ++i) {
+      flood.Expect(starts[level[std::min(i + 4, level.size() - 1)]]);
+      flood.From(starts[level[i]]);
+    }
   }
+  for (const Run& run : flood.maxima()) maxima.SetSpan(run.y, run.x0, run.x1);
   return maxima;
 }
 template Mask HMaxima(const Gray8&, uint8_t);

@@ -15,71 +15,89 @@ HWY_BEFORE_NAMESPACE();
 namespace slidemill::cpu::HWY_NAMESPACE {
 
 // Advances a strip of columns by several geodesic steps in one pass from top to bottom. Each step trails the
-// one before it by a row, so all that they read and write stays in the first-level cache.
+// one before it, so all that they read and write stays in the first-level cache. It trails by two rows, where
+// one would do, because reading a row at an offset just after writing it would stall the processor.
 //
-// The strip is read with a margin of one column per step on either side, which the steps use up.
+// The strip is read with a margin of one column per step on either side, which the steps use up. Skipping what
+// has settled does not pay: in dense tissue, nearly half of all vectors still change at the 64th step.
 template <class T, Connectivity kConnectivity>
 class StripStepper {
  public:
   static constexpr int kMostSteps = 16;
-  static constexpr int kSpan = 512 / sizeof(T);  // a strip with both margins
+  static constexpr int kSpan = 384 / sizeof(T);  // a strip with both margins
   static constexpr int kStripWidth = kSpan - 2 * kMostSteps;
 
   StripStepper(const Plane<T>& from, const Plane<T>& limit, int steps, Plane<T>& to)
       : from_(from), limit_(limit), to_(to), steps_(steps) {}
 
   void Run(int x0) {
-    const Rect strip = Rect{x0, 0, x0 + kStripWidth, to_.height()}.Intersection(Rect::Of(to_.size()));
-    left_ = x0 - kMostSteps;
-    span_ = strip.width() + 2 * kMostSteps;
-    std::fill_n(scratch_.Row(0), scratch_.stride() * (scratch_.height() - 1) + kSpan, 0);
-    for (int y = 0; y < strip.y1 + steps_; ++y) {
-      Admit(y);
-      for (int step = 1; step <= steps_; ++step) Advance(step, y - step);
-      if (y >= steps_) std::copy_n(State(steps_, y - steps_) + kMostSteps, strip.width(), to_.Row(y - steps_) + x0);
+    const int width = std::min(kStripWidth, to_.width() - x0);
+    rows_ = {};
+    for (int y = 0; y < to_.height() + 2 * steps_; ++y) {
+      for (int step = steps_; step >= 1; --step) Advance(rows_.steps[step - 1].result, Limit(y - 2 * step), rows_.steps[step]);
+      Admit(x0 - kMostSteps, y);
+      if (y < 2 * steps_) continue;
+      PrefetchSpan(to_, x0, y - 2 * steps_ + kLookAhead);
+      std::copy_n(&rows_.steps[steps_].result[kMostSteps], width, to_.Row(y - 2 * steps_) + x0);
     }
   }
 
  private:
-  static constexpr int kLimitRows = kMostSteps + 1;
-  static constexpr int kStateRows = 3 * (kMostSteps + 1);
+  static constexpr unsigned kLimitRows = 2 * kMostSteps;
+  static constexpr int kLookAhead = 4;  // rows
 
-  // Rows above the image count from -kMostSteps - 1.
-  T* Limit(int y) { return scratch_.Row((y + kLimitRows) % kLimitRows); }
-  T* State(int step, int y) { return scratch_.Row(kLimitRows + 3 * step + (y + 3 * kLimitRows) % 3); }
+  using Row = std::array<T, kSpan>;
+
+  // What a step has gathered, from the rows that it has seen, for its next two results.
+  struct Step {
+    Row next;
+    Row result;  // between the others, so that it can be read one pixel beyond either end
+    Row after_next;
+  };
+
+  struct alignas(64) Rows {
+    std::array<Row, kLimitRows> limits;
+    std::array<Step, kMostSteps + 1> steps;  // the result of step 0 is the input
+  };
+
+  Row& Limit(int y) { return rows_.limits[static_cast<unsigned>(y) % kLimitRows]; }
+
+  // The hardware does not foresee a walk down a column.
+  static HWY_INLINE void PrefetchSpan(const Plane<T>& plane, int x0, int y) {
+    for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T)) Prefetch(plane, x, std::min(y, plane.height() - 1));
+  }
 
   // Outside the image, the limit is zero.
-  void Admit(int y) {
-    T* limit = Limit(y);
-    T* state = State(0, y);
-    std::fill_n(limit, span_, 0);
-    std::fill_n(state, span_, 0);
-    if (y >= limit_.height()) return;
-    const int end = std::min(span_, limit_.width() - left_);
-    const T* limit_row = limit_.Row(y) + left_;
-    const T* from_row = from_.Row(y) + left_;
-    for (int x = std::max(0, -left_); x < end; ++x) {
-      limit[x] = limit_row[x];
-      state[x] = std::min(from_row[x], limit_row[x]);
+  void Admit(int left, int y) {
+    Row& limit = Limit(y);
+    Row& input = rows_.steps[0].result;
+    if (y >= limit_.height()) {
+      input = limit = {};
+      return;
+    }
+    PrefetchSpan(limit_, left, y + kLookAhead);
+    PrefetchSpan(from_, left, y + kLookAhead);
+    const Full<T> d;
+    const int end = std::min(kSpan, limit_.width() - left);
+    for (int x = 0; x < end; x += LanesOf(d)) {
+      const auto inside = hn::AndNot(hn::FirstN(d, std::max(0, -left - x)), hn::FirstN(d, std::min(end - x, LanesOf(d))));
+      const auto ceiling = hn::IfThenElseZero(inside, hn::LoadU(d, limit_.Row(y) + left + x));
+      hn::Store(ceiling, d, &limit[x]);
+      hn::Store(hn::Min(hn::LoadU(d, from_.Row(y) + left + x), ceiling), d, &input[x]);
     }
   }
 
-  void Advance(int step, int y) {
+  // Takes in the row below the one that it gives out.
+  static HWY_INLINE void Advance(const Row& below, const Row& limit, Step& step) {
     const Full<T> d;
-    const T* above = State(step - 1, y - 1);
-    const T* middle = State(step - 1, y);
-    const T* below = State(step - 1, y + 1);
-    const T* limit = Limit(y);
-    T* out = State(step, y);
-    const auto column = [=](int x) HWY_ATTR {
-      return hn::Max(hn::Max(hn::LoadU(d, above + x), hn::LoadU(d, middle + x)), hn::LoadU(d, below + x));
-    };
-    const int span = span_;
-    for (int x = 0; x < span; x += LanesOf(d)) {
-      const auto sides = kConnectivity == Connectivity::kEight
-                             ? hn::Max(column(x - 1), column(x + 1))
-                             : hn::Max(hn::LoadU(d, middle + x - 1), hn::LoadU(d, middle + x + 1));
-      hn::Store(hn::Min(hn::Max(column(x), sides), hn::Load(d, limit + x)), d, out + x);
+    for (int x = 0; x < kSpan; x += LanesOf(d)) {
+      const T* pixels = &below[x];
+      const auto centre = hn::Load(d, pixels);
+      const auto along = hn::Max(centre, hn::Max(hn::LoadU(d, pixels - 1), hn::LoadU(d, pixels + 1)));
+      const auto across = kConnectivity == Connectivity::kEight ? along : centre;
+      hn::Store(hn::Min(hn::Max(hn::Load(d, &step.next[x]), across), hn::Load(d, &limit[x])), d, &step.result[x]);
+      hn::Store(hn::Max(hn::Load(d, &step.after_next[x]), along), d, &step.next[x]);
+      hn::Store(across, d, &step.after_next[x]);
     }
   }
 
@@ -87,9 +105,7 @@ class StripStepper {
   const Plane<T>& limit_;
   Plane<T>& to_;
   int steps_;
-  int left_ = 0;
-  int span_ = 0;
-  Plane<T> scratch_{{kSpan, kLimitRows + kStateRows}};
+  Rows rows_{};
 };
 
 template <class Stepper, class T>

@@ -1,28 +1,9 @@
 #include "kernels/cpu/regions.h"
 
-#include <bit>
-#include <limits>
-
 #include "kernels/cpu/mask_logic.h"
 
 namespace slidemill::cpu {
 namespace {
-
-// Writes every x where a row changes between clear and set, and returns how many. The number is even.
-size_t FindEdges(const Mask& mask, int y, int* edges) {
-  const uint64_t* row = mask.Row(y);
-  const int words = mask.words_per_row();
-  int* next = edges;
-  uint64_t carry = 0;
-  for (int i = 0; i < words; ++i) {
-    for (uint64_t changes = row[i] ^ (row[i] << 1 | carry); changes != 0; changes &= changes - 1) {
-      *next++ = i * Mask::kWordBits + std::countr_zero(changes);
-    }
-    carry = row[i] >> 63;
-  }
-  if (carry != 0) *next++ = mask.width();
-  return next - edges;
-}
 
 // While regions are being joined, a run's label is the index of an earlier run of its region, or its own.
 uint32_t FindRoot(std::span<Run> runs, uint32_t i) {
@@ -31,16 +12,6 @@ uint32_t FindRoot(std::span<Run> runs, uint32_t i) {
 }
 
 }  // namespace
-
-std::vector<Run> FindRuns(const Mask& mask) {
-  std::vector<Run> runs;
-  std::vector<int> edges(mask.width() + 1);
-  for (int y = 0; y < mask.height(); ++y) {
-    const size_t count = FindEdges(mask, y, edges.data());
-    for (size_t i = 0; i < count; i += 2) runs.push_back({y, edges[i], edges[i + 1], 0});
-  }
-  return runs;
-}
 
 uint32_t LabelRuns(std::span<Run> runs, Connectivity connectivity) {
   const int gap = connectivity == Connectivity::kEight ? 1 : 0;

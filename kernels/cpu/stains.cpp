@@ -7,6 +7,8 @@
 namespace slidemill::cpu {
 namespace {
 
+constexpr int kRunsAhead = 16;
+
 double Dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 Vector3 Divided(const Vector3& a, double by) { return {a[0] / by, a[1] / by, a[2] / by}; }
 Vector3 Normalized(const Vector3& a) { return Divided(a, std::sqrt(Dot(a, a))); }
@@ -64,7 +66,12 @@ Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* und
     ForEachRow(out.height(), [&](int y) { tables.Convert(image, {y, 0, out.width(), 0}, out); });
   } else {
     ParallelFor(static_cast<int>(under->runs.size()), 4096, [&](int first, int last) {
-      for (int i = first; i < last; ++i) tables.Convert(image, under->runs[i], out);
+      for (int i = first; i < last; ++i) {
+        const Run& ahead = under->runs[std::min(i + kRunsAhead, last - 1)];
+        for (const Gray8& channel : image.channels) Prefetch(channel, ahead.x0, ahead.y);
+        Prefetch(out, ahead.x0, ahead.y);
+        tables.Convert(image, under->runs[i], out);
+      }
     });
   }
   return out;

@@ -147,6 +147,9 @@ Labels Watershed(const Plane<T>& image, const Labels& markers, const Mask& mask,
     for (const Object& region : std::span(basins.list).subspan(first, last - first)) {
       const uint32_t label = region.runs[0].label;
       pieces_of[label].reserve(2 * region.runs.size());
+      if (&region != &basins.list.back()) {
+        for (const Run& run : (&region)[1].runs) Prefetch(image, run.x0, run.y);
+      }
       flood.Divide({&region, seeds_of[label]}, pieces_of[label]);
     }
   });

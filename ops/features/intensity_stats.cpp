@@ -44,16 +44,20 @@ double* WriteStatistics(const cpu::Statistics& stats, const Encoding& encoding, 
 
 Value StatisticsOnCpu(const Call& call, Probe probe) {
   using Buffer = std::vector<uint16_t>;
+  const auto& objects = call.In<Objects>();
   const Encoding encoding = EncodingOfSamples(call.input_types[1].encoding, probe);
   const auto edge = static_cast<uint16_t>(std::min(encoding.Encode(call.args.Number("above", 0)), 65535.0));
   return call.With<Gray8, Gray16>(1, [&](const auto& image) {
     const auto measure = [&](const Object& object, Buffer& buffer, double* row) {
+      if (&object != &objects.list.back()) {
+        for (const Run& run : (&object)[1].runs) Prefetch(image, run.x0, run.y);
+      }
       const std::span<uint16_t> samples = cpu::TakeSamples(image, object, probe, buffer);
       row = WriteStatistics(cpu::Summarize(samples, encoding.bins), encoding, row);
       if (probe != Probe::kSobel) return;
       *row = static_cast<double>(std::ranges::count_if(samples, [edge](uint16_t sample) { return sample > edge; })) / object.area;
     };
-    return MeasureEach<Buffer>(call.In<Objects>(), StatisticColumns(call, probe).size(), measure);
+    return MeasureEach<Buffer>(objects, StatisticColumns(call, probe).size(), measure);
   });
 }
 
