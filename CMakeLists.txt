@@ -22,7 +22,7 @@ slidemill_library(kernels PUBLIC core PRIVATE PkgConfig::highway)
 slidemill_library(ops PUBLIC kernels)
 slidemill_library(scheduler PUBLIC core)
 slidemill_library(slide PUBLIC kernels
-                  PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png PkgConfig::openslide pugixml::pugixml)
+                  PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png openslide pugixml::pugixml)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
 slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json PRIVATE PkgConfig::tiff PkgConfig::deflate)
 slidemill_library(transport PUBLIC results PRIVATE MPI::MPI_CXX cereal::cereal)
@@ -46,7 +46,10 @@ target_include_directories(pipeline PRIVATE ${PROJECT_BINARY_DIR}/generated)
 # SSSE3 without SSE4 is older than any cluster.
 target_compile_definitions(kernels PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
+include(cmake/package.cmake)
+
 if(SLIDEMILL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

@@ -9,7 +9,11 @@ namespace slidemill {
 
 int DemoCommand(const std::string& out, const std::vector<std::string>& command) {
   const Path slide = Path(out) / "demo.tif";
-  const RunOptions options{.command = command, .pipeline = "classic", .inputs = {slide.string()}, .out = out, .write = {"table", "geojson", "labels"}};
+  const RunOptions options{.command = command,
+                           .pipeline = "classic",
+                           .inputs = {slide.string()},
+                           .out = out,
+                           .write = {"table", "geojson", "labels"}};
   if (RankFromLauncher().value_or(0) != 0) return RunCommand(options);
 
   int drawn = 0;

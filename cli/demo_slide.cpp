@@ -19,7 +19,9 @@ constexpr int kSpacing = 40;  // between the places where a nucleus may lie
 // The standard library's distributions differ between implementations.
 class Dice {
  public:
-  double Between(double low, double high) { return low + (high - low) * static_cast<double>(engine_()) / std::minstd_rand::max(); }
+  double Between(double low, double high) {
+    return low + (high - low) * static_cast<double>(engine_()) / std::minstd_rand::max();
+  }
 
  private:
   std::minstd_rand engine_;

@@ -22,8 +22,14 @@ Json Inspect(const SlideInput& input) {
     std::vector<std::string> notes{info.truncation, calibration.mpp ? calibration.warning : calibration.lack};
     notes.insert(notes.end(), info.warnings.begin(), info.warnings.end());
     std::erase(notes, "");
-    row.update({{"opens", info.truncation.empty()}, {"format", info.format}, {"codec", info.codec}, {"width", info.size().width}, {"height", info.size().height},
-                {"levels", info.levels.size()}, {"mpp", calibration.mpp}, {"message", Join(notes, "; ")}});
+    row.update({{"opens", info.truncation.empty()},
+                {"format", info.format},
+                {"codec", info.codec},
+                {"width", info.size().width},
+                {"height", info.size().height},
+                {"levels", info.levels.size()},
+                {"mpp", calibration.mpp},
+                {"message", Join(notes, "; ")}});
     if (calibration.mpp) row["mpp_source"] = calibration.source;
   } catch (const SlideError& error) {
     row["message"] = error.what();
@@ -39,7 +45,8 @@ std::string Cell(const Json& value) {
 }
 
 void PrintTable(const std::vector<Json>& rows) {
-  const std::vector<std::string> keys{"id", "opens", "format", "codec", "width", "height", "levels", "mpp", "mpp_source", "message"};
+  const std::vector<std::string> keys{"id",     "opens",  "format", "codec",      "width",
+                                      "height", "levels", "mpp",    "mpp_source", "message"};
   std::vector<std::string> lines(rows.size() + 1);
   for (const std::string& key : keys) {
     std::vector<std::string> cells{key};
@@ -61,7 +68,8 @@ int InspectCommand(const std::vector<std::string>& inputs, std::optional<double>
     for (int i = first; i < last; ++i) rows[i] = Inspect(cohort.slides[i]);
   });
   as_json ? fmt::print("{}", Dump(rows)) : PrintTable(rows);
-  return std::ranges::all_of(rows, [](const Json& row) { return row.at("opens").get<bool>(); }) ? kExitDone : kExitSlideFailed;
+  return std::ranges::all_of(rows, [](const Json& row) { return row.at("opens").get<bool>(); }) ? kExitDone
+                                                                                                : kExitSlideFailed;
 }
 
 }  // namespace slidemill

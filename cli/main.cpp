@@ -34,11 +34,15 @@ void KeepFreedMemory() {
 
 // An option whose text goes through `parse`, which gives nothing for a text that is not `expected`.
 template <class T, class Parse>
-CLI::Option* AddParsed(CLI::App& command, const std::string& flag, std::optional<T>& value, const std::string& help, const char* expected, Parse parse) {
-  return command.add_option_function<std::string>(flag, [=, &value](const std::string& text) {
-    value = parse(text);
-    if (!value) throw UsageError("{} cannot be \"{}\"; it takes {}", flag, text, expected);
-  }, help);
+CLI::Option* AddParsed(CLI::App& command, const std::string& flag, std::optional<T>& value, const std::string& help,
+                       const char* expected, Parse parse) {
+  return command.add_option_function<std::string>(
+      flag,
+      [=, &value](const std::string& text) {
+        value = parse(text);
+        if (!value) throw UsageError("{} cannot be \"{}\"; it takes {}", flag, text, expected);
+      },
+      help);
 }
 
 auto WholeNumberBetween(int least, int most) {
@@ -50,25 +54,53 @@ auto WholeNumberBetween(int least, int most) {
 }
 
 void AddMpp(CLI::App& command, std::optional<double>& mpp) {
-  AddParsed(command, "--mpp", mpp, "Microns per pixel of level 0, in place of the file's. A manifest's mpp comes first", "microns per pixel, such as 0.25", ParseMpp)->type_name("X");
+  AddParsed(command, "--mpp", mpp, "Microns per pixel of level 0, in place of the file's. A manifest's mpp comes first",
+            "microns per pixel, such as 0.25", ParseMpp)
+      ->type_name("X");
 }
 
 void AddRunOptions(CLI::App& run, RunOptions& options) {
-  run.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")->required()->type_name("");
-  run.add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests (CSV or TSV)")->required()->type_name("");
-  run.add_option("-o,--out", options.out, "The output folder. A job that it holds is resumed")->required()->type_name("OUT");
-  run.add_option("--write", options.write, "Any of table, geojson, labels, image. Default: table,geojson for objects, and image for an image")->delimiter(',')->allow_extra_args(false)->type_name("LIST");
-  run.add_option_function<std::string>("--set", [&options](const std::string& text) { options.overrides.push_back(text); }, "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
-      ->trigger_on_parse()->type_name("KEY=VALUE");
+  run.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")
+      ->required()
+      ->type_name("");
+  run.add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests (CSV or TSV)")
+      ->required()
+      ->type_name("");
+  run.add_option("-o,--out", options.out, "The output folder. A job that it holds is resumed")
+      ->required()
+      ->type_name("OUT");
+  run.add_option("--write", options.write,
+                 "Any of table, geojson, labels, image. Default: table,geojson for objects, and image for an image")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+  run.add_option_function<std::string>(
+         "--set", [&options](const std::string& text) { options.overrides.push_back(text); },
+         "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
+      ->trigger_on_parse()
+      ->type_name("KEY=VALUE");
   AddMpp(run, options.mpp);
-  AddParsed(run, "--tile-size", options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096", "a whole number from 16 to 16384", WholeNumberBetween(16, 16384))->type_name("N");
-  AddParsed(run, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node", "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))->type_name("N");
-  AddParsed(run, "--memory", options.memory, "Per rank, such as 8G. Default: from the machine, cgroup or SLURM", "a size such as 512M or 8G", ParseByteCount)->type_name("SIZE");
-  run.add_flag("--skip-damaged", options.skip_damaged, "Treats undecodable tiles as missing; the slide ends as partial");
+  AddParsed(run, "--tile-size", options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096",
+            "a whole number from 16 to 16384", WholeNumberBetween(16, 16384))
+      ->type_name("N");
+  AddParsed(run, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node",
+            "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))
+      ->type_name("N");
+  AddParsed(run, "--memory", options.memory, "Per rank, such as 8G. Default: from the machine, cgroup or SLURM",
+            "a size such as 512M or 8G", ParseByteCount)
+      ->type_name("SIZE");
+  run.add_flag("--skip-damaged", options.skip_damaged,
+               "Treats undecodable tiles as missing; the slide ends as partial");
   run.add_flag("--overwrite", options.overwrite, "Discards what OUT holds from a different run");
-  AddParsed(run, "--worker-timeout", options.worker_timeout, "Seconds of silence after which a rank counts as lost. Default: 30", "seconds, from 1 to 86400", WholeNumberBetween(1, 86400))->type_name("S");
-  run.add_option_function<std::string>("--instruction-set", cpu::UseInstructionSet, "Holds the kernels to one of " + Join(cpu::InstructionSets(), ", "))->type_name("NAME");
-  run.add_flag_callback("-q,--quiet", [] { log::SetThreshold(log::Level::kWarning); }, "Shows only warnings and errors");
+  AddParsed(run, "--worker-timeout", options.worker_timeout,
+            "Seconds of silence after which a rank counts as lost. Default: 30", "seconds, from 1 to 86400",
+            WholeNumberBetween(1, 86400))
+      ->type_name("S");
+  run.add_option_function<std::string>("--instruction-set", cpu::UseInstructionSet,
+                                       "Holds the kernels to one of " + Join(cpu::InstructionSets(), ", "))
+      ->type_name("NAME");
+  run.add_flag_callback(
+      "-q,--quiet", [] { log::SetThreshold(log::Level::kWarning); }, "Shows only warnings and errors");
 }
 
 // CLI11 would only say that it did not expect the word.
@@ -83,7 +115,9 @@ void RefuseUnknownWords(const CLI::App& command) {
       throw UsageError("{} has no flag {}; {}", command.get_name(), word, Suggest(Split(word, '=')[0], known));
     }
     for (const CLI::App* other : command.get_subcommands({})) known.push_back(other->get_name());
-    if (known.empty()) throw UsageError("{} did not expect \"{}\"; see `slidemill {} --help`", command.get_name(), word, command.get_name());
+    if (known.empty())
+      throw UsageError("{} did not expect \"{}\"; see `slidemill {} --help`", command.get_name(), word,
+                       command.get_name());
     throw UsageError("there is no command \"{}\"; {}", word, Suggest(word, known));
   }
 }
@@ -102,8 +136,11 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   AddRunOptions(*run, options);
   CLI::App* demo = app.add_subcommand("demo", "Draws a synthetic H&E slide and analyses it");
   demo->add_option("-o,--out", folder, "The output folder. Default: slidemill-demo")->type_name("OUT");
-  CLI::App* inspect = app.add_subcommand("inspect", "Says of each slide whether it opens, and its size, codec and scale");
-  inspect->add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests")->required()->type_name("");
+  CLI::App* inspect =
+      app.add_subcommand("inspect", "Says of each slide whether it opens, and its size, codec and scale");
+  inspect->add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests")
+      ->required()
+      ->type_name("");
   inspect->add_flag("--json", for_machines, "Prints JSON");
   AddMpp(*inspect, options.mpp);
   CLI::App* status = app.add_subcommand("status", "Shows the progress of a running or stopped job");

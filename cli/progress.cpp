@@ -24,10 +24,12 @@ std::string DescribeDuration(double seconds) {
 }
 
 std::string DescribeProgress(const Progress& progress, double seconds) {
-  std::string text = fmt::format("{}%, {} of {} slides, {} tiles", static_cast<int>(100 * ShareDone(progress)), progress.slides_ended, progress.slides, progress.computed + progress.resumed);
+  std::string text = fmt::format("{}%, {} of {} slides, {} tiles", static_cast<int>(100 * ShareDone(progress)),
+                                 progress.slides_ended, progress.slides, progress.computed + progress.resumed);
   if (progress.computed == 0 || progress.slides_ended == progress.slides || seconds == 0) return text;
   if (progress.TilesLeft() == 0) return text + ", assembling";
-  return fmt::format("{}, {} left", text, DescribeDuration(progress.TilesLeft() * seconds / static_cast<double>(progress.computed)));
+  return fmt::format("{}, {} left", text,
+                     DescribeDuration(progress.TilesLeft() * seconds / static_cast<double>(progress.computed)));
 }
 
 std::string DescribeSlides(const RunStatus& status) {

@@ -23,7 +23,8 @@ std::string DescribeDefault(const Parameter& parameter) {
 // With the names that they have on a slide with a scale.
 std::vector<Column> ColumnsOf(const Operation& operation) {
   if (!operation.columns) return {};
-  std::vector<Column> columns = operation.columns({.input_names = std::vector<std::string>(operation.inputs.size(), "IMAGE")});
+  std::vector<Column> columns =
+      operation.columns({.input_names = std::vector<std::string>(operation.inputs.size(), "IMAGE")});
   for (Column& column : columns) {
     column.name = ColumnName(column, {.level0_mpp = 1});
     if (column.dimension == Column::Dimension::kPosition) column.definition += ", in level-0 pixels";
@@ -35,7 +36,8 @@ void PrintAsText(const Operation& operation) {
   fmt::print("{}: {}.\n\nin: {}\n", operation.name, operation.summary, DescribeInputs(operation));
   if (!operation.parameters.empty()) fmt::print("\nparameters:\n");
   for (const Parameter& parameter : operation.parameters) {
-    fmt::print("  {:<14}{}.\n  {:<14}Takes {} ({}).\n", parameter.name, parameter.help, "", DescribeValues(parameter), DescribeDefault(parameter));
+    fmt::print("  {:<14}{}.\n  {:<14}Takes {} ({}).\n", parameter.name, parameter.help, "", DescribeValues(parameter),
+               DescribeDefault(parameter));
   }
   if (operation.columns) fmt::print("\ncolumns:\n");
   for (const Column& column : ColumnsOf(operation)) fmt::print("  {:<26}{}\n", column.name, column.definition);
@@ -45,7 +47,8 @@ void PrintAsMarkdown(const Operation& operation) {
   fmt::print("\n## {}\n\n{}.\n\n`in`: {}.\n", operation.name, operation.summary, DescribeInputs(operation));
   if (!operation.parameters.empty()) fmt::print("\n| Parameter | Meaning | Takes | |\n|---|---|---|---|\n");
   for (const Parameter& parameter : operation.parameters) {
-    fmt::print("| `{}` | {} | {} | {} |\n", parameter.name, parameter.help, DescribeValues(parameter), DescribeDefault(parameter));
+    fmt::print("| `{}` | {} | {} | {} |\n", parameter.name, parameter.help, DescribeValues(parameter),
+               DescribeDefault(parameter));
   }
   if (operation.columns) fmt::print("\n| Column | Definition |\n|---|---|\n");
   for (const Column& column : ColumnsOf(operation)) fmt::print("| `{}` | {} |\n", column.name, column.definition);
@@ -56,10 +59,13 @@ void PrintAsMarkdown(const Operation& operation) {
 int OpsCommand(const std::string& name, bool as_markdown) {
   if (!name.empty()) {
     const Operation* operation = FindOperation(name);
-    if (operation == nullptr) throw UsageError("there is no operation \"{}\"; {}", name, Suggest(name, OperationNames()));
+    if (operation == nullptr)
+      throw UsageError("there is no operation \"{}\"; {}", name, Suggest(name, OperationNames()));
     as_markdown ? PrintAsMarkdown(*operation) : PrintAsText(*operation);
   } else if (as_markdown) {
-    fmt::print("# Operations\n\nThis page is the output of `slidemill ops --markdown`. [Pipelines](pipelines.md) explains units and kinds of image.\n");
+    fmt::print(
+        "# Operations\n\nThis page is the output of `slidemill ops --markdown`. [Pipelines](pipelines.md) explains "
+        "units and kinds of image.\n");
     for (const Operation* operation : AllOperations()) PrintAsMarkdown(*operation);
   } else {
     for (const Operation* operation : AllOperations()) fmt::print("{:<21}{}\n", operation->name, operation->summary);
@@ -72,7 +78,8 @@ int PipelinesCommand(const std::string& name) {
     fmt::print("{}", FindBuiltInPipeline(name).text);
     return kExitDone;
   }
-  for (const BuiltInPipeline& pipeline : BuiltInPipelines()) fmt::print("{:<10}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
+  for (const BuiltInPipeline& pipeline : BuiltInPipelines())
+    fmt::print("{:<10}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
   return kExitDone;
 }
 

@@ -29,12 +29,14 @@ std::vector<Output> ChooseOutputs(std::vector<std::string> words, const Pipeline
     if (std::ranges::count(words, kind.word) == 0) continue;
     const bool is_image = kind.output == Output::kImage;
     if ((is_image ? pipeline.image : pipeline.objects) == kNoStep) {
-      throw UsageError("--write {}: {} has no {} among its outputs", kind.word, pipeline.name, is_image ? "image" : "objects");
+      throw UsageError("--write {}: {} has no {} among its outputs", kind.word, pipeline.name,
+                       is_image ? "image" : "objects");
     }
     outputs.push_back(kind.output);
   }
   for (const std::string& word : words) {
-    if (std::ranges::count(known, word) == 0) throw UsageError("--write has no output \"{}\"; {}", word, Suggest(word, known));
+    if (std::ranges::count(known, word) == 0)
+      throw UsageError("--write has no output \"{}\"; {}", word, Suggest(word, known));
   }
   return outputs;
 }
@@ -47,12 +49,16 @@ int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Re
   int size = wanted;
   while (!resources.Holds(plan.BytesPerTile(size))) {
     if (options.tile_size || size / 2 < kSmallestWorthwhile) {
-      throw UsageError("a rank's {} MiB of memory cannot hold the program and a tile of {} pixels, which takes {} MiB; raise --memory or lower --tile-size",
-                       resources.memory >> 20, size, plan.BytesPerTile(size) >> 20);
+      throw UsageError(
+          "a rank's {} MiB of memory cannot hold the program and a tile of {} pixels, which takes {} MiB; raise "
+          "--memory or lower --tile-size",
+          resources.memory >> 20, size, plan.BytesPerTile(size) >> 20);
     }
     size /= 2;
   }
-  if (size != wanted) log::Info("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size, wanted, resources.memory >> 20);
+  if (size != wanted)
+    log::Info("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size, wanted,
+              resources.memory >> 20);
   return size;
 }
 
@@ -75,10 +81,14 @@ Commission Prepare(const RunOptions& options, const Resources& resources) {
 
 int Conclude(const RunStatus& status, const std::string& out) {
   if (status.state != "done") {
-    log::Write(log::Level::kError, fmt::format("the job has stopped early: {}. What is finished is kept; run the same command again to go on", status.stop_reason));
+    log::Write(
+        log::Level::kError,
+        fmt::format("the job has stopped early: {}. What is finished is kept; run the same command again to go on",
+                    status.stop_reason));
     return kExitStopped;
   }
-  fmt::print("{} in {}; see {}\n", DescribeSlides(status), DescribeDuration(status.seconds), JobFolder{out}.SlideTable().string());
+  fmt::print("{} in {}; see {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
+             JobFolder{out}.SlideTable().string());
   return status.slides.contains("failed") ? kExitSlideFailed : kExitDone;
 }
 
@@ -92,11 +102,13 @@ int Lead(Post& post, const RunOptions& options, const Resources& resources) {
     for (int worker = 1; worker < post.ranks(); ++worker) post.Send(worker, Dismissal{});
     throw;
   }
-  log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, commission->cohort.slides.size(), post.ranks(), resources.threads);
+  log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, commission->cohort.slides.size(),
+            post.ranks(), resources.threads);
 
   const std::jthread own_worker([&] { RunWorker(post, resources); });
   ProgressDisplay display;
-  const JobEnd end = Supervise(post, *commission, [&](const Progress& progress, double seconds) { display.Show(progress, seconds); });
+  const JobEnd end =
+      Supervise(post, *commission, [&](const Progress& progress, double seconds) { display.Show(progress, seconds); });
   ProgressDisplay::Clear();
   const int exit_code = Conclude(end.status, options.out);
   if (!end.all_ranks_left) post.Abort(exit_code);
@@ -118,7 +130,8 @@ int RunCommand(const RunOptions& options) {
     return Lead(post, options, resources);
   }
   if (RunWorker(post, resources)) return kExitDone;  // any other code would make the launcher abort the job
-  log::Write(log::Level::kError, fmt::format("rank {} no longer hears from rank 0; run the same command again to go on", post.rank()));
+  log::Write(log::Level::kError,
+             fmt::format("rank {} no longer hears from rank 0; run the same command again to go on", post.rank()));
   post.Abort(kExitStopped);
 }
 

@@ -14,7 +14,8 @@ int StatusCommand(const std::string& out) {
   const bool is_running = status->state == "running" && is_alive;
   std::string state = status->state;
   if (!is_running && state != "done") {
-    state = fmt::format("stopped ({}); run the same command again to go on", status->state == "running" ? "it was killed" : status->stop_reason);
+    state = fmt::format("stopped ({}); run the same command again to go on",
+                        status->state == "running" ? "it was killed" : status->stop_reason);
   }
   fmt::print("state:    {}\n", state);
   fmt::print("started:  {}, and has run for {}\n", status->started, DescribeDuration(status->seconds));

@@ -17,7 +17,9 @@ namespace {
 constexpr std::string_view kDraftPrefix = ".draft-";
 constexpr int64_t kWritebackStep = 8 << 20;
 
-[[noreturn]] void FailToWrite(const Path& path) { throw OutputError("cannot write {}: {}", path.string(), DescribeErrno()); }
+[[noreturn]] void FailToWrite(const Path& path) {
+  throw OutputError("cannot write {}: {}", path.string(), DescribeErrno());
+}
 
 void WriteAll(const Descriptor& file, std::string_view bytes, const Path& path) {
   while (!bytes.empty()) {
@@ -129,9 +131,12 @@ void DraftFile::Flush() {
   WriteAll(descriptor_, pending_, final_path_);
   written_ += std::ssize(pending_);
   pending_.clear();
-  // The disk works while we do, which leaves little for Publish to wait for.
+  // The disk works while we do, which leaves little for Publish to wait for. Pages that it has taken are
+  // given back, so that a large file does not push the slides and the journal out of the cache.
   if (written_ - sent_to_disk_ >= kWritebackStep) {
     sync_file_range(descriptor_.get(), sent_to_disk_, written_ - sent_to_disk_, SYNC_FILE_RANGE_WRITE);
+    const off_t older = sent_to_disk_ - 3 * kWritebackStep;
+    if (older >= 0) posix_fadvise(descriptor_.get(), older, 2 * kWritebackStep, POSIX_FADV_DONTNEED);
     sent_to_disk_ = written_;
   }
 }

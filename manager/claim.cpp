@@ -21,10 +21,13 @@ Descriptor Lock(const JobFolder& folder) {
   if (!file.IsOpen()) throw UsageError("cannot write in {}: {}", folder.path.string(), DescribeErrno());
   for (int attempt = 0; fcntl(file.get(), F_OFD_SETLK, &kWholeFile) != 0; ++attempt) {
     if (errno != EAGAIN && errno != EACCES) {
-      log::Warning("{} cannot be locked ({}); see to it that no other job uses it", folder.path.string(), DescribeErrno());
+      log::Warning("{} cannot be locked ({}); see to it that no other job uses it", folder.path.string(),
+                   DescribeErrno());
       break;
     }
-    if (attempt == 10) throw UsageError("another job is running in {}; wait for it, or choose another folder with -o", folder.path.string());
+    if (attempt == 10)
+      throw UsageError("another job is running in {}; wait for it, or choose another folder with -o",
+                       folder.path.string());
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
   return file;
@@ -44,7 +47,10 @@ void DiscardOrRefuseOthers(const JobFolder& folder, const std::string& fingerpri
     const SlideFolder slide{entry.path()};
     const std::string found = PipelineOf(slide);
     if (!found.empty() && found != fingerprint && !overwrite) {
-      throw UsageError("{} holds results of a different pipeline or of other --set values; choose another folder with -o, or discard them with --overwrite", folder.path.string());
+      throw UsageError(
+          "{} holds results of a different pipeline or of other --set values; choose another folder with -o, or "
+          "discard them with --overwrite",
+          folder.path.string());
     }
     if (overwrite && found != fingerprint && (!found.empty() || LoadSummary(slide))) others.push_back(slide);
   }
@@ -55,7 +61,8 @@ void DiscardOrRefuseOthers(const JobFolder& folder, const std::string& fingerpri
 // It may well be the manifest.
 void ProtectUsersTable(const JobFolder& folder) {
   if (ReadIfPresent(folder.SlideTable()).value_or(kSlideTableStart).starts_with(kSlideTableStart)) return;
-  throw UsageError("{} is not slidemill's, and would be replaced; rename it, or choose another folder with -o", folder.SlideTable().string());
+  throw UsageError("{} is not slidemill's, and would be replaced; rename it, or choose another folder with -o",
+                   folder.SlideTable().string());
 }
 
 }  // namespace

@@ -24,8 +24,9 @@ bool HasExtension(const Path& path, std::initializer_list<std::string_view> exte
 
 // Formats that we cannot read are here too, so that they get a row and a reason rather than being passed over.
 bool LooksLikeSlide(const Path& path) {
-  return HasExtension(path, {".svs", ".tif", ".tiff", ".btf", ".tf2", ".tf8", ".qptiff", ".ndpi", ".mrxs", ".scn", ".vms", ".vmu", ".bif", ".svslide",
-                             ".dcm", ".png", ".jpg", ".jpeg", ".czi", ".vsi", ".isyntax"});
+  return HasExtension(
+      path, {".svs", ".tif", ".tiff",    ".btf", ".tf2", ".tf8", ".qptiff", ".ndpi", ".mrxs", ".scn",    ".vms",
+             ".vmu", ".bif", ".svslide", ".dcm", ".png", ".jpg", ".jpeg",   ".czi",  ".vsi",  ".isyntax"});
 }
 
 class CohortBuilder {
@@ -54,10 +55,14 @@ class CohortBuilder {
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
       std::error_code dangling;
-      if (LooksLikeSlide(entry.path()) && !entry.path().filename().string().starts_with('.') && !entry.is_directory(dangling)) files.push_back(entry.path());
+      if (LooksLikeSlide(entry.path()) && !entry.path().filename().string().starts_with('.') &&
+          !entry.is_directory(dangling))
+        files.push_back(entry.path());
     }
     if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
-    if (files.empty()) throw UsageError("there are no slides in {}; subfolders are not searched, so name those, or write a manifest", folder.string());
+    if (files.empty())
+      throw UsageError("there are no slides in {}; subfolders are not searched, so name those, or write a manifest",
+                       folder.string());
     std::ranges::sort(files);
     bool has_dicom = false;
     for (const Path& file : files) {
@@ -65,7 +70,8 @@ class CohortBuilder {
         AddSlide(file.string(), file, file.stem().string(), mpp_);
       } else if (!std::exchange(has_dicom, true)) {
         log::Info("the DICOM files in {} are taken as the levels of one slide", folder.string());
-        AddSlide(file.string(), file, std::filesystem::absolute(file).lexically_normal().parent_path().filename().string(), mpp_);
+        AddSlide(file.string(), file,
+                 std::filesystem::absolute(file).lexically_normal().parent_path().filename().string(), mpp_);
       }
     }
   }
@@ -74,13 +80,15 @@ class CohortBuilder {
     const std::string name = path.string();
     const Manifest manifest = ParseManifest(DecodeText(ReadUserFile(path, kLargestManifest), name), name);
     if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
-    if (manifest.Find("roi") >= 0) log::Warning("{}: the roi column is carried into slides.csv, but whole slides are analysed", name);
+    if (manifest.Find("roi") >= 0)
+      log::Warning("{}: the roi column is carried into slides.csv, but whole slides are analysed", name);
     const int path_column = manifest.Find("path");
     const int id_column = manifest.Find("id");
     const int mpp_column = manifest.Find("mpp");
     std::map<int, size_t> carried;  // from the manifest's column to the cohort's
     for (int column = 0; column < std::ssize(manifest.columns); ++column) {
-      if (column != path_column && column != id_column && column != mpp_column) carried[column] = PlaceOfColumn(manifest.columns[column]);
+      if (column != path_column && column != id_column && column != mpp_column)
+        carried[column] = PlaceOfColumn(manifest.columns[column]);
     }
 
     for (const auto& [line, cells] : manifest.rows) {
@@ -89,10 +97,13 @@ class CohortBuilder {
       std::optional<double> mpp = mpp_;
       if (mpp_column >= 0 && !cells[mpp_column].empty() && cells[mpp_column] != "NA") {
         mpp = ParseMpp(cells[mpp_column]);
-        if (!mpp) throw UsageError("{}:{}: mpp cannot be \"{}\"; give microns per pixel, such as 0.25, or leave the cell empty", name, line, cells[mpp_column]);
+        if (!mpp)
+          throw UsageError("{}:{}: mpp cannot be \"{}\"; give microns per pixel, such as 0.25, or leave the cell empty",
+                           name, line, cells[mpp_column]);
       }
       const Path file = Locate(path.parent_path(), written);
-      AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(), mpp);
+      AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
+               mpp);
       cohort_.cells.back().resize(cohort_.column_names.size());
       for (const auto& [from, to] : carried) cohort_.cells.back()[to] = cells[from];
     }
@@ -101,7 +112,8 @@ class CohortBuilder {
   // A manifest from Windows parts folders with backslashes.
   static Path Locate(const Path& folder, std::string written) {
     std::error_code unreadable;
-    if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) std::ranges::replace(written, '\\', '/');
+    if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable))
+      std::ranges::replace(written, '\\', '/');
     return folder / written;
   }
 
@@ -128,7 +140,9 @@ void CheckIdsDiffer(const Cohort& cohort) {
   std::map<std::string_view, std::string_view> paths;
   for (const SlideInput& slide : cohort.slides) {
     const auto [other, is_new] = paths.emplace(slide.id, slide.path);
-    if (!is_new) throw UsageError("{} and {} both have the id \"{}\"; give each its own in a manifest's id column", other->second, slide.path, slide.id);
+    if (!is_new)
+      throw UsageError("{} and {} both have the id \"{}\"; give each its own in a manifest's id column", other->second,
+                       slide.path, slide.id);
   }
 }
 
@@ -136,8 +150,15 @@ std::string SafeId(std::string_view name) {
   std::string id(name);
   const bool is_ascii = std::ranges::all_of(id, [](unsigned char byte) { return byte < 0x80; });
   const bool is_text = is_ascii || IsUtf8(id);
-  std::ranges::replace_if(id, [=](unsigned char byte) { return byte < ' ' || byte == 0x7f || byte == '/' || byte == '\\' || (byte >= 0x80 && !is_text); }, '_');
-  if (id.empty() || id[0] == '.' || LooksLikeFormula(id) || std::ranges::count(JobFolder::kReservedNames, Lowercase(id)) > 0) id.insert(0, "_");
+  std::ranges::replace_if(
+      id,
+      [=](unsigned char byte) {
+        return byte < ' ' || byte == 0x7f || byte == '/' || byte == '\\' || (byte >= 0x80 && !is_text);
+      },
+      '_');
+  if (id.empty() || id[0] == '.' || LooksLikeFormula(id) ||
+      std::ranges::count(JobFolder::kReservedNames, Lowercase(id)) > 0)
+    id.insert(0, "_");
   if (id.size() <= kLongestId) return id;
   size_t kept = kLongestId - 17;
   while ((id[kept] & 0xc0) == 0x80) --kept;  // not in the middle of a character
@@ -148,7 +169,8 @@ std::optional<double> ParseMpp(std::string_view text) {
   std::string with_point(text);
   std::ranges::replace(with_point, ',', '.');
   const Quantity mpp = ParseQuantity(with_point).value_or(Quantity{});
-  if ((mpp.unit != Unit::kNone && mpp.unit != Unit::kMicrons) || mpp.value < 0.001 || mpp.value > 1000) return std::nullopt;
+  if ((mpp.unit != Unit::kNone && mpp.unit != Unit::kMicrons) || mpp.value < 0.001 || mpp.value > 1000)
+    return std::nullopt;
   return mpp.value;
 }
 

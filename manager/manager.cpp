@@ -20,7 +20,13 @@ bool CanWork(const WorkerState& worker) {
 }  // namespace
 
 Manager::Manager(TaskGraph& graph, int stages, int workers, double worker_timeout, double now, Send send)
-    : graph_(graph), stages_(stages), timeout_(worker_timeout), start_(now), last_check_(now), send_(std::move(send)), workers_(workers, {.last_heard = now}) {}
+    : graph_(graph),
+      stages_(stages),
+      timeout_(worker_timeout),
+      start_(now),
+      last_check_(now),
+      send_(std::move(send)),
+      workers_(workers, {.last_heard = now}) {}
 
 void Manager::Handle(int worker, const Report& report, double now) {
   WorkerState& state = workers_[worker];
@@ -104,9 +110,13 @@ void Manager::CheckDeadlines(double now) {
     if (now - state.last_heard > timeout_) {
       state.is_lost = true;
       const size_t count = Revoke(worker, std::numeric_limits<double>::infinity());
-      NoteIncident(worker, fmt::format("is lost: it has been silent for {:g} s; its {} task(s) go to other workers", timeout_, count), now);
+      NoteIncident(
+          worker,
+          fmt::format("is lost: it has been silent for {:g} s; its {} task(s) go to other workers", timeout_, count),
+          now);
     } else if (const size_t count = Revoke(worker, now); count > 0) {
-      NoteIncident(worker, fmt::format("hangs: {} task(s) are past their deadline and are handed out again", count), now);
+      NoteIncident(worker, fmt::format("hangs: {} task(s) are past their deadline and are handed out again", count),
+                   now);
     }
   }
   if (!graph_.IsDone() && std::ranges::none_of(workers_, CanWork)) Stop("no worker is left");

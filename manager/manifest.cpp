@@ -23,7 +23,8 @@ class RecordReader {
   std::vector<std::string> Read(char separator) {
     std::vector<std::string> cells{ReadCell(separator)};
     while (separator != kNoSeparator && Take({&separator, 1})) {
-      if (cells.size() == Manifest::kMostColumns) throw UsageError("{}:{}: the row exceeds the limit of {} columns", name_, line_, Manifest::kMostColumns);
+      if (cells.size() == Manifest::kMostColumns)
+        throw UsageError("{}:{}: the row exceeds the limit of {} columns", name_, line_, Manifest::kMostColumns);
       cells.push_back(ReadCell(separator));
     }
     TakeLineEnd();
@@ -61,7 +62,8 @@ class RecordReader {
     while (Take("\"\"")) cell.append("\"").append(TakeUntil("\""));
     if (!Take("\"")) throw UsageError("{}:{}: a quote opens here and never closes", name_, opened);
     line_ += static_cast<int>(std::ranges::count(cell, '\n'));
-    if (!Trim(TakeUntil(stops)).empty()) throw UsageError("{}:{}: text follows a closing quote; inside quotes, write a quote twice", name_, line_);
+    if (!Trim(TakeUntil(stops)).empty())
+      throw UsageError("{}:{}: text follows a closing quote; inside quotes, write a quote twice", name_, line_);
     return std::string(Trim(cell));
   }
 
@@ -83,7 +85,9 @@ std::optional<char> SeparatorOfHeader(const RecordReader& reader, std::string_vi
       continue;  // a title need not be valid CSV
     }
     if (std::ranges::none_of(cells, IsPath) || (cells.size() == 1 && separator != kNoSeparator)) continue;
-    if (found && found != kNoSeparator) throw UsageError("{}:{}: the header can be split in two ways that both have a path column; use one separator", name, reader.line());
+    if (found && found != kNoSeparator)
+      throw UsageError("{}:{}: the header can be split in two ways that both have a path column; use one separator",
+                       name, reader.line());
     found = separator;
   }
   return found;
@@ -93,7 +97,8 @@ char SkipToHeader(RecordReader& reader, std::string_view name) {
   for (int title = 0; title <= kMostTitleLines && !reader.AtEnd(); ++title, reader.SkipLine()) {
     if (const std::optional<char> separator = SeparatorOfHeader(reader, name)) return *separator;
   }
-  throw UsageError("{}: there is no header with a column named \"path\"; begin the file with a line such as: path,id,mpp", name);
+  throw UsageError(
+      "{}: there is no header with a column named \"path\"; begin the file with a line such as: path,id,mpp", name);
 }
 
 bool IsEmpty(const std::string& cell) { return cell.empty(); }
@@ -114,21 +119,26 @@ Manifest ParseManifest(std::string_view text, std::string_view name) {
   while (columns.back().empty()) columns.pop_back();
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (columns[i].empty()) columns[i] = fmt::format("column_{}", i + 1);
-    if (manifest.Find(Lowercase(columns[i])) != i) throw UsageError("{}:{}: two columns are named \"{}\"; rename one", name, header_line, columns[i]);
+    if (manifest.Find(Lowercase(columns[i])) != i)
+      throw UsageError("{}:{}: two columns are named \"{}\"; rename one", name, header_line, columns[i]);
   }
 
   while (!reader.AtEnd()) {
     Manifest::Row row{reader.line(), reader.Read(separator)};
     if (std::ranges::all_of(row.cells, IsEmpty)) continue;
-    if (row.cells.size() > columns.size() && !std::all_of(row.cells.begin() + std::ssize(columns), row.cells.end(), IsEmpty)) {
-      throw UsageError("{}:{}: the row has {} cells and the header {}, so it is unclear which is which; put quotes around a path or a number that holds a \"{}\"",
-                       name, row.line, row.cells.size(), columns.size(), separator);
+    if (row.cells.size() > columns.size() &&
+        !std::all_of(row.cells.begin() + std::ssize(columns), row.cells.end(), IsEmpty)) {
+      throw UsageError(
+          "{}:{}: the row has {} cells and the header {}, so it is unclear which is which; put quotes around a path or "
+          "a number that holds a \"{}\"",
+          name, row.line, row.cells.size(), columns.size(), separator);
     }
     row.cells.resize(columns.size());
     row.cells.shrink_to_fit();
     manifest.rows.push_back(std::move(row));
     if (manifest.rows.size() > Manifest::kMostRows || manifest.rows.size() * columns.size() > Manifest::kMostCells) {
-      throw UsageError("{}: the manifest exceeds the limit of {} rows, or of {} cells; split it", name, Manifest::kMostRows, Manifest::kMostCells);
+      throw UsageError("{}: the manifest exceeds the limit of {} rows, or of {} cells; split it", name,
+                       Manifest::kMostRows, Manifest::kMostCells);
     }
   }
   return manifest;

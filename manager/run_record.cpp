@@ -16,7 +16,8 @@ void AddTimings(const Manager& manager, Json& json) {
   std::map<std::string, Timing> operations;
   json["steps"] = Json::array();
   for (const auto& [key, timing] : steps) {
-    Json& entry = json["steps"].emplace_back(Json{{"name", timing.step}, {"operation", timing.operation.empty() ? Json() : Json(timing.operation)}});
+    Json& entry = json["steps"].emplace_back(
+        Json{{"name", timing.step}, {"operation", timing.operation.empty() ? Json() : Json(timing.operation)}});
     entry.update(Cost(timing));
     if (timing.operation.empty()) continue;
     operations[timing.operation].calls += timing.calls;
@@ -30,15 +31,22 @@ Json Ranks(const Manager& manager) {
   Json ranks = Json::array();
   for (const WorkerState& worker : manager.workers()) {
     const Hello& hello = worker.hello;
-    ranks.push_back({{"rank", ranks.size()}, {"host", hello.host}, {"devices", Json::array({"cpu"})}, {"instruction_set", hello.instruction_set},
-                     {"threads", hello.threads}, {"window", hello.window}, {"tiles", worker.tiles}, {"lost", worker.is_lost}});
+    ranks.push_back({{"rank", ranks.size()},
+                     {"host", hello.host},
+                     {"devices", Json::array({"cpu"})},
+                     {"instruction_set", hello.instruction_set},
+                     {"threads", hello.threads},
+                     {"window", hello.window},
+                     {"tiles", worker.tiles},
+                     {"lost", worker.is_lost}});
   }
   return ranks;
 }
 
 }  // namespace
 
-void WriteRunRecord(const Commission& commission, const RunStatus& status, const Manager& manager, DraftFile::Safety safety) {
+void WriteRunRecord(const Commission& commission, const RunStatus& status, const Manager& manager,
+                    DraftFile::Safety safety) {
   const Progress& progress = status.progress;
   Json json{{"version", Version()},
             {"command", commission.command},
@@ -46,8 +54,16 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
             {"stop_reason", status.stop_reason},
             {"started", status.started},
             {"seconds", Significant(status.seconds)},
-            {"slides", {{"total", progress.slides}, {"surveyed", progress.slides_surveyed}, {"ended", progress.slides_ended}, {"by_status", status.slides}}},
-            {"tasks", {{"total", progress.tiles}, {"computed", progress.computed}, {"resumed", progress.resumed}, {"dropped", progress.dropped}}},
+            {"slides",
+             {{"total", progress.slides},
+              {"surveyed", progress.slides_surveyed},
+              {"ended", progress.slides_ended},
+              {"by_status", status.slides}}},
+            {"tasks",
+             {{"total", progress.tiles},
+              {"computed", progress.computed},
+              {"resumed", progress.resumed},
+              {"dropped", progress.dropped}}},
             {"objects", status.objects},
             {"pipeline", Json::parse(DescribeAsJson(commission.pipeline))},
             {"pipeline_fingerprint", status.pipeline_fingerprint},
@@ -55,7 +71,8 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
             {"ranks", Ranks(manager)},
             {"incidents", Json::array()}};
   json["pipeline"]["tile_size"] = commission.job.tile_size;
-  for (const auto& [time, rank, what] : manager.incidents()) json["incidents"].push_back({{"seconds", Significant(time)}, {"rank", rank}, {"what", what}});
+  for (const auto& [time, rank, what] : manager.incidents())
+    json["incidents"].push_back({{"seconds", Significant(time)}, {"rank", rank}, {"what", what}});
   AddTimings(manager, json);
   PublishFile(JobFolder{commission.job.out}.RunRecord(), Dump(json), safety);
 }
@@ -65,9 +82,15 @@ std::optional<RunStatus> ReadRunStatus(const JobFolder& folder) {
     const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
     const Json& slides = json.at("slides");
     const Json& tasks = json.at("tasks");
-    return RunStatus{json.at("state"), json.at("stop_reason"), json.at("started"), json.at("pipeline_fingerprint"), json.at("seconds"),
-                     {slides.at("total"), slides.at("ended"), slides.at("surveyed"), tasks.at("total"), tasks.at("computed"), tasks.at("resumed"), tasks.at("dropped")},
-                     slides.at("by_status"), json.at("objects")};
+    return RunStatus{json.at("state"),
+                     json.at("stop_reason"),
+                     json.at("started"),
+                     json.at("pipeline_fingerprint"),
+                     json.at("seconds"),
+                     {slides.at("total"), slides.at("ended"), slides.at("surveyed"), tasks.at("total"),
+                      tasks.at("computed"), tasks.at("resumed"), tasks.at("dropped")},
+                     slides.at("by_status"),
+                     json.at("objects")};
   } catch (const Json::exception&) {
     return std::nullopt;
   }

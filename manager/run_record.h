@@ -27,7 +27,8 @@ struct RunStatus {
 };
 
 // Throws OutputError.
-void WriteRunRecord(const Commission& commission, const RunStatus& status, const Manager& manager, DraftFile::Safety safety);
+void WriteRunRecord(const Commission& commission, const RunStatus& status, const Manager& manager,
+                    DraftFile::Safety safety);
 
 // Nothing unless the folder holds a run.json of ours.
 std::optional<RunStatus> ReadRunStatus(const JobFolder& folder);

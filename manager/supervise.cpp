@@ -32,24 +32,29 @@ class Supervisor {
         commission_(commission),
         folder_{commission.job.out},
         deaths_(folder_.Deaths()),
-        graph_(commission.cohort, commission.job.outputs, deaths_, {[this](int slide) { Announce(slide); }, [this] { Save("running"); }}),
+        graph_(commission.cohort, commission.job.outputs, deaths_,
+               {[this](int slide) { Announce(slide); }, [this] { Save("running"); }}),
         manager_(graph_, commission.pipeline.StageTasksPerTile(), post.ranks(), commission.job.worker_timeout, start_,
                  [&post](int worker, Order order) { post.Send(worker, std::move(order)); }) {}
 
   JobEnd Run(const std::function<void(const Progress&, double)>& show) {
     Save("running");
     for (int worker = 0; worker < post_.ranks(); ++worker) post_.Send(worker, commission_.job);
-    Listen([&] { return graph_.IsDone() || !manager_.stop_reason().empty(); }, [&] {
-      show(graph_.progress(), Now() - start_);
-      if (Now() >= next_save_) Save("running");
-    });
+    Listen([&] { return graph_.IsDone() || !manager_.stop_reason().empty(); },
+           [&] {
+             show(graph_.progress(), Now() - start_);
+             if (Now() >= next_save_) Save("running");
+           });
     if (!graph_.IsDone()) {
       Save("stopped");  // at once, since a launcher may follow up with SIGKILL
       ListenBriefly([&] { return !manager_.HasTasksInFlight(); });
     }
 
     for (int worker = 0; worker < post_.ranks(); ++worker) post_.Send(worker, Dismissal{});
-    ListenBriefly([&] { return std::ranges::all_of(manager_.workers(), [](const WorkerState& worker) { return worker.has_left || worker.is_lost; }); });
+    ListenBriefly([&] {
+      return std::ranges::all_of(manager_.workers(),
+                                 [](const WorkerState& worker) { return worker.has_left || worker.is_lost; });
+    });
     const char* state = graph_.IsDone() ? "done" : "stopped";
     const bool is_saved = Save(state);
     return {StatusNow(is_saved ? state : "stopped"), std::ranges::all_of(manager_.workers(), &WorkerState::has_left)};
@@ -80,7 +85,9 @@ class Supervisor {
   }
 
   RunStatus StatusNow(const std::string& state) const {
-    RunStatus status{state, state == "stopped" ? manager_.stop_reason() : "", started_, fingerprint_, Now() - start_, graph_.progress()};
+    RunStatus status{state,          state == "stopped" ? manager_.stop_reason() : "",
+                     started_,       fingerprint_,
+                     Now() - start_, graph_.progress()};
     for (const SlideRow& row : graph_.rows()) {
       ++status.slides[std::string(NameOf(row.status))];
       status.objects += row.objects.value_or(0);

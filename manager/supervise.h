@@ -13,6 +13,7 @@ struct JobEnd {
 
 // Runs until every slide has ended or the job is stopped, and then dismisses the workers.
 // `show` is called a few times a second.
-JobEnd Supervise(Post& post, const Commission& commission, const std::function<void(const Progress&, double seconds)>& show);
+JobEnd Supervise(Post& post, const Commission& commission,
+                 const std::function<void(const Progress&, double seconds)>& show);
 
 }  // namespace slidemill

@@ -13,17 +13,29 @@ using enum TaskKind;
 constexpr int kSuspicious = 2;  // deaths
 
 std::string Verdict() {
-  return fmt::format("its worker died or hung {} times in a row without finishing a tile; if memory ran out, try a smaller --tile-size", DeathLedger::kFatal);
+  return fmt::format(
+      "its worker died or hung {} times in a row without finishing a tile; if memory ran out, try a smaller "
+      "--tile-size",
+      DeathLedger::kFatal);
 }
 
-double TilesPerSlide(const Progress& progress) { return static_cast<double>(progress.tiles) / std::max(progress.slides_surveyed, 1); }
+double TilesPerSlide(const Progress& progress) {
+  return static_cast<double>(progress.tiles) / std::max(progress.slides_surveyed, 1);
+}
 
 }  // namespace
 
-double Progress::TilesLeft() const { return static_cast<double>(tiles - computed - resumed - dropped) + (slides - slides_surveyed) * TilesPerSlide(*this); }
+double Progress::TilesLeft() const {
+  return static_cast<double>(tiles - computed - resumed - dropped) + (slides - slides_surveyed) * TilesPerSlide(*this);
+}
 
 TaskGraph::TaskGraph(const Cohort& cohort, std::vector<Output> outputs, DeathLedger& deaths, Listeners listeners)
-    : cohort_(cohort), outputs_(std::move(outputs)), deaths_(deaths), listeners_(std::move(listeners)), slides_(cohort.slides.size()), rows_(cohort.slides.size()) {
+    : cohort_(cohort),
+      outputs_(std::move(outputs)),
+      deaths_(deaths),
+      listeners_(std::move(listeners)),
+      slides_(cohort.slides.size()),
+      rows_(cohort.slides.size()) {
   progress_.slides = static_cast<int>(slides_.size());
   for (int slide = 0; slide < progress_.slides; ++slide) {
     const int count = slides_[slide].deaths = deaths_.Count(cohort_.slides[slide].id);
@@ -49,7 +61,10 @@ std::optional<Ticket> TaskGraph::Next(int slots) {
 }
 
 Task TaskGraph::TaskFor(const Ticket& ticket) const {
-  return {.kind = ticket.kind, .slide = cohort_.slides[ticket.slide], .index = ticket.index, .failure = slides_[ticket.slide].failure};
+  return {.kind = ticket.kind,
+          .slide = cohort_.slides[ticket.slide],
+          .index = ticket.index,
+          .failure = slides_[ticket.slide].failure};
 }
 
 void TaskGraph::Start(int slide) {
@@ -61,7 +76,9 @@ void TaskGraph::Start(int slide) {
 }
 
 void TaskGraph::StartSolitary() {
-  std::erase_if(solitary_, [this](int slide) { return slides_[slide].waiting.empty() && slides_[slide].in_flight == 0; });  // ended meanwhile
+  std::erase_if(solitary_, [this](int slide) {
+    return slides_[slide].waiting.empty() && slides_[slide].in_flight == 0;
+  });  // ended meanwhile
   if (solitary_.empty()) return;
   const int slide = solitary_.front();
   solitary_.pop_front();
@@ -93,7 +110,8 @@ void TaskGraph::Complete(const Ticket& ticket, const Outcome::Result& result) {
     return End(ticket.slide, *row);
   }
   if (const auto* failure = std::get_if<Failure>(&result)) {
-    if (!state.failure.empty() && ticket.kind == kFinish) return End(ticket.slide, {.status = Status::kFailed, .message = state.failure});
+    if (!state.failure.empty() && ticket.kind == kFinish)
+      return End(ticket.slide, {.status = Status::kFailed, .message = state.failure});
     if (ticket.kind == kStage) ++progress_.dropped;
     Fail(ticket.slide, failure->reason);
   } else if (const auto* surveyed = std::get_if<Surveyed>(&result)) {
@@ -149,7 +167,9 @@ void TaskGraph::Advance(int slide) {
   if (state.waiting.empty() && state.in_flight == 0) {
     state.phase = state.phase == kStage && state.failure.empty() ? kAssemble : kFinish;
     if (state.phase == kFinish) state.waiting = {0};
-    if (state.phase == kAssemble) std::ranges::transform(outputs_, std::back_inserter(state.waiting), [](Output output) { return static_cast<int>(output); });
+    if (state.phase == kAssemble)
+      std::ranges::transform(outputs_, std::back_inserter(state.waiting),
+                             [](Output output) { return static_cast<int>(output); });
   }
   UpdateReadiness(slide);
 }
@@ -157,7 +177,9 @@ void TaskGraph::Advance(int slide) {
 void TaskGraph::UpdateReadiness(int slide) {
   const Slide& state = slides_[slide];
   const bool is_ready = state.is_running && !state.waiting.empty();
-  const auto keep_if = [slide](std::set<int>& set, bool belongs) { belongs ? void(set.insert(slide)) : void(set.erase(slide)); };
+  const auto keep_if = [slide](std::set<int>& set, bool belongs) {
+    belongs ? void(set.insert(slide)) : void(set.erase(slide));
+  };
   keep_if(with_tiles_, is_ready && state.phase == kStage);
   keep_if(with_chores_, is_ready && state.phase != kStage);
 }

@@ -4,11 +4,39 @@
 
 namespace slidemill {
 
-extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution, kInvert, kSubtract, kThreshold, kAnd, kOr, kXor, kGaussian, kUnsharpMask, kErode, kDilate, kOpen, kClose, kReconstruct, kFillHoles, kLabel, kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats, kGradientStats, kEdgeStats;
+extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution, kInvert, kSubtract, kThreshold, kAnd,
+    kOr, kXor, kGaussian, kUnsharpMask, kErode, kDilate, kOpen, kClose, kReconstruct, kFillHoles, kLabel,
+    kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats, kGradientStats, kEdgeStats;
 
 std::span<const Operation* const> AllOperations() {
   static constexpr std::array kAll{
-&kGrayscale, &kChannel, &kChannelRatio, &kColorDeconvolution, &kInvert, &kSubtract, &kThreshold, &kAnd, &kOr, &kXor, &kGaussian, &kUnsharpMask, &kErode, &kDilate, &kOpen, &kClose, &kReconstruct, &kFillHoles, &kLabel, &kAreaThreshold, &kDistanceTransform, &kHMaxima, &kWatershed, &kShapeFeatures, &kPixelStats, &kGradientStats, &kEdgeStats, 
+      &kGrayscale,
+      &kChannel,
+      &kChannelRatio,
+      &kColorDeconvolution,
+      &kInvert,
+      &kSubtract,
+      &kThreshold,
+      &kAnd,
+      &kOr,
+      &kXor,
+      &kGaussian,
+      &kUnsharpMask,
+      &kErode,
+      &kDilate,
+      &kOpen,
+      &kClose,
+      &kReconstruct,
+      &kFillHoles,
+      &kLabel,
+      &kAreaThreshold,
+      &kDistanceTransform,
+      &kHMaxima,
+      &kWatershed,
+      &kShapeFeatures,
+      &kPixelStats,
+      &kGradientStats,
+      &kEdgeStats,
   };
   return kAll;
 }

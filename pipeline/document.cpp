@@ -35,24 +35,29 @@ class TreeBuilder final : public YAML::EventHandler {
 
   Node TakeRoot() { return std::move(root_); }
 
-  std::string PlaceOf(const YAML::Mark& mark) const { return numbered_ ? fmt::format("{}:{}", name_, mark.line + 1) : name_; }
+  std::string PlaceOf(const YAML::Mark& mark) const {
+    return numbered_ ? fmt::format("{}:{}", name_, mark.line + 1) : name_;
+  }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override { ++documents_; }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (documents_ > 2 || documents_ == 1) Add({.place = PlaceOf(mark)}, anchor);  // a last "---" does no harm
   }
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, const std::string& text) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& text) override {
     Add(Counted({.place = PlaceOf(mark), .scalar = text}), anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (!anchored_.contains(anchor)) throw UsageError("{}: an alias refers to the node that it is in", PlaceOf(mark));
     Add(Counted(anchored_.at(anchor)), YAML::NullAnchor);
   }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
     open_.push_back({Counted({.shape = Node::Shape::kList, .place = PlaceOf(mark)}), anchor});
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
     open_.push_back({Counted({.shape = Node::Shape::kMap, .place = PlaceOf(mark)}), anchor});
   }
   void OnSequenceEnd() override { Close(); }
@@ -67,8 +72,10 @@ class TreeBuilder final : public YAML::EventHandler {
 
   Node Counted(Node node) {
     nodes_ += CountNodes(node);
-    if (nodes_ > kMostNodes) node.Fail("with its aliases written out, the pipeline exceeds the limit of {} values", kMostNodes);
-    if (open_.size() + Depth(node) > kDeepestNesting) node.Fail("the nesting exceeds the limit of {} levels", kDeepestNesting);
+    if (nodes_ > kMostNodes)
+      node.Fail("with its aliases written out, the pipeline exceeds the limit of {} values", kMostNodes);
+    if (open_.size() + Depth(node) > kDeepestNesting)
+      node.Fail("the nesting exceeds the limit of {} levels", kDeepestNesting);
     return node;
   }
 
@@ -123,7 +130,8 @@ void Node::Put(Node entry) {
 }
 
 const std::string& Node::Scalar(std::string_view what) const {
-  if (shape != Shape::kScalar) Fail("{} must be a single value, not a {}", what, shape == Shape::kList ? "list" : "map");
+  if (shape != Shape::kScalar)
+    Fail("{} must be a single value, not a {}", what, shape == Shape::kList ? "list" : "map");
   if (scalar.empty()) Fail("{} has no value", what);
   return scalar;
 }
@@ -140,7 +148,8 @@ void Node::ExpectMap(std::string_view what) const {
 void Node::ExpectKeys(std::string_view what, const std::vector<std::string>& known) const {
   ExpectMap(what);
   for (const Node& entry : children) {
-    if (std::ranges::count(known, entry.key) == 0) entry.Fail("{} has no key \"{}\"; {}", what, entry.key, Suggest(entry.key, known));
+    if (std::ranges::count(known, entry.key) == 0)
+      entry.Fail("{} has no key \"{}\"; {}", what, entry.key, Suggest(entry.key, known));
   }
 }
 
@@ -159,7 +168,8 @@ Node ParseYaml(const std::string& text, const std::string& name, bool numbered) 
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw UsageError("{}: not valid YAML ({}); check the brackets, and indent with spaces", builder.PlaceOf(error.mark), error.msg);
+    throw UsageError("{}: not valid YAML ({}); check the brackets, and indent with spaces", builder.PlaceOf(error.mark),
+                     error.msg);
   }
   return builder.TakeRoot();
 }

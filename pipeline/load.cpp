@@ -13,7 +13,9 @@ namespace {
 
 constexpr size_t kMostSteps = 256;
 
-std::vector<std::string> SettingKeys() { return {"resolution", "tile_size", "max_object_size", "tissue", "exclude_marks"}; }
+std::vector<std::string> SettingKeys() {
+  return {"resolution", "tile_size", "max_object_size", "tissue", "exclude_marks"};
+}
 
 std::vector<Node*> StepNodes(Node& root) {
   std::vector<Node*> steps;
@@ -37,7 +39,8 @@ void ApplyOverride(const std::string& assignment, Node& root) {
   value.key = path.back();
   if (path.size() == 1) {
     if (std::ranges::count(SettingKeys(), value.key) == 0) {
-      value.Fail("there is no top-level key \"{}\"; {} (a step's parameter is set as STEP.parameter)", value.key, Suggest(value.key, SettingKeys()));
+      value.Fail("there is no top-level key \"{}\"; {} (a step's parameter is set as STEP.parameter)", value.key,
+                 Suggest(value.key, SettingKeys()));
     }
     return root.Put(value);
   }
@@ -77,8 +80,8 @@ class Loader {
   Pipeline Load(const Node& root) {
     ReadSettings(root);
     if (const Node* stages = root.Find("stages")) {
-for (const Node& stage : stages->Items("stages")) ReadStage(stage);
-}
+      for (const Node& stage : stages->Items("stages")) ReadStage(stage);
+    }
     ReadOutputs(*root.Find("outputs"));
     WarnOfUnusedSteps();
     return std::move(pipeline_);
@@ -91,45 +94,56 @@ for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     if (const Node* node = root.Find("resolution"); node != nullptr && node->Scalar("resolution") != "native") {
       const Quantity length = ParseQuantity(node->scalar).value_or(Quantity{});
       if (length.unit != Unit::kMicrons || length.value < 0.01 || length.value > 1000) {
-        node->Fail("resolution cannot be \"{}\"; give microns per pixel with the unit, from 0.01um to 1000um, or native", node->scalar);
+        node->Fail(
+            "resolution cannot be \"{}\"; give microns per pixel with the unit, from 0.01um to 1000um, or native",
+            node->scalar);
       }
       pipeline_.resolution = length.value;
     }
     if (const Node* node = root.Find("tile_size")) {
       const Parameter parameter = Length("tile_size", "").Between(Pipeline::kSmallestTile, Pipeline::kLargestTile);
       const auto size = std::get<Quantity>(ReadSetting(*node, parameter).value);
-      if (size.NeedsScale() || size.value != static_cast<int>(size.value)) node->Fail("tile_size must be a whole number of pixels");
+      if (size.NeedsScale() || size.value != static_cast<int>(size.value))
+        node->Fail("tile_size must be a whole number of pixels");
       pipeline_.tile_size = static_cast<int>(size.value);
     }
     if (const Node* node = root.Find("max_object_size")) {
       pipeline_.max_object_size = {std::get<Quantity>(ReadSetting(*node, MaxObjectSizeParameter()).value), node->place};
     }
     if (const Node* node = root.Find("tissue")) {
-      pipeline_.find_tissue = std::get<std::string>(ReadSetting(*node, Choice("tissue", "", {"auto", "all"})).value) == "auto";
+      pipeline_.find_tissue =
+          std::get<std::string>(ReadSetting(*node, Choice("tissue", "", {"auto", "all"})).value) == "auto";
     }
     if (const Node* node = root.Find("exclude_marks")) {
-      pipeline_.exclude_marks = std::get<std::string>(ReadSetting(*node, Choice("exclude_marks", "", {"true", "false"})).value) == "true";
+      pipeline_.exclude_marks =
+          std::get<std::string>(ReadSetting(*node, Choice("exclude_marks", "", {"true", "false"})).value) == "true";
     }
   }
 
   void ReadStage(const Node& stage) {
     stage.ExpectKeys("a stage", {"name", "steps"});
     const Node* name = stage.Find("name");
-    pipeline_.stages.push_back(name != nullptr ? name->Scalar("name") : fmt::format("stage{}", pipeline_.stages.size() + 1));
+    pipeline_.stages.push_back(name != nullptr ? name->Scalar("name")
+                                               : fmt::format("stage{}", pipeline_.stages.size() + 1));
     for (const Node& step : stage.Require("a stage", "steps").Items("steps")) ReadStep(step);
   }
 
   void ReadStep(const Node& node) {
     if (pipeline_.steps.size() > kMostSteps) node.Fail("the pipeline exceeds the limit of {} steps", kMostSteps);
     const Node& op = node.Require("a step", "op");
-    Step step{.operation = FindOperation(op.Scalar("op")), .place = node.place, .stage = static_cast<int>(pipeline_.stages.size()) - 1};
-    if (step.operation == nullptr) op.Fail("there is no operation \"{}\"; {}", op.scalar, Suggest(op.scalar, OperationNames()));
+    Step step{.operation = FindOperation(op.Scalar("op")),
+              .place = node.place,
+              .stage = static_cast<int>(pipeline_.stages.size()) - 1};
+    if (step.operation == nullptr)
+      op.Fail("there is no operation \"{}\"; {}", op.scalar, Suggest(op.scalar, OperationNames()));
     ReadInputs(node, step);
     ReadParameters(node, step);
     if (const Node* out = node.Find("out")) {
       step.name = out->Scalar("out");
-      if (!IsIdentifier(step.name)) out->Fail("\"{}\" cannot be a name; begin with a letter, and use letters, digits and _", step.name);
-      if (std::ranges::count(pipeline_.steps, step.name, &Step::name) > 0) out->Fail("the name \"{}\" is taken; choose another", step.name);
+      if (!IsIdentifier(step.name))
+        out->Fail("\"{}\" cannot be a name; begin with a letter, and use letters, digits and _", step.name);
+      if (std::ranges::count(pipeline_.steps, step.name, &Step::name) > 0)
+        out->Fail("the name \"{}\" is taken; choose another", step.name);
     }
     const Signature signature = Bind(pipeline_, step, NominalScale(pipeline_));
     step.type = OutputType(step, signature);
@@ -175,9 +189,11 @@ for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     for (const Parameter& parameter : operation.parameters) {
       const Node fallback{.place = node.place, .scalar = parameter.fallback};
       const Node* given = node.Find(parameter.name);
-      if (given == nullptr && parameter.required) node.Fail("{} needs \"{}:\", which takes {}", operation.name, parameter.name, DescribeValues(parameter));
+      if (given == nullptr && parameter.required)
+        node.Fail("{} needs \"{}:\", which takes {}", operation.name, parameter.name, DescribeValues(parameter));
       if (given == nullptr && parameter.fallback.empty()) continue;
-      step.settings[parameter.name] = ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
+      step.settings[parameter.name] =
+          ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
     }
   }
 
@@ -196,7 +212,8 @@ for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     const int step = Resolve(*name);
     const Type& type = pipeline_.steps[step].type;
     if (Includes(accepts, type.kind)) return step;
-    name->Fail("{} must be {}, but \"{}\" is {}{}", name->key, Describe(accepts), name->scalar, Describe(type), HintAtConversion(type.kind, accepts));
+    name->Fail("{} must be {}, but \"{}\" is {}{}", name->key, Describe(accepts), name->scalar, Describe(type),
+               HintAtConversion(type.kind, accepts));
   }
 
   void ReadOutputs(const Node& outputs) {
@@ -207,8 +224,8 @@ for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
     for (const Step& step : pipeline_.steps) {
       if (step.type.kind != Kind::kFeatures || step.inputs[0] == pipeline_.objects) continue;
-      throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)", step.place,
-                       step.operation->name, pipeline_.NameOf(step.inputs[0]));
+      throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)",
+                       step.place, step.operation->name, pipeline_.NameOf(step.inputs[0]));
     }
   }
 
@@ -229,7 +246,8 @@ for (const Node& stage : stages->Items("stages")) ReadStage(stage);
 
 Pipeline LoadPipeline(const PipelineSource& source) {
   Node root = ParseYaml(source.text, source.name);
-  if (root.shape == Node::Shape::kScalar && root.scalar.empty()) root.Fail("the pipeline is empty; `slidemill pipelines basic` prints one to start from");
+  if (root.shape == Node::Shape::kScalar && root.scalar.empty())
+    root.Fail("the pipeline is empty; `slidemill pipelines basic` prints one to start from");
   std::vector<std::string> keys = SettingKeys();
   keys.insert(keys.end(), {"stages", "outputs"});
   root.ExpectKeys("a pipeline", keys);

@@ -42,13 +42,15 @@ bool Pipeline::NeedsScale() const {
   return false;
 }
 
-std::string Pipeline::NameOf(int step) const { return steps[step].name.empty() ? steps[step].operation->name : steps[step].name; }
+std::string Pipeline::NameOf(int step) const {
+  return steps[step].name.empty() ? steps[step].operation->name : steps[step].name;
+}
 
 std::string DescribeAsJson(const Pipeline& pipeline) {
   Json json{{"resolution", pipeline.resolution ? ToString({*pipeline.resolution, Unit::kMicrons}) : "native"},
             {"max_object_size", ToString(pipeline.max_object_size.value)},
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
-{"exclude_marks", pipeline.exclude_marks}};
+            {"exclude_marks", pipeline.exclude_marks}};
   for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) {
     json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));

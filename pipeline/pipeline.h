@@ -55,9 +55,9 @@ struct Pipeline {
   bool exclude_marks = true;
 
   std::vector<std::string> stages;  // none, if the slide itself is the output
-  std::vector<Step> steps;  // step 0 has no operation: it is the slide
-  int objects = kNoStep;  // the step whose labels are reported
-  int image = kNoStep;  // the step whose image is written
+  std::vector<Step> steps;          // step 0 has no operation: it is the slide
+  int objects = kNoStep;            // the step whose labels are reported
+  int image = kNoStep;              // the step whose image is written
   std::vector<std::string> warnings;
 
   int StageTasksPerTile() const { return std::max(1, static_cast<int>(stages.size())); }

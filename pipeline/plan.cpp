@@ -13,7 +13,8 @@ namespace {
 void AddColumns(const Pipeline::Step& source, const Signature& signature, Plan& plan) {
   for (const Column& column : source.operation->columns(signature)) {
     if (std::ranges::count(plan.columns, column.name, &Column::name) > 0) {
-      throw UsageError("{}: an earlier step already makes the column \"{}\"; remove one of the two", source.place, column.name);
+      throw UsageError("{}: an earlier step already makes the column \"{}\"; remove one of the two", source.place,
+                       column.name);
     }
     plan.columns.push_back(column);
   }
@@ -32,23 +33,26 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     step.type = OutputType(source, step.signature);
     step.stage = source.stage;
     for (size_t port = 0; port < source.inputs.size(); ++port) {
-      step.inputs.push_back(source.operation->inputs[port].accepts == Kind::kObjects ? plan.objects : place_of(source.inputs[port]));
+      step.inputs.push_back(source.operation->inputs[port].accepts == Kind::kObjects ? plan.objects
+                                                                                     : place_of(source.inputs[port]));
     }
     if (step.type.kind == Kind::kFeatures) {
       plan.features.push_back(place_of(i));
       AddColumns(source, step.signature, plan);
     }
     plan.steps.push_back(std::move(step));
-    if (i == pipeline.objects) plan.steps.push_back({&kOwnObjects, kOwnObjects.name, {}, {Kind::kObjects}, source.stage, {i}});
+    if (i == pipeline.objects)
+      plan.steps.push_back({&kOwnObjects, kOwnObjects.name, {}, {Kind::kObjects}, source.stage, {i}});
   }
 }
 
 // An image that only features read, and only under their objects, need not be computed anywhere else.
 bool IsReadOnlyUnderObjects(const Plan& plan, int index) {
-  return plan.objects != kNoStep && index > plan.objects && std::ranges::all_of(plan.steps, [&](const Plan::Step& reader) {
-    if (std::ranges::count(reader.inputs, index) == 0) return true;
-    return reader.type.kind == Kind::kFeatures && reader.operation->reach(reader.signature.args) == 0;
-  });
+  return plan.objects != kNoStep && index > plan.objects &&
+         std::ranges::all_of(plan.steps, [&](const Plan::Step& reader) {
+           if (std::ranges::count(reader.inputs, index) == 0) return true;
+           return reader.type.kind == Kind::kFeatures && reader.operation->reach(reader.signature.args) == 0;
+         });
 }
 
 // The reaches summed along the longest path to an output.
@@ -58,7 +62,8 @@ int LongestReach(const Plan& plan) {
     const Plan::Step& step = plan.steps[i];
     for (const int input : step.inputs) {
       // Features look beyond an object into their image, not into the labels.
-      reach[i] = std::max(reach[i], reach[input] + (input == plan.objects ? 0 : step.operation->reach(step.signature.args)));
+      reach[i] =
+          std::max(reach[i], reach[input] + (input == plan.objects ? 0 : step.operation->reach(step.signature.args)));
     }
   }
   return *std::ranges::max_element(reach);
@@ -72,7 +77,8 @@ Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale
   Signature signature;
   for (const Parameter& parameter : step.operation->parameters) {
     const auto setting = step.settings.find(parameter.name);
-    if (setting != step.settings.end()) signature.args.Set(parameter.name, ToArgument(setting->second, parameter, scale));
+    if (setting != step.settings.end())
+      signature.args.Set(parameter.name, ToArgument(setting->second, parameter, scale));
   }
   for (const int input : step.inputs) {
     signature.input_types.push_back(pipeline.steps[input].type);
@@ -92,7 +98,8 @@ Type OutputType(const Pipeline::Step& step, const Signature& signature) {
 Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
   Plan plan{.scale = scale};
   const auto& [largest, place] = pipeline.max_object_size;
-  plan.max_object_size = static_cast<int>(std::get<double>(ToArgument({largest, place}, MaxObjectSizeParameter(), scale)));
+  plan.max_object_size =
+      static_cast<int>(std::get<double>(ToArgument({largest, place}, MaxObjectSizeParameter(), scale)));
   AddSteps(pipeline, plan);
   for (int i = 1; i < std::ssize(plan.steps); ++i) {
     Plan::Step& step = plan.steps[i];
@@ -100,11 +107,14 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
     step.needs = step.inputs;
     if (step.under_objects) step.needs.push_back(plan.objects);
   }
-  const bool has_regions = std::ranges::any_of(plan.steps, [](const Plan::Step& step) { return step.type.kind == Kind::kMask; });
+  const bool has_regions =
+      std::ranges::any_of(plan.steps, [](const Plan::Step& step) { return step.type.kind == Kind::kMask; });
   plan.halo = LongestReach(plan) + (has_regions ? plan.max_object_size : 0);
   if (plan.halo > Plan::kLargestHalo) {
-    throw UsageError("{}: the steps' reaches and max_object_size add up to a halo of {}px, over the limit of {}px; use smaller sizes or a coarser resolution",
-                     pipeline.name, plan.halo, Plan::kLargestHalo);
+    throw UsageError(
+        "{}: the steps' reaches and max_object_size add up to a halo of {}px, over the limit of {}px; use smaller "
+        "sizes or a coarser resolution",
+        pipeline.name, plan.halo, Plan::kLargestHalo);
   }
   return plan;
 }
@@ -159,7 +169,8 @@ void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector
 Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp) {
   const double factor = pipeline.resolution && level0_mpp ? std::round(*pipeline.resolution / *level0_mpp) : 1;
   if (factor > cpu::kLargestReduction) {
-    throw SlideError("the resolution asks for a reduction by {}, over the limit of {}; check --mpp", factor, cpu::kLargestReduction);
+    throw SlideError("the resolution asks for a reduction by {}, over the limit of {}; check --mpp", factor,
+                     cpu::kLargestReduction);
   }
   return {level0, std::max(1, static_cast<int>(factor)), level0_mpp};
 }

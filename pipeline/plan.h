@@ -29,9 +29,9 @@ struct Plan {
   Scale scale;
   int max_object_size = 0;
   int halo = 0;
-  std::vector<Step> steps;      // each needs only earlier ones
+  std::vector<Step> steps;  // each needs only earlier ones
   int image = kNoStep;
-  int objects = kNoStep;  // the step that gives the tile's own objects
+  int objects = kNoStep;        // the step that gives the tile's own objects
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
 

@@ -50,7 +50,8 @@ bool FitsForm(const Quantity& quantity, Parameter::Form form, const Type& input)
 }
 
 [[noreturn]] void Refuse(const Node& node, const Parameter& parameter) {
-  if (parameter.form == kWord) node.Fail("{} cannot be \"{}\"; {}", parameter.name, node.scalar, Suggest(node.scalar, parameter.words));
+  if (parameter.form == kWord)
+    node.Fail("{} cannot be \"{}\"; {}", parameter.name, node.scalar, Suggest(node.scalar, parameter.words));
   node.Fail("{} cannot be \"{}\"; it takes {}", parameter.name, node.scalar, DescribeValues(parameter));
 }
 
@@ -89,7 +90,8 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
 
   std::optional<Quantity> quantity = ParseQuantity(word);
   if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);
-  if (quantity->NeedsScale() ? quantity->value < std::min(parameter.least, 0.0) : !InRange(quantity->value, parameter)) {
+  if (quantity->NeedsScale() ? quantity->value < std::min(parameter.least, 0.0)
+                             : !InRange(quantity->value, parameter)) {
     Refuse(node, parameter);
   }
   if (quantity->unit == Unit::kNone) {

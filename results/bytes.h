@@ -14,7 +14,9 @@ namespace slidemill {
 static_assert(std::endian::native == std::endian::little);
 
 // For a reader that meets nonsense before it has reached the checksum at the end of a section.
-[[noreturn]] inline void FailOnCorruptRecord() { throw SlideError("a record in the journal is corrupt; run the same command again to redo that tile"); }
+[[noreturn]] inline void FailOnCorruptRecord() {
+  throw SlideError("a record in the journal is corrupt; run the same command again to redo that tile");
+}
 
 template <class T>
 std::string_view BytesOf(const T& value) {

@@ -50,7 +50,8 @@ bool IsSound(const RecordPlace& record) {
     const InputFile file(record.file);
     for (const SectionPlace& place : record.sections) {
       SectionReader reader(file, place);
-      for (uint64_t done = 0; done < place.size; done += kReadSize) reader.Take(std::min<uint64_t>(kReadSize, place.size - done));
+      for (uint64_t done = 0; done < place.size; done += kReadSize)
+        reader.Take(std::min<uint64_t>(kReadSize, place.size - done));
     }
     return true;
   } catch (const SlideError&) {
@@ -109,7 +110,8 @@ std::map<int, RecordPlace> Journal::Index(Check check) const {
   }
   std::map<int, RecordPlace> index;
   for (const auto& [tile, records] : found) {
-    const auto sound = check == Check::kHeaders && records.size() == 1 ? records.begin() : std::ranges::find_if(records, IsSound);
+    const auto sound =
+        check == Check::kHeaders && records.size() == 1 ? records.begin() : std::ranges::find_if(records, IsSound);
     if (sound != records.end()) index.emplace(tile, *sound);
   }
   return index;
@@ -124,7 +126,8 @@ void SectionReader::Refill(size_t count) {
   hasher_.Add(std::string_view(buffer_).substr(kept));
   unread_.offset += wanted;
   unread_.size -= wanted;
-  if (got < wanted || buffer_.size() < count || (unread_.size == 0 && hasher_.Digest() != unread_.checksum)) FailOnCorruptRecord();
+  if (got < wanted || buffer_.size() < count || (unread_.size == 0 && hasher_.Digest() != unread_.checksum))
+    FailOnCorruptRecord();
 }
 
 }  // namespace slidemill

@@ -11,7 +11,9 @@
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(ordered_json& json, const std::optional<T>& value) { json = value ? ordered_json(*value) : nullptr; }
+  static void to_json(ordered_json& json, const std::optional<T>& value) {
+    json = value ? ordered_json(*value) : nullptr;
+  }
   static void from_json(const ordered_json& json, std::optional<T>& value) {
     value = json.is_null() ? std::nullopt : std::optional(json.get<T>());
   }
@@ -22,12 +24,18 @@ namespace slidemill {
 using Json = nlohmann::ordered_json;
 
 // Bytes that are not UTF-8, as a file's name may hold, become replacement characters.
-inline std::string Dump(const Json& json, int indent = 2) { return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n"; }
+inline std::string Dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 // To six significant digits, or null for NaN.
 inline Json Significant(double value) { return ParseNumber(FormatSignificant(value)); }
 
-inline Json ToJson(const Origin& origin) { return {{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}}; }
-inline Origin OriginFrom(const Json& json) { return {json.at("pipeline"), json.at("input"), json.at("given_mpp").get<std::optional<double>>()}; }
+inline Json ToJson(const Origin& origin) {
+  return {{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}};
+}
+inline Origin OriginFrom(const Json& json) {
+  return {json.at("pipeline"), json.at("input"), json.at("given_mpp").get<std::optional<double>>()};
+}
 
 }  // namespace slidemill

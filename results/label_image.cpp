@@ -12,7 +12,8 @@ constexpr int kSide = TiffWriter::kTileSide;
 
 LabelImageWriter::LabelImageWriter(DraftFile& file, const Scale& scale)
     : grid_{scale.AnalysisSize(), {kSide, kSide}}, tiff_(file), empty_tile_(CompressLabelTile({})) {
-  tiff_.BeginImage({grid_.image, TiffWriter::Pixels::kLabels32, scale.level0_mpp ? std::optional(scale.PixelSide()) : std::nullopt});
+  tiff_.BeginImage(
+      {grid_.image, TiffWriter::Pixels::kLabels32, scale.level0_mpp ? std::optional(scale.PixelSide()) : std::nullopt});
 }
 
 void LabelImageWriter::Add(const Run& run) {

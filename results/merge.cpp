@@ -6,7 +6,8 @@
 
 namespace slidemill {
 
-void ForEachRowOfTiles(const StoredSurvey& stored, size_t section, const std::function<void(std::vector<SectionReader>&)>& visit) {
+void ForEachRowOfTiles(const StoredSurvey& stored, size_t section,
+                       const std::function<void(std::vector<SectionReader>&)>& visit) {
   const std::map<int, RecordPlace> index = stored.journal.Index(Journal::Check::kHeaders);
   const std::vector<int> tiles = stored.survey.TilesWithTissue();
   const int columns = stored.survey.Tiling().columns();
@@ -15,7 +16,9 @@ void ForEachRowOfTiles(const StoredSurvey& stored, size_t section, const std::fu
     std::vector<SectionReader> readers;
     for (const int row = *tile / columns; tile != tiles.end() && *tile / columns == row; ++tile) {
       const auto record = index.find(*tile);
-      if (record == index.end()) throw SlideError("the journal lacks tile {}; do all ranks share the output folder? Run the same command again", *tile);
+      if (record == index.end())
+        throw SlideError("the journal lacks tile {}; do all ranks share the output folder? Run the same command again",
+                         *tile);
       const Path& path = record->second.file;
       readers.emplace_back(files.try_emplace(path, path).first->second, record->second.sections[section]);
     }
@@ -23,7 +26,8 @@ void ForEachRowOfTiles(const StoredSurvey& stored, size_t section, const std::fu
   }
 }
 
-void ForEachEntry(const StoredSurvey& stored, size_t section, const std::function<void(uint64_t, Point, std::string_view)>& visit) {
+void ForEachEntry(const StoredSurvey& stored, size_t section,
+                  const std::function<void(uint64_t, Point, std::string_view)>& visit) {
   struct Head {
     EntryHeader entry;
     SectionReader* reader;

@@ -25,7 +25,9 @@ constexpr auto kThreeDigits = [] {
 void Put(char* out, uint64_t characters) { std::memcpy(out, &characters, sizeof characters); }
 
 // Scaling may have moved a value that is this close to a tie to its other side.
-bool IsNearTie(double scaled, int64_t rounded) { return std::abs(std::abs(scaled - static_cast<double>(rounded)) - 0.5) < 1e-4; }
+bool IsNearTie(double scaled, int64_t rounded) {
+  return std::abs(std::abs(scaled - static_cast<double>(rounded)) - 0.5) < 1e-4;
+}
 
 int64_t Rounded(double positive) { return static_cast<int64_t>(2 * positive + 1) / 2; }
 
@@ -33,7 +35,9 @@ int64_t Rounded(double positive) { return static_cast<int64_t>(2 * positive + 1)
 
 char* WriteSignificant(char* out, double value) {
   const double size = std::abs(value);
-  const auto exactly = [=] { return std::to_chars(out, out + kNumberRoom, value, std::chars_format::general, kDigits).ptr; };
+  const auto exactly = [=] {
+    return std::to_chars(out, out + kNumberRoom, value, std::chars_format::general, kDigits).ptr;
+  };
   if (!(size >= 1e-4 && size < 1e6)) {
     if (size == 0) *out = '0';
     return size > 0 ? exactly() : out + (size == 0 ? 1 : 0);
@@ -64,7 +68,8 @@ char* WriteSignificant(char* out, double value) {
 
 char* WriteHundredths(char* out, double value) {
   const int64_t rounded = Rounded(100 * value);
-  if (IsNearTie(100 * value, rounded)) return std::to_chars(out, out + kNumberRoom, value, std::chars_format::fixed, 2).ptr;
+  if (IsNearTie(100 * value, rounded))
+    return std::to_chars(out, out + kNumberRoom, value, std::chars_format::fixed, 2).ptr;
   out = std::to_chars(out, out + kNumberRoom / 2, rounded / 100).ptr;
   Put(out, kThreeDigits[rounded % 100] | kZeros);
   *out = '.';

@@ -11,7 +11,9 @@ namespace {
 
 // One run to a row, each sharing an edge with the next: most nuclei.
 bool IsStack(std::span<const Run> runs) {
-  return std::ranges::adjacent_find(runs, [](const Run& a, const Run& b) { return b.y != a.y + 1 || b.x0 >= a.x1 || b.x1 <= a.x0; }) == runs.end();
+  return std::ranges::adjacent_find(runs, [](const Run& a, const Run& b) {
+           return b.y != a.y + 1 || b.x0 >= a.x1 || b.x1 <= a.x0;
+         }) == runs.end();
 }
 
 constexpr uint8_t kLeftEdgeTraced = 2;  // beside the stencil's own bit

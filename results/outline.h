@@ -21,7 +21,9 @@ struct Outline {
   std::vector<Point> corners;
   std::vector<Ring> rings;
 
-  std::span<const Point> CornersOf(const Ring& ring) const { return std::span(corners).subspan(ring.first, ring.count); }
+  std::span<const Point> CornersOf(const Ring& ring) const {
+    return std::span(corners).subspan(ring.first, ring.count);
+  }
 };
 
 // Keeps its memory from object to object.

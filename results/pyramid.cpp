@@ -39,7 +39,8 @@ Rgb Reduced(const Rgb& image, int factor) {
 std::string Pack(const Rgb& image) {
   std::string bytes;
   for (const Gray8& channel : image.channels) {
-    for (int y = 0; y < channel.height(); ++y) bytes.append(reinterpret_cast<const char*>(channel.Row(y)), channel.width());
+    for (int y = 0; y < channel.height(); ++y)
+      bytes.append(reinterpret_cast<const char*>(channel.Row(y)), channel.width());
   }
   return bytes;
 }
@@ -47,7 +48,8 @@ std::string Pack(const Rgb& image) {
 Rgb Unpack(std::string_view bytes, Size size) {
   Rgb image(size);
   for (Gray8& channel : image.channels) {
-    for (int y = 0; y < size.height; ++y, bytes.remove_prefix(size.width)) bytes.copy(reinterpret_cast<char*>(channel.Row(y)), size.width);
+    for (int y = 0; y < size.height; ++y, bytes.remove_prefix(size.width))
+      bytes.copy(reinterpret_cast<char*>(channel.Row(y)), size.width);
   }
   return image;
 }
@@ -68,15 +70,18 @@ void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tif
     const Size size = source.size().ReducedBy(kLevelStep);
     if (source.empty() || anchor != source.origin() || std::ssize(bytes) != 3 * size.Area()) FailOnCorruptRecord();
     const Rect target = Grid{base.image, {downsample, downsample}}.CellsUnder(source);
-    CopyPixels(Reduced(Unpack(bytes, size), downsample / kLevelStep), Rect::Of(target.size()), band, {target.x0, target.y0 % kSide});
+    CopyPixels(Reduced(Unpack(bytes, size), downsample / kLevelStep), Rect::Of(target.size()), band,
+               {target.x0, target.y0 % kSide});
 
     const int row = target.y0 / kSide;
     if (source.x1 < base.image.width || target.y1 < level.Cell(0, row).y1) return;
     std::vector<std::string> tiles(level.columns());
     ParallelFor(level.columns(), 1, [&](int first, int last) {
-      for (int column = first; column < last; ++column) tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}));
+      for (int column = first; column < last; ++column)
+        tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}));
     });
-    for (int column = 0; column < level.columns(); ++column) tiff.WriteTile(row * level.columns() + column, tiles[column]);
+    for (int column = 0; column < level.columns(); ++column)
+      tiff.WriteTile(row * level.columns() + column, tiles[column]);
   });
 }
 
@@ -106,7 +111,8 @@ void WritePyramid(const StoredSurvey& stored, DraftFile& file) {
   TiffWriter tiff(file);
   for (int downsample = 1; downsample <= kSide; downsample *= kLevelStep) {
     const Size size = scale.AnalysisSize().ReducedBy(downsample);
-    tiff.BeginImage({size, TiffWriter::Pixels::kRgb8, scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt});
+    tiff.BeginImage({size, TiffWriter::Pixels::kRgb8,
+                     scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt});
     if (downsample > 1) {
       WriteUpperLevel(stored, downsample, tiff);
     } else {

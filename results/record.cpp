@@ -72,7 +72,8 @@ class ObjectWriter {
 
   void Count(const Object& object, size_t index, Tally& tally) {
     cells_.clear();
-    for (const Features* features : layout_.features) cells_.insert(cells_.end(), features->Row(index), features->Row(index + 1));
+    for (const Features* features : layout_.features)
+      cells_.insert(cells_.end(), features->Row(index), features->Row(index + 1));
     tally.columns.resize(cells_.size());
     for (size_t i = 0; i < cells_.size(); ++i) tally.columns[i].Add(cells_[i] *= layout_.factors[i]);
     ++tally.objects;
@@ -108,7 +109,9 @@ class ObjectWriter {
       twice_x += int64_t{span.width()} * (span.x0 + span.x1);
       twice_y += int64_t{span.width()} * (span.y0 + span.y1);
     }
-    const auto mean = [&](int64_t twice) { return static_cast<double>(twice * layout_.frame.scale.factor) / (2.0 * object.area); };
+    const auto mean = [&](int64_t twice) {
+      return static_cast<double>(twice * layout_.frame.scale.factor) / (2.0 * object.area);
+    };
     return {mean(twice_x), mean(twice_y)};
   }
 
@@ -120,7 +123,9 @@ class ObjectWriter {
     out = WriteHundredths(Write(out, ","), centroid.y);
     for (size_t i = 0; i < cells_.size(); ++i) {
       *out++ = ',';
-      out = layout_.columns[i].dimension == kPosition ? std::to_chars(out, out + kNumberRoom, static_cast<int>(cells_[i])).ptr : WriteSignificant(out, cells_[i]);
+      out = layout_.columns[i].dimension == kPosition
+                ? std::to_chars(out, out + kNumberRoom, static_cast<int>(cells_[i])).ptr
+                : WriteSignificant(out, cells_[i]);
     }
     return Write(out, "\n");
   }
@@ -138,17 +143,21 @@ class ObjectWriter {
       out = Write(WriteCorner(out, outline.corners[ring.first]) - 1, "],");
     }
     out = Write(out - 1, is_multiple ? "]]" : "]");
-    out = Write(Write(Write(out, R"(},"properties":{"objectType":"detection","measurements":{")"), layout_.area_name), "\":");
+    out = Write(Write(Write(out, R"(},"properties":{"objectType":"detection","measurements":{")"), layout_.area_name),
+                "\":");
     return WriteSignificant(out, object.area * UnitFactor(kArea, layout_.frame.scale));
   }
 
-  char* WriteCorner(char* out, Point corner) const { return layout_.y_texts.WriteAt(layout_.x_texts.WriteAt(out, corner.x), corner.y); }
+  char* WriteCorner(char* out, Point corner) const {
+    return layout_.y_texts.WriteAt(layout_.x_texts.WriteAt(out, corner.x), corner.y);
+  }
 
   char* WriteRuns(const Object& object) {
     char* out = Room(object.runs.size() * sizeof(PackedRun));
     for (const Run& run : object.runs) {
       const Rect span = run.box().Moved(-object.anchor());
-      out = Write(out, BytesOf(PackedRun{static_cast<int16_t>(span.y0), static_cast<int16_t>(span.x0), static_cast<int16_t>(span.width())}));
+      out = Write(out, BytesOf(PackedRun{static_cast<int16_t>(span.y0), static_cast<int16_t>(span.x0),
+                                         static_cast<int16_t>(span.width())}));
     }
     return out;
   }
@@ -159,7 +168,8 @@ class ObjectWriter {
   OutlineTracer tracer_;
 };
 
-Tally AddObjectsToRecord(const Objects& objects, const TileLayout& layout, const std::vector<Output>& outputs, TileRecord& record) {
+Tally AddObjectsToRecord(const Objects& objects, const TileLayout& layout, const std::vector<Output>& outputs,
+                         TileRecord& record) {
   const int count = static_cast<int>(objects.list.size());
   const int pieces = CeilDiv(count, kObjectsPerPiece);
   for (const Output output : outputs) record.sections[SectionOf(output)].resize(pieces);
@@ -199,7 +209,8 @@ TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Fr
   std::vector<Output> of_objects = survey.outputs;
   if (std::erase(of_objects, Output::kImage) > 0) AddImageToRecord(values[plan.image], frame, record);
   if (plan.objects != kNoStep) {
-    tally.Add(AddObjectsToRecord(std::get<Objects>(values[plan.objects]), {plan, survey, frame, values}, of_objects, record));
+    tally.Add(
+        AddObjectsToRecord(std::get<Objects>(values[plan.objects]), {plan, survey, frame, values}, of_objects, record));
   }
   record.sections[kTallySection] = {tally.Encode()};
   return record;

@@ -19,14 +19,16 @@ std::string TextCell(std::string_view text) {
 // Whole numbers, such as a slide's width, keep all their digits.
 std::string NumberCell(std::optional<double> number) {
   if (!number) return {};
-  return *number == std::floor(*number) && std::abs(*number) < 1e15 ? std::to_string(static_cast<int64_t>(*number)) : FormatSignificant(*number);
+  return *number == std::floor(*number) && std::abs(*number) < 1e15 ? std::to_string(static_cast<int64_t>(*number))
+                                                                    : FormatSignificant(*number);
 }
 
 }  // namespace
 
 bool LooksLikeFormula(std::string_view text) {
   const std::string_view trimmed = Trim(text);
-  if (ParseLocalNumber(trimmed.starts_with('+') && !trimmed.starts_with("+-") ? trimmed.substr(1) : trimmed)) return false;
+  if (ParseLocalNumber(trimmed.starts_with('+') && !trimmed.starts_with("+-") ? trimmed.substr(1) : trimmed))
+    return false;
   return text.find_first_of("\t\r") == 0 || trimmed.find_first_of("=+-@") == 0;
 }
 

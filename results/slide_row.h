@@ -25,7 +25,8 @@ inline std::string_view NameOf(Status status) { return kStatusNames.at(static_ca
 
 // The columns of slides.csv that follow `message`. Those in microns are empty for a slide without a scale.
 inline constexpr std::array<std::string_view, 10> kFigureNames{
-    "mpp", "analysis_mpp", "width", "height", "tissue_area_mm2", "objects_per_mm2", "mean_area_um2", "oversize_area_um2", "marks_area_mm2", "damaged_area_mm2"};
+    "mpp",           "analysis_mpp",      "width",          "height",          "tissue_area_mm2", "objects_per_mm2",
+    "mean_area_um2", "oversize_area_um2", "marks_area_mm2", "damaged_area_mm2"};
 
 struct SlideRow {
   Status status = Status::kPending;

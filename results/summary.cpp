@@ -23,12 +23,14 @@ std::string DescribeArea(double pixels, const Scale& scale) {
 std::vector<std::string> Warnings(const Survey& survey, const Plan& plan, const Tally& tally) {
   std::vector<std::string> warnings = survey.warnings;
   if (!tally.damage.empty()) {
-    warnings.push_back(fmt::format("{} in {} damaged tile(s) were left out, the first at x = {}, y = {}", DescribeArea(DamagedPixels(survey, tally), survey.scale),
-                                   tally.damage.size(), tally.damage[0].x0, tally.damage[0].y0));
+    warnings.push_back(fmt::format("{} in {} damaged tile(s) were left out, the first at x = {}, y = {}",
+                                   DescribeArea(DamagedPixels(survey, tally), survey.scale), tally.damage.size(),
+                                   tally.damage[0].x0, tally.damage[0].y0));
   }
   if (tally.oversize_pixels > 0) {
     warnings.push_back(fmt::format("{} of objects wider or taller than max_object_size ({}px) were left out",
-                                   DescribeArea(static_cast<double>(tally.oversize_pixels), survey.scale), plan.max_object_size));
+                                   DescribeArea(static_cast<double>(tally.oversize_pixels), survey.scale),
+                                   plan.max_object_size));
   }
   return warnings;
 }
@@ -62,7 +64,8 @@ SlideRow MakeRow(const Survey& survey, bool has_objects, const Tally& tally, con
 }
 
 Json ToJson(const SlideInput& slide, const SlideRow& row) {
-  Json json{{kVersionKey, kSummaryVersion}, {"id", slide.id}, {"path", slide.path}, {"status", NameOf(row.status)}, {"objects", row.objects}, {"message", row.message}};
+  Json json{{kVersionKey, kSummaryVersion}, {"id", slide.id},         {"path", slide.path},
+            {"status", NameOf(row.status)}, {"objects", row.objects}, {"message", row.message}};
   for (size_t i = 0; i < kFigureNames.size(); ++i) {
     const std::optional<double> figure = row.figures[i];
     const bool is_count = figure && (kFigureNames[i] == "width" || kFigureNames[i] == "height");
@@ -80,14 +83,18 @@ Json Aggregates(const Plan& plan, const Tally& tally) {
     Json& entry = json[ColumnName(plan.columns[i], plan.scale)];
     entry = {{"count", column.count()}, {"mean", nullptr}, {"std", nullptr}, {"min", nullptr}, {"max", nullptr}};
     if (column.count() == 0) continue;
-    entry.update({{"mean", Significant(column.Mean())}, {"std", Significant(column.Deviation())}, {"min", Significant(column.min())}, {"max", Significant(column.max())}});
+    entry.update({{"mean", Significant(column.Mean())},
+                  {"std", Significant(column.Deviation())},
+                  {"min", Significant(column.min())},
+                  {"max", Significant(column.max())}});
   }
   return json;
 }
 
 }  // namespace
 
-SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally, const SlideFolder& folder) {
+SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally,
+                        const SlideFolder& folder) {
   const std::vector<std::string> warnings = Warnings(survey, plan, tally);
   SlideRow row = MakeRow(survey, plan.objects != kNoStep, tally, warnings);
   Json json = ToJson(slide, row);
@@ -123,7 +130,8 @@ std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
                            .objects = json.at("objects").get<std::optional<int64_t>>(),
                            .message = json.at("message"),
                            .tiles = json.at("tiles")}};
-    for (size_t i = 0; i < kFigureNames.size(); ++i) summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
+    for (size_t i = 0; i < kFigureNames.size(); ++i)
+      summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
     if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
     return summary;
   } catch (const Json::exception&) {

@@ -9,7 +9,8 @@
 namespace slidemill {
 
 // Both return the slide's row, and throw OutputError.
-SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally, const SlideFolder& folder);
+SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally,
+                        const SlideFolder& folder);
 // Leaves the summary of a finished run, and so its results, as they are.
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
 

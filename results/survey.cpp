@@ -12,7 +12,11 @@ Path SurveyFile(const SlideFolder& folder) { return folder.Journal() / "survey.j
 Json ToJson(const TissueMask& tissue) {
   std::vector<int> runs;
   for (const Run& run : cpu::FindRuns(tissue.cells)) runs.insert(runs.end(), {run.y, run.x0, run.x1});
-  return {{"columns", tissue.cells.width()}, {"rows", tissue.cells.height()}, {"cell_width", tissue.cell_width}, {"cell_height", tissue.cell_height}, {"runs", runs}};
+  return {{"columns", tissue.cells.width()},
+          {"rows", tissue.cells.height()},
+          {"cell_width", tissue.cell_width},
+          {"cell_height", tissue.cell_height},
+          {"runs", runs}};
 }
 
 TissueMask TissueFrom(const Json& json) {
@@ -43,19 +47,20 @@ Json ToJson(const Survey& survey) {
 }
 
 Survey SurveyFrom(const Json& json) {
-  return {.origin = OriginFrom(json.at("origin")),
-          .outputs = json.at("outputs"),
-          .skip_damaged = json.at("skip_damaged"),
-          .scale = {{json.at("width"), json.at("height")}, json.at("factor"), json.at("mpp").get<std::optional<double>>()},
-          .mpp_source = json.at("mpp_source"),
-          .bounds_origin = {json.at("bounds_x"), json.at("bounds_y")},
-          .tile_size = json.at("tile_size"),
-          .tissue = TissueFrom(json.at("tissue")),
-          .tissue_pixels = json.at("tissue_pixels"),
-          .mark_pixels = json.at("mark_pixels"),
-          .estimates = json.at("estimates"),
-          .warnings = json.at("warnings"),
-          .truncated = json.at("truncated")};
+  return {
+      .origin = OriginFrom(json.at("origin")),
+      .outputs = json.at("outputs"),
+      .skip_damaged = json.at("skip_damaged"),
+      .scale = {{json.at("width"), json.at("height")}, json.at("factor"), json.at("mpp").get<std::optional<double>>()},
+      .mpp_source = json.at("mpp_source"),
+      .bounds_origin = {json.at("bounds_x"), json.at("bounds_y")},
+      .tile_size = json.at("tile_size"),
+      .tissue = TissueFrom(json.at("tissue")),
+      .tissue_pixels = json.at("tissue_pixels"),
+      .mark_pixels = json.at("mark_pixels"),
+      .estimates = json.at("estimates"),
+      .warnings = json.at("warnings"),
+      .truncated = json.at("truncated")};
 }
 
 }  // namespace
@@ -75,7 +80,8 @@ StoredSurvey StoreSurvey(Survey survey, const SlideFolder& folder) {
   const Json body = ToJson(survey);
   const uint64_t stamp = Hash(Dump(body, -1));
   MakeFolder(folder.Journal());
-  PublishFile(SurveyFile(folder), Dump({{"version", kJournalVersion}, {"stamp", stamp}, {"survey", body}}, -1), DraftFile::Safety::kAtomic);
+  PublishFile(SurveyFile(folder), Dump({{"version", kJournalVersion}, {"stamp", stamp}, {"survey", body}}, -1),
+              DraftFile::Safety::kAtomic);
   return {std::move(survey), {folder.Journal(), stamp}};
 }
 
@@ -84,7 +90,9 @@ std::optional<StoredSurvey> LoadSurvey(const SlideFolder& folder) {
   if (!text) return std::nullopt;
   try {
     const Json json = Json::parse(*text);
-    if (json.at("version") > kJournalVersion) throw SlideError("{} was written by a later version of slidemill; go on with that one", SurveyFile(folder).string());
+    if (json.at("version") > kJournalVersion)
+      throw SlideError("{} was written by a later version of slidemill; go on with that one",
+                       SurveyFile(folder).string());
     const uint64_t stamp = json.at("stamp");
     if (Hash(Dump(json.at("survey"), -1)) != stamp) return std::nullopt;
     return StoredSurvey{SurveyFrom(json.at("survey")), {folder.Journal(), stamp}};

@@ -12,24 +12,30 @@ constexpr size_t kTilePixels = size_t{TiffWriter::kTileSide} * TiffWriter::kTile
 
 // The cause of a failed write is in errno, which says more than libtiff does.
 TIFF* OpenQuietly(const DraftFile& file) {
-  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                             TIFFOpenOptionsFree);
+  TIFFOpenOptionsSetErrorHandlerExtR(
+      options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
   return TIFFFdOpenExt(file.descriptor(), file.final_path().c_str(), "w8l", options.get());
 }
 
 std::string Deflate(std::string_view bytes) {
   constexpr int kLevel = 1;
-  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> kCompressor(libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
+  thread_local const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> kCompressor(
+      libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
   thread_local std::string room;
   if (!kCompressor) throw std::bad_alloc();
   room.resize(libdeflate_zlib_compress_bound(kCompressor.get(), bytes.size()));
-  return room.substr(0, libdeflate_zlib_compress(kCompressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
+  return room.substr(0,
+                     libdeflate_zlib_compress(kCompressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
 }
 
 }  // namespace
 
 // TIFFCleanup leaves the descriptor to its owner.
-TiffWriter::TiffWriter(DraftFile& file) : path_(file.final_path()), tiff_(OpenQuietly(file), TIFFCleanup) { Check(tiff_ != nullptr); }
+TiffWriter::TiffWriter(DraftFile& file) : path_(file.final_path()), tiff_(OpenQuietly(file), TIFFCleanup) {
+  Check(tiff_ != nullptr);
+}
 
 void TiffWriter::Check(bool succeeded) const {
   if (!succeeded) throw OutputError("cannot write {}: {}", path_.string(), DescribeErrno());
@@ -58,7 +64,8 @@ void TiffWriter::BeginImage(const Image& image) {
 }
 
 void TiffWriter::WriteTile(int index, std::string_view compressed) {
-  Check(TIFFWriteRawTile(tiff_.get(), index, const_cast<char*>(compressed.data()), std::ssize(compressed)) == std::ssize(compressed));
+  Check(TIFFWriteRawTile(tiff_.get(), index, const_cast<char*>(compressed.data()), std::ssize(compressed)) ==
+        std::ssize(compressed));
 }
 
 void TiffWriter::EndImage() { Check(TIFFWriteDirectory(tiff_.get()) != 0); }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing from the named groups: build, test, lint, slurm.
+# Installs the Debian 12 packages that are missing from the named groups: build, test, lint, package, cluster.
 set -euo pipefail
 
 declare -A groups=(
@@ -9,7 +9,8 @@ declare -A groups=(
   [test]="libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools python3-opencv python3-openslide
           python3-pandas python3-pytest python3-shapely python3-skimage python3-tifffile time"
   [lint]="clang-16 clang-format-16 clang-tidy-16 git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
-  [slurm]="iproute2 munge slurm-wlm"
+  [package]="dpkg-dev file"
+  [cluster]="iproute2 munge slurm-wlm"
 )
 
 if ! command -v apt-get >/dev/null; then

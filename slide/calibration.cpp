@@ -19,11 +19,16 @@ Calibration FromFile(const SlideInfo& info) {
   if (!info.scale) return {.lack = fmt::format("the file records no scale; {}", kRemedy)};
   const auto& [mpp_x, mpp_y, source] = *info.scale;
   if (std::min(mpp_x, mpp_y) < kFinestMpp || std::max(mpp_x, mpp_y) > kCoarsestMpp) {
-    return {.lack = fmt::format("the file's scale of {:.4g} um per pixel ({}) is not believable; {}", mpp_x, source, kRemedy)};
+    return {.lack = fmt::format("the file's scale of {:.4g} um per pixel ({}) is not believable; {}", mpp_x, source,
+                                kRemedy)};
   }
   if (std::abs(mpp_y / mpp_x - 1) > kSquareTolerance) {
-    return {.warning = fmt::format("the file's pixels are not square ({:.4g} x {:.4g} um), so shapes are distorted", mpp_x, mpp_y),
-            .lack = fmt::format("the pixels are not square ({:.4g} x {:.4g} um, {}); resample the image, or take them as square with --mpp", mpp_x, mpp_y, source)};
+    return {
+        .warning =
+            fmt::format("the file's pixels are not square ({:.4g} x {:.4g} um), so shapes are distorted", mpp_x, mpp_y),
+        .lack = fmt::format(
+            "the pixels are not square ({:.4g} x {:.4g} um, {}); resample the image, or take them as square with --mpp",
+            mpp_x, mpp_y, source)};
   }
   return {.mpp = mpp_x == mpp_y ? mpp_x : std::sqrt(mpp_x * mpp_y), .source = source};  // which keeps areas true
 }
@@ -34,7 +39,8 @@ Calibration Calibrate(const SlideInfo& info, std::optional<double> given) {
   Calibration recorded = FromFile(info);
   if (!given) return recorded;
   if (recorded.mpp && std::abs(*given / *recorded.mpp - 1) > kOverrideTolerance) {
-    recorded.warning = fmt::format("the given scale (mpp) of {:.4g} um per pixel overrides the file's {:.4g} ({})", *given, *recorded.mpp, recorded.source);
+    recorded.warning = fmt::format("the given scale (mpp) of {:.4g} um per pixel overrides the file's {:.4g} ({})",
+                                   *given, *recorded.mpp, recorded.source);
   }
   return {.mpp = given, .source = "given", .warning = recorded.warning};
 }

@@ -12,16 +12,19 @@ constexpr int64_t kMostCachedChunks = 256;
 }  // namespace
 
 void ChunkedSlide::CheckLevel(Size size, Size chunk) {
-  if (std::min({size.width, size.height, chunk.width, chunk.height}) < 1) throw SlideError("the image, or its tiles, have no valid size");
+  if (std::min({size.width, size.height, chunk.width, chunk.height}) < 1)
+    throw SlideError("the image, or its tiles, have no valid size");
   if (std::max(size.width, size.height) > kLargestSide) {
     throw SlideError("the image is {} x {} pixels, over the limit of {} a side", size.width, size.height, kLargestSide);
   }
   if (chunk.Area() > kLargestChunk || std::max(chunk.width, chunk.height) > kLargestSide) {
-    throw SlideError("{} x {} pixels are stored as one piece, over the limit of {} pixels; save the image as a tiled TIFF",
-                     chunk.width, chunk.height, kLargestChunk);
+    throw SlideError(
+        "{} x {} pixels are stored as one piece, over the limit of {} pixels; save the image as a tiled TIFF",
+        chunk.width, chunk.height, kLargestChunk);
   }
   const Grid grid{size, chunk};
-  if (int64_t{grid.columns()} * grid.rows() > kMostChunks) throw SlideError("the image has more tiles than the limit of {}", kMostChunks);
+  if (int64_t{grid.columns()} * grid.rows() > kMostChunks)
+    throw SlideError("the image has more tiles than the limit of {}", kMostChunks);
 }
 
 void ChunkedSlide::AddLevel(Size size, Size chunk) {
@@ -42,7 +45,8 @@ void ChunkedSlide::Read(int level, const Rect& area, Rgb& out, Point at, Damage*
         CopyChunk(level, chunk, part, scratch, out, target.origin());
       } catch (const SlideError& error) {
         if (damage == nullptr) {
-          throw SlideError("the tile at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out", chunk.x0, chunk.y0, error.what());
+          throw SlideError("the tile at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out", chunk.x0,
+                           chunk.y0, error.what());
         }
         out.Fill(target, info_.background);
         const std::lock_guard lock(mutex_);
@@ -71,7 +75,8 @@ void ChunkedSlide::CopyChunk(int level, const Rect& chunk, const Rect& part, Rgb
 
 std::shared_ptr<ChunkedSlide::Cached> ChunkedSlide::CacheEntry(int level, Point origin) const {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find_if(cache_, [&](const auto& entry) { return entry->level == level && entry->origin == origin; });
+  const auto found =
+      std::ranges::find_if(cache_, [&](const auto& entry) { return entry->level == level && entry->origin == origin; });
   if (found != cache_.end()) {
     cache_.splice(cache_.begin(), cache_, found);
   } else {

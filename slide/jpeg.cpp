@@ -38,7 +38,8 @@ class Decompressor {
   }
 
   void ReadPixels(Rgb& out) {
-    if (state_.num_components != 1 && state_.num_components != 3) throw SlideError("JPEG with {} channels is not supported", state_.num_components);
+    if (state_.num_components != 1 && state_.num_components != 3)
+      throw SlideError("JPEG with {} channels is not supported", state_.num_components);
     if (IsUnmarkedRgb()) state_.jpeg_color_space = JCS_RGB;
     state_.out_color_space = JCS_RGB;
     Gray8 spare({3 * (out.size().width + Gray8::kSlack), 1});
@@ -54,7 +55,9 @@ class Decompressor {
   }
 
  private:
-  [[noreturn]] static void Escape(j_common_ptr state) { std::longjmp(static_cast<Decompressor*>(state->client_data)->escape_, 1); }
+  [[noreturn]] static void Escape(j_common_ptr state) {
+    std::longjmp(static_cast<Decompressor*>(state->client_data)->escape_, 1);
+  }
 
   // libjpeg's errors jump out of `calls`, which so must own nothing.
   template <class Calls>
@@ -100,7 +103,9 @@ class Decompressor {
   std::jmp_buf escape_{};
 };
 
-Size SizeOf(const jpeg_decompress_struct& header) { return {static_cast<int>(header.image_width), static_cast<int>(header.image_height)}; }
+Size SizeOf(const jpeg_decompress_struct& header) {
+  return {static_cast<int>(header.image_width), static_cast<int>(header.image_height)};
+}
 
 }  // namespace
 
@@ -115,8 +120,10 @@ JpegHeader ReadJpegHeader(const JpegStream& stream) {
 void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out) {
   Decompressor decompressor(stream);
   const Size size = SizeOf(decompressor.ReadHeader());
-  if (size.width < needed.width || size.height < needed.height || size.width > out.size().width || size.height > out.size().height) {
-    throw SlideError("it holds {} x {} pixels instead of {} x {}", size.width, size.height, out.size().width, out.size().height);
+  if (size.width < needed.width || size.height < needed.height || size.width > out.size().width ||
+      size.height > out.size().height) {
+    throw SlideError("it holds {} x {} pixels instead of {} x {}", size.width, size.height, out.size().width,
+                     out.size().height);
   }
   decompressor.ReadPixels(out);
 }

@@ -62,15 +62,18 @@ class OpenSlideSlide final : public ChunkedSlide {
         const int stored = Clamped(handle.Number(fmt::format("openslide.level[{}].tile-{}", level, side)));
         return stored >= 64 && stored <= kLargestUncachedSide ? stored : 512;
       };
-      AddLevel({Clamped(static_cast<double>(width)), Clamped(static_cast<double>(height))}, {tile_side("width"), tile_side("height")});
+      AddLevel({Clamped(static_cast<double>(width)), Clamped(static_cast<double>(height))},
+               {tile_side("width"), tile_side("height")});
     }
     handle.Check();
     const double mpp_x = handle.Number(OPENSLIDE_PROPERTY_NAME_MPP_X);
     const double mpp_y = handle.Number(OPENSLIDE_PROPERTY_NAME_MPP_Y);
     if (mpp_x > 0 && mpp_y > 0) info_.scale = {mpp_x, mpp_y, "OpenSlide"};
-    info_.bounds_origin = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_X)), Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_Y))};
+    info_.bounds_origin = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_X)),
+                           Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_Y))};
     const std::string color = handle.Text(OPENSLIDE_PROPERTY_NAME_BACKGROUND_COLOR);
-    for (size_t c = 0; c < 3 && color.size() == 6; ++c) std::from_chars(&color[2 * c], &color[2 * c + 2], info_.background[c], 16);
+    for (size_t c = 0; c < 3 && color.size() == 6; ++c)
+      std::from_chars(&color[2 * c], &color[2 * c + 2], info_.background[c], 16);
   }
 
   // Aperio files come here only for their codec, and get the checks of the others.
@@ -86,15 +89,17 @@ class OpenSlideSlide final : public ChunkedSlide {
     std::vector<uint32_t> argb(area.size().Area());
     handles_.With([&](const Handle& handle) {
       const double downsample = openslide_get_level_downsample(handle.get(), level);
-      openslide_read_region(handle.get(), argb.data(), std::llround(area.x0 * downsample), std::llround(area.y0 * downsample), level, area.width(), area.height());
+      openslide_read_region(handle.get(), argb.data(), std::llround(area.x0 * downsample),
+                            std::llround(area.y0 * downsample), level, area.width(), area.height());
       handle.Check();
     });
     for (int c = 0; c < 3; ++c) {
       const unsigned background = info_.background[c];
       for (int y = 0; y < area.height(); ++y) {
         const uint32_t* row = argb.data() + ptrdiff_t{y} * area.width();
-        std::transform(row, row + area.width(), out.channels[c].Row(y),
-                       [=](uint32_t pixel) { return OverBackground(pixel >> (16 - 8 * c) & 0xff, pixel >> 24, true, background); });
+        std::transform(row, row + area.width(), out.channels[c].Row(y), [=](uint32_t pixel) {
+          return OverBackground(pixel >> (16 - 8 * c) & 0xff, pixel >> 24, true, background);
+        });
       }
     }
   }

@@ -12,16 +12,20 @@ namespace {
 using namespace std::string_view_literals;
 
 bool IsTiff(std::string_view head) {
-  return head.starts_with("II*\0"sv) || head.starts_with("MM\0*"sv) || head.starts_with("II+\0"sv) || head.starts_with("MM\0+"sv);
+  return head.starts_with("II*\0"sv) || head.starts_with("MM\0*"sv) || head.starts_with("II+\0"sv) ||
+         head.starts_with("MM\0+"sv);
 }
 
 // What to say about files that we recognise and cannot read.
 [[noreturn]] void RefuseFormat(std::string_view head) {
   if (head.size() >= 132 && head.substr(128, 4) == "DICM") {
-    throw SlideError("this DICOM file needs slidemill built against OpenSlide 4, and must be part of a whole-slide image");
+    throw SlideError(
+        "this DICOM file needs slidemill built against OpenSlide 4, and must be part of a whole-slide image");
   }
-  if (head.starts_with("ZISRAWFILE")) throw SlideError("Zeiss CZI needs slidemill built against OpenSlide 4.0.1 or later; or export it as OME-TIFF");
-  if (head.starts_with("version https://git-lfs")) throw SlideError("the file is a Git LFS pointer, not the slide itself");
+  if (head.starts_with("ZISRAWFILE"))
+    throw SlideError("Zeiss CZI needs slidemill built against OpenSlide 4.0.1 or later; or export it as OME-TIFF");
+  if (head.starts_with("version https://git-lfs"))
+    throw SlideError("the file is a Git LFS pointer, not the slide itself");
   if (head.size() < 8) throw SlideError("the file is truncated: it has only {} bytes", head.size());
   throw SlideError("not a slide or an image in a known format (TIFF, PNG, JPEG, or any that OpenSlide reads)");
 }
@@ -55,7 +59,8 @@ Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Dam
   const auto [size, chunk] = slide.info().levels[level];
   const Rect source = area.Scaled(factor).Intersection(Rect::Of(size));
   constexpr int kLeastRows = 128;
-  const int band_rows = chunk.height <= ChunkedSlide::kLargestUncachedSide ? RoundUp(kLeastRows, chunk.height) : kLeastRows;
+  const int band_rows =
+      chunk.height <= ChunkedSlide::kLargestUncachedSide ? RoundUp(kLeastRows, chunk.height) : kLeastRows;
   Rgb band({source.width(), std::min(band_rows + factor, source.height())});
   int held = 0;  // rows in the band that are left over from the one before
   for (int y = source.y0; y < source.y1;) {
@@ -66,7 +71,8 @@ Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Dam
     y = end;
     const int whole = end == source.y1 ? held : held / factor * factor;
     if (whole == 0) continue;
-    for (int c = 0; c < 3; ++c) cpu::Reduce(band.channels[c], {0, 0, source.width(), whole}, factor, out.channels[c], out_y);
+    for (int c = 0; c < 3; ++c)
+      cpu::Reduce(band.channels[c], {0, 0, source.width(), whole}, factor, out.channels[c], out_y);
     CopyPixels(band, {0, whole, source.width(), held}, band, {});
     held -= whole;
   }

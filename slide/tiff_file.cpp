@@ -59,7 +59,8 @@ std::vector<std::array<uint16_t, 3>> Palette(TIFF* tiff, int bits) {
 }  // namespace
 
 std::string TiffDirectory::CodecName() const {
-  if (compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000) return "jpeg2000";
+  if (compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000)
+    return "jpeg2000";
   if (compression == COMPRESSION_ADOBE_DEFLATE) return "deflate";
   const TIFFCodec* codec = TIFFFindCODEC(compression);
   return codec != nullptr ? Lowercase(codec->name) : fmt::format("number {}", compression);
@@ -67,7 +68,8 @@ std::string TiffDirectory::CodecName() const {
 
 TiffFile::TiffFile(const Path& path, uint64_t offset) {
   constexpr tmsize_t kLargestAllocation = tmsize_t{1} << 30;
-  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                             TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), OnError, &complaint_);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), OnWarning, &complaint_);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kLargestAllocation);
@@ -104,7 +106,8 @@ TiffDirectory TiffFile::Describe() const {
   TIFFGetField(tiff, TIFFTAG_COMPRESSION, &tags.compression);
   TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &tags.bits);
   TIFFGetField(tiff, TIFFTAG_SAMPLESPERPIXEL, &tags.samples);
-  if (TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &tags.photometric) == 0 && tags.samples >= 3) tags.photometric = PHOTOMETRIC_RGB;
+  if (TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &tags.photometric) == 0 && tags.samples >= 3)
+    tags.photometric = PHOTOMETRIC_RGB;
   TIFFGetField(tiff, TIFFTAG_SAMPLEFORMAT, &tags.sample_format);
   TIFFGetField(tiff, TIFFTAG_PLANARCONFIG, &tags.planar_config);
   TIFFGetField(tiff, TIFFTAG_ORIENTATION, &tags.orientation);
@@ -128,8 +131,10 @@ std::vector<Extent> TiffFile::Extents() {
   for (uint32_t i = 0; i < count; ++i) {
     int no_offset = 0;
     int no_count = 0;
-    extents.push_back({TIFFGetStrileOffsetWithErr(get(), i, &no_offset), TIFFGetStrileByteCountWithErr(get(), i, &no_count)});
-    if (no_offset != 0 || no_count != 0) throw SlideError("the TIFF file is truncated or damaged: its list of tiles is unreadable");
+    extents.push_back(
+        {TIFFGetStrileOffsetWithErr(get(), i, &no_offset), TIFFGetStrileByteCountWithErr(get(), i, &no_count)});
+    if (no_offset != 0 || no_count != 0)
+      throw SlideError("the TIFF file is truncated or damaged: its list of tiles is unreadable");
   }
   return extents;
 }
@@ -139,7 +144,8 @@ std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file
     return extent.bytes > 0 && (extent.offset > file_size || extent.bytes > file_size - extent.offset);
   });
   if (missing == 0) return {};
-  return fmt::format("the file is truncated: {} of its {} tiles lie beyond its {} bytes", missing, extents.size(), file_size);
+  return fmt::format("the file is truncated: {} of its {} tiles lie beyond its {} bytes", missing, extents.size(),
+                     file_size);
 }
 
 void SilenceLibtiff() {

@@ -11,7 +11,9 @@ constexpr int64_t kLargestDecodedChunk = 512 << 20;  // in bytes
 
 // Grey, red-green-blue and palette samples are unpacked here. Other colour spaces are left to libtiff, whose
 // own conversion knows fewer bit depths and layouts.
-bool HasPlainSamples(const TiffDirectory& tags) { return tags.photometric <= PHOTOMETRIC_PALETTE && tags.compression != COMPRESSION_OJPEG; }
+bool HasPlainSamples(const TiffDirectory& tags) {
+  return tags.photometric <= PHOTOMETRIC_PALETTE && tags.compression != COMPRESSION_OJPEG;
+}
 
 int ColorSamples(const TiffDirectory& tags) { return tags.photometric == PHOTOMETRIC_RGB ? 3 : 1; }
 
@@ -74,23 +76,28 @@ class Samples {
 
 // Old writers filled the palette with 8-bit values.
 std::vector<Color> EightBitPalette(const TiffDirectory& tags) {
-  const bool is_wide = std::ranges::any_of(tags.palette, [](const auto& entry) { return std::ranges::max(entry) > 255; });
+  const bool is_wide =
+      std::ranges::any_of(tags.palette, [](const auto& entry) { return std::ranges::max(entry) > 255; });
   std::vector<Color> colors(tags.palette.size());
   for (size_t i = 0; i < colors.size(); ++i) {
-    for (int c = 0; c < 3; ++c) colors[i][c] = static_cast<uint8_t>(is_wide ? (tags.palette[i][c] + 128) / 257 : tags.palette[i][c]);
+    for (int c = 0; c < 3; ++c)
+      colors[i][c] = static_cast<uint8_t>(is_wide ? (tags.palette[i][c] + 128) / 257 : tags.palette[i][c]);
   }
   return colors;
 }
 
 Color ColorAt(const Samples& samples, const TiffDirectory& tags, const std::vector<Color>& palette, int x, int y) {
-  if (tags.photometric == PHOTOMETRIC_RGB) return {samples.Scaled(x, y, 0), samples.Scaled(x, y, 1), samples.Scaled(x, y, 2)};
+  if (tags.photometric == PHOTOMETRIC_RGB)
+    return {samples.Scaled(x, y, 0), samples.Scaled(x, y, 1), samples.Scaled(x, y, 2)};
   if (tags.photometric == PHOTOMETRIC_PALETTE) return palette[samples.Stored(x, y, 0)];
-  const auto gray = static_cast<uint8_t>(samples.Scaled(x, y, 0) ^ (tags.photometric == PHOTOMETRIC_MINISWHITE ? 255 : 0));
+  const auto gray =
+      static_cast<uint8_t>(samples.Scaled(x, y, 0) ^ (tags.photometric == PHOTOMETRIC_MINISWHITE ? 255 : 0));
   return {gray, gray, gray};
 }
 
 void UnpackSamples(const Samples& samples, const TiffDirectory& tags, Size size, Rgb& out) {
-  const bool is_rgb8 = tags.photometric == PHOTOMETRIC_RGB && tags.bits == 8 && tags.samples == 3 && tags.Planes() == 1 && tags.sample_format != SAMPLEFORMAT_INT;
+  const bool is_rgb8 = tags.photometric == PHOTOMETRIC_RGB && tags.bits == 8 && tags.samples == 3 &&
+                       tags.Planes() == 1 && tags.sample_format != SAMPLEFORMAT_INT;
   const std::vector<Color> palette = EightBitPalette(tags);
   const Alpha alpha = AlphaOf(tags);
   for (int y = 0; y < size.height; ++y) {
@@ -123,7 +130,8 @@ void ConvertWithLibtiff(TiffFile& file, const Rect& area, Rgb& out) {
   const uint32_t* pixel = abgr.data();
   for (int y = 0; y < area.height(); ++y) {
     for (int x = 0; x < area.width(); ++x, ++pixel) {
-      for (int c = 0; c < 3; ++c) out.channels[c](x, y) = OverBackground(*pixel >> 8 * c & 0xff, *pixel >> 24, true, 255);
+      for (int c = 0; c < 3; ++c)
+        out.channels[c](x, y) = OverBackground(*pixel >> 8 * c & 0xff, *pixel >> 24, true, 255);
     }
   }
 }
@@ -131,25 +139,33 @@ void ConvertWithLibtiff(TiffFile& file, const Rect& area, Rgb& out) {
 }  // namespace
 
 void CheckPixelFormat(const TiffDirectory& tags) {
-  if (tags.photometric == PHOTOMETRIC_LOGL || tags.photometric == PHOTOMETRIC_LOGLUV) throw SlideError("LogLuv pixels are not supported; save the image as 8-bit RGB");
-  if (tags.sample_format != SAMPLEFORMAT_UINT && tags.sample_format != SAMPLEFORMAT_INT && tags.sample_format != SAMPLEFORMAT_VOID) {
+  if (tags.photometric == PHOTOMETRIC_LOGL || tags.photometric == PHOTOMETRIC_LOGLUV)
+    throw SlideError("LogLuv pixels are not supported; save the image as 8-bit RGB");
+  if (tags.sample_format != SAMPLEFORMAT_UINT && tags.sample_format != SAMPLEFORMAT_INT &&
+      tags.sample_format != SAMPLEFORMAT_VOID) {
     throw SlideError("floating-point pixels are not supported; save the image with 8 or 16 bits");
   }
-  if (tags.bits < 1 || tags.bits > 16) throw SlideError("{}-bit samples are not supported; save the image with 8 or 16 bits", tags.bits);
+  if (tags.bits < 1 || tags.bits > 16)
+    throw SlideError("{}-bit samples are not supported; save the image with 8 or 16 bits", tags.bits);
   if (TIFFIsCODECConfigured(tags.compression) == 0) {
-    throw SlideError("the compression ({}) is not supported in this kind of TIFF; save it with JPEG, LZW or Deflate", tags.CodecName());
+    throw SlideError("the compression ({}) is not supported in this kind of TIFF; save it with JPEG, LZW or Deflate",
+                     tags.CodecName());
   }
   if (HasPlainSamples(tags) && tags.samples != ColorSamples(tags) && AlphaOf(tags) == Alpha::kNone) {
-    throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB", tags.samples);
+    throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB",
+                     tags.samples);
   }
-  if (tags.photometric == PHOTOMETRIC_PALETTE && tags.palette.empty()) throw SlideError("the image's palette is missing");
+  if (tags.photometric == PHOTOMETRIC_PALETTE && tags.palette.empty())
+    throw SlideError("the image's palette is missing");
   if (static_cast<double>(tags.chunk.Area()) * tags.samples * tags.bits / 8 > kLargestDecodedChunk) {
-    throw SlideError("one tile or strip decodes to more than the limit of {} MiB; save the image as a tiled TIFF", kLargestDecodedChunk >> 20);
+    throw SlideError("one tile or strip decodes to more than the limit of {} MiB; save the image as a tiled TIFF",
+                     kLargestDecodedChunk >> 20);
   }
 }
 
 bool IsPlainJpeg(const TiffDirectory& tags) {
-  const bool is_color = tags.samples == 3 && (tags.photometric == PHOTOMETRIC_RGB || tags.photometric == PHOTOMETRIC_YCBCR);
+  const bool is_color =
+      tags.samples == 3 && (tags.photometric == PHOTOMETRIC_RGB || tags.photometric == PHOTOMETRIC_YCBCR);
   const bool is_gray = tags.samples == 1 && tags.photometric == PHOTOMETRIC_MINISBLACK;
   return tags.compression == COMPRESSION_JPEG && tags.bits == 8 && tags.Planes() == 1 && (is_color || is_gray);
 }

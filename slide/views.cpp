@@ -54,7 +54,8 @@ class ChannelStack final : public Slide {
     info_ = channels_[0]->info();
     for (const auto& channel : channels_) {
       const SlideInfo& other = channel->info();
-      const auto shared = std::ranges::mismatch(info_.levels, other.levels, {}, &SlideInfo::Level::size, &SlideInfo::Level::size);
+      const auto shared =
+          std::ranges::mismatch(info_.levels, other.levels, {}, &SlideInfo::Level::size, &SlideInfo::Level::size);
       info_.levels.erase(shared.in1, info_.levels.end());
       if (!other.truncation.empty()) info_.truncation = other.truncation;
     }

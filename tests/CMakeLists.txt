@@ -10,10 +10,17 @@ add_executable(resource_manager_tests worker/resource_manager_test.cpp)
 target_link_libraries(resource_manager_tests PRIVATE resource_manager GTest::gmock_main)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "resource_manager_test|/fuzz/")
+list(FILTER sources EXCLUDE REGEX "resource_manager_test|/fuzz/main")
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
 target_link_libraries(unit_tests PRIVATE cli GTest::gmock_main ${OpenCV_LIBS})
+
+target_compile_definitions(unit_tests PRIVATE SLIDEMILL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# scripts/fuzz.sh builds this with Clang.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/parsers.cpp)
+target_link_libraries(fuzz PRIVATE cli)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 foreach(program unit_tests resource_manager_tests)
   target_compile_options(${program} PRIVATE -O1)

@@ -12,11 +12,11 @@
 namespace slidemill {
 
 // A structured binding must name every member, so a message cannot gain one that is not sent.
-#define SLIDEMILL_SENDS(Type, ...)                                            \
-  template <class Archive>                                                    \
+#define SLIDEMILL_SENDS(Type, ...)                                        \
+  template <class Archive>                                                \
   void serialize(Archive& archive, std::type_identity_t<Type>& message) { \
-    auto& [__VA_ARGS__] = message;                                            \
-    archive(__VA_ARGS__);                                                     \
+    auto& [__VA_ARGS__] = message;                                        \
+    archive(__VA_ARGS__);                                                 \
   }
 
 SLIDEMILL_SENDS(PipelineSource, name, text, overrides)

@@ -71,8 +71,8 @@ struct Outcome {
 };
 
 struct Heartbeat {
-  Timings timings;      // since the start
-  std::string signal;   // that asked this rank to stop, if any did
+  Timings timings;       // since the start
+  std::string signal;    // that asked this rank to stop, if any did
   bool is_last = false;  // answers the dismissal
 };
 

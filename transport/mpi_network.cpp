@@ -49,7 +49,8 @@ class MpiNetwork final : public Network {
   void Send(int rank, std::string bytes) override {
     const std::lock_guard lock(mutex_);
     Sending& sending = sendings_.emplace_back(Sending{std::move(bytes)});
-    MPI_Isend(sending.bytes.data(), static_cast<int>(sending.bytes.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD, &sending.request);
+    MPI_Isend(sending.bytes.data(), static_cast<int>(sending.bytes.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
+              &sending.request);
   }
 
   std::optional<Packet> Poll() override {
@@ -112,7 +113,8 @@ class MpiNetwork final : public Network {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    for (int attempt = 0; attempt < 2 && found == 0; ++attempt) MPI_Improbe(MPI_ANY_SOURCE, kTag, MPI_COMM_WORLD, &found, &message, &status);
+    for (int attempt = 0; attempt < 2 && found == 0; ++attempt)
+      MPI_Improbe(MPI_ANY_SOURCE, kTag, MPI_COMM_WORLD, &found, &message, &status);
     if (found == 0) return;
     int count = 0;
     MPI_Get_count(&status, MPI_BYTE, &count);

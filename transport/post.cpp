@@ -15,7 +15,9 @@ constexpr double kLongestNap = 2e-3;
 
 }  // namespace
 
-std::vector<std::string> Post::GatherOnNode(const std::string& bytes) { return network_ ? network_->GatherOnNode(bytes) : std::vector{bytes}; }
+std::vector<std::string> Post::GatherOnNode(const std::string& bytes) {
+  return network_ ? network_->GatherOnNode(bytes) : std::vector{bytes};
+}
 
 void Post::Send(int worker, Order order) {
   if (worker != 0) return network_->Send(worker, Encode(order));

@@ -47,7 +47,8 @@ struct Limits {
     const std::string quota = FirstLine(group / "cpu.max");
     Tighten(cores, Split(quota, ' ').front(), ParseNumber(Split(quota, ' ').back()).value_or(1));
     Tighten(memory, FirstLine(group / "memory.limit_in_bytes"));
-    Tighten(cores, FirstLine(group / "cpu.cfs_quota_us"), ParseNumber(FirstLine(group / "cpu.cfs_period_us")).value_or(1));
+    Tighten(cores, FirstLine(group / "cpu.cfs_quota_us"),
+            ParseNumber(FirstLine(group / "cpu.cfs_period_us")).value_or(1));
   }
 };
 
@@ -72,7 +73,9 @@ int Users(const std::vector<std::string>& node, size_t core) {
 
 bool Resources::Holds(int64_t bytes_per_tile) const { return memory - kProgramBytes >= bytes_per_tile; }
 
-int Resources::Window(int64_t bytes_per_tile) const { return static_cast<int>(std::clamp<int64_t>((memory - kProgramBytes) / bytes_per_tile, 1, threads)); }
+int Resources::Window(int64_t bytes_per_tile) const {
+  return static_cast<int>(std::clamp<int64_t>((memory - kProgramBytes) / bytes_per_tile, 1, threads));
+}
 
 std::string AllowedCores() {
   cpu_set_t allowed;
@@ -95,10 +98,12 @@ Resources ShareOfNode(const std::vector<std::string>& node) {
   const auto ranks = static_cast<double>(node.size());
   const Limits cgroup = CgroupLimits();
   const double allotted_cores = std::min(std::ceil(cgroup.cores), Variable("SLURM_CPUS_ON_NODE")) / ranks;
-  const double cores = std::min({1.0 * ShareOfCores(AllowedCores(), node), allotted_cores, Variable("SLURM_CPUS_PER_TASK")});
+  const double cores =
+      std::min({1.0 * ShareOfCores(AllowedCores(), node), allotted_cores, Variable("SLURM_CPUS_PER_TASK")});
 
   const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  const double slurm_megabytes = std::min(Variable("SLURM_MEM_PER_NODE"), Variable("SLURM_MEM_PER_CPU") * Variable("SLURM_CPUS_ON_NODE"));
+  const double slurm_megabytes =
+      std::min(Variable("SLURM_MEM_PER_NODE"), Variable("SLURM_MEM_PER_CPU") * Variable("SLURM_CPUS_ON_NODE"));
   const double memory = std::min({installed, cgroup.memory, slurm_megabytes * (1 << 20)}) / ranks;
   return {std::max(1, static_cast<int>(cores)), static_cast<int64_t>(kShareOfMemory * memory)};
 }
@@ -107,9 +112,12 @@ Resources ShareOfNode(const std::vector<std::string>& node) {
 std::string DescribeIdleCores(const std::vector<std::string>& node) {
   int used = 0;
   for (size_t core = 0; core < node[0].size(); ++core) used += Users(node, core) > 0 ? 1 : 0;
-  const double available = std::min({static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)), CgroupLimits().cores, Variable("SLURM_CPUS_ON_NODE")});
+  const double available = std::min(
+      {static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)), CgroupLimits().cores, Variable("SLURM_CPUS_ON_NODE")});
   if (2 * used > available) return {};
-  return fmt::format("the launcher has bound the ranks to {} of this node's {} cores; `mpirun --bind-to none` frees the rest", used, available);
+  return fmt::format(
+      "the launcher has bound the ranks to {} of this node's {} cores; `mpirun --bind-to none` frees the rest", used,
+      available);
 }
 
 }  // namespace slidemill

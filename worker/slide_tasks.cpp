@@ -14,11 +14,14 @@ constexpr size_t kSlidesKeptOpen = 3;
 
 }  // namespace
 
-SlideTasks::SlideTasks(Job job) : job_(std::move(job)), pipeline_(LoadPipeline(job_.pipeline)), pipeline_hash_(FingerprintOf(pipeline_)) {}
+SlideTasks::SlideTasks(Job job)
+    : job_(std::move(job)), pipeline_(LoadPipeline(job_.pipeline)), pipeline_hash_(FingerprintOf(pipeline_)) {}
 
 Outcome::Result SlideTasks::Begin(const SlideInput& input) {
   const SlideFolder folder = FolderOf(input);
-  if (folder.IsBlocked()) throw SlideError("a file named {} stands where the slide's folder should; give the slide another id", folder.path.string());
+  if (folder.IsBlocked())
+    throw SlideError("a file named {} stands where the slide's folder should; give the slide another id",
+                     folder.path.string());
   const Origin origin{pipeline_hash_, FingerprintOf(Path(input.file)), input.mpp};
   DraftFile::RemoveLeftovers(folder.path);
 
@@ -33,13 +36,17 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
 
   // A slide that failed may well have been mended or given a scale since, and has no results to protect.
   std::optional<StoredSurvey> stored = LoadSurvey(folder);
-  if (stored && stored->survey.origin != origin) summary ? folder.Clear() : DiscardOrRefuse(stored->survey.origin, origin, folder);
-  const bool can_resume = stored && stored->survey.origin == origin && stored->survey.outputs == job_.outputs && stored->survey.skip_damaged == job_.skip_damaged;
+  if (stored && stored->survey.origin != origin)
+    summary ? folder.Clear() : DiscardOrRefuse(stored->survey.origin, origin, folder);
+  const bool can_resume = stored && stored->survey.origin == origin && stored->survey.outputs == job_.outputs &&
+                          stored->survey.skip_damaged == job_.skip_damaged;
 
   std::unique_ptr<Slide> slide;
   if (!can_resume) {
     slide = OpenSlideFile(input.file);
-    Survey survey = TakeSurvey(*slide, pipeline_, {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
+    Survey survey = TakeSurvey(
+        *slide, pipeline_,
+        {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
     Remove(folder.Journal());
     stored = StoreSurvey(std::move(survey), folder);
   }
@@ -62,8 +69,15 @@ TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
   const auto damage = std::make_shared<Damage>();
   return {.plan = {context, &context->plan},
           .frame = frame,
-          .read = [=, &survey] { return ReadReduced(*context->slide, 0, frame.scale.factor, frame.window, survey.skip_damaged ? damage.get() : nullptr); },
-          .record = [=, &survey](const std::vector<Value>& values) { context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *damage)); }};
+          .read =
+              [=, &survey] {
+                return ReadReduced(*context->slide, 0, frame.scale.factor, frame.window,
+                                   survey.skip_damaged ? damage.get() : nullptr);
+              },
+          .record =
+              [=, &survey](const std::vector<Value>& values) {
+                context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *damage));
+              }};
 }
 
 void SlideTasks::AssembleOutput(const SlideInput& input, Output output) {
@@ -90,7 +104,8 @@ SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure)
 }
 
 bool SlideTasks::HasAllOutputs(const SlideFolder& folder) const {
-  return std::ranges::all_of(job_.outputs, [&](Output output) { return std::filesystem::exists(folder.DataFile(output)); });
+  return std::ranges::all_of(job_.outputs,
+                             [&](Output output) { return std::filesystem::exists(folder.DataFile(output)); });
 }
 
 void SlideTasks::DiscardOrRefuse(const Origin& found, const Origin& wanted, const SlideFolder& folder) const {
@@ -118,12 +133,15 @@ std::shared_ptr<const SlideTasks::Context> SlideTasks::Load(const SlideInput& in
   const std::lock_guard lock(context->loading);
   if (!context->stored) {
     std::optional<StoredSurvey> stored = LoadSurvey(FolderOf(input));
-    if (!stored) throw SlideError("the survey in {} cannot be read; do all ranks share the output folder?", FolderOf(input).Journal().string());
+    if (!stored)
+      throw SlideError("the survey in {} cannot be read; do all ranks share the output folder?",
+                       FolderOf(input).Journal().string());
     context->plan = PlanFor(pipeline_, stored->survey);
     context->stored = std::move(stored);
   }
   if (with_pixels && !context->slide) {
-    if (FingerprintOf(Path(input.file)) != context->stored->survey.origin.input) throw SlideError("the file has changed during the run");
+    if (FingerprintOf(Path(input.file)) != context->stored->survey.origin.input)
+      throw SlideError("the file has changed during the run");
     context->slide = OpenSlideFile(input.file);
   }
   return context;

@@ -27,15 +27,18 @@ Overview ReadOverview(const Slide& slide, double mpp) {
   constexpr Color kAsIfTissue{200, 120, 180};
   constexpr double kSlop = 1.05;
   const SlideInfo& info = slide.info();
-  const double wanted = std::max(kOverviewMicrons / mpp, std::max(info.size().width, info.size().height) * 1.0 / kLargestOverview);
+  const double wanted =
+      std::max(kOverviewMicrons / mpp, std::max(info.size().width, info.size().height) * 1.0 / kLargestOverview);
   const auto downsample = [&](int level) { return 1.0 * info.size().width / info.levels[level].size.width; };
   int level = 0;
   while (level + 1 < std::ssize(info.levels) && downsample(level + 1) <= wanted * kSlop) ++level;
-  const int factor = static_cast<int>(std::clamp<double>(wanted * kSlop / downsample(level), 1, cpu::kLargestReduction));
+  const int factor =
+      static_cast<int>(std::clamp<double>(wanted * kSlop / downsample(level), 1, cpu::kLargestReduction));
   const Size size = info.levels[level].size;
 
   Damage damage;
-  Overview overview{ReadReduced(slide, level, factor, Rect::Of(size.ReducedBy(factor)), &damage), factor * downsample(level), 1.0 * factor * info.size().height / size.height};
+  Overview overview{ReadReduced(slide, level, factor, Rect::Of(size.ReducedBy(factor)), &damage),
+                    factor * downsample(level), 1.0 * factor * info.size().height / size.height};
   for (const Rect& chunk : damage) overview.pixels.Fill(Grid{size, {factor, factor}}.CellsUnder(chunk), kAsIfTissue);
   return overview;
 }
@@ -60,14 +63,19 @@ TissueMask SurveyTissue(const Slide& slide, const Pipeline& pipeline, Survey& su
   const double mpp = scale.level0_mpp.value_or(kTypicalMpp);
   const Overview overview = ReadOverview(slide, mpp);
   Tissue tissue = FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
-  const auto laid_over = [&](Mask cells) { return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor}; };
+  const auto laid_over = [&](Mask cells) {
+    return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor};
+  };
   survey.tissue = laid_over(std::move(tissue.search));
   survey.mark_pixels = AreaOf(laid_over(std::move(tissue.marks)), scale.AnalysisSize());
-  if (tissue.is_dark_field) survey.warnings.emplace_back("the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
+  if (tissue.is_dark_field)
+    survey.warnings.emplace_back(
+        "the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
   return laid_over(std::move(tissue.solid));
 }
 
-// Spreads the patches evenly over those that hold tissue, by golden-ratio steps, which no pattern in the slide falls in with.
+// Spreads the patches evenly over those that hold tissue, by golden-ratio steps, which no pattern in the slide falls in
+// with.
 std::vector<Rect> ChoosePatches(const TissueMask& solid, Size image) {
   const Grid grid{image, {kPatchSide, kPatchSide}};
   std::vector<Rect> candidates;
@@ -120,7 +128,8 @@ Survey TakeSurvey(const Slide& slide, const Pipeline& pipeline, Survey survey) {
   const SlideInfo& info = slide.info();
   survey.warnings = info.warnings;
   survey.truncated = !info.truncation.empty();
-  if (survey.truncated && !survey.skip_damaged) throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
+  if (survey.truncated && !survey.skip_damaged)
+    throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
   if (survey.truncated) survey.warnings.push_back(info.truncation);
 
   const Calibration calibration = Calibrate(info, survey.origin.given_mpp);
@@ -130,7 +139,9 @@ Survey TakeSurvey(const Slide& slide, const Pipeline& pipeline, Survey survey) {
   survey.mpp_source = calibration.source;
   survey.bounds_origin = info.bounds_origin;
   if (pipeline.resolution && survey.scale.PixelSide() > 1.5 * *pipeline.resolution) {
-    survey.warnings.push_back(fmt::format("the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um", survey.scale.PixelSide(), *pipeline.resolution));
+    survey.warnings.push_back(
+        fmt::format("the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um",
+                    survey.scale.PixelSide(), *pipeline.resolution));
   }
   if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {
     throw SlideError("the slide makes more tiles than the limit of {}; use a larger --tile-size", Slide::kMostChunks);

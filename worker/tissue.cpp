@@ -12,11 +12,11 @@ namespace slidemill {
 namespace {
 
 // Sizes in microns.
-constexpr double kGapRadius = 64;      // closes fat cells and the spaces in loose tissue
-constexpr double kLargestHole = 400;   // larger spaces are glass
-constexpr double kMargin = 32;         // for faint edges, and nuclei that lie across them
-constexpr double kMarkRadius = 10;     // a mark holds a disk of this radius, which no nucleus does
-constexpr double kMarkMargin = 18;     // for a mark's blurred edge
+constexpr double kGapRadius = 64;     // closes fat cells and the spaces in loose tissue
+constexpr double kLargestHole = 400;  // larger spaces are glass
+constexpr double kMargin = 32;        // for faint edges, and nuclei that lie across them
+constexpr double kMarkRadius = 10;    // a mark holds a disk of this radius, which no nucleus does
+constexpr double kMarkMargin = 18;    // for a mark's blurred edge
 
 constexpr Color kUsualGlass{245, 245, 245};
 
@@ -36,7 +36,9 @@ bool IsStained(Color color, Color glass) {
 }
 
 // Even the densest haematoxylin stays blue, and the densest DAB brown.
-bool IsBlack(Color color) { return std::ranges::max(color) <= 90 && Chroma(color) <= std::max(10, std::ranges::max(color) / 4); }
+bool IsBlack(Color color) {
+  return std::ranges::max(color) <= 90 && Chroma(color) <= std::max(10, std::ranges::max(color) / 4);
+}
 
 bool IsGreenInk(Color color) { return color[1] >= color[0] + 25 && color[1] >= color[2] - 20; }
 
@@ -88,9 +90,11 @@ Backdrop ExamineBackdrop(const Rgb& image) {
 }
 
 Mask FindMarks(const Rgb& overview, double microns_per_pixel) {
-  const Mask inked = Select(overview, [](Color color) { return IsBlack(color) || IsGreenInk(color) || IsBlueInk(color); });
+  const Mask inked =
+      Select(overview, [](Color color) { return IsBlack(color) || IsGreenInk(color) || IsBlueInk(color); });
   const Mask cores = cpu::Erode(inked, cpu::Disk(std::max(1.0, kMarkRadius / microns_per_pixel)));
-  return cpu::Dilate(cpu::Reconstruct(cores, inked, Connectivity::kEight), cpu::Disk(std::max(1.5, kMarkMargin / microns_per_pixel)));
+  return cpu::Dilate(cpu::Reconstruct(cores, inked, Connectivity::kEight),
+                     cpu::Disk(std::max(1.5, kMarkMargin / microns_per_pixel)));
 }
 
 }  // namespace
@@ -98,9 +102,11 @@ Mask FindMarks(const Rgb& overview, double microns_per_pixel) {
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks) {
   const Backdrop backdrop = ExamineBackdrop(overview);
   Mask marks = exclude_marks ? FindMarks(overview, microns_per_pixel) : Mask(overview.size());
-  const Mask stained = cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), marks);
+  const Mask stained =
+      cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), marks);
   const cpu::Disk gap(kGapRadius / microns_per_pixel);
-  const Mask closed = cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
+  const Mask closed =
+      cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
   const Mask with_margin = cpu::Dilate(closed, cpu::Disk(std::max(1.5, kMargin / microns_per_pixel)));
   return {cpu::Subtract(closed, marks), cpu::Subtract(with_margin, marks), std::move(marks), backdrop.is_dark};
 }

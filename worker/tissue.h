@@ -10,9 +10,9 @@ namespace slidemill {
 inline constexpr double kOverviewMicrons = 8;
 
 struct Tissue {
-  Mask solid;  // the tissue with its small gaps closed
+  Mask solid;   // the tissue with its small gaps closed
   Mask search;  // that and a margin: where objects count
-  Mask marks;  // what is left out of both
+  Mask marks;   // what is left out of both
   bool is_dark_field = false;
 };
 

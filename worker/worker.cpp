@@ -40,9 +40,11 @@ Failure FailureFrom(const std::exception_ptr& thrown) {
 
 class Worker {
  public:
-  Worker(Post& post, const Job& job, const Resources& resources) : post_(post), tasks_(job), cores_(resources.threads, MakeFcfsScheduler()) {
+  Worker(Post& post, const Job& job, const Resources& resources)
+      : post_(post), tasks_(job), cores_(resources.threads, MakeFcfsScheduler()) {
     const Plan plan = MakePlan(tasks_.pipeline(), NominalScale(tasks_.pipeline()));
-    post_.Send(Hello{HostName(), cpu::CurrentInstructionSet(), resources.threads, resources.Window(plan.BytesPerTile(job.tile_size))});
+    post_.Send(Hello{HostName(), cpu::CurrentInstructionSet(), resources.threads,
+                     resources.Window(plan.BytesPerTile(job.tile_size))});
   }
 
   void Start(const Task& task) {
@@ -65,7 +67,8 @@ class Worker {
 
  private:
   // `chore` gives the task's result, or nothing if the task goes on.
-  void StartChore(int key, const char* name, const Task& task, const std::function<std::optional<Outcome::Result>()>& chore) {
+  void StartChore(int key, const char* name, const Task& task,
+                  const std::function<std::optional<Outcome::Result>()>& chore) {
     cores_.RunChore(key, name, [this, lease = task.lease, chore] {
       std::optional<Outcome::Result> result;
       try {

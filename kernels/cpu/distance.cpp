@@ -57,7 +57,8 @@ void MeasureShortRun(uint16_t* pixels, int length) {
     auto offset = hn::Iota(d, static_cast<int16_t>(x));
     const auto to_end = hn::Min(offset + hn::Set(d, 1), hn::Set(d, static_cast<int16_t>(length)) - offset);
     auto best = to_end * to_end;
-    for (int k = 0; k < length; ++k, offset -= hn::Set(d, 1)) best = hn::Min(best, offset * offset + hn::Set(d, heights[k]));
+    for (int k = 0; k < length; ++k, offset -= hn::Set(d, 1))
+      best = hn::Min(best, offset * offset + hn::Set(d, heights[k]));
     hn::StoreU(best, d, squares.data() + x);
   }
   const Full<int32_t> wide;
@@ -66,7 +67,8 @@ void MeasureShortRun(uint16_t* pixels, int length) {
   for (int x = 0; x < length; x += LanesOf(wide)) {
     const auto scaled = hn::ConvertTo(real, hn::ShiftLeft<8>(LoadWide(wide, squares.data() + x)));
     const auto roots = hn::DemoteTo(narrow, hn::ConvertTo(wide, hn::Sqrt(scaled)));
-    hn::StoreU(hn::IfThenElse(hn::FirstN(narrow, length - x), roots, hn::LoadU(narrow, pixels + x)), narrow, pixels + x);
+    hn::StoreU(hn::IfThenElse(hn::FirstN(narrow, length - x), roots, hn::LoadU(narrow, pixels + x)), narrow,
+               pixels + x);
   }
 }
 
@@ -83,7 +85,8 @@ void MeasureLongRun(uint16_t* row, int x0, int x1, std::vector<Parabola>& envelo
   envelope.clear();
   for (int x = x0; x < x1; ++x) {
     Parabola next{x, int64_t{row[x]} * row[x], x0};
-    while (!envelope.empty() && next.At(envelope.back().lowest_from) < envelope.back().At(envelope.back().lowest_from)) {
+    while (!envelope.empty() &&
+           next.At(envelope.back().lowest_from) < envelope.back().At(envelope.back().lowest_from)) {
       envelope.pop_back();
     }
     if (!envelope.empty()) next.lowest_from = 1 + (next.At(0) - envelope.back().At(0)) / (2 * (x - envelope.back().x));

@@ -15,7 +15,9 @@ namespace slidemill::cpu::HWY_NAMESPACE {
 // rather than branch on it. The file is built for each instruction set for the sake of its bit counts.
 
 // Bit x is set where pixel x differs from the one to its left.
-HWY_INLINE uint64_t Changes(const uint64_t* row, int word) { return row[word] ^ (row[word] << 1 | (word > 0 ? row[word - 1] >> 63 : 0)); }
+HWY_INLINE uint64_t Changes(const uint64_t* row, int word) {
+  return row[word] ^ (row[word] << 1 | (word > 0 ? row[word - 1] >> 63 : 0));
+}
 
 size_t CountRuns(const Mask& mask) {
   size_t count = 0;
@@ -43,7 +45,8 @@ HWY_INLINE int* FindEdges(const Mask& mask, int y, int* changing_words, int* edg
     int* next = edges;
     edges += std::popcount(changes);
     do {
-      for (int i = 0; i < kEdgesAtOnce; ++i, changes &= changes - 1) *next++ = word * Mask::kWordBits + std::countr_zero(changes);
+      for (int i = 0; i < kEdgesAtOnce; ++i, changes &= changes - 1)
+        *next++ = word * Mask::kWordBits + std::countr_zero(changes);
     } while (changes != 0);
   }
   if (row[words - 1] >> 63 != 0) *edges++ = mask.width();

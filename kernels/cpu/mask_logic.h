@@ -16,10 +16,20 @@ Mask CombineMasks(const Mask& a, const Mask& b, WordFunction combine) {
   return out;
 }
 
-inline Mask And(const Mask& a, const Mask& b) { return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p & q; }); }
-inline Mask Or(const Mask& a, const Mask& b) { return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p | q; }); }
-inline Mask Xor(const Mask& a, const Mask& b) { return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p ^ q; }); }
-inline Mask Subtract(const Mask& a, const Mask& b) { return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p & ~q; }); }
-inline Mask Invert(const Mask& a) { return CombineMasks(a, a, [](uint64_t p, uint64_t /*q*/) { return ~p; }); }
+inline Mask And(const Mask& a, const Mask& b) {
+  return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p & q; });
+}
+inline Mask Or(const Mask& a, const Mask& b) {
+  return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p | q; });
+}
+inline Mask Xor(const Mask& a, const Mask& b) {
+  return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p ^ q; });
+}
+inline Mask Subtract(const Mask& a, const Mask& b) {
+  return CombineMasks(a, b, [](uint64_t p, uint64_t q) { return p & ~q; });
+}
+inline Mask Invert(const Mask& a) {
+  return CombineMasks(a, a, [](uint64_t p, uint64_t /*q*/) { return ~p; });
+}
 
 }  // namespace slidemill::cpu

@@ -28,7 +28,8 @@ void FindCandidates(const Plane<T>& image, T h, int y, Mask& candidates) {
     return hn::Max(hn::Max(hn::LoadU(d, above + x), hn::LoadU(d, row + x)), hn::LoadU(d, below + x));
   };
   FillMaskRow(d, candidates, y, [=](int x) HWY_ATTR {
-    const auto needed = hn::Max(hn::Max(column(x - 1), column(x + 1)), hn::Max(column(x), hn::Set(d, static_cast<T>(h + 1))));
+    const auto needed =
+        hn::Max(hn::Max(column(x - 1), column(x + 1)), hn::Max(column(x), hn::Set(d, static_cast<T>(h + 1))));
     return hn::Load(d, row + x) == needed;
   });
   for (const int x : {0, image.width() - 1}) {

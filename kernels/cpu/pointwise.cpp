@@ -15,9 +15,8 @@ namespace slidemill::cpu::HWY_NAMESPACE {
 void GrayscaleRow(const uint8_t* red, const uint8_t* green, const uint8_t* blue, int width, uint8_t* out) {
   const Full<uint16_t> d;
   const hn::RebindToSigned<decltype(d)> signed_d;
-  const auto weigh = [d](const uint8_t* pixels, uint16_t weight) HWY_ATTR {
-    return hn::MulHigh(hn::ShiftLeft<8>(LoadWide(d, pixels)), hn::Set(d, weight));
-  };
+  const auto weigh = [d](const uint8_t* pixels, uint16_t weight)
+                         HWY_ATTR { return hn::MulHigh(hn::ShiftLeft<8>(LoadWide(d, pixels)), hn::Set(d, weight)); };
   constexpr uint16_t kHalfAndTruncations = 128 + 1;
   for (int x = 0; x < width; x += LanesOf(d)) {
     const auto sum = weigh(red + x, 19595) + weigh(green + x, 38470) + weigh(blue + x, 7471);

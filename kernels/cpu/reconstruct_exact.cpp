@@ -99,7 +99,8 @@ class Reconstruction {
     const Full<T> d;
     T* row = state_.Row(y);
     for (int x = 0; x < size_.width; x += LanesOf(d)) {
-      const auto rows = hn::Max(HighestNeighbourIn(d, state_.Row(y - 1) + x), HighestNeighbourIn(d, state_.Row(y + 1) + x));
+      const auto rows =
+          hn::Max(HighestNeighbourIn(d, state_.Row(y - 1) + x), HighestNeighbourIn(d, state_.Row(y + 1) + x));
       const auto sides = hn::Max(hn::LoadU(d, row + x - 1), hn::LoadU(d, row + x + 1));
       const auto offered = hn::Min(hn::Max(rows, sides), hn::Load(d, limit_.Row(y) + x));
       const auto before = hn::Load(d, row + x);
@@ -128,7 +129,8 @@ class Reconstruction {
           const T offered = std::min(level, limit[next]);
           if (offered <= state[next]) continue;
           state[next] = offered;
-          offered == level ? front.push_back(static_cast<uint32_t>(next)) : queue.Push(offered, static_cast<uint32_t>(next));
+          offered == level ? front.push_back(static_cast<uint32_t>(next))
+                           : queue.Push(offered, static_cast<uint32_t>(next));
         }
       }
     }

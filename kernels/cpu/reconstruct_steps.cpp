@@ -34,7 +34,8 @@ class StripStepper {
     const int width = std::min(kStripWidth, to_.width() - x0);
     rows_ = {};
     for (int y = 0; y < to_.height() + 2 * steps_; ++y) {
-      for (int step = steps_; step >= 1; --step) Advance(rows_.steps[step - 1].result, Limit(y - 2 * step), rows_.steps[step]);
+      for (int step = steps_; step >= 1; --step)
+        Advance(rows_.steps[step - 1].result, Limit(y - 2 * step), rows_.steps[step]);
       Admit(x0 - kMostSteps, y);
       if (y < 2 * steps_) continue;
       PrefetchSpan(to_, x0, y - 2 * steps_ + kLookAhead);
@@ -64,7 +65,8 @@ class StripStepper {
 
   // The hardware does not foresee a walk down a column.
   static HWY_INLINE void PrefetchSpan(const Plane<T>& plane, int x0, int y) {
-    for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T)) Prefetch(plane, x, std::min(y, plane.height() - 1));
+    for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T))
+      Prefetch(plane, x, std::min(y, plane.height() - 1));
   }
 
   // Outside the image, the limit is zero.
@@ -80,7 +82,8 @@ class StripStepper {
     const Full<T> d;
     const int end = std::min(kSpan, limit_.width() - left);
     for (int x = 0; x < end; x += LanesOf(d)) {
-      const auto inside = hn::AndNot(hn::FirstN(d, std::max(0, -left - x)), hn::FirstN(d, std::min(end - x, LanesOf(d))));
+      const auto inside =
+          hn::AndNot(hn::FirstN(d, std::max(0, -left - x)), hn::FirstN(d, std::min(end - x, LanesOf(d))));
       const auto ceiling = hn::IfThenElseZero(inside, hn::LoadU(d, limit_.Row(y) + left + x));
       hn::Store(ceiling, d, &limit[x]);
       hn::Store(hn::Min(hn::LoadU(d, from_.Row(y) + left + x), ceiling), d, &input[x]);

@@ -70,7 +70,8 @@ HWY_AFTER_NAMESPACE();
 namespace slidemill::cpu {
 
 template <class T>
-std::span<uint16_t> TakeSamples(const Plane<T>& image, const Object& object, Probe probe, std::vector<uint16_t>& buffer) {
+std::span<uint16_t> TakeSamples(const Plane<T>& image, const Object& object, Probe probe,
+                                std::vector<uint16_t>& buffer) {
   buffer.resize(std::max<size_t>(buffer.size(), object.area + Gray16::kSlack));
   if (probe == Probe::kValue) {
     SLIDEMILL_DISPATCH(CopyValues<T>)(image, object, buffer.data());

@@ -18,6 +18,7 @@ enum class Probe {
 
 // The samples in raster order. They lie in `buffer`, and are followed there by Gray16::kSlack spare elements.
 template <class T>
-std::span<uint16_t> TakeSamples(const Plane<T>& image, const Object& object, Probe probe, std::vector<uint16_t>& buffer);
+std::span<uint16_t> TakeSamples(const Plane<T>& image, const Object& object, Probe probe,
+                                std::vector<uint16_t>& buffer);
 
 }  // namespace slidemill::cpu

@@ -24,7 +24,8 @@ class DensityTables {
   explicit DensityTables(const Vector3& weights) {
     for (int value = 0; value < 256; ++value) {
       for (int c = 0; c < 3; ++c) {
-        shares_[c][value] = static_cast<int32_t>(std::lround(weights[c] * OpticalDensity(value) * kDensitySteps * kOne));
+        shares_[c][value] =
+            static_cast<int32_t>(std::lround(weights[c] * OpticalDensity(value) * kDensitySteps * kOne));
       }
       shares_[0][value] += kDensityZero * kOne + kOne / 2;
     }
@@ -36,7 +37,8 @@ class DensityTables {
     const uint8_t* blue = image.channels[2].Row(run.y);
     uint16_t* row = out.Row(run.y);
     for (int x = run.x0; x < run.x1; ++x) {
-      row[x] = static_cast<uint16_t>((shares_[0][red[x]] + shares_[1][green[x]] + shares_[2][blue[x]]) >> kFractionBits);
+      row[x] =
+          static_cast<uint16_t>((shares_[0][red[x]] + shares_[1][green[x]] + shares_[2][blue[x]]) >> kFractionBits);
     }
   }
 

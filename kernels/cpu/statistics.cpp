@@ -89,10 +89,12 @@ HWY_INLINE void AddMoments(Samples samples, Statistics& out) {
   out.mean = static_cast<double>(total) / count;
   out.deviation = std::sqrt(variance);
   out.skewness = squares == 0 ? kUndefined : (m3 - m1 * (3 * m2 - 2 * m1 * m1)) / (variance * out.deviation);
-  out.kurtosis = squares == 0 ? kUndefined : (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (variance * variance) - 3;
+  out.kurtosis =
+      squares == 0 ? kUndefined : (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (variance * variance) - 3;
 }
 
-HWY_INLINE void AddHistogram(Samples samples, int min, int max, Bins bins, const double* n_log_n, size_t table_size, Statistics& out) {
+HWY_INLINE void AddHistogram(Samples samples, int min, int max, Bins bins, const double* n_log_n, size_t table_size,
+                             Statistics& out) {
   const auto bin_of = [bins](int sample) { return std::clamp((sample - bins.first) >> bins.shift, 0, 255); };
   const auto weigh = [=](size_t n) { return n < table_size ? n_log_n[n] : static_cast<double>(n) * std::log2(n); };
   std::array<uint32_t, 256> counts{};

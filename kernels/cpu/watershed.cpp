@@ -122,7 +122,8 @@ class Flood {
 }  // namespace
 
 template <class T>
-Labels Watershed(const Plane<T>& image, const Labels& markers, const Mask& mask, Connectivity connectivity, Relief relief) {
+Labels Watershed(const Plane<T>& image, const Labels& markers, const Mask& mask, Connectivity connectivity,
+                 Relief relief) {
   const Labels regions = LabelRegions(mask, connectivity);
   std::vector<uint32_t> owners;
   const std::vector<Run> seeds = Overlap(markers, regions, owners);

@@ -15,6 +15,7 @@ enum class Relief { kPeaks, kValleys };
 // A pixel's cost is the pair (flood level, steps since reaching that level), and a marker pixel's is (its own
 // level, 0). A pixel takes the label of its cheapest neighbour, and among equals the earliest marker's.
 template <class T>
-Labels Watershed(const Plane<T>& image, const Labels& markers, const Mask& mask, Connectivity connectivity, Relief relief);
+Labels Watershed(const Plane<T>& image, const Labels& markers, const Mask& mask, Connectivity connectivity,
+                 Relief relief);
 
 }  // namespace slidemill::cpu

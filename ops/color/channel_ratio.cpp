@@ -27,7 +27,8 @@ Fraction LargestFractionUpTo(double ratio) {
 
 Value ChannelRatioOnCpu(const Call& call) {
   const Fraction bound = LargestFractionUpTo(call.args.Number("above"));
-  return cpu::Outweighs(ChosenChannel(call, "numerator"), bound.denominator, ChosenChannel(call, "denominator"), bound.numerator);
+  return cpu::Outweighs(ChosenChannel(call, "numerator"), bound.denominator, ChosenChannel(call, "denominator"),
+                        bound.numerator);
 }
 
 }  // namespace

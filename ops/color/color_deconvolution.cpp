@@ -20,7 +20,8 @@ std::vector<cpu::Vector3> Stains(const Arguments& args) {
   if (args.Is("stains", "hdab")) return {kHematoxylin, kDab};
   const std::vector<double>& numbers = args.Numbers("stains");
   if (numbers.size() != 6 && numbers.size() != 9) {
-    throw UsageError("stains needs two or three vectors of three numbers, such as [[0.65, 0.70, 0.29], [0.07, 0.99, 0.11]]");
+    throw UsageError(
+        "stains needs two or three vectors of three numbers, such as [[0.65, 0.70, 0.29], [0.07, 0.99, 0.11]]");
   }
   std::vector<cpu::Vector3> stains;
   for (size_t i = 0; i < numbers.size(); i += 3) stains.push_back({numbers[i], numbers[i + 1], numbers[i + 2]});
@@ -55,13 +56,16 @@ extern const Operation kColorDeconvolution{
     .parameters = {Integer("stain", "Which stain, by name or by its place among the vectors")
                        .Between(1, 3)
                        .Or({"hematoxylin", "eosin", "dab", "residual"}),
-                   Numbers("stains", "Each stain's red, green and blue density. After two, the third is their cross product")
+                   Numbers("stains",
+                           "Each stain's red, green and blue density. After two, the third is their cross product")
                        .Between(-1000, 1000)
                        .Or({"he", "hdab"})
                        .Default("he")},
     .output = CheckedDensity,
     .works_under_objects = true,
-    .on_cpu = [](const Call& call) -> Value { return cpu::StainDensity(call.In<Rgb>(), Weights(call.args), call.under); },
+    .on_cpu = [](const Call& call) -> Value {
+      return cpu::StainDensity(call.In<Rgb>(), Weights(call.args), call.under);
+    },
 };
 
 }  // namespace slidemill

@@ -55,7 +55,8 @@ Value StatisticsOnCpu(const Call& call, Probe probe) {
       const std::span<uint16_t> samples = cpu::TakeSamples(image, object, probe, buffer);
       row = WriteStatistics(cpu::Summarize(samples, encoding.bins), encoding, row);
       if (probe != Probe::kSobel) return;
-      *row = static_cast<double>(std::ranges::count_if(samples, [edge](uint16_t sample) { return sample > edge; })) / object.area;
+      *row = static_cast<double>(std::ranges::count_if(samples, [edge](uint16_t sample) { return sample > edge; })) /
+             object.area;
     };
     return MeasureEach<Buffer>(objects, StatisticColumns(call, probe).size(), measure);
   });
@@ -76,13 +77,15 @@ Operation StatisticsOf(Probe probe, std::string name, std::string summary, std::
 
 }  // namespace
 
-extern const Operation kPixelStats = StatisticsOf(Probe::kValue, "pixel_stats", "Statistics of an image under each object");
+extern const Operation kPixelStats =
+    StatisticsOf(Probe::kValue, "pixel_stats", "Statistics of an image under each object");
 
-extern const Operation kGradientStats = StatisticsOf(Probe::kGradient, "gradient_stats",
-    "Statistics of the gradient's magnitude, by central differences, rounded to the image's step");
+extern const Operation kGradientStats =
+    StatisticsOf(Probe::kGradient, "gradient_stats",
+                 "Statistics of the gradient's magnitude, by central differences, rounded to the image's step");
 
-extern const Operation kEdgeStats = StatisticsOf(Probe::kSobel, "edge_stats",
-    "Statistics of the 3 x 3 Sobel magnitude, rounded to the image's step",
+extern const Operation kEdgeStats = StatisticsOf(
+    Probe::kSobel, "edge_stats", "Statistics of the 3 x 3 Sobel magnitude, rounded to the image's step",
     {Number("above", "A pixel with a larger magnitude, in the image's unit, counts as an edge").Default("100")});
 
 }  // namespace slidemill

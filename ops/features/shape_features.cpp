@@ -40,14 +40,16 @@ void MeasureShape(const Object& object, const Frame& frame, cpu::ShapeGauge& gau
   *row++ = ellipse.minor_axis;
   *row++ = ellipse.eccentricity;
   *row++ = ellipse.orientation;
-  *row++ = perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : std::numeric_limits<double>::quiet_NaN();
+  *row++ =
+      perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : std::numeric_limits<double>::quiet_NaN();
   *row++ = area / static_cast<double>(box.size().Area());
   *row++ = area / gauge.ConvexArea(object);
   for (const int position : {first.x, first.y, last.x - first.x, last.y - first.y}) *row++ = position;
 }
 
 Value ShapeFeaturesOnCpu(const Call& call) {
-  return MeasureEach<cpu::ShapeGauge>(call.In<Objects>(), ShapeColumns(call).size(),
+  return MeasureEach<cpu::ShapeGauge>(
+      call.In<Objects>(), ShapeColumns(call).size(),
       [&](const Object& object, cpu::ShapeGauge& gauge, double* row) { MeasureShape(object, call.frame, gauge, row); });
 }
 

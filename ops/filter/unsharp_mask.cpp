@@ -28,9 +28,10 @@ extern const Operation kUnsharpMask{
     .name = "unsharp_mask",
     .summary = "Sharpens each channel f to f + amount * (f - blurred f), rounded and clamped. Edge pixels repeat",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
-    .parameters = {Integer("size", "Side of the Gaussian kernel, an odd number of pixels").Between(1, 513).Default("3"),
-                   Length("sigma", "Standard deviation of the Gaussian").Between(0.01, 256).Default("1px"),
-                   Number("amount", "How much of the detail is added").Between(0, cpu::kLargestUnsharpAmount).Default("1")},
+    .parameters =
+        {Integer("size", "Side of the Gaussian kernel, an odd number of pixels").Between(1, 513).Default("3"),
+         Length("sigma", "Standard deviation of the Gaussian").Between(0.01, 256).Default("1px"),
+         Number("amount", "How much of the detail is added").Between(0, cpu::kLargestUnsharpAmount).Default("1")},
     .output = CheckedImage,
     .reach = Radius,
     .on_cpu = UnsharpMaskOnCpu,

@@ -41,7 +41,9 @@ class OtsuEstimator final : public Estimator {
     patch.input_types[0].kind == Kind::kGray8 ? Count(patch.In<Gray8>(), counted) : Count(patch.In<Gray16>(), counted);
   }
 
-  std::map<std::string, double> Finish() const override { return {{parameter_, encoding_.Decode(OtsuLevel(histogram_))}}; }
+  std::map<std::string, double> Finish() const override {
+    return {{parameter_, encoding_.Decode(OtsuLevel(histogram_))}};
+  }
 
  private:
   template <class T>

@@ -14,7 +14,8 @@ Type TypeOfDifference(const Signature& step) {
 }
 
 Value SubtractOnCpu(const Call& call) {
-  return call.With<Gray8, Gray16, Mask>(0, [&]<class Image>(const Image& a) { return cpu::Subtract(a, call.In<Image>(1)); });
+  return call.With<Gray8, Gray16, Mask>(
+      0, [&]<class Image>(const Image& a) { return cpu::Subtract(a, call.In<Image>(1)); });
 }
 
 }  // namespace

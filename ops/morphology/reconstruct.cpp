@@ -22,7 +22,8 @@ Value ReconstructOnCpu(const Call& call) {
 
 extern const Operation kReconstruct{
     .name = "reconstruct",
-    .summary = "Spreads the marker by dilation, never above the limit. Of a mask, it keeps the regions that hold a marker",
+    .summary =
+        "Spreads the marker by dilation, never above the limit. Of a mask, it keeps the regions that hold a marker",
     .inputs = {{"marker", Kind::kGray | Kind::kMask}, {"limit", Kind::kGray | Kind::kMask}},
     .parameters = {Length("reach", "The number of one-pixel steps. Without it, spreading goes on until nothing changes")
                        .Between(0, 1024)

@@ -23,7 +23,8 @@ cpu::Selection WithinBounds(const Labels& labels, const Arguments& args) {
 }
 
 Value AreaThresholdOnCpu(const Call& call) {
-  if (call.input_types[0].kind == Kind::kLabels) return cpu::Keep(call.In<Labels>(), WithinBounds(call.In<Labels>(), call.args));
+  if (call.input_types[0].kind == Kind::kLabels)
+    return cpu::Keep(call.In<Labels>(), WithinBounds(call.In<Labels>(), call.args));
   const Labels regions = cpu::LabelRegions(call.In<Mask>(), call.args.connectivity());
   return cpu::Paint(regions, WithinBounds(regions, call.args));
 }
@@ -34,7 +35,8 @@ extern const Operation kAreaThreshold{
     .name = "area_threshold",
     .summary = "Keeps the labels, or a mask's connected regions, with min <= area <= max",
     .inputs = {{"regions", Kind::kMask | Kind::kLabels}},
-    .parameters = {Area("min", "The smallest area kept").Optional(), Area("max", "The largest area kept").Optional(), ConnectivityParameter()},
+    .parameters = {Area("min", "The smallest area kept").Optional(), Area("max", "The largest area kept").Optional(),
+                   ConnectivityParameter()},
     .output = CheckedInput,
     .on_cpu = AreaThresholdOnCpu,
 };

@@ -27,7 +27,8 @@ Value OwnObjectsOnCpu(const Call& call) {
   for (const Run& run : labels.runs) {
     if (run.label < owned.size()) continue;  // so this is the next label's anchor
     const Point anchor = Point{run.x0, run.y} + frame.window.origin();
-    owned.push_back(static_cast<uint8_t>(oversize[run.label] == 0 && frame.core.Contains(anchor) && frame.tissue->Contains(anchor)));
+    owned.push_back(static_cast<uint8_t>(oversize[run.label] == 0 && frame.core.Contains(anchor) &&
+                                         frame.tissue->Contains(anchor)));
   }
   Objects objects = cpu::Gather(labels, owned);
   objects.oversize_area = TissuePixelsInCore(labels, oversize, frame);

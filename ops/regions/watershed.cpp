@@ -17,7 +17,8 @@ extern const Operation kWatershed{
     .name = "watershed",
     .summary = "Shares out a mask among the markers in it, by flooding the image. Ties go to the earliest marker",
     .inputs = {{"image", Kind::kGray}, {"markers", Kind::kLabels}, {"mask", Kind::kMask}},
-    .parameters = {Choice("from", "Where the flood starts: peaks for a distance map, valleys for a gradient", {"peaks", "valleys"})
+    .parameters = {Choice("from", "Where the flood starts: peaks for a distance map, valleys for a gradient",
+                          {"peaks", "valleys"})
                        .Default("peaks"),
                    ConnectivityParameter()},
     .output = Always(Kind::kLabels),

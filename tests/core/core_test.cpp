@@ -7,7 +7,8 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "tests/support/scratch.h"
+#include "tests/support/errors.h"
+#include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {
 namespace {
@@ -16,7 +17,8 @@ using namespace std::string_literals;
 using testing::HasSubstr;
 
 TEST(Units, ReadEverySpellingOfAQuantity) {
-  for (const char* text : {"0.5um", " 0.5 um", "0.5\u00b5m", "0.5 \u03bcm", "5e-1um"}) EXPECT_EQ(ToString(ParseQuantity(text).value_or(Quantity{})), "0.5um") << text;
+  for (const char* text : {"0.5um", " 0.5 um", "0.5\u00b5m", "0.5 \u03bcm", "5e-1um"})
+    EXPECT_EQ(ToString(ParseQuantity(text).value_or(Quantity{})), "0.5um") << text;
   EXPECT_EQ(ToString(ParseQuantity("20 \u00b5m\u00b2").value_or(Quantity{})), "20um2");
   for (const char* text : {"", "um", "3 mm", "nanum", "infpx", "1 2px"}) EXPECT_FALSE(ParseQuantity(text)) << text;
 }
@@ -45,7 +47,8 @@ TEST(Text, SuggestsANearWordOrListsAll) {
 }
 
 TEST(Encoding, GivesUtf8FromWhatEditorsSave) {
-  for (const std::string& bytes : {"p\xc3\xa4"s, "\xef\xbb\xbfp\xc3\xa4"s, "p\xe4"s, "\xff\xfep\0\xe4\0"s, "\xfe\xff\0p\0\xe4"s, "p\0\xe4\0"s}) {
+  for (const std::string& bytes :
+       {"p\xc3\xa4"s, "\xef\xbb\xbfp\xc3\xa4"s, "p\xe4"s, "\xff\xfep\0\xe4\0"s, "\xfe\xff\0p\0\xe4"s, "p\0\xe4\0"s}) {
     EXPECT_EQ(DecodeText(bytes, "f"), "p\u00e4");
   }
   EXPECT_EQ(DecodeText("\x80", "f"), "\u20ac");

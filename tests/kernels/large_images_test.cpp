@@ -19,7 +19,9 @@ constexpr Size kSize{1301, 707};
 
 template <class T>
 cv::Mat ToMat(const Plane<T>& plane) {
-  return cv::Mat(plane.height(), plane.width(), cv::DataType<T>::type, const_cast<T*>(plane.Row(0)), plane.stride() * sizeof(T)).clone();
+  return cv::Mat(plane.height(), plane.width(), cv::DataType<T>::type, const_cast<T*>(plane.Row(0)),
+                 plane.stride() * sizeof(T))
+      .clone();
 }
 
 // Smooth hills with some grain, as tissue has.
@@ -41,7 +43,8 @@ Mask Above(const Gray8& image, int level) {
 
 cv::Mat DiskElement(int radius) {
   cv::Mat disk(2 * radius + 1, 2 * radius + 1, CV_8U);
-  for (const Point p : Picture({disk.cols, disk.rows}).Points()) disk.at<uint8_t>(p.y, p.x) = std::hypot(p.x - radius, p.y - radius) <= radius;
+  for (const Point p : Picture({disk.cols, disk.rows}).Points())
+    disk.at<uint8_t>(p.y, p.x) = std::hypot(p.x - radius, p.y - radius) <= radius;
   return disk;
 }
 
@@ -53,7 +56,8 @@ TEST(LargeImages, ErosionAndDilationEqualOpenCvs) {
     EXPECT_EQ(cv::norm(ToMat(cpu::Erode(image, cpu::Disk(radius))), expected, cv::NORM_INF), 0);
     cv::dilate(ToMat(image), expected, DiskElement(radius));
     EXPECT_EQ(cv::norm(ToMat(cpu::Dilate(image, cpu::Disk(radius))), expected, cv::NORM_INF), 0);
-    EXPECT_EQ(cpu::FindRuns(cpu::Dilate(Above(image, 245), cpu::Disk(radius))), cpu::FindRuns(Above(cpu::Dilate(image, cpu::Disk(radius)), 245)));
+    EXPECT_EQ(cpu::FindRuns(cpu::Dilate(Above(image, 245), cpu::Disk(radius))),
+              cpu::FindRuns(Above(cpu::Dilate(image, cpu::Disk(radius)), 245)));
   }
 }
 
@@ -65,7 +69,9 @@ TEST(LargeImages, BoundedReconstructionEqualsRepeatedDilation) {
     cv::dilate(expected, expected, cv::Mat());
     expected = cv::min(expected, ToMat(limit));
     if (step != 15 && step != 64 && step != 100) continue;
-    EXPECT_EQ(cv::norm(ToMat(cpu::ReconstructSteps(marker, limit, Connectivity::kEight, step)), expected, cv::NORM_INF), 0) << step;
+    EXPECT_EQ(cv::norm(ToMat(cpu::ReconstructSteps(marker, limit, Connectivity::kEight, step)), expected, cv::NORM_INF),
+              0)
+        << step;
   }
 }
 
@@ -101,7 +107,8 @@ TEST(LargeImages, RegionsAreAsManyAsOpenCvCounts) {
 TEST(LargeImages, SixteenBitEdgesLieWithinOneStepOfOpenCvs) {
   std::mt19937 random(5);
   const Size size{300, 40};
-  const Gray16 image = std::get<Gray16>(ToValue(Draw(size, [&](Point /*p*/) { return random() % 12000; }), Kind::kGray16));
+  const Gray16 image =
+      std::get<Gray16>(ToValue(Draw(size, [&](Point /*p*/) { return random() % 12000; }), Kind::kGray16));
   const Objects all = std::get<Objects>(ToValue(Picture(size, 1), Kind::kObjects));
   cv::Mat dx;
   cv::Mat dy;

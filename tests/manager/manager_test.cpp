@@ -2,7 +2,8 @@
 #include "manager/manager.h"
 
 #include "core/log.h"
-#include "tests/support/scratch.h"
+#include "tests/support/errors.h"
+#include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {
 namespace {
@@ -40,7 +41,8 @@ struct Rig {
 
   static Outcome::Result Usual(const Task& task) {
     if (task.kind == kSurvey) return Surveyed{{0, 1, 2}};
-    if (task.kind == kFinish) return SlideRow{.status = task.failure.empty() ? Status::kOk : Status::kFailed, .message = task.failure};
+    if (task.kind == kFinish)
+      return SlideRow{.status = task.failure.empty() ? Status::kOk : Status::kFailed, .message = task.failure};
     return Completed{};
   }
 
@@ -84,7 +86,8 @@ struct Rig {
 TEST(Manager, TakesASlideThroughItsTasksInTheOrderOfTheirDependencies) {
   Rig rig("a", 1);
   rig.Work();
-  EXPECT_THAT(rig.history, ElementsAre("a survey", "a0.0", "a0.1", "a1.0", "a1.1", "a2.0", "a2.1", "a assemble", "a finish"));
+  EXPECT_THAT(rig.history,
+              ElementsAre("a survey", "a0.0", "a0.1", "a1.0", "a1.1", "a2.0", "a2.1", "a assemble", "a finish"));
   EXPECT_TRUE(rig.graph.IsDone());
   EXPECT_EQ(rig.graph.progress().computed, kTiles);
 }
@@ -190,7 +193,8 @@ TEST(Manager, DeathsCountAcrossRunsAndALaterRunTriesOnceMoreAfterAllElse) {
   EXPECT_EQ(sixth->graph.rows()[0].status, Status::kFailed);
 
   const auto seventh = run_until_killed("a0.0");
-  EXPECT_THAT(std::vector(seventh->history.end() - 3, seventh->history.end()), ElementsAre("b finish", "(saved)", "a survey"));
+  EXPECT_THAT(std::vector(seventh->history.end() - 3, seventh->history.end()),
+              ElementsAre("b finish", "(saved)", "a survey"));
   EXPECT_EQ(seventh->graph.rows()[0].status, Status::kFailed);
   EXPECT_EQ(run_until_killed("")->graph.rows()[0].status, Status::kOk);
   EXPECT_EQ(DeathLedger(folder.path / "deaths").Count("a"), 0);

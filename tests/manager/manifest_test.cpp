@@ -3,7 +3,8 @@
 #include <random>
 
 #include "manager/cohort.h"
-#include "tests/support/scratch.h"
+#include "tests/support/errors.h"
+#include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {
 namespace {
@@ -11,7 +12,9 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string MistakeIn(const std::string& text) { return MessageOf([&] { ParseManifest(text, "m.csv"); }); }
+std::string MistakeIn(const std::string& text) {
+  return MessageOf([&] { ParseManifest(text, "m.csv"); });
+}
 
 TEST(Manifest, ReadsBackAnyCellsUnderAnySeparatorAndLineEnding) {
   std::mt19937 random(1);
@@ -20,7 +23,8 @@ TEST(Manifest, ReadsBackAnyCellsUnderAnySeparatorAndLineEnding) {
   for (int trial = 0; trial < 2000; ++trial) {
     const std::string separator = pick(std::vector<std::string>{",", ";", "\t"});
     const std::string ending = pick(std::vector<std::string>{"\n", "\r\n", "\r"});
-    std::string text = pick(std::vector<std::string>{"", "My \"study" + ending + ending}) + " Path " + separator + "note" + ending;
+    std::string text =
+        pick(std::vector<std::string>{"", "My \"study" + ending + ending}) + " Path " + separator + "note" + ending;
     std::vector<std::string> cells;
     for (int i = 0; i < 6; ++i) {
       const std::string cell = cells.emplace_back("<" + pick(pieces) + pick(pieces) + ">");
@@ -37,7 +41,9 @@ TEST(Manifest, ReadsBackAnyCellsUnderAnySeparatorAndLineEnding) {
   }
 }
 
-TEST(Manifest, WithOneColumnTakesCommasAsPartOfThePath) { EXPECT_THAT(ParseManifest("path\na, b.svs\n", "m").rows[0].cells, ElementsAre("a, b.svs")); }
+TEST(Manifest, WithOneColumnTakesCommasAsPartOfThePath) {
+  EXPECT_THAT(ParseManifest("path\na, b.svs\n", "m").rows[0].cells, ElementsAre("a, b.svs"));
+}
 
 TEST(Manifest, SaysWhyItIsAmbiguous) {
   EXPECT_THAT(MistakeIn("path,mpp\na.svs,0,5\n"), HasSubstr("m.csv:2: the row has 3 cells and the header 2"));
@@ -64,13 +70,23 @@ TEST(Cohort, TakesPathsFromTheManifestsFolderAndItsScaleFirst) {
 }
 
 TEST(Cohort, RefusesTwoSlidesWithOneId) {
-  EXPECT_THAT(MessageOf([] { CheckIdsDiffer(ListCohort({"a/x.svs", "b/x.ndpi"}, {})); }), HasSubstr("a/x.svs and b/x.ndpi both have the id \"x\""));
+  EXPECT_THAT(MessageOf([] {
+                CheckIdsDiffer(ListCohort({"a/x.svs", "b/x.ndpi"}, {}));
+              }),
+              HasSubstr("a/x.svs and b/x.ndpi both have the id \"x\""));
 }
 
 TEST(Cohort, MakesAnIdSafeOnce) {
-  const std::vector<std::pair<std::string, std::string>> ids{
-      {"../up", "_.._up"}, {"..", "_.."}, {"/etc", "_etc"}, {"=1+1", "_=1+1"}, {"slides.csv", "_slides.csv"}, {".lock", "_.lock"}, {"a\nb", "a_b"},
-      {"Pr\u00e4parat 7, H&E", "Pr\u00e4parat 7, H&E"}, {"Pr\xe4p", "Pr_p"}, {"007", "007"}};
+  const std::vector<std::pair<std::string, std::string>> ids{{"../up", "_.._up"},
+                                                             {"..", "_.."},
+                                                             {"/etc", "_etc"},
+                                                             {"=1+1", "_=1+1"},
+                                                             {"slides.csv", "_slides.csv"},
+                                                             {".lock", "_.lock"},
+                                                             {"a\nb", "a_b"},
+                                                             {"Pr\u00e4parat 7, H&E", "Pr\u00e4parat 7, H&E"},
+                                                             {"Pr\xe4p", "Pr_p"},
+                                                             {"007", "007"}};
   for (const auto& [name, id] : ids) {
     EXPECT_EQ(SafeId(name), id);
     EXPECT_EQ(SafeId(id), id);

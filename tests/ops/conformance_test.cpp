@@ -25,14 +25,21 @@ std::vector<Case> Cases() {
   std::vector<Case> cases{
       {"grayscale", {kRgb}, {"{}"}, 0.51},
       {"channel", {kRgb}, {"{channel: red}", "{channel: green}", "{channel: blue}"}},
-      {"channel_ratio", {kRgb}, {"{numerator: red, denominator: green, above: 4}", "{numerator: blue, denominator: red, above: 1.2}",
-                                 "{numerator: green, denominator: blue, above: 0.37}", "{numerator: red, denominator: blue, above: 0}"}},
-      {"color_deconvolution", {kRgb}, {"{stain: hematoxylin}", "{stain: eosin}", "{stain: residual}", "{stain: dab, stains: hdab}",
-                                       "{stain: 3, stains: [[6, 7, 3], [1, 9, 1], [3, 5, 8]]}"}, 0.51},
+      {"channel_ratio",
+       {kRgb},
+       {"{numerator: red, denominator: green, above: 4}", "{numerator: blue, denominator: red, above: 1.2}",
+        "{numerator: green, denominator: blue, above: 0.37}", "{numerator: red, denominator: blue, above: 0}"}},
+      {"color_deconvolution",
+       {kRgb},
+       {"{stain: hematoxylin}", "{stain: eosin}", "{stain: residual}", "{stain: dab, stains: hdab}",
+        "{stain: 3, stains: [[6, 7, 3], [1, 9, 1], [3, 5, 8]]}"},
+       0.51},
       {"invert", {kRgb}},
       {"invert", {kGray8}},
       {"invert", {kMask}},
-      {"threshold", {kGray8}, {"{above: 128}", "{below: 128}", "{above: 9.5, below: 200.5}", "{above: 255}", "{below: 0}", "{above: -3}"}},
+      {"threshold",
+       {kGray8},
+       {"{above: 128}", "{below: 128}", "{above: 9.5, below: 200.5}", "{above: 255}", "{below: 0}", "{above: -3}"}},
       {"threshold", {kGray16}, {"{above: 20}", "{above: 1, below: 3000.03}", "{below: 5000}"}},
       {"and", {kMask, kMask}},
       {"or", {kMask, kMask}},
@@ -40,7 +47,10 @@ std::vector<Case> Cases() {
       {"gaussian", {kGray8}, {"{sigma: 0.1}", "{sigma: 1}", "{sigma: 2.7}", "{sigma: 20}"}, 0.52},
       {"gaussian", {kGray16}, {"{sigma: 1.5}"}, 3},  // of 65535, at a full-range edge
       {"gaussian", {kRgb}, {"{sigma: 1}"}, 0.52},
-      {"unsharp_mask", {kGray8}, {"{}", "{size: 1}", "{size: 9, sigma: 2, amount: 0.7}", "{size: 31, sigma: 10, amount: 16}"}, 0.8},
+      {"unsharp_mask",
+       {kGray8},
+       {"{}", "{size: 1}", "{size: 9, sigma: 2, amount: 0.7}", "{size: 31, sigma: 10, amount: 16}"},
+       0.8},
       {"unsharp_mask", {kRgb}, {"{}"}, 0.52},
       {"fill_holes", {kMask}},
       {"label", {kMask}, {"{}", "{connectivity: 4}"}},
@@ -53,9 +63,13 @@ std::vector<Case> Cases() {
   };
   for (const Kind kind : {kGray8, kGray16, kMask}) {
     cases.push_back({"subtract", {kind, kind}});
-    for (const char* name : {"erode", "dilate"}) cases.push_back({name, {kind}, {"{radius: 0}", "{radius: 1}", "{radius: 1.5}", "{radius: 4.3}", "{radius: 9}"}});
+    for (const char* name : {"erode", "dilate"})
+      cases.push_back({name, {kind}, {"{radius: 0}", "{radius: 1}", "{radius: 1.5}", "{radius: 4.3}", "{radius: 9}"}});
     for (const char* name : {"open", "close"}) cases.push_back({name, {kind}, {"{radius: 2}"}});
-    cases.push_back({"reconstruct", {kind, kind}, {"{}", "{connectivity: 4}", "{reach: 0}", "{reach: 1}", "{reach: 7, connectivity: 4}", "{reach: 37}", "{reach: 64}"}});
+    cases.push_back({"reconstruct",
+                     {kind, kind},
+                     {"{}", "{connectivity: 4}", "{reach: 0}", "{reach: 1}", "{reach: 7, connectivity: 4}",
+                      "{reach: 37}", "{reach: 64}"}});
     if (kind == kMask) continue;
     cases.push_back({"watershed", {kind, kLabels, kMask}, {"{}", "{from: valleys, connectivity: 4}"}});
     cases.push_back({"pixel_stats", {kObjects, kind}, {"{}"}, 1e-9});
@@ -66,7 +80,8 @@ std::vector<Case> Cases() {
 }
 
 // Around the widths of words, vectors and strips, and tall enough for several threads.
-constexpr std::array<Size, 9> kSizes{{{1, 1}, {1, 19}, {23, 1}, {2, 2}, {63, 17}, {64, 9}, {129, 45}, {21, 139}, {1091, 5}}};
+constexpr std::array<Size, 9> kSizes{
+    {{1, 1}, {1, 19}, {23, 1}, {2, 2}, {63, 17}, {64, 9}, {129, 45}, {21, 139}, {1091, 5}}};
 
 Oracle OracleFor(const std::string& name) {
   std::map<std::string, Oracle> all = PixelOracles();
@@ -85,7 +100,9 @@ Signature SignatureOf(const Case& test, const std::string& arguments) {
   for (const Parameter& parameter : FindOperation(test.operation)->parameters) {
     const Node* node = given.Find(parameter.name);
     if (node == nullptr && parameter.fallback.empty()) continue;
-    signature.args.Set(parameter.name, ToArgument(ReadSetting(node != nullptr ? *node : Node{.scalar = parameter.fallback}, parameter), parameter, {}));
+    signature.args.Set(parameter.name,
+                       ToArgument(ReadSetting(node != nullptr ? *node : Node{.scalar = parameter.fallback}, parameter),
+                                  parameter, {}));
   }
   return signature;
 }
@@ -100,7 +117,9 @@ Picture Apply(const Case& test, const Signature& signature, const Pictures& inpu
   const Value result = FindOperation(test.operation)->on_cpu(call);
   Picture picture = ToPicture(result);
   if (!std::holds_alternative<Rgb>(result)) return picture;
-  return Draw({size.width, 3 * size.height}, [&](Point p) { return ChannelOf(picture[{p.x, p.y % size.height}], p.y / size.height); });
+  return Draw({size.width, 3 * size.height}, [&](Point p) {
+    return ChannelOf(picture[{p.x, p.y % size.height}], p.y / size.height);
+  });
 }
 
 testing::AssertionResult Agree(const Picture& actual, const Picture& expected, double tolerance, bool is_relative) {
@@ -108,7 +127,8 @@ testing::AssertionResult Agree(const Picture& actual, const Picture& expected, d
   for (const Point p : expected.Points()) {
     const double allowed = is_relative ? tolerance * std::max(1.0, std::abs(expected[p])) : tolerance;
     if (std::abs(actual[p] - expected[p]) <= allowed || (std::isnan(actual[p]) && std::isnan(expected[p]))) continue;
-    return testing::AssertionFailure() << "at " << p.x << ", " << p.y << " it is " << actual[p] << " instead of " << expected[p];
+    return testing::AssertionFailure() << "at " << p.x << ", " << p.y << " it is " << actual[p] << " instead of "
+                                       << expected[p];
   }
   return testing::AssertionSuccess();
 }
@@ -134,7 +154,8 @@ std::vector<Pictures> InputsFor(const Case& test, Size size, std::mt19937& rando
   for (const Pattern pattern : kPatterns) {
     for (const Pattern other : {pattern, Pattern::kSpecks, Pattern::kNoise}) {
       Pictures& inputs = sets.emplace_back();
-      for (const Kind& kind : test.inputs) inputs.push_back(MakePicture(&kind == &test.inputs.back() ? pattern : other, size, kind, random));
+      for (const Kind& kind : test.inputs)
+        inputs.push_back(MakePicture(&kind == &test.inputs.back() ? pattern : other, size, kind, random));
       if (test.inputs.size() == 1) break;
     }
   }
@@ -150,7 +171,8 @@ TEST_P(Conformance, MatchesItsOracleOnEveryInstructionSet) {
     const std::vector<Pictures> sets = InputsFor(test, size, random);
     for (const std::string& arguments : test.arguments) {
       for (const Pictures& inputs : sets) {
-        SCOPED_TRACE(fmt::format("{} on {} x {}, input set {}", arguments, size.width, size.height, &inputs - sets.data()));
+        SCOPED_TRACE(
+            fmt::format("{} on {} x {}, input set {}", arguments, size.width, size.height, &inputs - sets.data()));
         CheckEverywhere(test, SignatureOf(test, arguments), inputs);
         if (HasFailure()) return;
       }
@@ -159,10 +181,13 @@ TEST_P(Conformance, MatchesItsOracleOnEveryInstructionSet) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<int>(Cases().size())),
-                         [](const auto& test) { return fmt::format("{}_{}", Cases()[test.param].operation, test.param); });
+                         [](const auto& test) {
+                           return fmt::format("{}_{}", Cases()[test.param].operation, test.param);
+                         });
 
 TEST(Catalog, EveryOperationHasAConformanceCase) {
-  for (const std::string& name : OperationNames()) EXPECT_GT(std::ranges::count(Cases(), name, &Case::operation), 0) << name;
+  for (const std::string& name : OperationNames())
+    EXPECT_GT(std::ranges::count(Cases(), name, &Case::operation), 0) << name;
 }
 
 // The halo is built on this promise.
@@ -172,7 +197,8 @@ TEST(Catalog, NoLocalOperationReachesFurtherThanItDeclares) {
   for (const Case& test : Cases()) {
     for (const std::string& arguments : test.arguments) {
       const Signature signature = SignatureOf(test, arguments);
-      if (!PixelOracles().contains(test.operation) || (test.operation == "reconstruct" && !signature.args.Has("reach"))) continue;
+      if (!PixelOracles().contains(test.operation) || (test.operation == "reconstruct" && !signature.args.Has("reach")))
+        continue;
       Pictures whole;
       Pictures cut;
       for (const Kind kind : test.inputs) {
@@ -180,9 +206,11 @@ TEST(Catalog, NoLocalOperationReachesFurtherThanItDeclares) {
         cut.push_back(Draw({100, size.height}, [&](Point p) { return whole.back()[p]; }));
       }
       const auto core = [&](const Picture& result) {
-        return Draw({100 - FindOperation(test.operation)->reach(signature.args), size.height}, [&](Point p) { return result[p]; });
+        return Draw({100 - FindOperation(test.operation)->reach(signature.args), size.height},
+                    [&](Point p) { return result[p]; });
       };
-      EXPECT_TRUE(Agree(core(Apply(test, signature, cut)), core(Apply(test, signature, whole)), 0, false)) << test.operation << arguments;
+      EXPECT_TRUE(Agree(core(Apply(test, signature, cut)), core(Apply(test, signature, whole)), 0, false))
+          << test.operation << arguments;
     }
   }
 }

@@ -29,7 +29,8 @@ Oracle PerObject(int columns, const std::function<Row(const Pixels&, const Pictu
 double Perimeter(const Pixels& pixels, const Picture& labels) {
   const auto is_inside = [&](Point p) { return labels.Contains(p) && labels[p] == labels[pixels[0]]; };
   const auto is_border = [&](Point p) {
-    return is_inside(p) && !(is_inside({p.x - 1, p.y}) && is_inside({p.x + 1, p.y}) && is_inside({p.x, p.y - 1}) && is_inside({p.x, p.y + 1}));
+    return is_inside(p) && !(is_inside({p.x - 1, p.y}) && is_inside({p.x + 1, p.y}) && is_inside({p.x, p.y - 1}) &&
+                             is_inside({p.x, p.y + 1}));
   };
   double length = 0;
   for (const Point p : pixels) {
@@ -46,19 +47,25 @@ double Perimeter(const Pixels& pixels, const Picture& labels) {
 // In half pixels, with OpenCV's hull.
 int ConvexArea(const Pixels& pixels, const Rect& box) {
   std::vector<cv::Point> midpoints;
-  for (const auto& [x, y] : pixels) midpoints.insert(midpoints.end(), {{2 * x - 1, 2 * y}, {2 * x + 1, 2 * y}, {2 * x, 2 * y - 1}, {2 * x, 2 * y + 1}});
+  for (const auto& [x, y] : pixels)
+    midpoints.insert(midpoints.end(), {{2 * x - 1, 2 * y}, {2 * x + 1, 2 * y}, {2 * x, 2 * y - 1}, {2 * x, 2 * y + 1}});
   std::vector<cv::Point> hull;
   cv::convexHull(midpoints, hull);
   int area = 0;
-  for (const Point p : Picture(box.size()).Points()) area += cv::pointPolygonTest(hull, cv::Point(2 * (box.x0 + p.x), 2 * (box.y0 + p.y)), false) >= 0;
+  for (const Point p : Picture(box.size()).Points())
+    area += cv::pointPolygonTest(hull, cv::Point(2 * (box.x0 + p.x), 2 * (box.y0 + p.y)), false) >= 0;
   return area;
 }
 
 Row Shape(const Pixels& pixels, const Pictures& in, const Signature& /*step*/) {
   const auto area = static_cast<double>(pixels.size());
-  const auto sum = [&](const auto& term) { return std::transform_reduce(pixels.begin(), pixels.end(), 0.0, std::plus(), term); };
+  const auto sum = [&](const auto& term) {
+    return std::transform_reduce(pixels.begin(), pixels.end(), 0.0, std::plus(), term);
+  };
   const auto covariance = [&](int Point::*u, int Point::*v) {
-    return (area * sum([&](Point p) { return p.*u * p.*v; }) - sum([&](Point p) { return 1.0 * p.*u; }) * sum([&](Point p) { return 1.0 * p.*v; })) / (area * area);
+    return (area * sum([&](Point p) { return p.*u * p.*v; }) -
+            sum([&](Point p) { return 1.0 * p.*u; }) * sum([&](Point p) { return 1.0 * p.*v; })) /
+           (area * area);
   };
   const double xx = covariance(&Point::x, &Point::x);
   const double xy = covariance(&Point::x, &Point::y);
@@ -68,10 +75,19 @@ Row Shape(const Pixels& pixels, const Pictures& in, const Signature& /*step*/) {
   Rect box = Rect::At(pixels[0], {1, 1});
   for (const Point p : pixels) box = box.Union(Rect::At(p, {1, 1}));
   const double perimeter = Perimeter(pixels, in[0]);
-  return {area, perimeter, 4 * std::sqrt(major), 4 * std::sqrt(minor), major > 0 ? std::sqrt(1 - minor / major) : 0,
+  return {area,
+          perimeter,
+          4 * std::sqrt(major),
+          4 * std::sqrt(minor),
+          major > 0 ? std::sqrt(1 - minor / major) : 0,
           xx == yy && xy == 0 ? std::numbers::pi / 4 : std::atan2(2 * xy, yy - xx) / 2,
-          perimeter > 0 ? 4 * std::numbers::pi * area / perimeter / perimeter : NAN, area / box.width() / box.height(), area / ConvexArea(pixels, box),
-          1.0 * box.x0, 1.0 * box.y0, 1.0 * box.width(), 1.0 * box.height()};
+          perimeter > 0 ? 4 * std::numbers::pi * area / perimeter / perimeter : NAN,
+          area / box.width() / box.height(),
+          area / ConvexArea(pixels, box),
+          1.0 * box.x0,
+          1.0 * box.y0,
+          1.0 * box.width(),
+          1.0 * box.height()};
 }
 
 // `values` are in the image's unit, and bin 0 begins at `first_bin`.
@@ -80,10 +96,13 @@ Row Statistics(Row values, double first_bin, double bin_width) {
   const auto count = static_cast<double>(values.size());
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   const auto moment = [&](int order) {
-    return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(), [&](double value) { return std::pow(value - mean, order); }) / count;
+    return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                                 [&](double value) { return std::pow(value - mean, order); }) /
+           count;
   };
   std::map<double, double> shares;
-  for (const double value : values) shares[std::clamp(std::floor((value - first_bin) / bin_width), 0.0, 255.0)] += 1 / count;
+  for (const double value : values)
+    shares[std::clamp(std::floor((value - first_bin) / bin_width), 0.0, 255.0)] += 1 / count;
   double entropy = 0;
   double energy = 0;
   for (const auto& [bin, share] : shares) {
@@ -91,8 +110,15 @@ Row Statistics(Row values, double first_bin, double bin_width) {
     energy += share * share;
   }
   const bool is_flat = values.front() == values.back();
-  return {mean, (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.front(), values.back(), std::sqrt(moment(2)),
-          is_flat ? NAN : moment(3) / std::pow(moment(2), 1.5), is_flat ? NAN : moment(4) / moment(2) / moment(2) - 3, entropy, energy};
+  return {mean,
+          (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2,
+          values.front(),
+          values.back(),
+          std::sqrt(moment(2)),
+          is_flat ? NAN : moment(3) / std::pow(moment(2), 1.5),
+          is_flat ? NAN : moment(4) / moment(2) / moment(2) - 3,
+          entropy,
+          energy};
 }
 
 // The harness's 16-bit images are distance maps.

@@ -6,10 +6,14 @@ namespace slidemill::test {
 namespace {
 
 Oracle PerPixel(const std::function<double(double a, double b, const Signature&)>& value) {
-  return [=](const Pictures& in, const Signature& step) { return Draw(in[0].size, [&](Point p) { return value(in[0][p], in.back()[p], step); }); };
+  return [=](const Pictures& in, const Signature& step) {
+    return Draw(in[0].size, [&](Point p) { return value(in[0][p], in.back()[p], step); });
+  };
 }
 
-double Named(double color, const std::string& channel) { return ChannelOf(color, static_cast<int>(std::string("rgb").find(channel[0]))); }
+double Named(double color, const std::string& channel) {
+  return ChannelOf(color, static_cast<int>(std::string("rgb").find(channel[0])));
+}
 
 // The harness takes a colour result apart, so a colour image is filtered as three grey ones, one above the other.
 Oracle PerChannel(const Oracle& gray) {
@@ -48,7 +52,9 @@ Picture Gaussian(const Pictures& in, const Signature& step) {
 
 Picture Unsharp(const Pictures& in, const Signature& step) {
   const Picture blurred = Blur(in[0], step.args.Number("sigma"), step.args.Whole("size") / 2);
-  return Draw(in[0].size, [&](Point p) { return std::clamp(in[0][p] + step.args.Number("amount") * (in[0][p] - blurred[p]), 0.0, 255.0); });
+  return Draw(in[0].size, [&](Point p) {
+    return std::clamp(in[0][p] + step.args.Number("amount") * (in[0][p] - blurred[p]), 0.0, 255.0);
+  });
 }
 
 // `sign` is 1 to dilate and -1 to erode.
@@ -78,7 +84,8 @@ using Row = std::array<double, 3>;
 
 double Determinant(const std::array<Row, 3>& m) {
   double sum = 0;
-  for (int i = 0; i < 3; ++i) sum += m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
+  for (int i = 0; i < 3; ++i)
+    sum += m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
   return sum;
 }
 
@@ -88,13 +95,16 @@ double Deconvolve(double color, double /*b*/, const Signature& step) {
   std::vector<double> v{0.650, 0.704, 0.286, 0.072, 0.990, 0.105};
   if (args.Is("stains", "hdab")) v = {0.650, 0.704, 0.286, 0.268, 0.570, 0.776};
   if (!args.Is("stains", "he") && !args.Is("stains", "hdab")) v = args.Numbers("stains");
-  if (v.size() == 6) v.insert(v.end(), {v[1] * v[5] - v[2] * v[4], v[2] * v[3] - v[0] * v[5], v[0] * v[4] - v[1] * v[3]});
+  if (v.size() == 6)
+    v.insert(v.end(), {v[1] * v[5] - v[2] * v[4], v[2] * v[3] - v[0] * v[5], v[0] * v[4] - v[1] * v[3]});
   std::array<Row, 3> stains{};
-  for (size_t i = 0; i < 9; ++i) stains[i / 3][i % 3] = v[i] / std::hypot(v[i / 3 * 3], v[i / 3 * 3 + 1], v[i / 3 * 3 + 2]);
+  for (size_t i = 0; i < 9; ++i)
+    stains[i / 3][i % 3] = v[i] / std::hypot(v[i / 3 * 3], v[i / 3 * 3 + 1], v[i / 3 * 3 + 2]);
   const std::map<std::string, int> places{{"hematoxylin", 0}, {"eosin", 1}, {"dab", 1}, {"residual", 2}};
   std::array<Row, 3> replaced = stains;
   for (int c = 0; c < 3; ++c) {
-    replaced[args.IsNumber("stain") ? args.Whole("stain") - 1 : places.at(args.Word("stain"))][c] = -std::log10(std::max(ChannelOf(color, c), 1.0) / 255);
+    replaced[args.IsNumber("stain") ? args.Whole("stain") - 1 : places.at(args.Word("stain"))][c] =
+        -std::log10(std::max(ChannelOf(color, c), 1.0) / 255);
   }
   return 32768 + 1024 * Determinant(replaced) / Determinant(stains);
 }
@@ -106,7 +116,8 @@ double Threshold(double stored, double /*b*/, const Signature& step) {
 
 // In hundredths, so that the comparison is exact.
 double Ratio(double color, double /*b*/, const Signature& step) {
-  return 100 * Named(color, step.args.Word("numerator")) > std::round(100 * step.args.Number("above")) * Named(color, step.args.Word("denominator"));
+  return 100 * Named(color, step.args.Word("numerator")) >
+         std::round(100 * step.args.Number("above")) * Named(color, step.args.Word("denominator"));
 }
 
 }  // namespace
@@ -133,11 +144,15 @@ Picture ReconstructionOracle(const Picture& marker, const Picture& limit, int co
 std::map<std::string, Oracle> PixelOracles() {
   using Step = const Signature&;
   return {
-      {"grayscale", PerPixel([](double a, double, Step) { return 0.299 * ChannelOf(a, 0) + 0.587 * ChannelOf(a, 1) + 0.114 * ChannelOf(a, 2); })},
+      {"grayscale", PerPixel([](double a, double, Step) {
+         return 0.299 * ChannelOf(a, 0) + 0.587 * ChannelOf(a, 1) + 0.114 * ChannelOf(a, 2);
+       })},
       {"channel", PerPixel([](double a, double, Step step) { return Named(a, step.args.Word("channel")); })},
       {"channel_ratio", PerPixel(Ratio)},
       {"color_deconvolution", PerPixel(Deconvolve)},
-      {"invert", PerChannel(PerPixel([](double a, double, Step step) { return (step.input_types[0].kind == Kind::kMask ? 1 : 255) - a; }))},
+      {"invert", PerChannel(PerPixel([](double a, double, Step step) {
+         return (step.input_types[0].kind == Kind::kMask ? 1 : 255) - a;
+       }))},
       {"subtract", PerPixel([](double a, double b, Step) { return std::max(a - b, 0.0); })},
       {"threshold", PerPixel(Threshold)},
       {"and", PerPixel([](double a, double b, Step) { return a != 0 && b != 0; })},
@@ -149,8 +164,10 @@ std::map<std::string, Oracle> PixelOracles() {
       {"dilate", WithDisk({1})},
       {"open", WithDisk({-1, 1})},
       {"close", WithDisk({1, -1})},
-      {"reconstruct", [](const Pictures& in, Step step) {
-         return ReconstructionOracle(in[0], in[1], static_cast<int>(step.args.connectivity()), static_cast<int>(step.args.Number("reach", -1)));
+      {"reconstruct",
+       [](const Pictures& in, Step step) {
+         return ReconstructionOracle(in[0], in[1], static_cast<int>(step.args.connectivity()),
+                                     static_cast<int>(step.args.Number("reach", -1)));
        }},
   };
 }

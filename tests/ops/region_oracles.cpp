@@ -33,7 +33,9 @@ Picture AreaThreshold(const Pictures& in, const Signature& step) {
   const Picture labels = step.input_types[0].kind == Kind::kMask ? NumberRegions(in[0], ConnectivityOf(step)) : in[0];
   std::map<double, int> areas;
   for (const double label : labels.pixels) ++areas[label];
-  const auto is_kept = [&](int area) { return area >= step.args.Number("min", 0) && area <= step.args.Number("max", 1e9); };
+  const auto is_kept = [&](int area) {
+    return area >= step.args.Number("min", 0) && area <= step.args.Number("max", 1e9);
+  };
   return Renumbered(Draw(labels.size, [&](Point p) { return is_kept(areas[labels[p]]) ? in[0][p] : 0; }));
 }
 
@@ -50,7 +52,8 @@ Picture Distance(const Pictures& in, const Signature& /*step*/) {
 
 Picture HMaxima(const Pictures& in, const Signature& step) {
   const double h = step.args.Number("h") / step.input_types[0].encoding.step;
-  const Picture flat = ReconstructionOracle(Draw(in[0].size, [&](Point p) { return std::max(in[0][p] - h, 0.0); }), in[0], 8, -1);
+  const Picture flat =
+      ReconstructionOracle(Draw(in[0].size, [&](Point p) { return std::max(in[0][p] - h, 0.0); }), in[0], 8, -1);
   const Picture plateaus = NumberRegions(flat, 8);
   std::set<double> overlooked{0};
   for (const Point p : flat.Points()) {

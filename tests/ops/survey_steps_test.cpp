@@ -21,7 +21,8 @@ double Otsu(const Picture& image, const Picture& counted) {
 TEST(Otsu, DividesWhereOpenCvDoes) {
   std::mt19937 random(1);
   std::normal_distribution<double> noise(0, 25);
-  const Picture image = Draw({300, 300}, [&](Point p) { return std::round(std::clamp((p.x < 70 ? 70 : 180) + noise(random), 0.0, 255.0)); });
+  const Picture image = Draw(
+      {300, 300}, [&](Point p) { return std::round(std::clamp((p.x < 70 ? 70 : 180) + noise(random), 0.0, 255.0)); });
   cv::Mat bytes;
   cv::Mat(image.pixels).convertTo(bytes, CV_8U);
   EXPECT_EQ(Otsu(image, Picture(image.size, 1)), cv::threshold(bytes, bytes, 0, 255, cv::THRESH_OTSU) + 0.5);
@@ -36,14 +37,17 @@ TEST(Otsu, LeavesNothingAboveOrBelowInAFlatImage) { EXPECT_EQ(Otsu(Picture({9, 9
 
 Objects Own(const std::vector<Rect>& regions, const TissueMask& tissue) {
   const Rect window{90, 90, 130, 130};
-  const Picture mask = Draw(window.size(), [&](Point p) { return std::ranges::any_of(regions, [&](const Rect& r) { return r.Contains(p + window.origin()); }); });
+  const Picture mask = Draw(window.size(), [&](Point p) {
+    return std::ranges::any_of(regions, [&](const Rect& r) { return r.Contains(p + window.origin()); });
+  });
   const Value labels = ToValue(NumberRegions(mask, 8), Kind::kLabels);
   const Frame frame{window, {100, 100, 120, 120}, {{200, 200}}, 10, &tissue};
   return std::get<Objects>(kOwnObjects.on_cpu({{}, frame, {&labels}}));
 }
 
 TEST(OwnObjects, BelongToTheTileThatHoldsTheirAnchor) {
-  const Objects objects = Own({{99, 104, 105, 106}, {104, 99, 106, 103}, {119, 119, 125, 125}}, TissueMask::Everywhere({200, 200}));
+  const Objects objects =
+      Own({{99, 104, 105, 106}, {104, 99, 106, 103}, {119, 119, 125, 125}}, TissueMask::Everywhere({200, 200}));
   ASSERT_EQ(objects.list.size(), 1U);
   EXPECT_EQ(objects.list[0].anchor(), (Point{29, 29}));
   EXPECT_EQ(objects.list[0].area, 36);

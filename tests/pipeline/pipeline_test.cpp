@@ -2,7 +2,7 @@
 
 #include "pipeline/built_in.h"
 #include "pipeline/plan.h"
-#include "tests/support/scratch.h"
+#include "tests/support/errors.h"
 
 namespace slidemill::test {
 namespace {
@@ -12,7 +12,8 @@ using testing::HasSubstr;
 // `step` lands on line 5.
 std::string WithStep(const std::string& step, const std::string& top = "tissue: auto") {
   return top + "\nstages:\n  - steps:\n    - {op: grayscale, in: slide, out: gray}\n    - " + step +
-         "\n    - {op: threshold, in: gray, below: 128, out: mask}\n    - {op: label, out: nuclei}\noutputs: {objects: nuclei}\n";
+         "\n    - {op: threshold, in: gray, below: 128, out: mask}\n    - {op: label, out: nuclei}\noutputs: {objects: "
+         "nuclei}\n";
 }
 
 std::string MistakeIn(const std::string& text, const std::vector<std::string>& overrides = {}) {
@@ -24,7 +25,9 @@ Plan PlanOf(const std::string& name, std::optional<double> mpp, const std::vecto
   return MakePlan(pipeline, ChooseScale(pipeline, {1000, 1000}, mpp));
 }
 
-const Plan::Step& StepOf(const Plan& plan, const std::string& name) { return *std::ranges::find(plan.steps, name, &Plan::Step::name); }
+const Plan::Step& StepOf(const Plan& plan, const std::string& name) {
+  return *std::ranges::find(plan.steps, name, &Plan::Step::name);
+}
 
 TEST(Pipeline, AMistakeInAStepGivesItsLineAndARemedy) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
@@ -41,7 +44,9 @@ TEST(Pipeline, AMistakeInAStepGivesItsLineAndARemedy) {
       {"{op: open, radius: 1, radius: 2}", "\"radius\" is given twice"},
       {"{op: open, in: grey, radius: 1}", R"(no earlier step has "out: grey"; did you mean "gray"?)"},
       {"{op: open, in: mask, radius: 1}", "no earlier step has \"out: mask\""},
-      {"{op: open, in: slide, radius: 1}", "open needs a grey image or a mask as its image, but \"slide\" is a colour image; put grayscale or channel before it"},
+      {"{op: open, in: slide, radius: 1}",
+       "open needs a grey image or a mask as its image, but \"slide\" is a colour image; put grayscale or channel "
+       "before it"},
       {"{op: label}", "label needs a mask as its mask, but \"gray\" is an 8-bit grey image; put threshold before it"},
       {"{op: subtract}", "subtract takes 2 inputs, not 1"},
       {"{op: invert, out: gray}", "the name \"gray\" is taken"},
@@ -52,11 +57,13 @@ TEST(Pipeline, AMistakeInAStepGivesItsLineAndARemedy) {
       {"{op: unsharp_mask, size: 4}", "unsharp_mask: size must be odd"},
       {"{op: gaussian, sigma: -1}", "sigma cannot be \"-1\""},
       {"{op: channel, in: slide, channel: gren}", R"(channel cannot be "gren"; did you mean "green"?)"},
-      {"{op: color_deconvolution, in: slide, stain: 1, stains: [[1, 1, 0], [2, 2, 0]]}", "color_deconvolution: the stain vectors are zero or too much alike"},
+      {"{op: color_deconvolution, in: slide, stain: 1, stains: [[1, 1, 0], [2, 2, 0]]}",
+       "color_deconvolution: the stain vectors are zero or too much alike"},
       {"{op: color_deconvolution, in: slide, stain: dab}", "color_deconvolution: he has no DAB"},
       {"open", "a step must be made of"},
   };
-  for (const auto& [step, message] : mistakes) EXPECT_THAT(MistakeIn(WithStep(step)), HasSubstr("p.yaml:5: " + message));
+  for (const auto& [step, message] : mistakes)
+    EXPECT_THAT(MistakeIn(WithStep(step)), HasSubstr("p.yaml:5: " + message));
 }
 
 TEST(Pipeline, AMistakeAtTheTopGivesItsLineAndARemedy) {
@@ -69,22 +76,26 @@ TEST(Pipeline, AMistakeAtTheTopGivesItsLineAndARemedy) {
       {"max_object_size: 0", "max_object_size cannot be"},
       {"a: b: c", "not valid YAML"},
   };
-  for (const auto& [top, message] : mistakes) EXPECT_THAT(MistakeIn(WithStep("{op: invert}", top)), HasSubstr("p.yaml:1: " + message));
+  for (const auto& [top, message] : mistakes)
+    EXPECT_THAT(MistakeIn(WithStep("{op: invert}", top)), HasSubstr("p.yaml:1: " + message));
   EXPECT_THAT(MistakeIn("# nothing\n"), HasSubstr("the pipeline is empty"));
 }
 
 TEST(Pipeline, RefusesWhatIsPastALimit) {
   EXPECT_THAT(MistakeIn("stages: " + std::string(5000, '[')), HasSubstr("limit of 16 levels"));
   std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n";
-  for (int i = 1; i < 12; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
+  for (int i = 1; i < 12; ++i)
+    bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
   EXPECT_THAT(MistakeIn(bomb), HasSubstr("aliases written out, the pipeline exceeds the limit"));
   EXPECT_THAT(MistakeIn("a: &a [*a]"), HasSubstr("an alias refers to the node that it is in"));
-  EXPECT_THAT(MistakeIn(WithStep("{op: reconstruct, in: [gray, gray], reach: 1000}", "max_object_size: 2000")), HasSubstr("halo of 3000px, over the limit of 2048px"));
+  EXPECT_THAT(MistakeIn(WithStep("{op: reconstruct, in: [gray, gray], reach: 1000}", "max_object_size: 2000")),
+              HasSubstr("halo of 3000px, over the limit of 2048px"));
 }
 
 TEST(Pipeline, OverridesAreCheckedLikeTheFile) {
   const std::string text = WithStep("{op: open, radius: 1, out: opened}");
-  EXPECT_THAT(MistakeIn(text, {"opend.radius=2"}), HasSubstr(R"(--set opend.radius=2: no step has "out: opend"; did you mean "opened"?)"));
+  EXPECT_THAT(MistakeIn(text, {"opend.radius=2"}),
+              HasSubstr(R"(--set opend.radius=2: no step has "out: opend"; did you mean "opened"?)"));
   EXPECT_THAT(MistakeIn(text, {"opened.radius=big"}), HasSubstr("--set opened.radius=big: radius cannot be"));
   EXPECT_THAT(MistakeIn(text, {"tisue=all"}), HasSubstr("did you mean \"tissue\"?"));
   EXPECT_THAT(MistakeIn(text, {"tissue"}), HasSubstr("write KEY=VALUE"));
@@ -93,7 +104,8 @@ TEST(Pipeline, OverridesAreCheckedLikeTheFile) {
 
 TEST(Pipeline, WarnsOfUnboundedGreyReconstructionAndOfUnusedSteps) {
   const Pipeline pipeline = LoadPipeline({"p.yaml", WithStep("{op: reconstruct, in: [gray, gray]}")});
-  EXPECT_THAT(pipeline.warnings, testing::ElementsAre(HasSubstr("p.yaml:5: reconstruct: without a reach"), HasSubstr("p.yaml:5: nothing uses")));
+  EXPECT_THAT(pipeline.warnings, testing::ElementsAre(HasSubstr("p.yaml:5: reconstruct: without a reach"),
+                                                      HasSubstr("p.yaml:5: nothing uses")));
 }
 
 TEST(Pipeline, NeedsAScaleOnlyIfItUsesMicrons) {
@@ -111,7 +123,9 @@ TEST(Pipeline, BuiltInOnesLoadWithoutWarningsAndTheirDescriptionsLoadAsThemselve
 }
 
 TEST(Pipeline, FingerprintFollowsTheMeaningAndNotTheSpelling) {
-  const auto fingerprint = [](const std::string& step, const std::string& top) { return FingerprintOf(LoadPipeline({"p", WithStep(step, top)})); };
+  const auto fingerprint = [](const std::string& step, const std::string& top) {
+    return FingerprintOf(LoadPipeline({"p", WithStep(step, top)}));
+  };
   const std::string plain = fingerprint("{op: open, radius: 2}", "tissue: auto");
   EXPECT_EQ(fingerprint("{radius: 2.0 px, in: gray, op: open}  # a comment", "tile_size: 512"), plain);
   EXPECT_NE(fingerprint("{op: open, radius: 3}", "tissue: auto"), plain);
@@ -124,7 +138,8 @@ TEST(Plan, HaloIsTheLongestPathPlusTheLargestObject) {
 }
 
 TEST(Plan, ReducesByTheNearestWholeFactor) {
-  for (const auto& [mpp, factor] : {std::pair{0.25, 2}, {0.263, 2}, {0.34, 1}, {0.17, 3}, {2.0, 1}}) EXPECT_EQ(PlanOf("classic", mpp).scale.factor, factor) << mpp;
+  for (const auto& [mpp, factor] : {std::pair{0.25, 2}, {0.263, 2}, {0.34, 1}, {0.17, 3}, {2.0, 1}})
+    EXPECT_EQ(PlanOf("classic", mpp).scale.factor, factor) << mpp;
   EXPECT_DOUBLE_EQ(StepOf(PlanOf("basic", 0.263), "nuclei").signature.args.Number("min"), 5 / (0.526 * 0.526));
 }
 

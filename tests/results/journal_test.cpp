@@ -1,6 +1,7 @@
 #include "results/journal.h"
 
-#include "tests/support/scratch.h"
+#include "tests/support/errors.h"
+#include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {
 namespace {
@@ -49,7 +50,9 @@ TEST_F(JournalTest, GivesBackWhatWasAppended) {
   EXPECT_EQ(Section(1, 1), "");
 }
 
-TEST_F(JournalTest, IgnoresTheRecordsOfAnotherSurvey) { EXPECT_TRUE(Journal(folder.path, 43).Index(Journal::Check::kHeaders).empty()); }
+TEST_F(JournalTest, IgnoresTheRecordsOfAnotherSurvey) {
+  EXPECT_TRUE(Journal(folder.path, 43).Index(Journal::Check::kHeaders).empty());
+}
 
 TEST_F(JournalTest, AnyFlippedByteCostsItsTileAlone) {
   for (size_t at = 0; at < bytes.size(); ++at) {

@@ -19,10 +19,11 @@ std::string Printf(const char* format, double value) {
 
 TEST(Numbers, HaveTheDigitsOfPrintf) {
   std::mt19937_64 random(1);
-  std::vector<double> values{1, 0.1, 1e-4, 9.999995e-5, 999999.5, 99999.95, 1e6, 12.53125, 0.125, 0.375, 100000, 1e-300, 1e300, 0.001, 1000};
+  std::vector<double> values{1,     0.1,   1e-4,   9.999995e-5, 999999.5, 99999.95, 1e6, 12.53125,
+                             0.125, 0.375, 100000, 1e-300,      1e300,    0.001,    1000};
   for (int i = 0; i < 200000; ++i) {
     values.push_back(std::pow(10.0, std::uniform_real_distribution(-6.0, 8.0)(random)));
-    values.push_back(static_cast<double>(1 + random() % 100000) / 1024);  // with exact ties
+    values.push_back(static_cast<double>(1 + random() % 100000) / 1024);   // with exact ties
     values.push_back(static_cast<double>(1 + random() % 20000000) / 2e5);  // with near ones
   }
   for (const double value : values) {

@@ -27,7 +27,8 @@ TEST(Outline, HasSimpleRingsThatEncloseExactlyThePixelsAndAShellForEachPart) {
   std::mt19937 random(1);
   OutlineTracer tracer;
   for (int trial = 0; trial < 80; ++trial) {
-    const Picture labels = NumberRegions(MakePicture(kPatterns[trial % kPatterns.size()], {23, 17}, Kind::kMask, random), 8);
+    const Picture labels =
+        NumberRegions(MakePicture(kPatterns[trial % kPatterns.size()], {23, 17}, Kind::kMask, random), 8);
     const Value objects = ToValue(labels, Kind::kObjects);
     for (const Object& object : std::get<Objects>(objects).list) {
       const Picture own = Draw(labels.size, [&](Point p) { return labels[p] == labels[object.anchor()]; });
@@ -35,7 +36,8 @@ TEST(Outline, HasSimpleRingsThatEncloseExactlyThePixelsAndAShellForEachPart) {
       Picture winding(labels.size);
       for (const Outline::Ring& ring : outline.rings) AddWinding(outline.CornersOf(ring), winding);
       ASSERT_EQ(winding.pixels, own.pixels);
-      ASSERT_EQ(std::ranges::count(outline.rings, true, &Outline::Ring::is_shell), std::ranges::max(NumberRegions(own, 4).pixels));
+      ASSERT_EQ(std::ranges::count(outline.rings, true, &Outline::Ring::is_shell),
+                std::ranges::max(NumberRegions(own, 4).pixels));
     }
   }
 }

@@ -17,7 +17,8 @@ Picture Spiral(Size size) {
   for (int turns = 0; turns < 2;) {
     spiral[at] = 1;
     const Point next = at + heading;
-    if (spiral.Contains(next) && spiral[next] == 0 && (!spiral.Contains(next + heading) || spiral[next + heading] == 0)) {
+    if (spiral.Contains(next) && spiral[next] == 0 &&
+        (!spiral.Contains(next + heading) || spiral[next + heading] == 0)) {
       at = next;
       turns = 0;
     } else {
@@ -69,7 +70,8 @@ template <class T>
 Plane<T> ToPlane(const Picture& picture, const std::function<double(double)>& convert) {
   std::minstd_rand noise;
   Plane<T> plane(picture.size);
-  std::generate_n(plane.Row(0) - Plane<T>::kSlack, plane.stride() * plane.height(), [&] { return static_cast<T>(noise()); });
+  std::generate_n(plane.Row(0) - Plane<T>::kSlack, plane.stride() * plane.height(),
+                  [&] { return static_cast<T>(noise()); });
   for (const Point p : picture.Points()) plane(p.x, p.y) = static_cast<T>(convert(picture[p]));
   return plane;
 }
@@ -171,7 +173,8 @@ Value ToValue(const Picture& picture, Kind kind) {
   if (kind == Kind::kObjects) return cpu::Gather(ToLabels(picture), cpu::Selection(picture.pixels.size(), 1));
   if (kind == Kind::kRgb) {
     Rgb rgb;
-    for (int c = 0; c < 3; ++c) rgb.channels[c] = ToPlane<uint8_t>(picture, [c](double color) { return ChannelOf(color, c); });
+    for (int c = 0; c < 3; ++c)
+      rgb.channels[c] = ToPlane<uint8_t>(picture, [c](double color) { return ChannelOf(color, c); });
     return rgb;
   }
   Mask mask(picture.size);
@@ -182,8 +185,10 @@ Value ToValue(const Picture& picture, Kind kind) {
 }
 
 Picture ToPicture(const Value& value) {
-  if (const auto* gray = std::get_if<Gray8>(&value)) return Draw(gray->size(), [&](Point p) { return (*gray)(p.x, p.y); });
-  if (const auto* gray = std::get_if<Gray16>(&value)) return Draw(gray->size(), [&](Point p) { return (*gray)(p.x, p.y); });
+  if (const auto* gray = std::get_if<Gray8>(&value))
+    return Draw(gray->size(), [&](Point p) { return (*gray)(p.x, p.y); });
+  if (const auto* gray = std::get_if<Gray16>(&value))
+    return Draw(gray->size(), [&](Point p) { return (*gray)(p.x, p.y); });
   if (const auto* mask = std::get_if<Mask>(&value)) return FromMask(*mask);
   if (const auto* labels = std::get_if<Labels>(&value)) return FromLabels(*labels);
   if (const auto* rgb = std::get_if<Rgb>(&value)) {

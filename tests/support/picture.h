@@ -20,7 +20,9 @@ struct Picture {
   bool Contains(Point p) const { return Rect::Of(size).Contains(p); }
   double& operator[](Point p) { return pixels[p.y * size.width + p.x]; }
   double operator[](Point p) const { return pixels[p.y * size.width + p.x]; }
-  double Clamped(Point p) const { return (*this)[{std::clamp(p.x, 0, size.width - 1), std::clamp(p.y, 0, size.height - 1)}]; }
+  double Clamped(Point p) const {
+    return (*this)[{std::clamp(p.x, 0, size.width - 1), std::clamp(p.y, 0, size.height - 1)}];
+  }
   // In raster order.
   std::vector<Point> Points() const;
 };
@@ -33,7 +35,8 @@ std::vector<Point> Neighbours(const Picture& picture, Point p, int connectivity)
 Picture NumberRegions(const Picture& mask, int connectivity);
 
 enum class Pattern { kEmpty, kFull, kNoise, kBlobs, kSpiral, kCheckerboard, kSpecks, kOneHole };
-inline constexpr std::array kPatterns{Pattern::kEmpty, Pattern::kFull, Pattern::kNoise, Pattern::kBlobs, Pattern::kSpiral, Pattern::kCheckerboard, Pattern::kSpecks, Pattern::kOneHole};
+inline constexpr std::array kPatterns{Pattern::kEmpty,  Pattern::kFull,         Pattern::kNoise,  Pattern::kBlobs,
+                                      Pattern::kSpiral, Pattern::kCheckerboard, Pattern::kSpecks, Pattern::kOneHole};
 
 Picture MakePicture(Pattern pattern, Size size, Kind kind, std::mt19937& random);
 

@@ -60,7 +60,7 @@ def test_a_bad_flag_stops_before_any_work(flags, message, slide, tmp_path):
 
 
 def test_a_bad_command_or_pipeline_is_exit_2(slide, tmp_path):
-    assert 'did you mean "run"?' in slidemill("rnu", expect=2).stderr 
+    assert 'did you mean "run"?' in slidemill("rnu", expect=2).stderr
     assert "--out is required" in slidemill("run", "classic", slide, expect=2).stderr
     assert 'did you mean "classic"?' in run("clasic", slide, tmp_path / "out", expect=2).log
 
@@ -105,7 +105,9 @@ def test_a_folder_gives_its_slides_in_order(slide, discs_yaml, tmp_path):
 )
 def test_text_files_as_people_save_them(text, encoding, slide, discs_yaml, tmp_path):
     (tmp_path / "m.csv").write_bytes(text.encode(encoding))
-    (tmp_path / "p.yaml").write_bytes(drawing.DISCS_PIPELINE.replace("um", " µm").replace("\n", "\r\n").encode(encoding))
+    (tmp_path / "p.yaml").write_bytes(
+        drawing.DISCS_PIPELINE.replace("um", " µm").replace("\n", "\r\n").encode(encoding)
+    )
     results = run(tmp_path / "p.yaml", tmp_path / "m.csv", tmp_path / "out", "--mpp", 0.4)
     assert results.row["Größe"] == "-1.5"
     assert results.data() == run(discs_yaml, slide, tmp_path / "clean", "--mpp", 0.51).data()

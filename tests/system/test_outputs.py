@@ -76,7 +76,9 @@ def test_a_real_slide(shared, tmp_path):
 def test_outlines_of_noise_with_holes_and_parts_that_meet_at_corners(discs_yaml, tmp_path):
     dark = np.random.default_rng(1).random((300, 300)) < np.linspace(0.1, 0.8, 300)
     dark[::25] = dark[:, ::25] = False
-    Image.fromarray(np.where(dark[..., None], drawing.NUCLEUS, drawing.STROMA).astype(np.uint8)).save(tmp_path / "n.png")
+    Image.fromarray(np.where(dark[..., None], drawing.NUCLEUS, drawing.STROMA).astype(np.uint8)).save(
+        tmp_path / "n.png"
+    )
     results = run(discs_yaml, tmp_path / "n.png", tmp_path / "out", *EVERYTHING, "--mpp", 0.5, "--tile-size", 64)
     geometries = [feature["geometry"] for feature in assert_outlines_are_valid_and_match(results)]
     assert any(geometry["type"] == "MultiPolygon" for geometry in geometries)
@@ -149,7 +151,9 @@ def test_an_oversize_object_is_left_out_with_its_area_under_every_tiling(discs_y
     pixels[20:116, 20:30] = pixels[20:117, 50:60] = pixels[200:210, 10:390] = drawing.NUCLEUS
     Image.fromarray(pixels).save(tmp_path / "bars.png")
     for tile_size in (32, 4096):
-        row = run(discs_yaml, tmp_path / "bars.png", tmp_path / str(tile_size), "--mpp", 0.5, "--tile-size", tile_size).row
+        row = run(
+            discs_yaml, tmp_path / "bars.png", tmp_path / str(tile_size), "--mpp", 0.5, "--tile-size", tile_size
+        ).row
         assert (row["objects"], float(row["oversize_area_um2"])) == ("1", (970 + 3800) / 4)
         assert "max_object_size" in row["message"]
 

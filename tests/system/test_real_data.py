@@ -47,7 +47,9 @@ def test_the_tissue_mask_keeps_99_percent_of_the_objects(shared, benchmark_slide
     inputs = (benchmark_slide, shared / "data/slides/CMU-1-Small-Region.svs", shared / "data/nuclei/manifest.csv")
     for tissue in ("auto", "all"):
         slidemill("run", "classic", *inputs, "-o", tmp_path / tissue, "--set", f"tissue={tissue}", "--write", "table")
-    for masked, whole in zip(read_csv(tmp_path / "auto/slides.csv"), read_csv(tmp_path / "all/slides.csv"), strict=True):
+    for masked, whole in zip(
+        read_csv(tmp_path / "auto/slides.csv"), read_csv(tmp_path / "all/slides.csv"), strict=True
+    ):
         assert int(masked["objects"]) >= 0.99 * int(whole["objects"]) > 0, masked["id"]
 
 
@@ -123,7 +125,10 @@ def test_ordinary_tiffs_read_as_libtiff_reads_them(shared, tmp_path):
 
 def test_inspect_gives_each_scale_with_its_source(shared):
     rows = {row["id"]: row for row in json.loads(slidemill("inspect", shared / "data/slides", "--json").stdout)}
-    assert (rows["CMU-1-Small-Region"]["mpp"], rows["CMU-1-Small-Region"]["mpp_source"]) == (0.499, "Aperio description")
+    assert (rows["CMU-1-Small-Region"]["mpp"], rows["CMU-1-Small-Region"]["mpp_source"]) == (
+        0.499,
+        "Aperio description",
+    )
     assert rows["OS-1-HE-detail.ome"]["mpp_source"] == "OME-XML"
     assert rows["hamamatsu-test3-DAPI"]["mpp_source"] == "OpenSlide"
     assert rows["aperio-33005-tcga-cr-7395"]["codec"] == "jpeg2000"

@@ -97,7 +97,9 @@ def test_orientations(orientation, tmp_path):
 @pytest.mark.parametrize(("space", "photometric"), [("rgb", 2), ("420", 6), ("444", 6), ("420", 2), ("444", 2)])
 def test_jpeg_colour_is_right_even_where_the_tag_lies(space, photometric, tmp_path):
     pixels = drawing.discs()
-    path = drawing.write_svs(tmp_path / "a.svs", pixels, tiles=drawing.jpeg_tiles(pixels, space), photometric=photometric)
+    path = drawing.write_svs(
+        tmp_path / "a.svs", pixels, tiles=drawing.jpeg_tiles(pixels, space), photometric=photometric
+    )
     assert np.abs(pixels_of(path) - pixels).mean() < 2
 
 
@@ -224,7 +226,9 @@ def cap_memory():
 )
 def test_a_tiff_past_a_limit_is_refused_before_any_large_allocation(tags, message, tmp_path):
     drawing.write_tiff(tmp_path / "a.tif", {258: [8] * 3, 259: 8, 262: 2, 277: 3} | tags, [b"x" * 9], 322 in tags)
-    assert message in run("convert", tmp_path / "a.tif", tmp_path / "out", expect=1, preexec_fn=cap_memory).row["message"]
+    assert (
+        message in run("convert", tmp_path / "a.tif", tmp_path / "out", expect=1, preexec_fn=cap_memory).row["message"]
+    )
 
 
 def test_a_png_past_the_limit_is_refused(tmp_path):

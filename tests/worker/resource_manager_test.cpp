@@ -23,7 +23,8 @@ Rgb DrawTile(int seed) {
     const Point centre{10 + static_cast<int>(random() % 180), 10 + static_cast<int>(random() % 130)};
     for (int i = 0; i < 15 * 15; ++i) {
       const Point offset{i % 15 - 7, i / 15 - 7};
-      if (offset.x * offset.x + offset.y * offset.y <= 40) image.Set(centre.x + offset.x, centre.y + offset.y, {static_cast<uint8_t>(60 + i % 7), 40, 120});
+      if (offset.x * offset.x + offset.y * offset.y <= 40)
+        image.Set(centre.x + offset.x, centre.y + offset.y, {static_cast<uint8_t>(60 + i % 7), 40, 120});
     }
   }
   return image;
@@ -31,7 +32,8 @@ Rgb DrawTile(int seed) {
 
 std::vector<double> AllFeatures(const Plan& plan, const std::vector<Value>& values) {
   std::vector<double> cells;
-  for (const int step : plan.features) std::ranges::copy(std::get<Features>(values[step]).cells, std::back_inserter(cells));
+  for (const int step : plan.features)
+    std::ranges::copy(std::get<Features>(values[step]).cells, std::back_inserter(cells));
   return cells;
 }
 
@@ -58,7 +60,8 @@ class ResourceManagerTest : public testing::Test {
     return AllFeatures(*plan, values);
   }
 
-  std::shared_ptr<Plan> plan = std::make_shared<Plan>(MakePlan(LoadPipeline({"classic", std::string(FindBuiltInPipeline("classic").text)}), {kSize, 1, 0.5}));
+  std::shared_ptr<Plan> plan = std::make_shared<Plan>(
+      MakePlan(LoadPipeline({"classic", std::string(FindBuiltInPipeline("classic").text)}), {kSize, 1, 0.5}));
   TissueMask tissue = TissueMask::Everywhere(kSize);
   Frame frame = plan->FrameAround(Rect::Of(kSize), tissue);
 };
@@ -69,7 +72,9 @@ TEST_F(ResourceManagerTest, ManyTilesOnManyCoresGiveWhatOneStepAtATimeGives) {
   std::latch remaining(kTiles);
   ResourceManager cores(4, MakeFcfsScheduler());
   for (int tile = 0; tile < kTiles; ++tile) {
-    cores.Admit(tile, WorkOn(tile, [&, tile](const std::vector<Value>& values) { results[tile] = AllFeatures(*plan, values); }));
+    cores.Admit(tile, WorkOn(tile, [&, tile](const std::vector<Value>& values) {
+                  results[tile] = AllFeatures(*plan, values);
+                }));
     cores.RunStage(tile, 0, [&, tile](const std::exception_ptr& /*error*/) {
       cores.RunStage(tile, 1, [&](const std::exception_ptr& /*error*/) { remaining.count_down(); });
     });
@@ -87,10 +92,10 @@ TEST_F(ResourceManagerTest, AStageWaitsUntilItIsGivenAndOnlyResultsOutliveTheirL
   std::vector<int> alive;
   ResourceManager cores(2, MakeFcfsScheduler());
   cores.Admit(1, WorkOn(1, [&](const std::vector<Value>& values) {
-    for (int step = 0; step < std::ssize(values); ++step) {
-      if (!std::holds_alternative<std::monostate>(values[step])) alive.push_back(step);
-    }
-  }));
+                for (int step = 0; step < std::ssize(values); ++step) {
+                  if (!std::holds_alternative<std::monostate>(values[step])) alive.push_back(step);
+                }
+              }));
   EXPECT_FALSE(Start(cores, 1, 0).get());
   for (const auto& [step, timing] : cores.timings()) EXPECT_EQ(plan->steps[step].stage, 0);
   EXPECT_FALSE(Start(cores, 1, 1).get());

@@ -26,7 +26,8 @@ int AreaOf(const Mask& mask) {
 Tissue Find(const Rgb& image, bool exclude_marks = true) { return FindTissue(image, kOverviewMicrons, exclude_marks); }
 
 TEST(Tissue, GlassOfAnyUsualTintIsNone) {
-  for (const Color glass : {kGlass, kWhite, Color{222, 220, 224}, Color{245, 240, 229}}) EXPECT_EQ(AreaOf(Find(Field(glass)).search), 0);
+  for (const Color glass : {kGlass, kWhite, Color{222, 220, 224}, Color{245, 240, 229}})
+    EXPECT_EQ(AreaOf(Find(Field(glass)).search), 0);
 }
 
 TEST(Tissue, AFieldOfOneStainedColourIsKeptWhole) {
@@ -34,7 +35,8 @@ TEST(Tissue, AFieldOfOneStainedColourIsKeptWhole) {
   const Color dense_hematoxylin{40, 33, 110};
   const Color pale_hematoxylin{150, 165, 215};
   const Color dense_dab{50, 28, 18};
-  for (const Color stain : {kEosin, pale, dense_hematoxylin, pale_hematoxylin, dense_dab, Color{200, 40, 60}, Color{150, 150, 150}}) {
+  for (const Color stain :
+       {kEosin, pale, dense_hematoxylin, pale_hematoxylin, dense_dab, Color{200, 40, 60}, Color{150, 150, 150}}) {
     EXPECT_EQ(AreaOf(Find(Field(stain)).solid), kSize.Area()) << int{stain[0]};
   }
 }
@@ -60,7 +62,8 @@ TEST(Tissue, FatIsKeptWithTheSpacesInItsCells) {
 }
 
 TEST(Tissue, MarksAreLeftOutEvenOnTissueUnlessThatIsTurnedOff) {
-  for (const Color ink : {Color{0, 0, 0}, Color{45, 38, 46}, Color{30, 130, 80}, Color{40, 140, 140}, Color{30, 60, 180}, Color{25, 45, 125}}) {
+  for (const Color ink : {Color{0, 0, 0}, Color{45, 38, 46}, Color{30, 130, 80}, Color{40, 140, 140},
+                          Color{30, 60, 180}, Color{25, 45, 125}}) {
     Rgb image = Field(kEosin);
     image.Fill({50, 50, 54, 54}, ink);
     image.Set(100, 100, ink);  // no larger than a nucleus

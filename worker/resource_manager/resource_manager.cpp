@@ -131,7 +131,9 @@ void ResourceManager::RunTask(ReadyTask task, Lock& lock) {
 void ResourceManager::Execute(Tile& tile, int step) {
   const TileWork& work = tile.work;
   if (step == tile.RecordStep()) return work.record(tile.values);
-  tile.values[step] = step == 0 ? work.read() : work.plan->steps[step].operation->on_cpu(work.plan->CallOf(step, work.frame, tile.values));
+  tile.values[step] = step == 0
+                          ? work.read()
+                          : work.plan->steps[step].operation->on_cpu(work.plan->CallOf(step, work.frame, tile.values));
 }
 
 // Frees what nobody will read any more, and readies the tasks that waited for this one.

@@ -1,0 +1,8 @@
+add_executable(decode_bench decode.cpp)
+target_link_libraries(decode_bench PRIVATE slide)
+
+add_executable(manager_bench manager.cpp)
+target_link_libraries(manager_bench PRIVATE manager)
+
+add_executable(cluster_simulation cluster_simulation.cpp)
+target_link_libraries(cluster_simulation PRIVATE manager CLI11::CLI11)

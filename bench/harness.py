@@ -1,0 +1,59 @@
+"""What the benchmark scripts share: where things are, and how a command is timed."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SLIDEMILL = ROOT / "build" / "slidemill"
+SHARED = Path(os.environ.get("SLIDEMILL_SHARED", ROOT.parent / "shared"))
+ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+Command = Sequence[str | int | float | Path]
+
+
+def start(command: Command) -> subprocess.Popen[bytes]:
+    return subprocess.Popen([str(word) for word in command], env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+
+
+def output_of(command: Command) -> str:
+    return subprocess.check_output([str(word) for word in command], env=ENVIRONMENT, text=True)
+
+
+def shared_tool(name: str, *arguments: str | int | float | Path) -> str:
+    return output_of([sys.executable, "-B", SHARED / "tools" / name, *arguments])
+
+
+def make_slide(folder: Path, side: int, mpp: float) -> Path:
+    """Dense real tissue, from wall to wall."""
+    path = folder / f"dense-{side}-{mpp}.svs"
+    shared_tool("make_slide.py", path, side, side, "--mpp", mpp)
+    return path
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_megabytes: float
+    record: dict[str, Any]  # run.json
+
+
+def run_classic(slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
+    """Times the whole command, with its default outputs unless the flags say otherwise."""
+    out = slide.with_suffix(".out")
+    began = time.perf_counter()
+    process = start([*launcher, SLIDEMILL, "run", "classic", slide, "-o", out, "--quiet", *flags])
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    if status != 0:
+        sys.exit(f"slidemill failed on {slide}")
+    record = json.loads((out / "run.json").read_text())
+    shutil.rmtree(out)
+    return Run(seconds, usage.ru_maxrss * 1024 / 1e6, record)

@@ -1,0 +1,77 @@
+#!/usr/bin/python3
+"""Times `classic` against the reference script and against decoding, on one core and on two.
+
+Run it on an idle machine, after scripts/test.sh. Each ratio is taken within one round, and the median is printed.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from harness import ROOT, Run, make_slide, output_of, run_classic, shared_tool
+
+SIDE = 16384
+TILES = (SIDE // 4096) ** 2
+ONE_CORE = ("taskset", "-c", 0)
+
+
+def decoding_seconds(slide: Path) -> float:
+    return float(output_of([*ONE_CORE, ROOT / "build/bench/decode_bench", slide]))
+
+
+def reference_seconds(slide: Path) -> float:
+    return float(shared_tool("reference.py", slide, "--table", slide.with_suffix(".csv")).split()[-1])
+
+
+def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float], Run]:
+    reference = reference_seconds(small)
+    decoding = decoding_seconds(large)
+    two_threads = run_classic(large, "--threads", 2)
+    one_core = run_classic(large, launcher=ONE_CORE)
+    two_ranks = run_classic(large, "--threads", 1, launcher=("mpirun", "-n", 2))
+    figures = {
+        "reference.py, seconds a tile": reference,
+        "decoding alone, seconds a tile": decoding / TILES,
+        "classic on one core, seconds a tile": one_core.seconds / TILES,
+        "  times as fast as reference.py": reference / (one_core.seconds / TILES),
+        "  times the decoding": one_core.seconds / decoding,
+        "  peak memory, MB": one_core.peak_megabytes,
+        "two threads, times as fast as one core": one_core.seconds / two_threads.seconds,
+        "two ranks, times as fast as one core": one_core.seconds / two_ranks.seconds,
+        "at 0.25 um, times the decoding": run_classic(fine, launcher=ONE_CORE).seconds / decoding_seconds(fine),
+    }
+    return figures, one_core
+
+
+def print_steps(runs: list[Run], decoding: float) -> None:
+    steps = runs[0].record["steps"]
+    seconds = [median(run.record["steps"][i]["seconds"] for run in runs) / TILES for i in range(len(steps))]
+    print(f"\n{'step':<20}{'operation':<21}{'ms a tile':>10}{'share':>8}{'of decoding':>13}")
+    rows = [(step["name"], step["operation"] or "", cost) for step, cost in zip(steps, seconds)]
+    for name, operation, cost in [*rows, ("all steps", "", sum(seconds)), ("decoding alone", "", decoding)]:
+        print(f"{name:<20}{operation:<21}{1000 * cost:10.1f}{cost / sum(seconds):8.1%}{cost / decoding:13.2f}")
+
+
+def measure_speed(folder: Path, rounds: int) -> None:
+    slides = (make_slide(folder, 4096, 0.5), make_slide(folder, SIDE, 0.5), make_slide(folder, SIDE, 0.25))
+    figures, runs = zip(*(measure_round(*slides) for _ in range(rounds)))
+    for name in figures[0]:
+        values = [each[name] for each in figures]
+        print(f"{name:<42}{median(values):8.3g}   (from {min(values):.3g} to {max(values):.3g})")
+    print_steps(list(runs), median(each["decoding alone, seconds a tile"] for each in figures))
+
+
+def measure_memory(folder: Path) -> None:
+    run = run_classic(make_slide(folder, 100_000, 0.25), "--threads", 2)
+    print(f"100,000 x 100,000 at 0.25 um on two threads: {run.record['objects']} objects,", end=" ")
+    print(f"{run.seconds:.0f} s, {run.peak_megabytes:.0f} MB at the peak")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--memory", action="store_true", help="instead, the peak memory on a very large slide")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure_memory(Path(scratch)) if arguments.memory else measure_speed(Path(scratch), arguments.rounds)

@@ -1,0 +1,115 @@
+#include "tests/fuzz/parsers.h"
+
+#include <fstream>
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "manager/cohort.h"
+#include "manager/death_ledger.h"
+#include "manager/manifest.h"
+#include "manager/run_record.h"
+#include "results/summary.h"
+#include "slide/calibration.h"
+#include "slide/metadata.h"
+#include "slide/tiff_file.h"
+#include "tests/support/scratch_folder.h"
+
+namespace slidemill::test {
+namespace {
+
+void Promise(bool is_kept, const char* what) {
+  if (!is_kept) throw std::logic_error(what);
+}
+
+const Path& Scratch() {
+  static const ScratchFolder kFolder;
+  return kFolder.path;
+}
+
+void Store(const Path& path, std::string_view bytes) {
+  Remove(path);
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+bool ReadManifest(std::string_view bytes) try {
+  const Manifest manifest = ParseManifest(DecodeText(bytes, "m"), "m");
+  Promise(manifest.Find("path") >= 0, "a manifest has a path column");
+  for (const Manifest::Row& row : manifest.rows) {
+    Promise(row.cells.size() == manifest.columns.size(), "every row has a cell for each column");
+    for (const std::string& cell : row.cells) {
+      const std::string id = SafeId(cell);
+      Promise(SafeId(id) == id && id[0] != '.' && id.find('/') == std::string::npos && !LooksLikeFormula(id),
+              "an id is safe");
+      Promise(ParseMpp(cell).value_or(1) > 0, "a scale is positive");
+    }
+  }
+  return true;
+} catch (const UsageError&) {
+  return false;
+}
+
+// A first line that begins with "#=" is an override.
+bool ReadPipeline(std::string_view bytes) {
+  std::string description;
+  try {
+    PipelineSource source{"p", DecodeText(bytes, "p")};
+    if (source.text.starts_with("#=")) source.overrides.emplace_back(Split(source.text, '\n')[0].substr(2));
+    description = DescribeAsJson(LoadPipeline(source));
+  } catch (const UsageError&) {
+    return false;
+  }
+  Promise(DescribeAsJson(LoadPipeline({"json", description})) == description,
+          "a pipeline's description loads as itself");
+  return true;
+}
+
+bool ReadDescription(std::string_view bytes) {
+  const TiffMetadata metadata =
+      ReadTiffMetadata({.x_resolution = 2, .y_resolution = 2, .description = std::string(bytes)});
+  const std::optional<double> mpp = Calibrate({.scale = metadata.scale}, std::nullopt).mpp;
+  Promise(!mpp || (*mpp >= 0.05 && *mpp <= 20), "a scale from a file is believable");
+  return mpp.has_value();
+}
+
+bool ReadSlide(std::string_view bytes) try {
+  Store(Scratch() / "slide", bytes);
+  const std::unique_ptr<Slide> slide = OpenSlideFile(Scratch() / "slide");
+  const auto [size, chunk] = slide->info().levels[0];
+  if (chunk.Area() <= 1 << 18)
+    ReadReduced(*slide, 0, 3, Rect::Of(size.ReducedBy(3)).Intersection({0, 0, 40, 40}), nullptr);
+  return true;
+} catch (const SlideError&) {
+  return false;
+}
+
+// The bytes stand in for every file that a rerun reads.
+bool ReadOutputFolder(std::string_view bytes) try {
+  const JobFolder job{Scratch()};
+  const SlideFolder slide = job.Slide("a");
+  MakeFolder(slide.Journal());
+  for (const Path& path :
+       {job.RunRecord(), job.Deaths(), slide.Summary(), slide.Journal() / "survey.json", slide.Journal() / "a.tiles"})
+    Store(path, bytes);
+  Promise(DeathLedger(job.Deaths()).Count("a") <= DeathLedger::kGivenUp, "a count of deaths is in range");
+  uint64_t stamp = 0;
+  if (bytes.size() >= 24) bytes.copy(reinterpret_cast<char*>(&stamp), sizeof stamp, 16);
+  const bool has_records = !Journal(slide.Journal(), stamp).Index(Journal::Check::kEverything).empty();
+  const bool is_accepted = ReadRunStatus(job) || LoadSummary(slide) || LoadSurvey(slide) || has_records;
+  return is_accepted || Tally::Decode(bytes).objects > 0;
+} catch (const SlideError&) {
+  return false;
+}
+
+}  // namespace
+
+const std::map<std::string, Parser>& Parsers() {
+  static const std::map<std::string, Parser> kParsers{{"manifest", ReadManifest},
+                                                      {"pipeline", ReadPipeline},
+                                                      {"description", ReadDescription},
+                                                      {"slide", ReadSlide},
+                                                      {"output", ReadOutputFolder}};
+  return kParsers;
+}
+
+}  // namespace slidemill::test
