@@ -115,9 +115,10 @@ void RefuseUnknownWords(const CLI::App& command) {
       throw UsageError("{} has no flag {}; {}", command.get_name(), word, Suggest(Split(word, '=')[0], known));
     }
     for (const CLI::App* other : command.get_subcommands({})) known.push_back(other->get_name());
-    if (known.empty())
+    if (known.empty()) {
       throw UsageError("{} did not expect \"{}\"; see `slidemill {} --help`", command.get_name(), word,
                        command.get_name());
+    }
     throw UsageError("there is no command \"{}\"; {}", word, Suggest(word, known));
   }
 }

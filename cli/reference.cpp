@@ -59,8 +59,9 @@ void PrintAsMarkdown(const Operation& operation) {
 int OpsCommand(const std::string& name, bool as_markdown) {
   if (!name.empty()) {
     const Operation* operation = FindOperation(name);
-    if (operation == nullptr)
+    if (operation == nullptr) {
       throw UsageError("there is no operation \"{}\"; {}", name, Suggest(name, OperationNames()));
+    }
     as_markdown ? PrintAsMarkdown(*operation) : PrintAsText(*operation);
   } else if (as_markdown) {
     fmt::print(
@@ -78,8 +79,9 @@ int PipelinesCommand(const std::string& name) {
     fmt::print("{}", FindBuiltInPipeline(name).text);
     return kExitDone;
   }
-  for (const BuiltInPipeline& pipeline : BuiltInPipelines())
+  for (const BuiltInPipeline& pipeline : BuiltInPipelines()) {
     fmt::print("{:<10}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
+  }
   return kExitDone;
 }
 

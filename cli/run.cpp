@@ -35,8 +35,9 @@ std::vector<Output> ChooseOutputs(std::vector<std::string> words, const Pipeline
     outputs.push_back(kind.output);
   }
   for (const std::string& word : words) {
-    if (std::ranges::count(known, word) == 0)
+    if (std::ranges::count(known, word) == 0) {
       throw UsageError("--write has no output \"{}\"; {}", word, Suggest(word, known));
+    }
   }
   return outputs;
 }
@@ -56,9 +57,10 @@ int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Re
     }
     size /= 2;
   }
-  if (size != wanted)
+  if (size != wanted) {
     log::Info("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size, wanted,
               resources.memory >> 20);
+  }
   return size;
 }
 

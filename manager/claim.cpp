@@ -25,9 +25,10 @@ Descriptor Lock(const JobFolder& folder) {
                    DescribeErrno());
       break;
     }
-    if (attempt == 10)
+    if (attempt == 10) {
       throw UsageError("another job is running in {}; wait for it, or choose another folder with -o",
                        folder.path.string());
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
   return file;

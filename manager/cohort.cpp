@@ -29,6 +29,12 @@ bool LooksLikeSlide(const Path& path) {
              ".vmu", ".bif", ".svslide", ".dcm", ".png", ".jpg", ".jpeg",   ".czi",  ".vsi",  ".isyntax"});
 }
 
+// As R, pandas, databases and spreadsheets write it.
+bool IsMissing(const std::string& cell) {
+  constexpr std::array<std::string_view, 6> kSpellings{"", "na", "n/a", "#n/a", "nan", "null"};
+  return std::ranges::count(kSpellings, Lowercase(cell)) > 0;
+}
+
 class CohortBuilder {
  public:
   explicit CohortBuilder(std::optional<double> mpp) : mpp_(mpp) {}
@@ -56,13 +62,15 @@ class CohortBuilder {
     for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
       std::error_code dangling;
       if (LooksLikeSlide(entry.path()) && !entry.path().filename().string().starts_with('.') &&
-          !entry.is_directory(dangling))
+          !entry.is_directory(dangling)) {
         files.push_back(entry.path());
+      }
     }
     if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
-    if (files.empty())
+    if (files.empty()) {
       throw UsageError("there are no slides in {}; subfolders are not searched, so name those, or write a manifest",
                        folder.string());
+    }
     std::ranges::sort(files);
     bool has_dicom = false;
     for (const Path& file : files) {
@@ -80,26 +88,29 @@ class CohortBuilder {
     const std::string name = path.string();
     const Manifest manifest = ParseManifest(DecodeText(ReadUserFile(path, kLargestManifest), name), name);
     if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
-    if (manifest.Find("roi") >= 0)
+    if (manifest.Find("roi") >= 0) {
       log::Warning("{}: the roi column is carried into slides.csv, but whole slides are analysed", name);
+    }
     const int path_column = manifest.Find("path");
     const int id_column = manifest.Find("id");
     const int mpp_column = manifest.Find("mpp");
     std::map<int, size_t> carried;  // from the manifest's column to the cohort's
     for (int column = 0; column < std::ssize(manifest.columns); ++column) {
-      if (column != path_column && column != id_column && column != mpp_column)
+      if (column != path_column && column != id_column && column != mpp_column) {
         carried[column] = PlaceOfColumn(manifest.columns[column]);
+      }
     }
 
     for (const auto& [line, cells] : manifest.rows) {
       const std::string& written = cells[path_column];
       if (written.empty()) throw UsageError("{}:{}: the row has no path", name, line);
       std::optional<double> mpp = mpp_;
-      if (mpp_column >= 0 && !cells[mpp_column].empty() && cells[mpp_column] != "NA") {
+      if (mpp_column >= 0 && !IsMissing(cells[mpp_column])) {
         mpp = ParseMpp(cells[mpp_column]);
-        if (!mpp)
+        if (!mpp) {
           throw UsageError("{}:{}: mpp cannot be \"{}\"; give microns per pixel, such as 0.25, or leave the cell empty",
                            name, line, cells[mpp_column]);
+        }
       }
       const Path file = Locate(path.parent_path(), written);
       AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
@@ -112,8 +123,9 @@ class CohortBuilder {
   // A manifest from Windows parts folders with backslashes.
   static Path Locate(const Path& folder, std::string written) {
     std::error_code unreadable;
-    if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable))
+    if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
       std::ranges::replace(written, '\\', '/');
+    }
     return folder / written;
   }
 
@@ -140,9 +152,10 @@ void CheckIdsDiffer(const Cohort& cohort) {
   std::map<std::string_view, std::string_view> paths;
   for (const SlideInput& slide : cohort.slides) {
     const auto [other, is_new] = paths.emplace(slide.id, slide.path);
-    if (!is_new)
+    if (!is_new) {
       throw UsageError("{} and {} both have the id \"{}\"; give each its own in a manifest's id column", other->second,
                        slide.path, slide.id);
+    }
   }
 }
 
@@ -157,8 +170,9 @@ std::string SafeId(std::string_view name) {
       },
       '_');
   if (id.empty() || id[0] == '.' || LooksLikeFormula(id) ||
-      std::ranges::count(JobFolder::kReservedNames, Lowercase(id)) > 0)
+      std::ranges::count(JobFolder::kReservedNames, Lowercase(id)) > 0) {
     id.insert(0, "_");
+  }
   if (id.size() <= kLongestId) return id;
   size_t kept = kLongestId - 17;
   while ((id[kept] & 0xc0) == 0x80) --kept;  // not in the middle of a character
@@ -169,8 +183,9 @@ std::optional<double> ParseMpp(std::string_view text) {
   std::string with_point(text);
   std::ranges::replace(with_point, ',', '.');
   const Quantity mpp = ParseQuantity(with_point).value_or(Quantity{});
-  if ((mpp.unit != Unit::kNone && mpp.unit != Unit::kMicrons) || mpp.value < 0.001 || mpp.value > 1000)
+  if ((mpp.unit != Unit::kNone && mpp.unit != Unit::kMicrons) || mpp.value < 0.001 || mpp.value > 1000) {
     return std::nullopt;
+  }
   return mpp.value;
 }
 

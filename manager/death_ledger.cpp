@@ -26,8 +26,9 @@ DeathLedger::DeathLedger(Path path) : path_(std::move(path)) {
   std::vector<std::string_view> lines = Split(text, '\n');
   lines.pop_back();  // empty, or torn
   for (const std::string_view line : lines) {
-    if (line.size() > 2 && line[0] >= '0' && line[0] <= '0' + kGivenUp && line[1] == ' ')
+    if (line.size() > 2 && line[0] >= '0' && line[0] <= '0' + kGivenUp && line[1] == ' ') {
       counts_[std::string(line.substr(2))] = line[0] - '0';
+    }
   }
   std::erase_if(counts_, [](const auto& entry) { return entry.second == 0; });
   Tidy();

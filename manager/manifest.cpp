@@ -23,8 +23,9 @@ class RecordReader {
   std::vector<std::string> Read(char separator) {
     std::vector<std::string> cells{ReadCell(separator)};
     while (separator != kNoSeparator && Take({&separator, 1})) {
-      if (cells.size() == Manifest::kMostColumns)
+      if (cells.size() == Manifest::kMostColumns) {
         throw UsageError("{}:{}: the row exceeds the limit of {} columns", name_, line_, Manifest::kMostColumns);
+      }
       cells.push_back(ReadCell(separator));
     }
     TakeLineEnd();
@@ -62,8 +63,9 @@ class RecordReader {
     while (Take("\"\"")) cell.append("\"").append(TakeUntil("\""));
     if (!Take("\"")) throw UsageError("{}:{}: a quote opens here and never closes", name_, opened);
     line_ += static_cast<int>(std::ranges::count(cell, '\n'));
-    if (!Trim(TakeUntil(stops)).empty())
+    if (!Trim(TakeUntil(stops)).empty()) {
       throw UsageError("{}:{}: text follows a closing quote; inside quotes, write a quote twice", name_, line_);
+    }
     return std::string(Trim(cell));
   }
 
@@ -85,9 +87,10 @@ std::optional<char> SeparatorOfHeader(const RecordReader& reader, std::string_vi
       continue;  // a title need not be valid CSV
     }
     if (std::ranges::none_of(cells, IsPath) || (cells.size() == 1 && separator != kNoSeparator)) continue;
-    if (found && found != kNoSeparator)
+    if (found && found != kNoSeparator) {
       throw UsageError("{}:{}: the header can be split in two ways that both have a path column; use one separator",
                        name, reader.line());
+    }
     found = separator;
   }
   return found;
@@ -119,8 +122,9 @@ Manifest ParseManifest(std::string_view text, std::string_view name) {
   while (columns.back().empty()) columns.pop_back();
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (columns[i].empty()) columns[i] = fmt::format("column_{}", i + 1);
-    if (manifest.Find(Lowercase(columns[i])) != i)
+    if (manifest.Find(Lowercase(columns[i])) != i) {
       throw UsageError("{}:{}: two columns are named \"{}\"; rename one", name, header_line, columns[i]);
+    }
   }
 
   while (!reader.AtEnd()) {

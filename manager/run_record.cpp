@@ -71,8 +71,9 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
             {"ranks", Ranks(manager)},
             {"incidents", Json::array()}};
   json["pipeline"]["tile_size"] = commission.job.tile_size;
-  for (const auto& [time, rank, what] : manager.incidents())
+  for (const auto& [time, rank, what] : manager.incidents()) {
     json["incidents"].push_back({{"seconds", Significant(time)}, {"rank", rank}, {"what", what}});
+  }
   AddTimings(manager, json);
   PublishFile(JobFolder{commission.job.out}.RunRecord(), Dump(json), safety);
 }

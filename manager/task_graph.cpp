@@ -110,8 +110,9 @@ void TaskGraph::Complete(const Ticket& ticket, const Outcome::Result& result) {
     return End(ticket.slide, *row);
   }
   if (const auto* failure = std::get_if<Failure>(&result)) {
-    if (!state.failure.empty() && ticket.kind == kFinish)
+    if (!state.failure.empty() && ticket.kind == kFinish) {
       return End(ticket.slide, {.status = Status::kFailed, .message = state.failure});
+    }
     if (ticket.kind == kStage) ++progress_.dropped;
     Fail(ticket.slide, failure->reason);
   } else if (const auto* surveyed = std::get_if<Surveyed>(&result)) {
@@ -167,9 +168,10 @@ void TaskGraph::Advance(int slide) {
   if (state.waiting.empty() && state.in_flight == 0) {
     state.phase = state.phase == kStage && state.failure.empty() ? kAssemble : kFinish;
     if (state.phase == kFinish) state.waiting = {0};
-    if (state.phase == kAssemble)
+    if (state.phase == kAssemble) {
       std::ranges::transform(outputs_, std::back_inserter(state.waiting),
                              [](Output output) { return static_cast<int>(output); });
+    }
   }
   UpdateReadiness(slide);
 }

@@ -7,8 +7,9 @@ namespace slidemill {
 std::string Describe(Kind kinds) {
   std::vector<std::string> names;
   if (Includes(kinds, Kind::kRgb)) names.emplace_back("a colour image");
-  if (Includes(kinds, Kind::kGray))
+  if (Includes(kinds, Kind::kGray)) {
     names.emplace_back(Includes(kinds, Kind::kGray16) ? "a grey image" : "an 8-bit grey image");
+  }
   if (Includes(kinds, Kind::kMask)) names.emplace_back("a mask");
   if (Includes(kinds, Kind::kLabels | Kind::kObjects)) names.emplace_back("labels");
   if (Includes(kinds, Kind::kFeatures)) names.emplace_back("features");

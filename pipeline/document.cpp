@@ -28,6 +28,22 @@ size_t Depth(const Node& node) {
   return deepest + 1;
 }
 
+// yaml-cpp takes neither a lone carriage return for a line's end, nor a pasted no-break space for a space.
+std::string WithPlainSpacing(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  std::string plain;
+  while (!text.empty()) {
+    if (text.starts_with(kNoBreakSpace)) {
+      plain += ' ';
+      text.remove_prefix(kNoBreakSpace.size());
+    } else {
+      plain += text[0] == '\r' ? '\n' : text[0];
+      text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+    }
+  }
+  return plain;
+}
+
 // Builds the tree from the parser's events, so that the limits hold before anything grows large.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -72,10 +88,12 @@ class TreeBuilder final : public YAML::EventHandler {
 
   Node Counted(Node node) {
     nodes_ += CountNodes(node);
-    if (nodes_ > kMostNodes)
+    if (nodes_ > kMostNodes) {
       node.Fail("with its aliases written out, the pipeline exceeds the limit of {} values", kMostNodes);
-    if (open_.size() + Depth(node) > kDeepestNesting)
+    }
+    if (open_.size() + Depth(node) > kDeepestNesting) {
       node.Fail("the nesting exceeds the limit of {} levels", kDeepestNesting);
+    }
     return node;
   }
 
@@ -130,8 +148,9 @@ void Node::Put(Node entry) {
 }
 
 const std::string& Node::Scalar(std::string_view what) const {
-  if (shape != Shape::kScalar)
+  if (shape != Shape::kScalar) {
     Fail("{} must be a single value, not a {}", what, shape == Shape::kList ? "list" : "map");
+  }
   if (scalar.empty()) Fail("{} has no value", what);
   return scalar;
 }
@@ -148,8 +167,9 @@ void Node::ExpectMap(std::string_view what) const {
 void Node::ExpectKeys(std::string_view what, const std::vector<std::string>& known) const {
   ExpectMap(what);
   for (const Node& entry : children) {
-    if (std::ranges::count(known, entry.key) == 0)
+    if (std::ranges::count(known, entry.key) == 0) {
       entry.Fail("{} has no key \"{}\"; {}", what, entry.key, Suggest(entry.key, known));
+    }
   }
 }
 
@@ -162,7 +182,7 @@ const Node& Node::Require(std::string_view what, std::string_view wanted) const 
 
 Node ParseYaml(const std::string& text, const std::string& name, bool numbered) {
   TreeBuilder builder(name, numbered);
-  std::istringstream stream(text);
+  std::istringstream stream(WithPlainSpacing(text));
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

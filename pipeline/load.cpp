@@ -103,8 +103,9 @@ class Loader {
     if (const Node* node = root.Find("tile_size")) {
       const Parameter parameter = Length("tile_size", "").Between(Pipeline::kSmallestTile, Pipeline::kLargestTile);
       const auto size = std::get<Quantity>(ReadSetting(*node, parameter).value);
-      if (size.NeedsScale() || size.value != static_cast<int>(size.value))
+      if (size.NeedsScale() || size.value != static_cast<int>(size.value)) {
         node->Fail("tile_size must be a whole number of pixels");
+      }
       pipeline_.tile_size = static_cast<int>(size.value);
     }
     if (const Node* node = root.Find("max_object_size")) {
@@ -134,16 +135,19 @@ class Loader {
     Step step{.operation = FindOperation(op.Scalar("op")),
               .place = node.place,
               .stage = static_cast<int>(pipeline_.stages.size()) - 1};
-    if (step.operation == nullptr)
+    if (step.operation == nullptr) {
       op.Fail("there is no operation \"{}\"; {}", op.scalar, Suggest(op.scalar, OperationNames()));
+    }
     ReadInputs(node, step);
     ReadParameters(node, step);
     if (const Node* out = node.Find("out")) {
       step.name = out->Scalar("out");
-      if (!IsIdentifier(step.name))
+      if (!IsIdentifier(step.name)) {
         out->Fail("\"{}\" cannot be a name; begin with a letter, and use letters, digits and _", step.name);
-      if (std::ranges::count(pipeline_.steps, step.name, &Step::name) > 0)
+      }
+      if (std::ranges::count(pipeline_.steps, step.name, &Step::name) > 0) {
         out->Fail("the name \"{}\" is taken; choose another", step.name);
+      }
     }
     const Signature signature = Bind(pipeline_, step, NominalScale(pipeline_));
     step.type = OutputType(step, signature);
@@ -189,8 +193,9 @@ class Loader {
     for (const Parameter& parameter : operation.parameters) {
       const Node fallback{.place = node.place, .scalar = parameter.fallback};
       const Node* given = node.Find(parameter.name);
-      if (given == nullptr && parameter.required)
+      if (given == nullptr && parameter.required) {
         node.Fail("{} needs \"{}:\", which takes {}", operation.name, parameter.name, DescribeValues(parameter));
+      }
       if (given == nullptr && parameter.fallback.empty()) continue;
       step.settings[parameter.name] =
           ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
@@ -246,8 +251,9 @@ class Loader {
 
 Pipeline LoadPipeline(const PipelineSource& source) {
   Node root = ParseYaml(source.text, source.name);
-  if (root.shape == Node::Shape::kScalar && root.scalar.empty())
+  if (root.shape == Node::Shape::kScalar && root.scalar.empty()) {
     root.Fail("the pipeline is empty; `slidemill pipelines basic` prints one to start from");
+  }
   std::vector<std::string> keys = SettingKeys();
   keys.insert(keys.end(), {"stages", "outputs"});
   root.ExpectKeys("a pipeline", keys);

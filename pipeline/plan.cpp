@@ -41,8 +41,9 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
       AddColumns(source, step.signature, plan);
     }
     plan.steps.push_back(std::move(step));
-    if (i == pipeline.objects)
+    if (i == pipeline.objects) {
       plan.steps.push_back({&kOwnObjects, kOwnObjects.name, {}, {Kind::kObjects}, source.stage, {i}});
+    }
   }
 }
 
@@ -77,8 +78,9 @@ Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale
   Signature signature;
   for (const Parameter& parameter : step.operation->parameters) {
     const auto setting = step.settings.find(parameter.name);
-    if (setting != step.settings.end())
+    if (setting != step.settings.end()) {
       signature.args.Set(parameter.name, ToArgument(setting->second, parameter, scale));
+    }
   }
   for (const int input : step.inputs) {
     signature.input_types.push_back(pipeline.steps[input].type);

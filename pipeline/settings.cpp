@@ -50,8 +50,9 @@ bool FitsForm(const Quantity& quantity, Parameter::Form form, const Type& input)
 }
 
 [[noreturn]] void Refuse(const Node& node, const Parameter& parameter) {
-  if (parameter.form == kWord)
+  if (parameter.form == kWord) {
     node.Fail("{} cannot be \"{}\"; {}", parameter.name, node.scalar, Suggest(node.scalar, parameter.words));
+  }
   node.Fail("{} cannot be \"{}\"; it takes {}", parameter.name, node.scalar, DescribeValues(parameter));
 }
 

@@ -50,8 +50,9 @@ bool IsSound(const RecordPlace& record) {
     const InputFile file(record.file);
     for (const SectionPlace& place : record.sections) {
       SectionReader reader(file, place);
-      for (uint64_t done = 0; done < place.size; done += kReadSize)
+      for (uint64_t done = 0; done < place.size; done += kReadSize) {
         reader.Take(std::min<uint64_t>(kReadSize, place.size - done));
+      }
     }
     return true;
   } catch (const SlideError&) {
@@ -126,8 +127,9 @@ void SectionReader::Refill(size_t count) {
   hasher_.Add(std::string_view(buffer_).substr(kept));
   unread_.offset += wanted;
   unread_.size -= wanted;
-  if (got < wanted || buffer_.size() < count || (unread_.size == 0 && hasher_.Digest() != unread_.checksum))
+  if (got < wanted || buffer_.size() < count || (unread_.size == 0 && hasher_.Digest() != unread_.checksum)) {
     FailOnCorruptRecord();
+  }
 }
 
 }  // namespace slidemill

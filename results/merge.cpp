@@ -16,9 +16,10 @@ void ForEachRowOfTiles(const StoredSurvey& stored, size_t section,
     std::vector<SectionReader> readers;
     for (const int row = *tile / columns; tile != tiles.end() && *tile / columns == row; ++tile) {
       const auto record = index.find(*tile);
-      if (record == index.end())
+      if (record == index.end()) {
         throw SlideError("the journal lacks tile {}; do all ranks share the output folder? Run the same command again",
                          *tile);
+      }
       const Path& path = record->second.file;
       readers.emplace_back(files.try_emplace(path, path).first->second, record->second.sections[section]);
     }

@@ -68,8 +68,9 @@ char* WriteSignificant(char* out, double value) {
 
 char* WriteHundredths(char* out, double value) {
   const int64_t rounded = Rounded(100 * value);
-  if (IsNearTie(100 * value, rounded))
+  if (IsNearTie(100 * value, rounded)) {
     return std::to_chars(out, out + kNumberRoom, value, std::chars_format::fixed, 2).ptr;
+  }
   out = std::to_chars(out, out + kNumberRoom / 2, rounded / 100).ptr;
   Put(out, kThreeDigits[rounded % 100] | kZeros);
   *out = '.';

@@ -39,6 +39,8 @@ struct SlideFolder {
   // Whether something other than a folder has its name.
   bool IsBlocked() const { return std::filesystem::exists(path) && !std::filesystem::is_directory(path); }
 
+  // Removes the journal, and the drafts of killed processes. Throws OutputError.
+  void RemoveScaffolding() const;
   // Removes what slidemill wrote and nothing else, and the folder if that leaves it empty. Throws OutputError.
   void Clear() const;
 };

@@ -39,8 +39,9 @@ Rgb Reduced(const Rgb& image, int factor) {
 std::string Pack(const Rgb& image) {
   std::string bytes;
   for (const Gray8& channel : image.channels) {
-    for (int y = 0; y < channel.height(); ++y)
+    for (int y = 0; y < channel.height(); ++y) {
       bytes.append(reinterpret_cast<const char*>(channel.Row(y)), channel.width());
+    }
   }
   return bytes;
 }
@@ -48,8 +49,9 @@ std::string Pack(const Rgb& image) {
 Rgb Unpack(std::string_view bytes, Size size) {
   Rgb image(size);
   for (Gray8& channel : image.channels) {
-    for (int y = 0; y < size.height; ++y, bytes.remove_prefix(size.width))
+    for (int y = 0; y < size.height; ++y, bytes.remove_prefix(size.width)) {
       bytes.copy(reinterpret_cast<char*>(channel.Row(y)), size.width);
+    }
   }
   return image;
 }
@@ -77,11 +79,13 @@ void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tif
     if (source.x1 < base.image.width || target.y1 < level.Cell(0, row).y1) return;
     std::vector<std::string> tiles(level.columns());
     ParallelFor(level.columns(), 1, [&](int first, int last) {
-      for (int column = first; column < last; ++column)
+      for (int column = first; column < last; ++column) {
         tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}));
+      }
     });
-    for (int column = 0; column < level.columns(); ++column)
+    for (int column = 0; column < level.columns(); ++column) {
       tiff.WriteTile(row * level.columns() + column, tiles[column]);
+    }
   });
 }
 

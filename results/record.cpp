@@ -72,8 +72,9 @@ class ObjectWriter {
 
   void Count(const Object& object, size_t index, Tally& tally) {
     cells_.clear();
-    for (const Features* features : layout_.features)
+    for (const Features* features : layout_.features) {
       cells_.insert(cells_.end(), features->Row(index), features->Row(index + 1));
+    }
     tally.columns.resize(cells_.size());
     for (size_t i = 0; i < cells_.size(); ++i) tally.columns[i].Add(cells_[i] *= layout_.factors[i]);
     ++tally.objects;

@@ -27,8 +27,9 @@ std::string NumberCell(std::optional<double> number) {
 
 bool LooksLikeFormula(std::string_view text) {
   const std::string_view trimmed = Trim(text);
-  if (ParseLocalNumber(trimmed.starts_with('+') && !trimmed.starts_with("+-") ? trimmed.substr(1) : trimmed))
+  if (ParseLocalNumber(trimmed.starts_with('+') && !trimmed.starts_with("+-") ? trimmed.substr(1) : trimmed)) {
     return false;
+  }
   return text.find_first_of("\t\r") == 0 || trimmed.find_first_of("=+-@") == 0;
 }
 

@@ -130,8 +130,9 @@ std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
                            .objects = json.at("objects").get<std::optional<int64_t>>(),
                            .message = json.at("message"),
                            .tiles = json.at("tiles")}};
-    for (size_t i = 0; i < kFigureNames.size(); ++i)
+    for (size_t i = 0; i < kFigureNames.size(); ++i) {
       summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
+    }
     if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
     return summary;
   } catch (const Json::exception&) {

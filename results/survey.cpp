@@ -90,9 +90,10 @@ std::optional<StoredSurvey> LoadSurvey(const SlideFolder& folder) {
   if (!text) return std::nullopt;
   try {
     const Json json = Json::parse(*text);
-    if (json.at("version") > kJournalVersion)
+    if (json.at("version") > kJournalVersion) {
       throw SlideError("{} was written by a later version of slidemill; go on with that one",
                        SurveyFile(folder).string());
+    }
     const uint64_t stamp = json.at("stamp");
     if (Hash(Dump(json.at("survey"), -1)) != stamp) return std::nullopt;
     return StoredSurvey{SurveyFrom(json.at("survey")), {folder.Journal(), stamp}};

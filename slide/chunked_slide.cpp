@@ -12,8 +12,9 @@ constexpr int64_t kMostCachedChunks = 256;
 }  // namespace
 
 void ChunkedSlide::CheckLevel(Size size, Size chunk) {
-  if (std::min({size.width, size.height, chunk.width, chunk.height}) < 1)
+  if (std::min({size.width, size.height, chunk.width, chunk.height}) < 1) {
     throw SlideError("the image, or its tiles, have no valid size");
+  }
   if (std::max(size.width, size.height) > kLargestSide) {
     throw SlideError("the image is {} x {} pixels, over the limit of {} a side", size.width, size.height, kLargestSide);
   }
@@ -23,8 +24,9 @@ void ChunkedSlide::CheckLevel(Size size, Size chunk) {
         chunk.width, chunk.height, kLargestChunk);
   }
   const Grid grid{size, chunk};
-  if (int64_t{grid.columns()} * grid.rows() > kMostChunks)
+  if (int64_t{grid.columns()} * grid.rows() > kMostChunks) {
     throw SlideError("the image has more tiles than the limit of {}", kMostChunks);
+  }
 }
 
 void ChunkedSlide::AddLevel(Size size, Size chunk) {

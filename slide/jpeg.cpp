@@ -38,8 +38,9 @@ class Decompressor {
   }
 
   void ReadPixels(Rgb& out) {
-    if (state_.num_components != 1 && state_.num_components != 3)
+    if (state_.num_components != 1 && state_.num_components != 3) {
       throw SlideError("JPEG with {} channels is not supported", state_.num_components);
+    }
     if (IsUnmarkedRgb()) state_.jpeg_color_space = JCS_RGB;
     state_.out_color_space = JCS_RGB;
     Gray8 spare({3 * (out.size().width + Gray8::kSlack), 1});

@@ -72,8 +72,9 @@ class OpenSlideSlide final : public ChunkedSlide {
     info_.bounds_origin = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_X)),
                            Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_Y))};
     const std::string color = handle.Text(OPENSLIDE_PROPERTY_NAME_BACKGROUND_COLOR);
-    for (size_t c = 0; c < 3 && color.size() == 6; ++c)
+    for (size_t c = 0; c < 3 && color.size() == 6; ++c) {
       std::from_chars(&color[2 * c], &color[2 * c + 2], info_.background[c], 16);
+    }
   }
 
   // Aperio files come here only for their codec, and get the checks of the others.

@@ -14,8 +14,9 @@ namespace {
 constexpr size_t kLargestFile = size_t{1} << 30;
 
 std::string ReadWhole(const InputFile& file) {
-  if (file.size() > kLargestFile)
+  if (file.size() > kLargestFile) {
     throw SlideError("the file is larger than the limit of 1 GiB for PNG and JPEG; save it as a tiled TIFF");
+  }
   return file.ReadAt(0, file.size());
 }
 
@@ -25,8 +26,9 @@ class JpegSlide final : public ChunkedSlide {
     info_.format = info_.codec = "jpeg";
     const JpegHeader header = ReadJpegHeader({ReadWhole(file_)});
     AddLevel(header.size, header.size);
-    if (header.dots_per_cm_x > 0 && header.dots_per_cm_y > 0)
+    if (header.dots_per_cm_x > 0 && header.dots_per_cm_y > 0) {
       info_.scale = {1e4 / header.dots_per_cm_x, 1e4 / header.dots_per_cm_y, "JPEG density"};
+    }
   }
 
  private:
@@ -101,8 +103,9 @@ class PngReader {
 
   static void OnRead(png_structp png, png_bytep to, size_t count) {
     auto& reader = *static_cast<PngReader*>(png_get_io_ptr(png));
-    if (reader.bytes_.copy(reinterpret_cast<char*>(to), count, reader.position_) < count)
+    if (reader.bytes_.copy(reinterpret_cast<char*>(to), count, reader.position_) < count) {
       png_error(png, "the file is truncated");
+    }
     reader.position_ += count;
   }
 

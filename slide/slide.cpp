@@ -22,10 +22,12 @@ bool IsTiff(std::string_view head) {
     throw SlideError(
         "this DICOM file needs slidemill built against OpenSlide 4, and must be part of a whole-slide image");
   }
-  if (head.starts_with("ZISRAWFILE"))
+  if (head.starts_with("ZISRAWFILE")) {
     throw SlideError("Zeiss CZI needs slidemill built against OpenSlide 4.0.1 or later; or export it as OME-TIFF");
-  if (head.starts_with("version https://git-lfs"))
+  }
+  if (head.starts_with("version https://git-lfs")) {
     throw SlideError("the file is a Git LFS pointer, not the slide itself");
+  }
   if (head.size() < 8) throw SlideError("the file is truncated: it has only {} bytes", head.size());
   throw SlideError("not a slide or an image in a known format (TIFF, PNG, JPEG, or any that OpenSlide reads)");
 }
@@ -71,8 +73,9 @@ Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Dam
     y = end;
     const int whole = end == source.y1 ? held : held / factor * factor;
     if (whole == 0) continue;
-    for (int c = 0; c < 3; ++c)
+    for (int c = 0; c < 3; ++c) {
       cpu::Reduce(band.channels[c], {0, 0, source.width(), whole}, factor, out.channels[c], out_y);
+    }
     CopyPixels(band, {0, whole, source.width(), held}, band, {});
     held -= whole;
   }

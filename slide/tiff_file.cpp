@@ -59,8 +59,9 @@ std::vector<std::array<uint16_t, 3>> Palette(TIFF* tiff, int bits) {
 }  // namespace
 
 std::string TiffDirectory::CodecName() const {
-  if (compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000)
+  if (compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000) {
     return "jpeg2000";
+  }
   if (compression == COMPRESSION_ADOBE_DEFLATE) return "deflate";
   const TIFFCodec* codec = TIFFFindCODEC(compression);
   return codec != nullptr ? Lowercase(codec->name) : fmt::format("number {}", compression);
@@ -106,8 +107,9 @@ TiffDirectory TiffFile::Describe() const {
   TIFFGetField(tiff, TIFFTAG_COMPRESSION, &tags.compression);
   TIFFGetField(tiff, TIFFTAG_BITSPERSAMPLE, &tags.bits);
   TIFFGetField(tiff, TIFFTAG_SAMPLESPERPIXEL, &tags.samples);
-  if (TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &tags.photometric) == 0 && tags.samples >= 3)
+  if (TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &tags.photometric) == 0 && tags.samples >= 3) {
     tags.photometric = PHOTOMETRIC_RGB;
+  }
   TIFFGetField(tiff, TIFFTAG_SAMPLEFORMAT, &tags.sample_format);
   TIFFGetField(tiff, TIFFTAG_PLANARCONFIG, &tags.planar_config);
   TIFFGetField(tiff, TIFFTAG_ORIENTATION, &tags.orientation);
@@ -133,8 +135,9 @@ std::vector<Extent> TiffFile::Extents() {
     int no_count = 0;
     extents.push_back(
         {TIFFGetStrileOffsetWithErr(get(), i, &no_offset), TIFFGetStrileByteCountWithErr(get(), i, &no_count)});
-    if (no_offset != 0 || no_count != 0)
+    if (no_offset != 0 || no_count != 0) {
       throw SlideError("the TIFF file is truncated or damaged: its list of tiles is unreadable");
+    }
   }
   return extents;
 }

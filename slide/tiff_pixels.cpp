@@ -80,15 +80,17 @@ std::vector<Color> EightBitPalette(const TiffDirectory& tags) {
       std::ranges::any_of(tags.palette, [](const auto& entry) { return std::ranges::max(entry) > 255; });
   std::vector<Color> colors(tags.palette.size());
   for (size_t i = 0; i < colors.size(); ++i) {
-    for (int c = 0; c < 3; ++c)
+    for (int c = 0; c < 3; ++c) {
       colors[i][c] = static_cast<uint8_t>(is_wide ? (tags.palette[i][c] + 128) / 257 : tags.palette[i][c]);
+    }
   }
   return colors;
 }
 
 Color ColorAt(const Samples& samples, const TiffDirectory& tags, const std::vector<Color>& palette, int x, int y) {
-  if (tags.photometric == PHOTOMETRIC_RGB)
+  if (tags.photometric == PHOTOMETRIC_RGB) {
     return {samples.Scaled(x, y, 0), samples.Scaled(x, y, 1), samples.Scaled(x, y, 2)};
+  }
   if (tags.photometric == PHOTOMETRIC_PALETTE) return palette[samples.Stored(x, y, 0)];
   const auto gray =
       static_cast<uint8_t>(samples.Scaled(x, y, 0) ^ (tags.photometric == PHOTOMETRIC_MINISWHITE ? 255 : 0));
@@ -130,8 +132,9 @@ void ConvertWithLibtiff(TiffFile& file, const Rect& area, Rgb& out) {
   const uint32_t* pixel = abgr.data();
   for (int y = 0; y < area.height(); ++y) {
     for (int x = 0; x < area.width(); ++x, ++pixel) {
-      for (int c = 0; c < 3; ++c)
+      for (int c = 0; c < 3; ++c) {
         out.channels[c](x, y) = OverBackground(*pixel >> 8 * c & 0xff, *pixel >> 24, true, 255);
+      }
     }
   }
 }
@@ -139,14 +142,16 @@ void ConvertWithLibtiff(TiffFile& file, const Rect& area, Rgb& out) {
 }  // namespace
 
 void CheckPixelFormat(const TiffDirectory& tags) {
-  if (tags.photometric == PHOTOMETRIC_LOGL || tags.photometric == PHOTOMETRIC_LOGLUV)
+  if (tags.photometric == PHOTOMETRIC_LOGL || tags.photometric == PHOTOMETRIC_LOGLUV) {
     throw SlideError("LogLuv pixels are not supported; save the image as 8-bit RGB");
+  }
   if (tags.sample_format != SAMPLEFORMAT_UINT && tags.sample_format != SAMPLEFORMAT_INT &&
       tags.sample_format != SAMPLEFORMAT_VOID) {
     throw SlideError("floating-point pixels are not supported; save the image with 8 or 16 bits");
   }
-  if (tags.bits < 1 || tags.bits > 16)
+  if (tags.bits < 1 || tags.bits > 16) {
     throw SlideError("{}-bit samples are not supported; save the image with 8 or 16 bits", tags.bits);
+  }
   if (TIFFIsCODECConfigured(tags.compression) == 0) {
     throw SlideError("the compression ({}) is not supported in this kind of TIFF; save it with JPEG, LZW or Deflate",
                      tags.CodecName());
@@ -155,8 +160,9 @@ void CheckPixelFormat(const TiffDirectory& tags) {
     throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB",
                      tags.samples);
   }
-  if (tags.photometric == PHOTOMETRIC_PALETTE && tags.palette.empty())
+  if (tags.photometric == PHOTOMETRIC_PALETTE && tags.palette.empty()) {
     throw SlideError("the image's palette is missing");
+  }
   if (static_cast<double>(tags.chunk.Area()) * tags.samples * tags.bits / 8 > kLargestDecodedChunk) {
     throw SlideError("one tile or strip decodes to more than the limit of {} MiB; save the image as a tiled TIFF",
                      kLargestDecodedChunk >> 20);

@@ -58,8 +58,9 @@ class TiffSlide final : public ChunkedSlide {
     CheckPixelFormat(tags);
     tiff.GoTo(tags.offset);
     std::vector<Extent> extents = tiff.Extents();
-    if (std::ssize(extents) != int64_t{Grid{tags.size, tags.chunk}.count()} * tags.Planes())
+    if (std::ssize(extents) != int64_t{Grid{tags.size, tags.chunk}.count()} * tags.Planes()) {
       throw SlideError("a volume, or z-stack, is not supported; export one plane");
+    }
     levels_.emplace_back(file_.path(), tags, std::move(extents));
     AddLevel(tags.size, tags.chunk);
   }
@@ -69,8 +70,9 @@ class TiffSlide final : public ChunkedSlide {
     const int index = area.y0 / tags.chunk.height * Grid{tags.size, tags.chunk}.columns() + area.x0 / tags.chunk.width;
     const Extent extent = levels_[level].extents[index];
     if (extent.bytes == 0) return out.Fill(Rect::Of(area.size()), info_.background);
-    if (!IsPlainJpeg(tags))
+    if (!IsPlainJpeg(tags)) {
       return levels_[level].handles.With([&](TiffFile& tiff) { DecodeTiffChunk(tiff, tags, index, area, out); });
+    }
 
     const uint64_t most = 16 * tags.chunk.Area() + (1 << 20);  // more than any JPEG encoder makes of it
     const std::string bytes = file_.ReadAt(extent.offset, std::min(extent.bytes, most));
@@ -110,10 +112,12 @@ std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirector
 }
 
 void RefuseStacks(const TiffMetadata& metadata, const TiffDirectory& base, bool channels_are_pages) {
-  if (metadata.z_planes > 1)
+  if (metadata.z_planes > 1) {
     throw SlideError("a z-stack ({} planes) is not supported; export one plane", metadata.z_planes);
-  if (metadata.time_points > 1)
+  }
+  if (metadata.time_points > 1) {
     throw SlideError("a time series ({} frames) is not supported; export one frame", metadata.time_points);
+  }
   if (metadata.channels > base.samples && !channels_are_pages && base.palette.empty()) {
     throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB",
                      metadata.channels);
@@ -139,8 +143,9 @@ std::unique_ptr<Slide> OpenTiff(InputFile file) {
   info.format = metadata.format;
   info.codec = base.CodecName();
   info.scale = metadata.scale;
-  if (twins > (channels_are_pages ? 3 : 1))
+  if (twins > (channels_are_pages ? 3 : 1)) {
     info.warnings.emplace_back("the file holds several images of one size, as a z-stack does; only the first was read");
+  }
 
   const auto open_page = [&](int page, InputFile source) -> std::unique_ptr<Slide> {
     std::vector<TiffDirectory> candidates = ReadSubDirectories(tiff, pages[page], info.truncation);
@@ -151,8 +156,9 @@ std::unique_ptr<Slide> OpenTiff(InputFile file) {
     return std::make_unique<TiffSlide>(std::move(source), tiff, pages[page], candidates, info);
   };
   std::unique_ptr<Slide> slide = open_page(0, std::move(file));
-  if (channels_are_pages)
+  if (channels_are_pages) {
     slide = StackChannels({std::move(slide), open_page(1, InputFile(path)), open_page(2, InputFile(path))});
+  }
   return TurnUpright(std::move(slide), base.orientation);
 }
 

@@ -113,8 +113,9 @@ class MpiNetwork final : public Network {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    for (int attempt = 0; attempt < 2 && found == 0; ++attempt)
+    for (int attempt = 0; attempt < 2 && found == 0; ++attempt) {
       MPI_Improbe(MPI_ANY_SOURCE, kTag, MPI_COMM_WORLD, &found, &message, &status);
+    }
     if (found == 0) return;
     int count = 0;
     MPI_Get_count(&status, MPI_BYTE, &count);

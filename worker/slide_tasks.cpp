@@ -17,27 +17,29 @@ constexpr size_t kSlidesKeptOpen = 3;
 SlideTasks::SlideTasks(Job job)
     : job_(std::move(job)), pipeline_(LoadPipeline(job_.pipeline)), pipeline_hash_(FingerprintOf(pipeline_)) {}
 
+// A worker that was given up for lost may run this late, so it removes nothing that the job itself can have made.
 Outcome::Result SlideTasks::Begin(const SlideInput& input) {
   const SlideFolder folder = FolderOf(input);
-  if (folder.IsBlocked())
+  if (folder.IsBlocked()) {
     throw SlideError("a file named {} stands where the slide's folder should; give the slide another id",
                      folder.path.string());
+  }
   const Origin origin{pipeline_hash_, FingerprintOf(Path(input.file)), input.mpp};
-  DraftFile::RemoveLeftovers(folder.path);
 
   const std::optional<StoredSummary> summary = LoadSummary(folder);
   const bool is_finished = summary && summary->row.HasResults();
   if (is_finished && summary->origin != origin) {
     DiscardOrRefuse(summary->origin, origin, folder);
   } else if (is_finished && HasAllOutputs(folder)) {
-    Remove(folder.Journal());
+    folder.RemoveScaffolding();
     return summary->row;
   }
 
   // A slide that failed may well have been mended or given a scale since, and has no results to protect.
   std::optional<StoredSurvey> stored = LoadSurvey(folder);
-  if (stored && stored->survey.origin != origin)
+  if (stored && stored->survey.origin != origin) {
     summary ? folder.Clear() : DiscardOrRefuse(stored->survey.origin, origin, folder);
+  }
   const bool can_resume = stored && stored->survey.origin == origin && stored->survey.outputs == job_.outputs &&
                           stored->survey.skip_damaged == job_.skip_damaged;
 
@@ -47,7 +49,7 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
     Survey survey = TakeSurvey(
         *slide, pipeline_,
         {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
-    Remove(folder.Journal());
+    if (stored) Remove(folder.Journal());
     stored = StoreSurvey(std::move(survey), folder);
   }
   if (summary && !is_finished) Remove(folder.Summary());
@@ -98,8 +100,7 @@ SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure)
   const std::shared_ptr<const Context> context = Load(input, false);
   Forget(input.id);
   SlideRow row = PublishSummary(input, context->stored->survey, context->plan, AddUpTallies(*context->stored), folder);
-  DraftFile::RemoveLeftovers(folder.path);
-  Remove(folder.Journal());
+  folder.RemoveScaffolding();
   return row;
 }
 
@@ -133,15 +134,17 @@ std::shared_ptr<const SlideTasks::Context> SlideTasks::Load(const SlideInput& in
   const std::lock_guard lock(context->loading);
   if (!context->stored) {
     std::optional<StoredSurvey> stored = LoadSurvey(FolderOf(input));
-    if (!stored)
+    if (!stored) {
       throw SlideError("the survey in {} cannot be read; do all ranks share the output folder?",
                        FolderOf(input).Journal().string());
+    }
     context->plan = PlanFor(pipeline_, stored->survey);
     context->stored = std::move(stored);
   }
   if (with_pixels && !context->slide) {
-    if (FingerprintOf(Path(input.file)) != context->stored->survey.origin.input)
+    if (FingerprintOf(Path(input.file)) != context->stored->survey.origin.input) {
       throw SlideError("the file has changed during the run");
+    }
     context->slide = OpenSlideFile(input.file);
   }
   return context;

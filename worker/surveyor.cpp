@@ -68,9 +68,10 @@ TissueMask SurveyTissue(const Slide& slide, const Pipeline& pipeline, Survey& su
   };
   survey.tissue = laid_over(std::move(tissue.search));
   survey.mark_pixels = AreaOf(laid_over(std::move(tissue.marks)), scale.AnalysisSize());
-  if (tissue.is_dark_field)
+  if (tissue.is_dark_field) {
     survey.warnings.emplace_back(
         "the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
+  }
   return laid_over(std::move(tissue.solid));
 }
 
@@ -128,8 +129,9 @@ Survey TakeSurvey(const Slide& slide, const Pipeline& pipeline, Survey survey) {
   const SlideInfo& info = slide.info();
   survey.warnings = info.warnings;
   survey.truncated = !info.truncation.empty();
-  if (survey.truncated && !survey.skip_damaged)
+  if (survey.truncated && !survey.skip_damaged) {
     throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
+  }
   if (survey.truncated) survey.warnings.push_back(info.truncation);
 
   const Calibration calibration = Calibrate(info, survey.origin.given_mpp);

@@ -57,8 +57,9 @@ void MeasureShortRun(uint16_t* pixels, int length) {
     auto offset = hn::Iota(d, static_cast<int16_t>(x));
     const auto to_end = hn::Min(offset + hn::Set(d, 1), hn::Set(d, static_cast<int16_t>(length)) - offset);
     auto best = to_end * to_end;
-    for (int k = 0; k < length; ++k, offset -= hn::Set(d, 1))
+    for (int k = 0; k < length; ++k, offset -= hn::Set(d, 1)) {
       best = hn::Min(best, offset * offset + hn::Set(d, heights[k]));
+    }
     hn::StoreU(best, d, squares.data() + x);
   }
   const Full<int32_t> wide;

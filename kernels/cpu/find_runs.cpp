@@ -45,8 +45,9 @@ HWY_INLINE int* FindEdges(const Mask& mask, int y, int* changing_words, int* edg
     int* next = edges;
     edges += std::popcount(changes);
     do {
-      for (int i = 0; i < kEdgesAtOnce; ++i, changes &= changes - 1)
+      for (int i = 0; i < kEdgesAtOnce; ++i, changes &= changes - 1) {
         *next++ = word * Mask::kWordBits + std::countr_zero(changes);
+      }
     } while (changes != 0);
   }
   if (row[words - 1] >> 63 != 0) *edges++ = mask.width();

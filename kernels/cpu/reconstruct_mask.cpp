@@ -15,8 +15,9 @@ Mask ReconstructSteps(const Mask& marker, const Mask& limit, Connectivity connec
 Mask Reconstruct(const Mask& marker, const Mask& limit, Connectivity connectivity) {
   const Labels regions = LabelRegions(limit, connectivity);
   Selection marked(regions.count);
-  for (const Run& run : regions.runs)
+  for (const Run& run : regions.runs) {
     marked[run.label] |= static_cast<uint8_t>(marker.AnyInSpan(run.y, run.x0, run.x1));
+  }
   return Paint(regions, marked);
 }
 

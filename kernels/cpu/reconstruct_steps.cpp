@@ -34,8 +34,9 @@ class StripStepper {
     const int width = std::min(kStripWidth, to_.width() - x0);
     rows_ = {};
     for (int y = 0; y < to_.height() + 2 * steps_; ++y) {
-      for (int step = steps_; step >= 1; --step)
+      for (int step = steps_; step >= 1; --step) {
         Advance(rows_.steps[step - 1].result, Limit(y - 2 * step), rows_.steps[step]);
+      }
       Admit(x0 - kMostSteps, y);
       if (y < 2 * steps_) continue;
       PrefetchSpan(to_, x0, y - 2 * steps_ + kLookAhead);
@@ -65,8 +66,9 @@ class StripStepper {
 
   // The hardware does not foresee a walk down a column.
   static HWY_INLINE void PrefetchSpan(const Plane<T>& plane, int x0, int y) {
-    for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T))
+    for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T)) {
       Prefetch(plane, x, std::min(y, plane.height() - 1));
+    }
   }
 
   // Outside the image, the limit is zero.

@@ -23,8 +23,9 @@ cpu::Selection WithinBounds(const Labels& labels, const Arguments& args) {
 }
 
 Value AreaThresholdOnCpu(const Call& call) {
-  if (call.input_types[0].kind == Kind::kLabels)
+  if (call.input_types[0].kind == Kind::kLabels) {
     return cpu::Keep(call.In<Labels>(), WithinBounds(call.In<Labels>(), call.args));
+  }
   const Labels regions = cpu::LabelRegions(call.In<Mask>(), call.args.connectivity());
   return cpu::Paint(regions, WithinBounds(regions, call.args));
 }

@@ -17,8 +17,9 @@ using namespace std::string_literals;
 using testing::HasSubstr;
 
 TEST(Units, ReadEverySpellingOfAQuantity) {
-  for (const char* text : {"0.5um", " 0.5 um", "0.5\u00b5m", "0.5 \u03bcm", "5e-1um"})
+  for (const char* text : {"0.5um", " 0.5 um", "0.5\u00b5m", "0.5 \u03bcm", "5e-1um"}) {
     EXPECT_EQ(ToString(ParseQuantity(text).value_or(Quantity{})), "0.5um") << text;
+  }
   EXPECT_EQ(ToString(ParseQuantity("20 \u00b5m\u00b2").value_or(Quantity{})), "20um2");
   for (const char* text : {"", "um", "3 mm", "nanum", "infpx", "1 2px"}) EXPECT_FALSE(ParseQuantity(text)) << text;
 }

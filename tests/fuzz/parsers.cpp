@@ -76,8 +76,9 @@ bool ReadSlide(std::string_view bytes) try {
   Store(Scratch() / "slide", bytes);
   const std::unique_ptr<Slide> slide = OpenSlideFile(Scratch() / "slide");
   const auto [size, chunk] = slide->info().levels[0];
-  if (chunk.Area() <= 1 << 18)
+  if (chunk.Area() <= 1 << 18) {
     ReadReduced(*slide, 0, 3, Rect::Of(size.ReducedBy(3)).Intersection({0, 0, 40, 40}), nullptr);
+  }
   return true;
 } catch (const SlideError&) {
   return false;
@@ -89,8 +90,9 @@ bool ReadOutputFolder(std::string_view bytes) try {
   const SlideFolder slide = job.Slide("a");
   MakeFolder(slide.Journal());
   for (const Path& path :
-       {job.RunRecord(), job.Deaths(), slide.Summary(), slide.Journal() / "survey.json", slide.Journal() / "a.tiles"})
+       {job.RunRecord(), job.Deaths(), slide.Summary(), slide.Journal() / "survey.json", slide.Journal() / "a.tiles"}) {
     Store(path, bytes);
+  }
   Promise(DeathLedger(job.Deaths()).Count("a") <= DeathLedger::kGivenUp, "a count of deaths is in range");
   uint64_t stamp = 0;
   if (bytes.size() >= 24) bytes.copy(reinterpret_cast<char*>(&stamp), sizeof stamp, 16);

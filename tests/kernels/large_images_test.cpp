@@ -43,8 +43,9 @@ Mask Above(const Gray8& image, int level) {
 
 cv::Mat DiskElement(int radius) {
   cv::Mat disk(2 * radius + 1, 2 * radius + 1, CV_8U);
-  for (const Point p : Picture({disk.cols, disk.rows}).Points())
+  for (const Point p : Picture({disk.cols, disk.rows}).Points()) {
     disk.at<uint8_t>(p.y, p.x) = std::hypot(p.x - radius, p.y - radius) <= radius;
+  }
   return disk;
 }
 

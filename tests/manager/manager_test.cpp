@@ -41,8 +41,9 @@ struct Rig {
 
   static Outcome::Result Usual(const Task& task) {
     if (task.kind == kSurvey) return Surveyed{{0, 1, 2}};
-    if (task.kind == kFinish)
+    if (task.kind == kFinish) {
       return SlideRow{.status = task.failure.empty() ? Status::kOk : Status::kFailed, .message = task.failure};
+    }
     return Completed{};
   }
 

@@ -63,8 +63,9 @@ std::vector<Case> Cases() {
   };
   for (const Kind kind : {kGray8, kGray16, kMask}) {
     cases.push_back({"subtract", {kind, kind}});
-    for (const char* name : {"erode", "dilate"})
+    for (const char* name : {"erode", "dilate"}) {
       cases.push_back({name, {kind}, {"{radius: 0}", "{radius: 1}", "{radius: 1.5}", "{radius: 4.3}", "{radius: 9}"}});
+    }
     for (const char* name : {"open", "close"}) cases.push_back({name, {kind}, {"{radius: 2}"}});
     cases.push_back({"reconstruct",
                      {kind, kind},
@@ -154,8 +155,9 @@ std::vector<Pictures> InputsFor(const Case& test, Size size, std::mt19937& rando
   for (const Pattern pattern : kPatterns) {
     for (const Pattern other : {pattern, Pattern::kSpecks, Pattern::kNoise}) {
       Pictures& inputs = sets.emplace_back();
-      for (const Kind& kind : test.inputs)
+      for (const Kind& kind : test.inputs) {
         inputs.push_back(MakePicture(&kind == &test.inputs.back() ? pattern : other, size, kind, random));
+      }
       if (test.inputs.size() == 1) break;
     }
   }
@@ -186,8 +188,9 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
                          });
 
 TEST(Catalog, EveryOperationHasAConformanceCase) {
-  for (const std::string& name : OperationNames())
+  for (const std::string& name : OperationNames()) {
     EXPECT_GT(std::ranges::count(Cases(), name, &Case::operation), 0) << name;
+  }
 }
 
 // The halo is built on this promise.
@@ -197,8 +200,10 @@ TEST(Catalog, NoLocalOperationReachesFurtherThanItDeclares) {
   for (const Case& test : Cases()) {
     for (const std::string& arguments : test.arguments) {
       const Signature signature = SignatureOf(test, arguments);
-      if (!PixelOracles().contains(test.operation) || (test.operation == "reconstruct" && !signature.args.Has("reach")))
+      if (!PixelOracles().contains(test.operation) ||
+          (test.operation == "reconstruct" && !signature.args.Has("reach"))) {
         continue;
+      }
       Pictures whole;
       Pictures cut;
       for (const Kind kind : test.inputs) {

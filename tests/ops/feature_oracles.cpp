@@ -47,13 +47,15 @@ double Perimeter(const Pixels& pixels, const Picture& labels) {
 // In half pixels, with OpenCV's hull.
 int ConvexArea(const Pixels& pixels, const Rect& box) {
   std::vector<cv::Point> midpoints;
-  for (const auto& [x, y] : pixels)
+  for (const auto& [x, y] : pixels) {
     midpoints.insert(midpoints.end(), {{2 * x - 1, 2 * y}, {2 * x + 1, 2 * y}, {2 * x, 2 * y - 1}, {2 * x, 2 * y + 1}});
+  }
   std::vector<cv::Point> hull;
   cv::convexHull(midpoints, hull);
   int area = 0;
-  for (const Point p : Picture(box.size()).Points())
+  for (const Point p : Picture(box.size()).Points()) {
     area += cv::pointPolygonTest(hull, cv::Point(2 * (box.x0 + p.x), 2 * (box.y0 + p.y)), false) >= 0;
+  }
   return area;
 }
 
@@ -101,8 +103,9 @@ Row Statistics(Row values, double first_bin, double bin_width) {
            count;
   };
   std::map<double, double> shares;
-  for (const double value : values)
+  for (const double value : values) {
     shares[std::clamp(std::floor((value - first_bin) / bin_width), 0.0, 255.0)] += 1 / count;
+  }
   double entropy = 0;
   double energy = 0;
   for (const auto& [bin, share] : shares) {

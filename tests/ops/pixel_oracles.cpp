@@ -84,8 +84,9 @@ using Row = std::array<double, 3>;
 
 double Determinant(const std::array<Row, 3>& m) {
   double sum = 0;
-  for (int i = 0; i < 3; ++i)
+  for (int i = 0; i < 3; ++i) {
     sum += m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
+  }
   return sum;
 }
 
@@ -95,11 +96,13 @@ double Deconvolve(double color, double /*b*/, const Signature& step) {
   std::vector<double> v{0.650, 0.704, 0.286, 0.072, 0.990, 0.105};
   if (args.Is("stains", "hdab")) v = {0.650, 0.704, 0.286, 0.268, 0.570, 0.776};
   if (!args.Is("stains", "he") && !args.Is("stains", "hdab")) v = args.Numbers("stains");
-  if (v.size() == 6)
+  if (v.size() == 6) {
     v.insert(v.end(), {v[1] * v[5] - v[2] * v[4], v[2] * v[3] - v[0] * v[5], v[0] * v[4] - v[1] * v[3]});
+  }
   std::array<Row, 3> stains{};
-  for (size_t i = 0; i < 9; ++i)
+  for (size_t i = 0; i < 9; ++i) {
     stains[i / 3][i % 3] = v[i] / std::hypot(v[i / 3 * 3], v[i / 3 * 3 + 1], v[i / 3 * 3 + 2]);
+  }
   const std::map<std::string, int> places{{"hematoxylin", 0}, {"eosin", 1}, {"dab", 1}, {"residual", 2}};
   std::array<Row, 3> replaced = stains;
   for (int c = 0; c < 3; ++c) {

@@ -62,8 +62,9 @@ TEST(Pipeline, AMistakeInAStepGivesItsLineAndARemedy) {
       {"{op: color_deconvolution, in: slide, stain: dab}", "color_deconvolution: he has no DAB"},
       {"open", "a step must be made of"},
   };
-  for (const auto& [step, message] : mistakes)
+  for (const auto& [step, message] : mistakes) {
     EXPECT_THAT(MistakeIn(WithStep(step)), HasSubstr("p.yaml:5: " + message));
+  }
 }
 
 TEST(Pipeline, AMistakeAtTheTopGivesItsLineAndARemedy) {
@@ -76,16 +77,18 @@ TEST(Pipeline, AMistakeAtTheTopGivesItsLineAndARemedy) {
       {"max_object_size: 0", "max_object_size cannot be"},
       {"a: b: c", "not valid YAML"},
   };
-  for (const auto& [top, message] : mistakes)
+  for (const auto& [top, message] : mistakes) {
     EXPECT_THAT(MistakeIn(WithStep("{op: invert}", top)), HasSubstr("p.yaml:1: " + message));
+  }
   EXPECT_THAT(MistakeIn("# nothing\n"), HasSubstr("the pipeline is empty"));
 }
 
 TEST(Pipeline, RefusesWhatIsPastALimit) {
   EXPECT_THAT(MistakeIn("stages: " + std::string(5000, '[')), HasSubstr("limit of 16 levels"));
   std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n";
-  for (int i = 1; i < 12; ++i)
+  for (int i = 1; i < 12; ++i) {
     bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
+  }
   EXPECT_THAT(MistakeIn(bomb), HasSubstr("aliases written out, the pipeline exceeds the limit"));
   EXPECT_THAT(MistakeIn("a: &a [*a]"), HasSubstr("an alias refers to the node that it is in"));
   EXPECT_THAT(MistakeIn(WithStep("{op: reconstruct, in: [gray, gray], reach: 1000}", "max_object_size: 2000")),
@@ -128,6 +131,7 @@ TEST(Pipeline, FingerprintFollowsTheMeaningAndNotTheSpelling) {
   };
   const std::string plain = fingerprint("{op: open, radius: 2}", "tissue: auto");
   EXPECT_EQ(fingerprint("{radius: 2.0 px, in: gray, op: open}  # a comment", "tile_size: 512"), plain);
+  EXPECT_EQ(fingerprint("{op:\u00a0open, radius: 2}", "tissue: auto\rtile_size: 99"), plain);
   EXPECT_NE(fingerprint("{op: open, radius: 3}", "tissue: auto"), plain);
   EXPECT_NE(fingerprint("{op: open, radius: 2}", "tissue: all"), plain);
 }
@@ -138,8 +142,9 @@ TEST(Plan, HaloIsTheLongestPathPlusTheLargestObject) {
 }
 
 TEST(Plan, ReducesByTheNearestWholeFactor) {
-  for (const auto& [mpp, factor] : {std::pair{0.25, 2}, {0.263, 2}, {0.34, 1}, {0.17, 3}, {2.0, 1}})
+  for (const auto& [mpp, factor] : {std::pair{0.25, 2}, {0.263, 2}, {0.34, 1}, {0.17, 3}, {2.0, 1}}) {
     EXPECT_EQ(PlanOf("classic", mpp).scale.factor, factor) << mpp;
+  }
   EXPECT_DOUBLE_EQ(StepOf(PlanOf("basic", 0.263), "nuclei").signature.args.Number("min"), 5 / (0.526 * 0.526));
 }
 

@@ -8,10 +8,12 @@ namespace slidemill {
 namespace {
 
 TEST(SlideTable, GuardsFormulasAndLeavesNumbersAlone) {
-  for (const char* text : {"=1+1", "+cmd", "-a", "@SUM(A1)", " =x", "\tx", "-1+2", "-inf"})
+  for (const char* text : {"=1+1", "+cmd", "-a", "@SUM(A1)", " =x", "\tx", "-1+2", "-inf"}) {
     EXPECT_TRUE(LooksLikeFormula(text)) << text;
-  for (const char* text : {"-1", "+2.5", "-0,5", "-1e-3", "a=b", "", "007"})
+  }
+  for (const char* text : {"-1", "+2.5", "-0,5", "-1e-3", "a=b", "", "007"}) {
     EXPECT_FALSE(LooksLikeFormula(text)) << text;
+  }
 }
 
 TEST(SlideTable, QuotesTextAndKeepsUsersColumnsApartFromOurs) {

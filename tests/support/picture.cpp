@@ -173,8 +173,9 @@ Value ToValue(const Picture& picture, Kind kind) {
   if (kind == Kind::kObjects) return cpu::Gather(ToLabels(picture), cpu::Selection(picture.pixels.size(), 1));
   if (kind == Kind::kRgb) {
     Rgb rgb;
-    for (int c = 0; c < 3; ++c)
+    for (int c = 0; c < 3; ++c) {
       rgb.channels[c] = ToPlane<uint8_t>(picture, [c](double color) { return ChannelOf(color, c); });
+    }
     return rgb;
   }
   Mask mask(picture.size);
@@ -185,10 +186,12 @@ Value ToValue(const Picture& picture, Kind kind) {
 }
 
 Picture ToPicture(const Value& value) {
-  if (const auto* gray = std::get_if<Gray8>(&value))
+  if (const auto* gray = std::get_if<Gray8>(&value)) {
     return Draw(gray->size(), [&](Point p) { return (*gray)(p.x, p.y); });
-  if (const auto* gray = std::get_if<Gray16>(&value))
+  }
+  if (const auto* gray = std::get_if<Gray16>(&value)) {
     return Draw(gray->size(), [&](Point p) { return (*gray)(p.x, p.y); });
+  }
   if (const auto* mask = std::get_if<Mask>(&value)) return FromMask(*mask);
   if (const auto* labels = std::get_if<Labels>(&value)) return FromLabels(*labels);
   if (const auto* rgb = std::get_if<Rgb>(&value)) {

@@ -134,6 +134,16 @@ def test_the_job_outlives_a_worker(number, study, undisturbed, tmp_path):
     assert "is lost" in results.record["incidents"][0]["what"]
 
 
+def test_a_lost_worker_that_wakes_does_no_harm(study, undisturbed, tmp_path):
+    process = start_until_recording(study, tmp_path, "--worker-timeout", 1, launcher=mpirun(3))
+    sleeper = ranks_of(process)[2]
+    os.kill(sleeper, signal.SIGSTOP)
+    next(line for line in process.stderr if "rank 2 is lost" in line)
+    os.kill(sleeper, signal.SIGCONT)
+    finish(process)
+    assert Results(tmp_path).data() == undisturbed
+
+
 def test_a_study_can_be_moved_mended_and_added_to(discs_yaml, tmp_path):
     (tmp_path / "old/slides").mkdir(parents=True)
     drawing.write_svs(tmp_path / "old/slides/a.svs", drawing.discs())

@@ -12,7 +12,7 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import read_csv, run, slidemill
+from program import SANITIZED, read_csv, run, slidemill
 
 RANDOM = np.random.default_rng(0)
 RGB = RANDOM.integers(0, 256, (70, 90, 3), np.uint8)
@@ -211,7 +211,8 @@ def test_spots_of_ink_give_no_object_and_cost_no_neighbour(mpp, discs_yaml, tmp_
 
 
 def cap_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    if not SANITIZED:  # whose shadow memory counts
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
 
 @pytest.mark.parametrize(

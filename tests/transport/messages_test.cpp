@@ -23,12 +23,14 @@ TEST(Post, WithoutANetworkCarriesMessagesBetweenThreadsInOrder) {
   Post post(nullptr);
   EXPECT_FALSE(post.NextReport(0));
   const std::jthread worker([&] {
-    for (int i = 0; i < 100; ++i)
+    for (int i = 0; i < 100; ++i) {
       post.Send(Outcome{std::get<Task>(post.NextOrder(60).value_or(Task{})).lease, Completed{}});
+    }
   });
   for (uint64_t lease = 1; lease <= 100; ++lease) post.Send(0, Task{lease});
-  for (uint64_t lease = 1; lease <= 100; ++lease)
+  for (uint64_t lease = 1; lease <= 100; ++lease) {
     EXPECT_EQ(std::get<Outcome>(post.NextReport(60).value_or(Post::Letter{}).report).lease, lease);
+  }
 }
 
 }  // namespace

@@ -23,8 +23,9 @@ Rgb DrawTile(int seed) {
     const Point centre{10 + static_cast<int>(random() % 180), 10 + static_cast<int>(random() % 130)};
     for (int i = 0; i < 15 * 15; ++i) {
       const Point offset{i % 15 - 7, i / 15 - 7};
-      if (offset.x * offset.x + offset.y * offset.y <= 40)
+      if (offset.x * offset.x + offset.y * offset.y <= 40) {
         image.Set(centre.x + offset.x, centre.y + offset.y, {static_cast<uint8_t>(60 + i % 7), 40, 120});
+      }
     }
   }
   return image;
@@ -32,8 +33,9 @@ Rgb DrawTile(int seed) {
 
 std::vector<double> AllFeatures(const Plan& plan, const std::vector<Value>& values) {
   std::vector<double> cells;
-  for (const int step : plan.features)
+  for (const int step : plan.features) {
     std::ranges::copy(std::get<Features>(values[step]).cells, std::back_inserter(cells));
+  }
   return cells;
 }
 

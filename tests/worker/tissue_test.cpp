@@ -26,8 +26,9 @@ int AreaOf(const Mask& mask) {
 Tissue Find(const Rgb& image, bool exclude_marks = true) { return FindTissue(image, kOverviewMicrons, exclude_marks); }
 
 TEST(Tissue, GlassOfAnyUsualTintIsNone) {
-  for (const Color glass : {kGlass, kWhite, Color{222, 220, 224}, Color{245, 240, 229}})
+  for (const Color glass : {kGlass, kWhite, Color{222, 220, 224}, Color{245, 240, 229}}) {
     EXPECT_EQ(AreaOf(Find(Field(glass)).search), 0);
+  }
 }
 
 TEST(Tissue, AFieldOfOneStainedColourIsKeptWhole) {
