@@ -51,6 +51,6 @@ void ProgressDisplay::Show(const Progress& progress, double seconds) {
   }
 }
 
-void ProgressDisplay::Clear() { log::ShowStatus(""); }
+ProgressDisplay::~ProgressDisplay() { log::ShowStatus(""); }
 
 }  // namespace slidemill

@@ -17,8 +17,12 @@ std::string DescribeSlides(const RunStatus& status);
 // A bar on a terminal. In a log, a plain line now and then.
 class ProgressDisplay {
  public:
+  ProgressDisplay() = default;
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+  ~ProgressDisplay();
+
   void Show(const Progress& progress, double seconds);
-  static void Clear();
 
  private:
   double next_line_ = 5;

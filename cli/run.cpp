@@ -94,6 +94,16 @@ int Conclude(const RunStatus& status, const std::string& out) {
   return status.slides.contains("failed") ? kExitSlideFailed : kExitDone;
 }
 
+// Workers that are not dismissed would be waited for.
+JobEnd SuperviseOrAbort(Post& post, const Commission& commission) try {
+  ProgressDisplay display;
+  return Supervise(post, commission,
+                   [&](const Progress& progress, double seconds) { display.Show(progress, seconds); });
+} catch (const std::exception& error) {
+  log::Write(log::Level::kError, fmt::format("the manager has failed: {}. What is finished is kept", error.what()));
+  post.Abort(kExitStopped);
+}
+
 int Lead(Post& post, const RunOptions& options, const Resources& resources) {
   std::optional<Commission> commission;
   std::optional<Claim> claim;
@@ -108,10 +118,7 @@ int Lead(Post& post, const RunOptions& options, const Resources& resources) {
             post.ranks(), resources.threads);
 
   const std::jthread own_worker([&] { RunWorker(post, resources); });
-  ProgressDisplay display;
-  const JobEnd end =
-      Supervise(post, *commission, [&](const Progress& progress, double seconds) { display.Show(progress, seconds); });
-  ProgressDisplay::Clear();
+  const JobEnd end = SuperviseOrAbort(post, *commission);
   const int exit_code = Conclude(end.status, options.out);
   if (!end.all_ranks_left) post.Abort(exit_code);
   return exit_code;

@@ -20,10 +20,13 @@ pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-# Only OpenSlide's own header and library are taken from the prefix, which may hold a libtiff and a libjpeg too.
+# Only OpenSlide's own header and library are taken from the prefix. What they need is found there at run time.
 set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
 find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/include PATH_SUFFIXES openslide REQUIRED NO_CACHE)
 find_library(openslide_library openslide HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/lib REQUIRED NO_CACHE)
 add_library(openslide INTERFACE)
 target_include_directories(openslide SYSTEM INTERFACE ${openslide_headers})
 target_link_libraries(openslide INTERFACE ${openslide_library})
+if(SLIDEMILL_OPENSLIDE_PREFIX)
+  target_link_options(openslide INTERFACE LINKER:--allow-shlib-undefined)
+endif()

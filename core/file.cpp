@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cerrno>
-#include <random>
 #include <system_error>
 
 #include "core/error.h"
@@ -156,8 +155,9 @@ void PublishFile(const Path& path, std::string_view bytes, DraftFile::Safety saf
 }
 
 std::string UniqueName() {
-  std::random_device entropy("getentropy");
-  return fmt::format("{:08x}{:08x}", entropy(), entropy());
+  uint64_t bits = 0;
+  if (getentropy(&bits, sizeof bits) != 0) throw OutputError("the system gives no random numbers: {}", DescribeErrno());
+  return fmt::format("{:016x}", bits);
 }
 
 }  // namespace slidemill

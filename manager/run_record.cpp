@@ -81,17 +81,15 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
 std::optional<RunStatus> ReadRunStatus(const JobFolder& folder) {
   try {
     const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
-    const Json& slides = json.at("slides");
-    const Json& tasks = json.at("tasks");
-    return RunStatus{json.at("state"),
-                     json.at("stop_reason"),
-                     json.at("started"),
-                     json.at("pipeline_fingerprint"),
-                     json.at("seconds"),
-                     {slides.at("total"), slides.at("ended"), slides.at("surveyed"), tasks.at("total"),
-                      tasks.at("computed"), tasks.at("resumed"), tasks.at("dropped")},
-                     slides.at("by_status"),
-                     json.at("objects")};
+    const auto slides = [&](const char* key) { return Count<int>(json.at("slides").at(key)); };
+    const auto tiles = [&](const char* key) { return Count<int64_t>(json.at("tasks").at(key)); };
+    RunStatus status{json.at("state"), json.at("stop_reason"), json.at("started"), json.at("pipeline_fingerprint"),
+                     json.at("seconds")};
+    status.progress = {slides("total"),   slides("ended"),  slides("surveyed"), tiles("total"),
+                       tiles("computed"), tiles("resumed"), tiles("dropped")};
+    for (const auto& [name, count] : json.at("slides").at("by_status").items()) status.slides[name] = Count<int>(count);
+    status.objects = Count<int64_t>(json.at("objects"));
+    return status;
   } catch (const Json::exception&) {
     return std::nullopt;
   }

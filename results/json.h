@@ -28,6 +28,12 @@ inline std::string Dump(const Json& json, int indent = 2) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+// Throws for anything but a whole number, where get<T>() would cast a huge real with undefined behaviour.
+template <class T>
+T Count(const Json& json) {
+  return static_cast<T>(json.get_ref<const Json::number_unsigned_t&>());
+}
+
 // To six significant digits, or null for NaN.
 inline Json Significant(double value) { return ParseNumber(FormatSignificant(value)); }
 

@@ -127,9 +127,10 @@ std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
     const auto* status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
     if (!json.contains(kVersionKey) || status == kStatusNames.end()) return std::nullopt;
     StoredSummary summary{{.status = static_cast<Status>(status - kStatusNames.begin()),
-                           .objects = json.at("objects").get<std::optional<int64_t>>(),
+
                            .message = json.at("message"),
-                           .tiles = json.at("tiles")}};
+                           .tiles = Count<int>(json.at("tiles"))}};
+    if (!json.at("objects").is_null()) summary.row.objects = Count<int64_t>(json.at("objects"));
     for (size_t i = 0; i < kFigureNames.size(); ++i) {
       summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
     }

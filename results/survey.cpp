@@ -94,7 +94,7 @@ std::optional<StoredSurvey> LoadSurvey(const SlideFolder& folder) {
       throw SlideError("{} was written by a later version of slidemill; go on with that one",
                        SurveyFile(folder).string());
     }
-    const uint64_t stamp = json.at("stamp");
+    const auto stamp = Count<uint64_t>(json.at("stamp"));
     if (Hash(Dump(json.at("survey"), -1)) != stamp) return std::nullopt;
     return StoredSurvey{SurveyFrom(json.at("survey")), {folder.Journal(), stamp}};
   } catch (const Json::exception&) {

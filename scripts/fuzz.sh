@@ -13,9 +13,12 @@ CC=clang-16 CXX=clang++-16 cmake -B build-fuzz -G Ninja --log-level=WARNING -DSL
   -DSLIDEMILL_SANITIZE=fuzzer-no-link,address,undefined
 cmake --build build-fuzz --parallel "$(nproc)" --target fuzz
 
+# OpenSlide asks for as much memory as a TIFF tag claims, up to 32 GiB, and touches none of it. So single
+# requests are not limited, only the memory in use.
+export ASAN_OPTIONS=allocator_may_return_null=1
 for parser in "${parsers[@]}"; do
   mkdir -p "build-fuzz/corpus/$parser"
   cp --dereference "tests/fuzz/seeds/$parser"/* "build-fuzz/corpus/$parser"
   SLIDEMILL_PARSER=$parser build-fuzz/tests/fuzz "build-fuzz/corpus/$parser" -max_total_time="$seconds" -timeout=20 \
-    -artifact_prefix="build-fuzz/$parser-" -verbosity=0 -print_final_stats=1
+    -artifact_prefix="build-fuzz/$parser-" -malloc_limit_mb=1000000 -verbosity=0 -print_final_stats=1
 done

@@ -6,10 +6,10 @@ namespace {
 
 // `filter` takes an image and a disk, and applies the disk `passes` times.
 template <class Filter>
-Operation WithDisk(std::string name, std::string summary, int passes, Filter filter) {
+Operation WithDisk(const char* name, const char* summary, int passes, Filter filter) {
   return {
-      .name = std::move(name),
-      .summary = std::move(summary),
+      .name = name,
+      .summary = summary,
       .inputs = {{"image", Kind::kGray | Kind::kMask}},
       .parameters =
           {Length("radius", "The disk holds the pixels whose centres are at most this far away").Between(0, 128)},

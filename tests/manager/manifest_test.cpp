@@ -23,15 +23,16 @@ TEST(Manifest, ReadsBackAnyCellsUnderAnySeparatorAndLineEnding) {
   for (int trial = 0; trial < 2000; ++trial) {
     const std::string separator = pick(std::vector<std::string>{",", ";", "\t"});
     const std::string ending = pick(std::vector<std::string>{"\n", "\r\n", "\r"});
-    std::string text =
-        pick(std::vector<std::string>{"", "My \"study" + ending + ending}) + " Path " + separator + "note" + ending;
+    std::string text = pick(std::vector<std::string>{"", fmt::format("My \"study{0}{0}", ending)});
+    text += fmt::format(" Path {}note{}", separator, ending);
     std::vector<std::string> cells;
     for (int i = 0; i < 6; ++i) {
       const std::string cell = cells.emplace_back("<" + pick(pieces) + pick(pieces) + ">");
       std::string quoted = "\"";
       for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
       text += cell.find_first_of(separator + "\n") != std::string::npos || random() % 2 == 0 ? quoted + "\"" : cell;
-      text += i % 2 == 0 ? separator : ending + pick(std::vector<std::string>{"", ending, separator + ending});
+      text += i % 2 == 0 ? separator : ending;
+      if (i % 2 == 1) text += pick(std::vector<std::string>{"", ending, separator + ending});
     }
     const Manifest manifest = ParseManifest(text, "m.csv");
     ASSERT_THAT(manifest.columns, ElementsAre("Path", "note")) << text;

@@ -142,11 +142,11 @@ void CheckEverywhere(const Case& test, const Signature& signature, const Picture
     const SpareCores spare(idle);
     ASSERT_TRUE(Agree(Apply(test, signature, inputs), first, 0, false)) << "with a spare core";
   }
-  const std::vector<std::string> sets = cpu::InstructionSets();
-  for (auto set = sets.rbegin(); set != sets.rend(); ++set) {
-    cpu::UseInstructionSet(*set);
-    EXPECT_TRUE(Agree(Apply(test, signature, inputs), first, 0, false)) << "on " << *set;
+  for (const std::string& set : cpu::InstructionSets()) {
+    cpu::UseInstructionSet(set);
+    EXPECT_TRUE(Agree(Apply(test, signature, inputs), first, 0, false)) << "on " << set;
   }
+  cpu::UseInstructionSet(cpu::InstructionSets().front());
 }
 
 // Each pattern is tried in the last input. The others are like it, and then sparse, as markers are.

@@ -47,7 +47,7 @@ Picture Blur(const Picture& image, double sigma, int radius) {
 
 Picture Gaussian(const Pictures& in, const Signature& step) {
   const double sigma = step.args.Number("sigma");
-  return Blur(in[0], sigma, static_cast<int>(4 * sigma + 0.5));
+  return Blur(in[0], sigma, static_cast<int>(std::lround(4 * sigma)));
 }
 
 Picture Unsharp(const Pictures& in, const Signature& step) {

@@ -1,5 +1,6 @@
 #include "results/journal.h"
 
+#include "results/survey.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 
@@ -77,6 +78,14 @@ TEST_F(JournalTest, ACorruptRecordIsAnErrorToReadUntilItsTileIsRedone) {
   EXPECT_THAT(MessageOf<SlideError>([&] { Section(0, 2); }), testing::HasSubstr("is corrupt"));
   Append(0);
   EXPECT_EQ(Section(0, 2).back(), '0');
+}
+
+TEST(StoredSurvey, WithAStampThatIsNoWholeNumberIsDamaged) {
+  const ScratchFolder scratch;
+  const SlideFolder folder{scratch.path};
+  MakeFolder(folder.Journal());
+  PublishFile(folder.Journal() / "survey.json", R"({"version":1,"stamp":6e19,"survey":{}})");
+  EXPECT_FALSE(LoadSurvey(folder));
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // Reading by region and reducing, on a slide whose pixels are a formula.
+#include <cmath>
+
 #include "kernels/cpu/instruction_sets.h"
 #include "slide/calibration.h"
 #include "slide/chunked_slide.h"
@@ -36,7 +38,7 @@ int BlockMean(Size size, int factor, Point at, int channel) {
   const Rect block = Rect::At(at, {1, 1}).Scaled(factor).Intersection(Rect::Of(size));
   double sum = 0;
   for (const Point p : Picture(block.size()).Points()) sum += Formula(block.x0 + p.x, block.y0 + p.y, channel);
-  return static_cast<int>(sum / static_cast<double>(block.size().Area()) + 0.5);
+  return static_cast<int>(std::lround(sum / static_cast<double>(block.size().Area())));
 }
 
 void ExpectBlockMeans(Size size, Size chunk, int factor) {
@@ -55,15 +57,15 @@ void ExpectBlockMeans(Size size, Size chunk, int factor) {
 }
 
 TEST(Reduction, IsTheMeanOfEachBlockWhateverTheChunksAndTheWindow) {
-  const std::vector<std::string> sets = cpu::InstructionSets();
-  for (auto set = sets.rbegin(); set != sets.rend(); ++set) {
-    cpu::UseInstructionSet(*set);
+  for (const std::string& set : cpu::InstructionSets()) {
+    cpu::UseInstructionSet(set);
     for (const int factor : {1, 2, 3, 7, 256}) {
       ExpectBlockMeans({301, 403}, {240, 240}, factor);
       ExpectBlockMeans({131, 300}, {131, 5}, factor);
       ExpectBlockMeans({33, 1100}, {33, 1100}, factor);
     }
   }
+  cpu::UseInstructionSet(cpu::InstructionSets().front());
 }
 
 TEST(Damage, IsAnErrorWithItsPositionUnlessItIsNoted) {

@@ -141,7 +141,12 @@ def test_fluorescence_gets_a_warning(shared, discs_yaml, tmp_path):
 
 
 def test_dicom_is_read_or_says_what_it_needs(shared, tmp_path):
-    results = run("convert", shared / "data/slides/dicom-cmu1-jpeg", tmp_path, expect=None)
+    """The public files misspell their image type, for which OpenSlide 4.0.0 refuses them, so a copy is mended."""
+    (tmp_path / "dicom").mkdir()
+    for path in (shared / "data/slides/dicom-cmu1-jpeg").iterdir():
+        mended = path.read_bytes().replace(rb"ORGINAL\PRIMARY\VOLUME\NONE ", rb"ORIGINAL\PRIMARY\VOLUME\NONE")
+        (tmp_path / "dicom" / path.name).write_bytes(mended)
+    results = run("convert", tmp_path / "dicom", tmp_path / "out", expect=None)
     if results.row["status"] == "failed":
         assert "OpenSlide 4" in results.row["message"]
     else:

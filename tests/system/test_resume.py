@@ -108,6 +108,11 @@ def test_a_full_disk_stops_the_job_until_there_is_room(study, undisturbed, tmp_p
     assert results.record["tasks"]["resumed"] > 0
 
 
+def test_a_manager_that_fails_ends_the_job(study, tmp_path):
+    (tmp_path / ".deaths").mkdir()
+    assert ".deaths is not a regular file" in run("classic", study, tmp_path, expect=75).log
+
+
 def test_a_corrupt_record_costs_its_tile_alone(study, undisturbed, tmp_path):
     process = start_until_recording(study, tmp_path)
     process.terminate()
