@@ -141,11 +141,11 @@ def test_fluorescence_gets_a_warning(shared, discs_yaml, tmp_path):
 
 
 def test_dicom_is_read_or_says_what_it_needs(shared, tmp_path):
-    """The public files misspell their image type, for which OpenSlide 4.0.0 refuses them, so a copy is mended."""
+    """OpenSlide 4.0.0 refuses the public files' misspelt image type and their YBR_FULL, so a copy is retagged."""
     (tmp_path / "dicom").mkdir()
     for path in (shared / "data/slides/dicom-cmu1-jpeg").iterdir():
         mended = path.read_bytes().replace(rb"ORGINAL\PRIMARY\VOLUME\NONE ", rb"ORIGINAL\PRIMARY\VOLUME\NONE")
-        (tmp_path / "dicom" / path.name).write_bytes(mended)
+        (tmp_path / "dicom" / path.name).write_bytes(mended.replace(b"CS\x08\0YBR_FULL", b"CS\x0c\0YBR_FULL_422"))
     results = run("convert", tmp_path / "dicom", tmp_path / "out", expect=None)
     if results.row["status"] == "failed":
         assert "OpenSlide 4" in results.row["message"]
