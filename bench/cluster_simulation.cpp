@@ -22,7 +22,7 @@ struct Costs {
   double message = 4e-6;         // seconds of the manager's time for each report
   double latency = 2e-3;         // seconds each way: the longest nap between two polls
   double slide_megabytes = 5;    // per tile
-  double record_megabytes = 21;  // per tile
+  double record_megabytes = 19;  // per tile
   double node_gigabytes = 2;     // per second, between a node and the file system
   double total_gigabytes = 400;  // per second, of the file system
 };

@@ -30,8 +30,9 @@ Overview ReadOverview(const Slide& slide, double mpp) {
   const double wanted =
       std::max(kOverviewMicrons / mpp, std::max(info.size().width, info.size().height) * 1.0 / kLargestOverview);
   const auto downsample = [&](int level) { return 1.0 * info.size().width / info.levels[level].size.width; };
+  // JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
   int level = 0;
-  while (level + 1 < std::ssize(info.levels) && downsample(level + 1) <= wanted * kSlop) ++level;
+  while (level + 1 < std::ssize(info.levels) && downsample(level + 1) <= wanted * kSlop / 2) ++level;
   const int factor =
       static_cast<int>(std::clamp<double>(wanted * kSlop / downsample(level), 1, cpu::kLargestReduction));
   const Size size = info.levels[level].size;

@@ -37,16 +37,23 @@ bool IsStained(Color color, Color glass) {
 
 // Even the densest haematoxylin stays blue, and the densest DAB brown.
 bool IsBlack(Color color) {
-  return std::ranges::max(color) <= 90 && Chroma(color) <= std::max(10, std::ranges::max(color) / 4);
+  const int brightest = std::ranges::max(color);
+  return brightest <= 32 || (brightest <= 90 && Chroma(color) <= std::max(10, brightest / 4));
 }
 
-bool IsGreenInk(Color color) { return color[1] >= color[0] + 25 && color[1] >= color[2] - 20; }
+// Over tissue, all its channels are darker in proportion.
+bool IsGreenInk(Color color) {
+  const auto [red, green, blue] = color;
+  return green >= std::min(red + 25, 2 * red + 6) && green >= blue - 20;
+}
 
-// Haematoxylin's density is 0.44 times as high in blue as in red. Blue ink lets more of the blue through.
+// Haematoxylin's density is 0.44 times as high in blue as in red, and somewhat less where it is thin. Blue ink
+// lets more of the blue through.
 bool IsBlueInk(Color color) {
   const auto [red, green, blue] = color;
   const auto density = [](int value) { return std::log(255.0 / std::max(value, 1)); };
-  return red <= 100 && blue >= red + 60 && green + 10 >= red && density(blue) < density(red) / 3;
+  return red <= 100 && blue >= red + 45 && green + 10 >= red &&
+         density(blue) < (red <= 30 ? 0.39 : 0.33) * density(red);
 }
 
 template <class Test>

@@ -1,11 +1,13 @@
 """Against the reference recipe and the public slides and images, where the shared folder is at hand."""
 
+import importlib
 import io
 import json
 import re
 import subprocess
 import sys
 
+import drawing
 import numpy as np
 import openslide
 import pytest
@@ -62,6 +64,36 @@ def test_every_quirky_slide_has_its_expected_outcome(shared, tmp_path):
         row = run(tmp_path / "discs.yaml", tmp_path / case["file"], out, *case["flags"].split(), expect=code).row
         assert (row["status"], row["objects"]) == (case["status"], case["objects"]), (case, row["message"])
         assert re.search(case["message"], row["message"], re.IGNORECASE), case
+
+
+@pytest.mark.parametrize("photometric", [2, 6])
+def test_spots_of_ink_on_real_tissue_are_found_through_a_jpeg_pyramid(
+    photometric, shared, benchmark_slide, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(shared / "tools")
+    svs = importlib.import_module("svs")
+    pixels = np.array(openslide.OpenSlide(str(benchmark_slide)).read_region((0, 0), 0, (1536, 1024)))[..., :3]
+    inks = [(0, 0, 0), (45, 45, 50), (20, 120, 60), (0, 100, 90), (30, 60, 180), (20, 40, 140)]
+    spots = np.array([(130 + 251 * i + 5 * j, 170 + 333 * j + i) for i in range(6) for j in range(3)])
+    for number, (x, y) in enumerate(spots):
+        drawing.add_disc(pixels, x, y, 40, inks[number // 3])
+    levels = [np.asarray(Image.fromarray(pixels).reduce(factor)) for factor in (1, 4, 16)]
+    svs.write(
+        tmp_path / "a.svs", [svs.encode(level, photometric=photometric) for level in levels], svs.aperio("MPP = 0.5")
+    )
+
+    def distances(tissue):
+        """From the box of each object to the centre of the nearest spot."""
+        flags = ("--set", f"tissue={tissue}", "--set", "nuclei.max=9999px2")
+        rows = read_csv(run("basic", tmp_path / "a.svs", tmp_path / tissue, *flags).file("objects.csv"))
+        boxes = np.array([[int(row[f"box_{n}"]) for n in ("x", "y", "width", "height")] for row in rows])[:, None]
+        nearest = spots.clip(boxes[..., :2], boxes[..., :2] + boxes[..., 2:])
+        return np.linalg.norm(nearest - spots, axis=2).min(axis=1)
+
+    masked, whole = distances("auto"), distances("all")
+    assert (whole == 0).sum() >= 15
+    assert (masked == 0).sum() == 0
+    assert (masked >= 40 + 60).sum() == (whole >= 40 + 60).sum()  # 30 um from the spot's edge
 
 
 def on_white(rgba):

@@ -64,7 +64,7 @@ TEST(Tissue, FatIsKeptWithTheSpacesInItsCells) {
 
 TEST(Tissue, MarksAreLeftOutEvenOnTissueUnlessThatIsTurnedOff) {
   for (const Color ink : {Color{0, 0, 0}, Color{45, 38, 46}, Color{30, 130, 80}, Color{40, 140, 140},
-                          Color{30, 60, 180}, Color{25, 45, 125}}) {
+                          Color{30, 60, 180}, Color{25, 45, 125}, Color{9, 33, 31}, Color{14, 16, 92}}) {
     Rgb image = Field(kEosin);
     image.Fill({50, 50, 54, 54}, ink);
     image.Set(100, 100, ink);  // no larger than a nucleus
