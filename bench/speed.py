@@ -1,11 +1,13 @@
 #!/usr/bin/python3
-"""Times `classic` against the reference script and against decoding, on one core and on two.
+"""Times `classic` against the reference script and against decoding, or two cores against one.
 
 Run it on an idle machine, after scripts/test.sh. Each ratio is taken within one round, and the median is printed.
 """
 
 import argparse
+import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -27,9 +29,7 @@ def reference_seconds(slide: Path) -> float:
 def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float], Run]:
     reference = reference_seconds(small)
     decoding = decoding_seconds(large)
-    two_threads = run_classic(large, "--threads", 2)
     one_core = run_classic(large, launcher=ONE_CORE)
-    two_ranks = run_classic(large, "--threads", 1, launcher=("mpirun", "-n", 2))
     figures = {
         "reference.py, seconds a tile": reference,
         "decoding alone, seconds a tile": decoding / TILES,
@@ -37,11 +37,15 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
         "  times as fast as reference.py": reference / (one_core.seconds / TILES),
         "  times the decoding": one_core.seconds / decoding,
         "  peak memory, MB": one_core.peak_megabytes,
-        "two threads, times as fast as one core": one_core.seconds / two_threads.seconds,
-        "two ranks, times as fast as one core": one_core.seconds / two_ranks.seconds,
         "at 0.25 um, times the decoding": run_classic(fine, launcher=ONE_CORE).seconds / decoding_seconds(fine),
     }
     return figures, one_core
+
+
+def print_medians(rounds: list[dict[str, float]]) -> None:
+    for name in rounds[0]:
+        values = [figures[name] for figures in rounds]
+        print(f"{name:<42}{median(values):8.3g}   (from {min(values):.3g} to {max(values):.3g})")
 
 
 def print_steps(runs: list[Run], decoding: float) -> None:
@@ -56,10 +60,29 @@ def print_steps(runs: list[Run], decoding: float) -> None:
 def measure_speed(folder: Path, rounds: int) -> None:
     slides = (make_slide(folder, 4096, 0.5), make_slide(folder, SIDE, 0.5), make_slide(folder, SIDE, 0.25))
     figures, runs = zip(*(measure_round(*slides) for _ in range(rounds)))
-    for name in figures[0]:
-        values = [each[name] for each in figures]
-        print(f"{name:<42}{median(values):8.3g}   (from {min(values):.3g} to {max(values):.3g})")
+    print_medians(list(figures))
     print_steps(list(runs), median(each["decoding alone, seconds a tile"] for each in figures))
+
+
+def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
+    """Two runs that share nothing show what the machine's second core is worth."""
+    one_core = run_classic(slide, launcher=ONE_CORE).seconds
+    two_threads = run_classic(slide, "--threads", 2).seconds
+    two_ranks = run_classic(slide, "--threads", 1, launcher=("mpirun", "-n", 2)).seconds
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(lambda path, core: run_classic(path, launcher=("taskset", "-c", core)), (slide, twin), (0, 1))
+        apart = max(run.seconds for run in runs)
+    return {
+        "two threads, times as fast as one core": one_core / two_threads,
+        "two ranks, times as fast as one core": one_core / two_ranks,
+        "two independent runs, the same": 2 * one_core / apart,
+    }
+
+
+def measure_scaling(folder: Path, rounds: int) -> None:
+    slide = make_slide(folder, SIDE, 0.5)
+    twin = Path(shutil.copy(slide, folder / "twin.svs"))
+    print_medians([measure_scaling_round(slide, twin) for _ in range(rounds)])
 
 
 def measure_memory(folder: Path) -> None:
@@ -72,6 +95,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--memory", action="store_true", help="instead, the peak memory on a very large slide")
+    parser.add_argument("--scaling", action="store_true", help="instead, two cores against one")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        measure_memory(Path(scratch)) if arguments.memory else measure_speed(Path(scratch), arguments.rounds)
+        if arguments.memory:
+            measure_memory(Path(scratch))
+        else:
+            (measure_scaling if arguments.scaling else measure_speed)(Path(scratch), arguments.rounds)
