@@ -54,6 +54,11 @@ TEST(Manifest, SaysWhyItIsAmbiguous) {
   EXPECT_THAT(MistakeIn("file,id\na.svs,1\n"), HasSubstr("no header with a column named \"path\""));
 }
 
+TEST(Manifest, RefusesARowOfTooManyColumns) {
+  EXPECT_THAT(MistakeIn("path,id\n" + std::string(2000, ',')),
+              HasSubstr("m.csv:2: the row exceeds the limit of 1000 columns"));
+}
+
 TEST(Cohort, TakesPathsFromTheManifestsFolderAndItsScaleFirst) {
   const ScratchFolder folder;
   PublishFile(folder.path / "m.csv", "path;mpp;id;Age\nsub\\a.v2.svs;0,25;;61\n/data/b.svs;NaN;second;\n");

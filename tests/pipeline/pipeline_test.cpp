@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "core/text.h"
 #include "pipeline/built_in.h"
 #include "pipeline/plan.h"
 #include "tests/support/errors.h"
@@ -93,6 +94,15 @@ TEST(Pipeline, RefusesWhatIsPastALimit) {
   EXPECT_THAT(MistakeIn("a: &a [*a]"), HasSubstr("an alias refers to the node that it is in"));
   EXPECT_THAT(MistakeIn(WithStep("{op: reconstruct, in: [gray, gray], reach: 1000}", "max_object_size: 2000")),
               HasSubstr("halo of 3000px, over the limit of 2048px"));
+}
+
+TEST(Pipeline, RefusesTooManyStepsOrEntriesAndTooLargeAReduction) {
+  const auto with_steps = [](int count) {
+    return WithStep(Join(std::vector<std::string>(count, "{op: invert}"), "\n    - "));
+  };
+  EXPECT_THAT(MistakeIn(with_steps(300)), HasSubstr("limit of 256 steps"));
+  EXPECT_THAT(MistakeIn(with_steps(1001)), HasSubstr("limit of 1000 entries"));
+  EXPECT_THAT(MessageOf<SlideError>([] { PlanOf("classic", 0.001); }), HasSubstr("reduction by 500, over the limit"));
 }
 
 TEST(Pipeline, OverridesAreCheckedLikeTheFile) {
