@@ -3,6 +3,7 @@ project(slidemill VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Finds and measures every nucleus in whole-slide images")
 
 option(SLIDEMILL_TESTS "Build the tests and the benchmarks" OFF)
+option(SLIDEMILL_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(SLIDEMILL_WERROR "Treat warnings as errors" OFF)
 set(SLIDEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -11,25 +12,29 @@ include(cmake/dependencies.cmake)
 
 # One library per folder. Each links only to those above it here.
 function(slidemill_library folder)
+  string(REPLACE "/" "_" target ${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/worker/resource_manager/")
-  add_library(${folder} STATIC ${sources})
-  target_link_libraries(${folder} ${ARGN})
+  add_library(${target} STATIC ${sources})
+  target_link_libraries(${target} ${ARGN})
 endfunction()
 
 slidemill_library(core PUBLIC fmt::fmt Threads::Threads PRIVATE spdlog::spdlog OpenMP::OpenMP_CXX PkgConfig::xxhash)
-slidemill_library(kernels PUBLIC core PRIVATE PkgConfig::highway)
-slidemill_library(ops PUBLIC kernels)
+slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
+slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
+slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
+slidemill_library(ops PUBLIC kernels_gpu)
 slidemill_library(scheduler PUBLIC core)
-slidemill_library(slide PUBLIC kernels
+slidemill_library(slide PUBLIC kernels_cpu
                   PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png openslide pugixml::pugixml)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
 slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json PRIVATE PkgConfig::tiff PkgConfig::deflate)
 slidemill_library(transport PUBLIC results PRIVATE MPI::MPI_CXX cereal::cereal)
 
 # Apart from the rest of worker/, so that it can be tested and timed without MPI or slide libraries.
-add_library(resource_manager STATIC worker/resource_manager/resource_manager.cpp)
-target_link_libraries(resource_manager PUBLIC pipeline scheduler)
+file(GLOB sources CONFIGURE_DEPENDS worker/resource_manager/*.cpp)
+add_library(resource_manager STATIC ${sources})
+target_link_libraries(resource_manager PUBLIC pipeline scheduler PRIVATE nlohmann_json::nlohmann_json)
 
 slidemill_library(worker PUBLIC transport slide resource_manager)
 slidemill_library(manager PUBLIC transport)
@@ -40,11 +45,12 @@ target_link_libraries(slidemill PRIVATE cli CLI11::CLI11)
 
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SLIDEMILL_VERSION="${PROJECT_VERSION}")
 
+include(cmake/kernels.cmake)
 include(cmake/embed_pipelines.cmake)
 target_include_directories(pipeline PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 # SSSE3 without SSE4 is older than any cluster.
-target_compile_definitions(kernels PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+target_compile_definitions(kernels_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
 include(cmake/package.cmake)
 

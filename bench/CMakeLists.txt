@@ -6,3 +6,9 @@ target_link_libraries(manager_bench PRIVATE manager)
 
 add_executable(cluster_simulation cluster_simulation.cpp)
 target_link_libraries(cluster_simulation PRIVATE manager CLI11::CLI11)
+
+add_executable(node_simulation node_simulation.cpp)
+target_link_libraries(node_simulation PRIVATE scheduler)
+
+add_executable(gpu_check gpu_check.cpp)
+target_link_libraries(gpu_check PRIVATE resource_manager)

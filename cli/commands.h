@@ -22,6 +22,9 @@ struct RunOptions {
   std::string out;
   std::vector<std::string> write;
   std::vector<std::string> overrides;
+  std::vector<std::string> devices;
+  std::optional<std::string> scheduler;
+  std::optional<std::string> trace;
   std::optional<double> mpp;
   std::optional<int> tile_size;
   std::optional<int> threads;
@@ -35,6 +38,9 @@ int RunCommand(const RunOptions& options);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
 int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json);
 int StatusCommand(const std::string& out);
+
+int DevicesCommand();
+int CalibrateCommand(const std::vector<std::string>& devices, std::optional<int> tile_size);
 
 // With an empty name, they list all.
 int OpsCommand(const std::string& name, bool as_markdown);

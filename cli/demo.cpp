@@ -1,11 +1,32 @@
 // `slidemill demo`
 #include "cli/commands.h"
-#include "cli/demo_slide.h"
+#include "core/drawn_tissue.h"
 #include "core/error.h"
 #include "results/summary.h"
+#include "results/tiff_writer.h"
 #include "transport/network.h"
 
 namespace slidemill {
+namespace {
+
+// Returns how many nuclei it has.
+int DrawDemoSlide(const Path& path) {
+  constexpr Size kSize{4608, 2560};  // more than one tile
+  const DrawnTissue tissue = DrawTissue(kSize);
+  DraftFile file(path);
+  {
+    TiffWriter tiff(file);
+    tiff.BeginImage({kSize, TiffWriter::Pixels::kRgb8, 0.5});
+    const Grid grid{kSize, {TiffWriter::kTileSide, TiffWriter::kTileSide}};
+    for (int tile = 0; tile < grid.count(); ++tile)
+      tiff.WriteTile(tile, CompressColorTile(tissue.image, grid.Cell(tile)));
+    tiff.EndImage();
+  }
+  file.Publish();
+  return tissue.nuclei;
+}
+
+}  // namespace
 
 int DemoCommand(const std::string& out, const std::vector<std::string>& command) {
   const Path slide = Path(out) / "demo.tif";

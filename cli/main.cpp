@@ -10,6 +10,7 @@
 #include "core/version.h"
 #include "kernels/cpu/instruction_sets.h"
 #include "manager/cohort.h"
+#include "pipeline/pipeline.h"
 #include "transport/network.h"
 
 namespace slidemill {
@@ -59,6 +60,21 @@ void AddMpp(CLI::App& command, std::optional<double>& mpp) {
       ->type_name("X");
 }
 
+void AddDevices(CLI::App& command, std::vector<std::string>& devices) {
+  command.add_option("--devices", devices, "Any of cpu, opencl, cuda. Default: the CPU and every real GPU")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+}
+
+void AddTileSize(CLI::App& command, std::optional<int>& size, const char* help) {
+  static const std::string kExpected =
+      fmt::format("a whole number from {} to {}", Pipeline::kSmallestTile, Pipeline::kLargestTile);
+  AddParsed(command, "--tile-size", size, help, kExpected.c_str(),
+            WholeNumberBetween(Pipeline::kSmallestTile, Pipeline::kLargestTile))
+      ->type_name("N");
+}
+
 void AddRunOptions(CLI::App& run, RunOptions& options) {
   run.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")
       ->required()
@@ -80,9 +96,14 @@ void AddRunOptions(CLI::App& run, RunOptions& options) {
       ->trigger_on_parse()
       ->type_name("KEY=VALUE");
   AddMpp(run, options.mpp);
-  AddParsed(run, "--tile-size", options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096",
-            "a whole number from 16 to 16384", WholeNumberBetween(16, 16384))
-      ->type_name("N");
+  AddTileSize(run, options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096");
+  AddDevices(run, options.devices);
+  AddParsed(
+      run, "--scheduler", options.scheduler, "How operations are shared out among the devices. Default: pats",
+      "pats or fcfs",
+      [](const std::string& text) { return text == "pats" || text == "fcfs" ? std::optional(text) : std::nullopt; })
+      ->type_name("pats|fcfs");
+  run.add_option("--trace", options.trace, "Writes a timeline in Chrome's trace format")->type_name("FILE");
   AddParsed(run, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node",
             "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))
       ->type_name("N");
@@ -152,6 +173,13 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   CLI::App* pipelines = app.add_subcommand("pipelines", "Lists the built-in pipelines, or prints one");
   pipelines->add_option("NAME", name, "A built-in pipeline")->type_name("");
 
+  CLI::App* devices = app.add_subcommand("devices", "Lists the CPU and the accelerators of this machine");
+  CLI::App* calibrate =
+      app.add_subcommand("calibrate", "Times every operation on each GPU, so that runs start from true speedups");
+  AddDevices(*calibrate, options.devices);
+  AddTileSize(*calibrate, options.tile_size,
+              "Of the drawn tile. Default: 4096, or 1024 on a device that is really the CPU");
+
   std::string mistake;
   try {
     app.parse(argc, argv);
@@ -170,6 +198,8 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   if (&command == demo) return DemoCommand(folder, options.command);
   if (!is_rank_0) return kExitDone;
   if (&command == inspect) return InspectCommand(options.inputs, options.mpp, for_machines);
+  if (&command == devices) return DevicesCommand();
+  if (&command == calibrate) return CalibrateCommand(options.devices, options.tile_size);
   if (&command == status) return StatusCommand(folder);
   return &command == ops ? OpsCommand(name, for_machines) : PipelinesCommand(name);
 }

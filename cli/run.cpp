@@ -12,6 +12,7 @@
 #include "manager/supervise.h"
 #include "pipeline/plan.h"
 #include "results/pyramid.h"
+#include "worker/devices.h"
 #include "worker/worker.h"
 
 namespace slidemill {
@@ -71,7 +72,11 @@ Commission Prepare(const RunOptions& options, const Resources& resources) {
   job.skip_damaged = options.skip_damaged;
   job.overwrite = options.overwrite;
   job.worker_timeout = options.worker_timeout.value_or(job.worker_timeout);
+  job.scheduler = options.scheduler.value_or(job.scheduler);
+  job.keeps_trace = options.trace.has_value();
+
   Pipeline pipeline = LoadPipeline(job.pipeline);
+  CheckPinnedDevices(pipeline, resources.accelerators);
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
   job.outputs = ChooseOutputs(options.write, pipeline);
   job.tile_size = ChooseTileSize(options, pipeline, resources);
@@ -79,6 +84,13 @@ Commission Prepare(const RunOptions& options, const Resources& resources) {
   Cohort cohort = ListCohort(options.inputs, options.mpp);
   CheckIdsDiffer(cohort);
   return {std::move(job), std::move(pipeline), std::move(cohort), options.command};
+}
+
+std::shared_ptr<TraceFile> BeginTrace(const Path& path) try {
+  if (!path.has_filename() || std::filesystem::is_directory(path)) throw UsageError("--trace needs the name of a file");
+  return std::make_shared<TraceFile>(path);
+} catch (const OutputError& error) {
+  throw UsageError("--trace: {}", error.what());
 }
 
 int Conclude(const RunStatus& status, const std::string& out) {
@@ -104,12 +116,14 @@ JobEnd SuperviseOrAbort(Post& post, const Commission& commission) try {
   post.Abort(kExitStopped);
 }
 
-int Lead(Post& post, const RunOptions& options, const Resources& resources) {
+int Lead(Post& post, const RunOptions& options, const Resources& resources, const std::string& device_trouble) {
   std::optional<Commission> commission;
   std::optional<Claim> claim;
   try {
+    if (!device_trouble.empty()) throw UsageError("{}", device_trouble);
     commission = Prepare(options, resources);
     claim.emplace(JobFolder{options.out}, commission->pipeline, options.overwrite);
+    if (options.trace) commission->trace = BeginTrace(*options.trace);
   } catch (...) {
     for (int worker = 1; worker < post.ranks(); ++worker) post.Send(worker, Dismissal{});
     throw;
@@ -117,6 +131,7 @@ int Lead(Post& post, const RunOptions& options, const Resources& resources) {
   log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, commission->cohort.slides.size(),
             post.ranks(), resources.threads);
 
+  for (const auto& device : resources.accelerators) log::Info("rank 0 uses {}", Describe(device->info()));
   const std::jthread own_worker([&] { RunWorker(post, resources); });
   const JobEnd end = SuperviseOrAbort(post, *commission);
   const int exit_code = Conclude(end.status, options.out);
@@ -131,13 +146,18 @@ int RunCommand(const RunOptions& options) {
   Post post(JoinMpi());
   const std::vector<std::string> node = post.GatherOnNode(AllowedCores());
   const Resources share = ShareOfNode(node);
-  const Resources resources{options.threads.value_or(share.threads), options.memory.value_or(share.memory)};
+  std::string device_trouble;
+  const Resources resources{options.threads.value_or(share.threads), options.memory.value_or(share.memory),
+                            OpenAccelerators(post, options.devices, device_trouble),
+                            options.devices.empty() || std::ranges::count(options.devices, "cpu") > 0};
   if (post.rank() == 0) {
     const bool chose_one_thread = options.threads == 1;
     const std::string idle = RankFromLauncher() && !chose_one_thread ? DescribeIdleCores(node) : "";
     if (!idle.empty()) log::Warning("{}", idle);
-    return Lead(post, options, resources);
+    return Lead(post, options, resources, device_trouble);
   }
+  if (!device_trouble.empty())
+    log::Warning("rank {} goes without a device: {}", post.rank(), Split(device_trouble, '\n')[0]);
   if (RunWorker(post, resources)) return kExitDone;  // any other code would make the launcher abort the job
   log::Write(log::Level::kError,
              fmt::format("rank {} no longer hears from rank 0; run the same command again to go on", post.rank()));

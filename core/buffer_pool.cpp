@@ -14,26 +14,20 @@ namespace {
 constexpr size_t kPage = 4 << 10;
 constexpr size_t kHugePage = 2 << 20;
 
-std::byte* Map(size_t bytes) {
+std::shared_ptr<std::byte> Map(size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(memory);
-}
-
-void Unmap(std::byte* memory, size_t bytes) {
-  ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
-  munmap(memory, bytes);
+  return {static_cast<std::byte*>(memory), [bytes](std::byte* mapped) {
+            ASAN_UNPOISON_MEMORY_REGION(mapped, bytes);
+            munmap(mapped, bytes);
+          }};
 }
 
 // Leaves an eighth to spare, so that a buffer made for a tile at the slide's edge serves an inner tile too.
 size_t CapacityFor(size_t bytes) { return RoundUp(bytes + bytes / 8 + 1, kPage); }
 
 }  // namespace
-
-BufferPool::~BufferPool() {
-  for (const auto& [capacity, memory] : idle_) Unmap(memory, capacity);
-}
 
 BufferPool& BufferPool::Shared() {
   static BufferPool pool;
@@ -43,32 +37,40 @@ BufferPool& BufferPool::Shared() {
 std::shared_ptr<std::byte> BufferPool::Take(size_t bytes) {
   std::unique_lock lock(mutex_);
   size_t capacity = CapacityFor(bytes);
-  std::byte* memory = nullptr;
+  std::shared_ptr<std::byte> memory;
   if (const auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= capacity + capacity / 2) {
     std::tie(capacity, memory) = *fit;
     idle_.erase(fit);
   } else {
-    memory = Map(capacity);
+    memory = source_ ? source_(capacity) : Map(capacity);
     held_ += capacity;
   }
   lent_ += capacity;
   most_lent_ = std::max(most_lent_, lent_);
-  while (held_ > most_lent_ + most_lent_ / 2) {
-    const auto smallest = idle_.extract(idle_.begin());
-    Unmap(smallest.mapped(), smallest.key());
-    held_ -= smallest.key();
-  }
+  FreeIdleBeyond(most_lent_ + most_lent_ / 2);
   lock.unlock();
-  ASAN_POISON_MEMORY_REGION(memory, capacity);
-  ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
-  return {memory, [this, capacity](std::byte* returned) { GiveBack(returned, capacity); }};
+  if (!source_) {
+    ASAN_POISON_MEMORY_REGION(memory.get(), capacity);
+    ASAN_UNPOISON_MEMORY_REGION(memory.get(), bytes);
+  }
+  return {memory.get(),
+          [this, memory, capacity](std::byte* /*lent*/) mutable { GiveBack(std::move(memory), capacity); }};
 }
 
-void BufferPool::GiveBack(std::byte* memory, size_t capacity) {
-  ASAN_POISON_MEMORY_REGION(memory, capacity);
+void BufferPool::GiveBack(std::shared_ptr<std::byte> memory, size_t capacity) {
+  if (!source_) ASAN_POISON_MEMORY_REGION(memory.get(), capacity);
   const std::lock_guard lock(mutex_);
   lent_ -= capacity;
-  idle_.emplace(capacity, memory);
+  idle_.emplace(capacity, std::move(memory));
+}
+
+void BufferPool::FreeIdleBeyond(size_t most_held) {
+  while (held_ > most_held) held_ -= idle_.extract(idle_.begin()).key();
+}
+
+void BufferPool::Trim() {
+  const std::lock_guard lock(mutex_);
+  FreeIdleBeyond(lent_);
 }
 
 size_t BufferPool::HeldBytes() const {

@@ -24,6 +24,14 @@ void CatchStopSignals() {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size then is an error like a full disk
 }
 
+KeptSignalHandlers::KeptSignalHandlers() {
+  for (int number = 1; number < std::ssize(actions_); ++number) sigaction(number, nullptr, &actions_[number]);
+}
+
+KeptSignalHandlers::~KeptSignalHandlers() {
+  for (int number = 1; number < std::ssize(actions_); ++number) sigaction(number, &actions_[number], nullptr);
+}
+
 const char* StopSignal() { return stop_signal; }
 
 }  // namespace slidemill

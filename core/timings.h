@@ -7,11 +7,26 @@
 
 namespace slidemill {
 
-struct Timing {
-  std::string step;
-  std::string operation;  // empty for the work around the operations, such as reading and recording
+struct Cost {
   int64_t calls = 0;
   double seconds = 0;
+
+  void operator+=(const Cost& more) {
+    calls += more.calls;
+    seconds += more.seconds;
+  }
+};
+
+struct Timing {
+  std::string step;
+  std::string operation;                // empty for the work around the operations, such as reading and recording
+  std::map<std::string, Cost> devices;  // by cpu, opencl or cuda
+
+  Cost Total() const {
+    Cost total;
+    for (const auto& [device, cost] : devices) total += cost;
+    return total;
+  }
 };
 
 // The keys put the entries in the order of the work, and mean the same on every rank.
@@ -20,8 +35,16 @@ using Timings = std::map<int, Timing>;
 inline void AddTiming(Timings& timings, int key, const Timing& more) {
   const auto [entry, is_new] = timings.try_emplace(key, more);
   if (is_new) return;
-  entry->second.calls += more.calls;
-  entry->second.seconds += more.seconds;
+  for (const auto& [device, cost] : more.devices) entry->second.devices[device] += cost;
 }
+
+// One piece of work on a timeline.
+struct TraceSpan {
+  std::string name;
+  std::string track;   // such as "core 3" or "cuda 0 upload"
+  int64_t lease = -1;  // the same for all work on one tile
+  double start = 0;    // in seconds since 1970
+  double seconds = 0;
+};
 
 }  // namespace slidemill

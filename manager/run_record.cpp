@@ -6,25 +6,31 @@
 namespace slidemill {
 namespace {
 
-Json Cost(const Timing& timing) { return {{"calls", timing.calls}, {"seconds", Significant(timing.seconds)}}; }
+Json ToJson(const Cost& cost) { return {{"calls", cost.calls}, {"seconds", Significant(cost.seconds)}}; }
+
+Json ToJson(const std::map<std::string, Cost>& devices) {
+  Json json = Json::object();
+  for (const auto& [device, cost] : devices) json[device] = ToJson(cost);
+  return json;
+}
 
 void AddTimings(const Manager& manager, Json& json) {
   Timings steps;
   for (const WorkerState& worker : manager.workers()) {
     for (const auto& [key, timing] : worker.timings) AddTiming(steps, key, timing);
   }
-  std::map<std::string, Timing> operations;
+  std::map<std::string, std::map<std::string, Cost>> operations;
   json["steps"] = Json::array();
   for (const auto& [key, timing] : steps) {
     Json& entry = json["steps"].emplace_back(
         Json{{"name", timing.step}, {"operation", timing.operation.empty() ? Json() : Json(timing.operation)}});
-    entry.update(Cost(timing));
+    entry.update(ToJson(timing.Total()));
+    entry["devices"] = ToJson(timing.devices);
     if (timing.operation.empty()) continue;
-    operations[timing.operation].calls += timing.calls;
-    operations[timing.operation].seconds += timing.seconds;
+    for (const auto& [device, cost] : timing.devices) operations[timing.operation][device] += cost;
   }
   json["operations"] = Json::object();
-  for (const auto& [name, timing] : operations) json["operations"][name]["cpu"] = Cost(timing);
+  for (const auto& [name, devices] : operations) json["operations"][name] = ToJson(devices);
 }
 
 Json Ranks(const Manager& manager) {
@@ -33,7 +39,8 @@ Json Ranks(const Manager& manager) {
     const Hello& hello = worker.hello;
     ranks.push_back({{"rank", ranks.size()},
                      {"host", hello.host},
-                     {"devices", Json::array({"cpu"})},
+                     {"devices", hello.devices},
+                     {"accelerators", hello.accelerators},
                      {"instruction_set", hello.instruction_set},
                      {"threads", hello.threads},
                      {"window", hello.window},
@@ -67,7 +74,7 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
             {"objects", status.objects},
             {"pipeline", Json::parse(DescribeAsJson(commission.pipeline))},
             {"pipeline_fingerprint", status.pipeline_fingerprint},
-            {"scheduler", "fcfs"},
+            {"scheduler", commission.job.scheduler},
             {"ranks", Ranks(manager)},
             {"incidents", Json::array()}};
   json["pipeline"]["tile_size"] = commission.job.tile_size;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "manager/manager.h"
+#include "manager/trace_file.h"
 #include "results/outputs.h"
 
 namespace slidemill {
@@ -12,6 +13,7 @@ struct Commission {
   Pipeline pipeline;
   Cohort cohort;
   std::vector<std::string> command;
+  std::shared_ptr<TraceFile> trace;  // if one is kept
 };
 
 // As much of run.json as the progress line and `slidemill status` show.

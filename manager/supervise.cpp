@@ -55,6 +55,7 @@ class Supervisor {
       return std::ranges::all_of(manager_.workers(),
                                  [](const WorkerState& worker) { return worker.has_left || worker.is_lost; });
     });
+    Trace([&] { trace_->Publish(); });
     const char* state = graph_.IsDone() ? "done" : "stopped";
     const bool is_saved = Save(state);
     return {StatusNow(is_saved ? state : "stopped"), std::ranges::all_of(manager_.workers(), &WorkerState::has_left)};
@@ -64,7 +65,11 @@ class Supervisor {
   void Listen(const std::function<bool()>& until, const std::function<void()>& on_tick) {
     for (double next_tick = Now() + kTick; !until();) {
       if (StopSignal() != nullptr) manager_.Stop(fmt::format("it received {}", StopSignal()));
-      if (const auto letter = post_.NextReport(kTick)) manager_.Handle(letter->worker, letter->report, Now());
+      if (const auto letter = post_.NextReport(kTick)) {
+        manager_.Handle(letter->worker, letter->report, Now());
+        if (const auto* heartbeat = std::get_if<Heartbeat>(&letter->report))
+          Trace([&] { trace_->Add(letter->worker, heartbeat->trace); });
+      }
       if (Now() < next_tick) continue;
       manager_.CheckDeadlines(Now());
       on_tick();
@@ -74,6 +79,14 @@ class Supervisor {
 
   void ListenBriefly(const std::function<bool()>& until) {
     Listen([&, deadline = Now() + kGrace] { return until() || Now() > deadline; }, [] {});
+  }
+
+  // A trace is not worth the job.
+  void Trace(const std::function<void()>& write) try {
+    if (trace_ != nullptr) write();
+  } catch (const OutputError& error) {
+    log::Warning("the trace is given up: {}", error.what());
+    trace_ = nullptr;
   }
 
   void Announce(int slide) const {
@@ -116,6 +129,7 @@ class Supervisor {
   Post& post_;
   const Commission& commission_;
   JobFolder folder_;
+  TraceFile* trace_ = commission_.trace.get();
   double start_ = Now();
   std::string started_ = UtcNow();
   std::string fingerprint_ = FingerprintOf(commission_.pipeline);

@@ -9,6 +9,7 @@
 
 #include "core/tissue_mask.h"
 #include "core/units.h"
+#include "ops/device_value.h"
 #include "ops/parameter.h"
 #include "ops/value.h"
 
@@ -51,6 +52,15 @@ struct Call : Signature {
     ((std::holds_alternative<T>(*inputs[port]) ? void(result = apply(In<T>(port))) : void()), ...);
     return result;
   }
+};
+
+// The same on an accelerator. Of the inputs, only objects are sure to be on the host as well.
+struct DeviceCall : Call {
+  Stream& stream;
+  std::vector<const DeviceValue*> on_device;
+
+  const gpu::Image& Image(size_t port = 0) const { return std::get<gpu::Image>(*on_device[port]); }
+  const gpu::ObjectTable& Table(size_t port = 0) const { return std::get<gpu::ObjectTable>(*on_device[port]); }
 };
 
 // A column of objects.csv. The operation gives lengths and areas in analysis pixels, and the table converts them.
@@ -96,7 +106,12 @@ struct Operation {
   // Whether it saves work when it is told `Call::under`.
   bool works_under_objects = false;
 
+  // How many cores a GPU is taken to be worth, until that has been measured.
+  double speedup = 12;
+
+  // Both give the same bytes.
   std::function<Value(const Call&)> on_cpu;
+  std::function<DeviceResult(const DeviceCall&)> on_device;
 };
 
 // For `Operation::output`, where the type is always the same.

@@ -4,6 +4,42 @@
 
 namespace slidemill {
 
+namespace {
+
+template <class Image>
+bool SameRows(const Image& a, const Image& b, int length) {
+  for (int y = 0; y < a.height() && a.size() == b.size(); ++y) {
+    if (!std::equal(a.Row(y), a.Row(y) + length, b.Row(y))) return false;
+  }
+  return a.size() == b.size();
+}
+
+template <class T>
+bool Same(const Plane<T>& a, const Plane<T>& b) {
+  return SameRows(a, b, a.width());
+}
+bool Same(const Mask& a, const Mask& b) { return SameRows(a, b, a.words_per_row()); }
+bool Same(const Rgb& a, const Rgb& b) { return std::ranges::equal(a.channels, b.channels, Same<uint8_t>); }
+bool Same(const Labels& a, const Labels& b) { return a.size == b.size && a.count == b.count && a.runs == b.runs; }
+bool Same(std::monostate /*a*/, std::monostate /*b*/) { return true; }
+
+// The labels of an object's runs mean nothing.
+bool Same(const Objects& a, const Objects& b) {
+  return a.oversize_area == b.oversize_area && std::ranges::equal(a.runs, b.runs, {}, &Run::box, &Run::box) &&
+         std::ranges::equal(a.list, b.list, {}, &Object::area, &Object::area);
+}
+
+bool Same(const Features& a, const Features& b) {
+  return std::ranges::equal(std::as_bytes(std::span(a.cells)), std::as_bytes(std::span(b.cells)));
+}
+
+}  // namespace
+
+bool HaveSameBytes(const Value& a, const Value& b) {
+  return a.index() == b.index() &&
+         std::visit([&]<class T>(const T& content) { return Same(content, std::get<T>(b)); }, a);
+}
+
 std::string Describe(Kind kinds) {
   std::vector<std::string> names;
   if (Includes(kinds, Kind::kRgb)) names.emplace_back("a colour image");

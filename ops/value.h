@@ -23,6 +23,8 @@ struct Features {
 // A value is never changed once a step has made it.
 using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features>;
 
+bool HaveSameBytes(const Value& a, const Value& b);
+
 // One bit each, so that a port can accept several.
 enum class Kind : unsigned {
   kRgb = 1,

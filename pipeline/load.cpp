@@ -70,6 +70,17 @@ std::string HintAtConversion(Kind given, Kind wanted) {
   return "; name another step";
 }
 
+Placement ReadPlacement(const Node& step) {
+  Placement placement;
+  if (const Node* node = step.Find("device")) {
+    placement.device = std::get<std::string>(ReadSetting(*node, Choice("device", "", {"cpu", "opencl", "cuda"})).value);
+  }
+  if (const Node* node = step.Find("speedup")) {
+    placement.speedup = std::get<Quantity>(ReadSetting(*node, Number("speedup", "").Between(0.001, 10000)).value).value;
+  }
+  return placement;
+}
+
 class Loader {
  public:
   explicit Loader(const std::string& name) {
@@ -140,6 +151,7 @@ class Loader {
     }
     ReadInputs(node, step);
     ReadParameters(node, step);
+    step.placement = ReadPlacement(node);
     if (const Node* out = node.Find("out")) {
       step.name = out->Scalar("out");
       if (!IsIdentifier(step.name)) {
@@ -184,7 +196,7 @@ class Loader {
 
   void ReadParameters(const Node& node, Step& step) const {
     const Operation& operation = *step.operation;
-    std::vector<std::string> known{"op", "in", "out"};
+    std::vector<std::string> known{"op", "in", "out", "device", "speedup"};
     for (const Parameter& parameter : operation.parameters) known.push_back(parameter.name);
     for (const Node& entry : node.children) {
       if (std::ranges::count(known, entry.key) > 0) continue;

@@ -31,6 +31,12 @@ struct Located {
 
 using Setting = std::variant<Quantity, std::string, std::vector<double>>;
 
+// What a step may say about where it runs. No result depends on it.
+struct Placement {
+  std::string device;  // cpu, opencl or cuda; empty for any
+  std::optional<double> speedup;
+};
+
 inline constexpr int kNoStep = -1;
 
 struct Pipeline {
@@ -42,6 +48,7 @@ struct Pipeline {
     std::vector<int> inputs;                           // indices of earlier steps
     Type type;
     int stage = 0;
+    Placement placement;
   };
 
   static constexpr int kSmallestTile = 16;
@@ -70,7 +77,7 @@ struct Pipeline {
 Pipeline LoadPipeline(const PipelineSource& source);
 
 // The pipeline as JSON, which is also a pipeline file, with all defaults and overrides written out. It leaves out
-// the tile size, so two pipelines with one description give the same bytes.
+// the tile size and the placements, so two pipelines with one description give the same bytes.
 std::string DescribeAsJson(const Pipeline& pipeline);
 // A hash of that. It is stored with results, so a key that is added later may show only where it is not its default.
 std::string FingerprintOf(const Pipeline& pipeline);

@@ -32,6 +32,7 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     Plan::Step step{source.operation, pipeline.NameOf(i), Bind(pipeline, source, plan.scale)};
     step.type = OutputType(source, step.signature);
     step.stage = source.stage;
+    step.placement = source.placement;
     for (size_t port = 0; port < source.inputs.size(); ++port) {
       step.inputs.push_back(source.operation->inputs[port].accepts == Kind::kObjects ? plan.objects
                                                                                      : place_of(source.inputs[port]));

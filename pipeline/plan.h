@@ -22,6 +22,7 @@ struct Plan {
 
     // The steps whose results it reads.
     std::vector<int> needs;
+    Placement placement;
   };
 
   static constexpr int kLargestHalo = 2048;

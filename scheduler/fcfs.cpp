@@ -1,4 +1,4 @@
-#include <queue>
+#include <algorithm>
 
 #include "scheduler/scheduler.h"
 
@@ -7,21 +7,19 @@ namespace {
 
 class Fcfs final : public Scheduler {
  public:
-  void Push(ReadyTask task) override { ready_.push(task); }
-
-  std::optional<ReadyTask> Pop() override {
-    if (ready_.empty()) return std::nullopt;
-    const ReadyTask oldest = ready_.front();
-    ready_.pop();
-    return oldest;
-  }
+  using Scheduler::Scheduler;
 
  private:
-  std::queue<ReadyTask> ready_;
+  Queue::const_iterator Choose(int processor, double /*now*/) const override {
+    return std::ranges::find_if(ready(),
+                                [&](const ReadyTask& task) { return (Candidates(task) & Only(processor)) != 0; });
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Scheduler> MakeFcfsScheduler() { return std::make_unique<Fcfs>(); }
+std::unique_ptr<Scheduler> MakeFcfsScheduler(int cores, CostModel costs) {
+  return std::make_unique<Fcfs>(cores, std::move(costs));
+}
 
 }  // namespace slidemill

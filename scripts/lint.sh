@@ -10,7 +10,7 @@ tools=build/lint-tools
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
-files '*.cpp' '*.h' | xargs -0 clang-format-16 --dry-run --Werror
+files '*.cpp' '*.h' '*.cl' | xargs -0 clang-format-16 --dry-run --Werror
 files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$tools/bin/ruff" check --no-cache .
 "$tools/bin/ruff" format --no-cache --check .

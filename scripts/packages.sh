@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing from the named groups: build, test, lint, package, cluster.
+# Installs the Debian 12 packages that are missing from the named groups: build, test, train, lint, package, cluster.
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache pkg-config libcereal-dev libcli11-dev libdeflate-dev libhwy-dev
            libjpeg-dev libopenmpi-dev libopenslide-dev libpng-dev libpugixml-dev libspdlog-dev libtiff-dev
-           libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin"
-  [test]="libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools python3-opencv python3-openslide
-          python3-pandas python3-pytest python3-shapely python3-skimage python3-tifffile time"
+           libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev openmpi-bin"
+  [test]="libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind pocl-opencl-icd
+          python3-opencv python3-openslide python3-pandas python3-pytest python3-pywt python3-shapely
+          python3-skimage python3-tifffile time"
+  [train]="python3-opencv python3-scipy python3-torch"
   [lint]="clang-16 clang-format-16 clang-tidy-16 git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
   [package]="dpkg-dev file"
   [cluster]="iproute2 munge slurm-wlm"

@@ -9,11 +9,23 @@ endif()
 add_executable(resource_manager_tests worker/resource_manager_test.cpp)
 target_link_libraries(resource_manager_tests PRIVATE resource_manager GTest::gmock_main)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "resource_manager_test|/fuzz/main")
+add_library(test_cases STATIC ops/cases.cpp support/picture.cpp)
+target_link_libraries(test_cases PUBLIC resource_manager GTest::gmock_main)
+target_compile_options(test_cases PRIVATE -O1)
+
+# So do those of the devices, which scripts/gpu-check.sh takes to a node that has no libraries.
+add_executable(device_tests device/choice_test.cpp device/conformance_test.cpp)
+target_include_directories(device_tests PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(device_tests PRIVATE test_cases)
+
+add_library(opencl_faults MODULE system/opencl_faults.cpp)
+target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "resource_manager_test|^fuzz/main|^device/|^system/|^ops/cases|^support/picture")
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
-target_link_libraries(unit_tests PRIVATE cli GTest::gmock_main ${OpenCV_LIBS})
+target_link_libraries(unit_tests PRIVATE cli test_cases ${OpenCV_LIBS})
 
 target_compile_definitions(unit_tests PRIVATE SLIDEMILL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
@@ -22,7 +34,7 @@ add_executable(fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/parsers.cpp)
 target_link_libraries(fuzz PRIVATE cli)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
-foreach(program unit_tests resource_manager_tests)
+foreach(program unit_tests device_tests resource_manager_tests)
   target_compile_options(${program} PRIVATE -O1)
   add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
 endforeach()

@@ -22,14 +22,16 @@ namespace slidemill {
 SLIDEMILL_SENDS(PipelineSource, name, text, overrides)
 SLIDEMILL_SENDS(SlideInput, id, path, file, mpp)
 SLIDEMILL_SENDS(SlideRow, status, objects, text, figures, tiles)
-SLIDEMILL_SENDS(Timing, step, operation, calls, seconds)
-SLIDEMILL_SENDS(Job, pipeline, out, outputs, tile_size, skip_damaged, overwrite, worker_timeout)
+SLIDEMILL_SENDS(Cost, calls, seconds)
+SLIDEMILL_SENDS(Timing, step, operation, devices)
+SLIDEMILL_SENDS(TraceSpan, name, track, lease, start, seconds)
+SLIDEMILL_SENDS(Job, pipeline, out, outputs, tile_size, skip_damaged, overwrite, scheduler, keeps_trace, worker_timeout)
 SLIDEMILL_SENDS(Task, lease, kind, slide, index, stage, failure)
-SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window)
+SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window, devices, accelerators)
 SLIDEMILL_SENDS(Surveyed, tiles, resumed)
 SLIDEMILL_SENDS(Failure, reason, stops_job)
 SLIDEMILL_SENDS(Outcome, lease, result)
-SLIDEMILL_SENDS(Heartbeat, timings, signal, is_last)
+SLIDEMILL_SENDS(Heartbeat, timings, signal, is_last, trace)
 
 template <class Archive, class Message>
   requires std::is_empty_v<Message>

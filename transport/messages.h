@@ -20,6 +20,8 @@ struct Job {
   int tile_size = 0;
   bool skip_damaged = false;
   bool overwrite = false;
+  std::string scheduler = "pats";
+  bool keeps_trace = false;
   double worker_timeout = 30;  // seconds of silence after which a worker counts as lost
 
   double HeartbeatPeriod() const { return std::min(worker_timeout / 5, 5.0); }
@@ -48,6 +50,8 @@ struct Hello {
   std::string instruction_set;
   int threads = 0;
   int window = 0;
+  std::vector<std::string> devices;       // cpu, opencl or cuda
+  std::vector<std::string> accelerators;  // their names
 };
 
 struct Completed {};
@@ -71,9 +75,10 @@ struct Outcome {
 };
 
 struct Heartbeat {
-  Timings timings;       // since the start
-  std::string signal;    // that asked this rank to stop, if any did
-  bool is_last = false;  // answers the dismissal
+  Timings timings;               // since the start
+  std::string signal;            // that asked this rank to stop, if any did
+  bool is_last = false;          // answers the dismissal
+  std::vector<TraceSpan> trace;  // since the last heartbeat
 };
 
 using Report = std::variant<Hello, Outcome, Heartbeat>;

@@ -6,6 +6,7 @@
 #include <list>
 #include <mutex>
 
+#include <numeric>
 #include "core/error.h"
 #include "core/text.h"
 #include "transport/network.h"
@@ -79,12 +80,16 @@ class MpiNetwork final : public Network {
     int neighbours = 0;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &neighbours);
-    std::string all(bytes.size() * neighbours, '\0');
     const int count = static_cast<int>(bytes.size());
-    MPI_Allgather(bytes.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, node);
+    std::vector<int> counts(neighbours);
+    MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, node);
+    std::vector<int> starts(neighbours + 1);
+    std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
+    std::string all(starts.back(), '\0');
+    MPI_Allgatherv(bytes.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, node);
     MPI_Comm_free(&node);
     std::vector<std::string> each;
-    for (size_t at = 0; at < all.size(); at += bytes.size()) each.push_back(all.substr(at, bytes.size()));
+    for (int i = 0; i < neighbours; ++i) each.push_back(all.substr(starts[i], counts[i]));
     return each;
   }
 

@@ -25,7 +25,7 @@ class Network {
   virtual void Send(int rank, std::string bytes) = 0;
   virtual std::optional<Packet> Poll() = 0;
 
-  // Every rank calls this once, with as many bytes as the others, and gets those of the ranks on its node.
+  // All ranks call this together, and each gets the bytes of the ranks on its node.
   virtual std::vector<std::string> GatherOnNode(const std::string& bytes) = 0;
 
   // Ends all ranks without waiting for any.

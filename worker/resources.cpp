@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "core/text.h"
+#include "scheduler/scheduler.h"
 
 namespace slidemill {
 namespace {
@@ -74,7 +75,8 @@ int Users(const std::vector<std::string>& node, size_t core) {
 bool Resources::Holds(int64_t bytes_per_tile) const { return memory - kProgramBytes >= bytes_per_tile; }
 
 int Resources::Window(int64_t bytes_per_tile) const {
-  return static_cast<int>(std::clamp<int64_t>((memory - kProgramBytes) / bytes_per_tile, 1, threads));
+  const int64_t wanted = threads + Scheduler::kTilesPerAccelerator * std::ssize(accelerators);
+  return static_cast<int>(std::clamp<int64_t>((memory - kProgramBytes) / bytes_per_tile, 1, wanted));
 }
 
 std::string AllowedCores() {

@@ -4,16 +4,20 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include "device/choice.h"
 
 namespace slidemill {
 
 struct Resources {
   int threads = 1;
   int64_t memory = 0;  // bytes
+  Accelerators accelerators;
+  bool cores_take_operations = true;
 
   // Whether one tile of this many bytes fits beside the program itself.
   bool Holds(int64_t bytes_per_tile) const;
-  // How many tiles to work on at once: one per thread as far as memory allows, and at least one.
+  // How many tiles to work on at once: one per thread and several per accelerator, as far as memory allows,
+  // and at least one.
   int Window(int64_t bytes_per_tile) const;
 };
 

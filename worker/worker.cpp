@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/stop_signal.h"
 #include "kernels/cpu/instruction_sets.h"
+#include "worker/resource_manager/profile.h"
 #include "worker/slide_tasks.h"
 
 namespace slidemill {
@@ -38,13 +39,26 @@ Failure FailureFrom(const std::exception_ptr& thrown) {
   }
 }
 
+Hello HelloFrom(const Resources& resources, int window) {
+  Hello hello{HostName(), cpu::CurrentInstructionSet(), resources.threads, window};
+  if (resources.cores_take_operations || resources.accelerators.empty()) hello.devices = {"cpu"};
+  for (const std::shared_ptr<Device>& device : resources.accelerators) {
+    if (std::ranges::count(hello.devices, device->info().backend) == 0) hello.devices.push_back(device->info().backend);
+    hello.accelerators.push_back(Describe(device->info()));
+  }
+  return hello;
+}
+
 class Worker {
  public:
   Worker(Post& post, const Job& job, const Resources& resources)
-      : post_(post), tasks_(job), cores_(resources.threads, MakeFcfsScheduler()) {
-    const Plan plan = MakePlan(tasks_.pipeline(), NominalScale(tasks_.pipeline()));
-    post_.Send(Hello{HostName(), cpu::CurrentInstructionSet(), resources.threads,
-                     resources.Window(plan.BytesPerTile(job.tile_size))});
+      : post_(post),
+        tasks_(job),
+        plan_(MakePlan(tasks_.pipeline(), NominalScale(tasks_.pipeline()))),
+        processors_({resources.threads, resources.accelerators, resources.cores_take_operations},
+                    MakeScheduler(job.scheduler, resources.threads, GuessCosts(plan_, resources.accelerators)),
+                    job.keeps_trace) {
+    post_.Send(HelloFrom(resources, resources.Window(plan_.BytesPerTile(job.tile_size))));
   }
 
   void Start(const Task& task) {
@@ -63,13 +77,15 @@ class Worker {
     }
   }
 
-  Heartbeat Pulse() const { return {cores_.timings(), StopSignal() != nullptr ? StopSignal() : ""}; }
+  Heartbeat Pulse() {
+    return {processors_.timings(), StopSignal() != nullptr ? StopSignal() : "", false, processors_.TakeTrace()};
+  }
 
  private:
   // `chore` gives the task's result, or nothing if the task goes on.
   void StartChore(int key, const char* name, const Task& task,
                   const std::function<std::optional<Outcome::Result>()>& chore) {
-    cores_.RunChore(key, name, [this, lease = task.lease, chore] {
+    processors_.RunChore(key, name, [this, lease = task.lease, chore] {
       std::optional<Outcome::Result> result;
       try {
         result = chore();
@@ -82,21 +98,22 @@ class Worker {
 
   void StartTile(const Task& task) {
     StartChore(kOpenKey, "open", task, [this, task] {
-      cores_.Admit(task.lease, tasks_.PrepareTile(task.slide, task.index));
+      processors_.Admit(task.lease, tasks_.PrepareTile(task.slide, task.index));
       StartStage(task);
       return std::nullopt;
     });
   }
 
   void StartStage(const Task& task) {
-    cores_.RunStage(task.lease, task.stage, [this, lease = task.lease](const std::exception_ptr& error) {
+    processors_.RunStage(task.lease, task.stage, [this, lease = task.lease](const std::exception_ptr& error) {
       post_.Send(error ? Outcome{lease, FailureFrom(error)} : Outcome{lease, Completed{}});
     });
   }
 
   Post& post_;
   SlideTasks tasks_;
-  ResourceManager cores_;
+  Plan plan_;  // for a typical slide
+  ResourceManager processors_;
 };
 
 // Returns the last heartbeat, or nothing if the manager is gone.

@@ -134,7 +134,7 @@ template Gray16 Gaussian(const Gray16&, const GaussianWeights&);
 
 Gray8 UnsharpMask(const Gray8& image, const GaussianWeights& weights, double amount) {
   const auto rows = SLIDEMILL_DISPATCH(UnsharpRows);
-  const int fixed_amount = static_cast<int>(std::lround(amount * 1024));
+  const int fixed_amount = FixedAmount(amount);
   Gray8 out(image.size());
   ParallelFor(out.height(), kRowGrain, [&](int y0, int y1) { rows(image, weights, fixed_amount, y0, y1, out); });
   return out;

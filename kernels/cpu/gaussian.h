@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <cmath>
 #include "core/image.h"
 
 namespace slidemill::cpu {
@@ -15,6 +16,9 @@ template <class T>
 Plane<T> Gaussian(const Plane<T>& image, const GaussianWeights& weights);
 
 inline constexpr int kLargestUnsharpAmount = 16;
+
+// In 1024ths.
+inline int FixedAmount(double amount) { return static_cast<int>(std::lround(amount * 1024)); }
 
 // f + amount * (f - G * f), rounded and clamped.
 Gray8 UnsharpMask(const Gray8& image, const GaussianWeights& weights, double amount);

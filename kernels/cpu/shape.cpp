@@ -10,40 +10,35 @@ namespace {
 // The sum of k^2 for 0 <= k < n.
 int64_t SumOfSquaresBelow(int64_t n) { return (n - 1) * n * (2 * n - 1) / 6; }
 
-// How the line passes a border pixel.
-enum Passage : uint8_t { kNone, kStraight, kDiagonal, kBent };
-
-// By the number of border pixels that share an edge with it, and that share a corner.
-constexpr std::array<std::array<Passage, 5>, 5> kPassages{{
-    {kNone, kNone, kDiagonal, kNone, kNone},
-    {kNone, kBent, kBent, kDiagonal, kNone},
-    {kStraight, kStraight, kStraight, kNone, kNone},
-    {kStraight, kStraight, kStraight, kNone, kNone},
-    {kNone, kNone, kNone, kNone, kNone},
-}};
-
 int FloorDiv(int dividend, int divisor) { return dividend / divisor - (dividend % divisor < 0 ? 1 : 0); }
 
 }  // namespace
 
-Ellipse FitEllipse(const Object& object) {
-  int64_t x = 0;
-  int64_t y = 0;
-  int64_t xx = 0;
-  int64_t xy = 0;
-  int64_t yy = 0;
+ShapeCounts ShapeGauge::Count(const Object& object) {
+  ShapeCounts counts{.passages = CountPassages(object), .convex_area = ConvexArea(object)};
   for (const Run& run : object.runs) {
     const Rect span = run.box().Moved(-object.box.origin());
     const int64_t length = span.width();
     const int64_t row_x = length * (span.x0 + span.x1 - 1) / 2;
-    x += row_x;
-    y += length * span.y0;
-    xx += SumOfSquaresBelow(span.x1) - SumOfSquaresBelow(span.x0);
-    xy += row_x * span.y0;
-    yy += length * span.y0 * span.y0;
+    counts.x += row_x;
+    counts.y += length * span.y0;
+    counts.xx += SumOfSquaresBelow(span.x1) - SumOfSquaresBelow(span.x0);
+    counts.xy += row_x * span.y0;
+    counts.yy += length * span.y0 * span.y0;
   }
+  return counts;
+}
+
+double Perimeter(const ShapeCounts& counts) {
+  using std::numbers::sqrt2;
+  const auto passages = [&](Passage kind) { return static_cast<double>(counts.passages[kind]); };
+  return passages(kStraight) + passages(kDiagonal) * sqrt2 + passages(kBent) * (1 + sqrt2) / 2;
+}
+
+Ellipse FitEllipse(const ShapeCounts& counts, int pixels) {
+  const auto& [x, y, xx, xy, yy, passages, convex_area] = counts;
   // The central moments times the squared area, which are whole numbers.
-  const __int128_t area = object.area;
+  const __int128_t area = pixels;
   const auto across = static_cast<double>(area * xx - __int128_t{x} * x);
   const auto down = static_cast<double>(area * yy - __int128_t{y} * y);
   const auto mixed = static_cast<double>(area * xy - __int128_t{x} * y);
@@ -51,13 +46,13 @@ Ellipse FitEllipse(const Object& object) {
   const double spread = std::sqrt((across - down) * (across - down) + 4 * mixed * mixed);
   const double major = (across + down + spread) / 2;
   const double minor = std::max(0.0, (across + down - spread) / 2);
-  return {.major_axis = 4 * std::sqrt(major) / object.area,
-          .minor_axis = 4 * std::sqrt(minor) / object.area,
+  return {.major_axis = 4 * std::sqrt(major) / pixels,
+          .minor_axis = 4 * std::sqrt(minor) / pixels,
           .orientation = spread == 0 ? std::numbers::pi / 4 : std::atan2(2 * mixed, down - across) / 2,
           .eccentricity = major == 0 ? 0 : std::sqrt(std::min(1.0, spread / major))};
 }
 
-double ShapeGauge::Perimeter(const Object& object) {
+std::array<int64_t, 4> ShapeGauge::CountPassages(const Object& object) {
   constexpr uint8_t kBorder = 2;  // beside the stencil's own bit
   stencil_.Draw(object.runs, object.box);
   const ptrdiff_t row = stencil_.stride();
@@ -73,19 +68,18 @@ double ShapeGauge::Perimeter(const Object& object) {
       count += 1 - inner;
     }
   }
-  std::array<int, 4> passages{};
+  std::array<int64_t, 4> passages{};
   for (const uint8_t* cell : std::span(border_).first(count)) {
     const auto on_border = [cell](ptrdiff_t offset) { return cell[offset] / kBorder; };
     const int edges = on_border(-1) + on_border(1) + on_border(-row) + on_border(row);
     const int corners = on_border(-row - 1) + on_border(-row + 1) + on_border(row - 1) + on_border(row + 1);
     ++passages[kPassages[edges][corners]];
   }
-  using std::numbers::sqrt2;
-  return passages[kStraight] + passages[kDiagonal] * sqrt2 + passages[kBent] * (1 + sqrt2) / 2;
+  return passages;
 }
 
 // The hull's left side is the right side of the mirrored object.
-int ShapeGauge::ConvexArea(const Object& object) {
+int64_t ShapeGauge::ConvexArea(const Object& object) {
   int64_t area = object.box.height();
   for (const bool mirrored : {false, true}) {
     row_ends_.clear();
@@ -96,7 +90,7 @@ int ShapeGauge::ConvexArea(const Object& object) {
     }
     area += SumOfRightmostColumns();
   }
-  return static_cast<int>(area);
+  return area;
 }
 
 // Andrew's monotone chain, in half pixels, and then the last pixel centre of each row that it encloses.

@@ -18,36 +18,17 @@ Vector3 Cross(const Vector3& a, const Vector3& b) {
 
 double OpticalDensity(int value) { return -std::log10(std::max(value, 1) / 255.0); }
 
-// Each channel's share of the stored value. Three scalar look-ups are faster than a vector's gathers.
-class DensityTables {
- public:
-  explicit DensityTables(const Vector3& weights) {
-    for (int value = 0; value < 256; ++value) {
-      for (int c = 0; c < 3; ++c) {
-        shares_[c][value] =
-            static_cast<int32_t>(std::lround(weights[c] * OpticalDensity(value) * kDensitySteps * kOne));
-      }
-      shares_[0][value] += kDensityZero * kOne + kOne / 2;
-    }
+// Three scalar look-ups are faster than a vector's gathers.
+void Convert(const DensityTables& tables, const Rgb& image, const Run& run, Gray16& out) {
+  const uint8_t* red = image.channels[0].Row(run.y);
+  const uint8_t* green = image.channels[1].Row(run.y);
+  const uint8_t* blue = image.channels[2].Row(run.y);
+  uint16_t* row = out.Row(run.y);
+  for (int x = run.x0; x < run.x1; ++x) {
+    row[x] =
+        static_cast<uint16_t>((tables[0][red[x]] + tables[1][green[x]] + tables[2][blue[x]]) >> kDensityFractionBits);
   }
-
-  void Convert(const Rgb& image, const Run& run, Gray16& out) const {
-    const uint8_t* red = image.channels[0].Row(run.y);
-    const uint8_t* green = image.channels[1].Row(run.y);
-    const uint8_t* blue = image.channels[2].Row(run.y);
-    uint16_t* row = out.Row(run.y);
-    for (int x = run.x0; x < run.x1; ++x) {
-      row[x] =
-          static_cast<uint16_t>((shares_[0][red[x]] + shares_[1][green[x]] + shares_[2][blue[x]]) >> kFractionBits);
-    }
-  }
-
- private:
-  static constexpr int kFractionBits = 12;
-  static constexpr int kOne = 1 << kFractionBits;
-
-  std::array<std::array<int32_t, 256>, 3> shares_{};
-};
+}
 
 }  // namespace
 
@@ -61,18 +42,30 @@ std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int inde
   return std::nullopt;
 }
 
+DensityTables MakeDensityTables(const Vector3& weights) {
+  constexpr int kOne = 1 << kDensityFractionBits;
+  DensityTables tables{};
+  for (int value = 0; value < 256; ++value) {
+    for (int c = 0; c < 3; ++c) {
+      tables[c][value] = static_cast<int32_t>(std::lround(weights[c] * OpticalDensity(value) * kDensitySteps * kOne));
+    }
+    tables[0][value] += kDensityZero * kOne + kOne / 2;
+  }
+  return tables;
+}
+
 Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under) {
-  const DensityTables tables(weights);
+  const DensityTables tables = MakeDensityTables(weights);
   Gray16 out(image.size());
   if (under == nullptr) {
-    ForEachRow(out.height(), [&](int y) { tables.Convert(image, {y, 0, out.width(), 0}, out); });
+    ForEachRow(out.height(), [&](int y) { Convert(tables, image, {y, 0, out.width(), 0}, out); });
   } else {
     ParallelFor(static_cast<int>(under->runs.size()), 4096, [&](int first, int last) {
       for (int i = first; i < last; ++i) {
         const Run& ahead = under->runs[std::min(i + kRunsAhead, last - 1)];
         for (const Gray8& channel : image.channels) Prefetch(channel, ahead.x0, ahead.y);
         Prefetch(out, ahead.x0, ahead.y);
-        tables.Convert(image, under->runs[i], out);
+        Convert(tables, image, under->runs[i], out);
       }
     });
   }

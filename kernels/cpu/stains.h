@@ -20,6 +20,11 @@ using Vector3 = std::array<double, 3>;
 // dependent that densities would not fit 16 bits.
 std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int index);
 
+// Each channel's share of the stored value, with this many more bits.
+inline constexpr int kDensityFractionBits = 12;
+using DensityTables = std::array<std::array<int32_t, 256>, 3>;
+DensityTables MakeDensityTables(const Vector3& weights);
+
 // With `under`, only the pixels of those objects are computed, and the others hold anything.
 Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under);
 

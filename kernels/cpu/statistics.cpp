@@ -46,7 +46,7 @@ HWY_INLINE size_t CountBelow(Samples samples, int bound) {
 }
 
 // Bisects the range of values, which needs no sorting and no unpredictable branch.
-HWY_INLINE double Median(Samples samples, int min, int max) {
+HWY_INLINE int SumOfMiddles(Samples samples, int min, int max) {
   const Full<uint16_t> d;
   constexpr uint16_t kTop = std::numeric_limits<uint16_t>::max();
   Pad(samples, kTop);
@@ -55,21 +55,19 @@ HWY_INLINE double Median(Samples samples, int min, int max) {
     const int trial = std::min(upper + step, max);
     upper = CountBelow(samples, trial) <= samples.size() / 2 ? trial : upper;
   }
-  if (samples.size() % 2 == 1 || CountBelow(samples, upper) < samples.size() / 2) return upper;
+  if (samples.size() % 2 == 1 || CountBelow(samples, upper) < samples.size() / 2) return 2 * upper;
   auto lower = hn::Zero(d);
   for (size_t i = 0; i < samples.size(); i += hn::Lanes(d)) {
     const auto values = hn::LoadU(d, &samples[i]);
     lower = hn::Max(lower, hn::IfThenElseZero(values < hn::Set(d, static_cast<uint16_t>(upper)), values));
   }
-  return (upper + hn::GetLane(hn::MaxOfLanes(d, lower))) / 2.0;
+  return upper + hn::GetLane(hn::MaxOfLanes(d, lower));
 }
 
 // Powers are summed about the rounded mean, so that the central moments suffer no cancellation.
 template <class Sum>
-HWY_INLINE void AddMoments(Samples samples, Statistics& out) {
-  const auto count = static_cast<double>(samples.size());
-  const int64_t total = std::accumulate(samples.begin(), samples.end(), int64_t{0});
-  const int64_t centre = (total + std::ssize(samples) / 2) / std::ssize(samples);
+HWY_INLINE void AddPowers(Samples samples, SampleCounts& out) {
+  const int64_t centre = (out.total + out.count / 2) / out.count;
   Sum squares = 0;
   Sum cubes = 0;
   Sum fourths = 0;
@@ -80,47 +78,26 @@ HWY_INLINE void AddMoments(Samples samples, Statistics& out) {
     cubes += square * offset;
     fourths += square * square;
   }
-  const double m1 = static_cast<double>(total - centre * std::ssize(samples)) / count;
-  const double m2 = static_cast<double>(squares) / count;
-  const double m3 = static_cast<double>(cubes) / count;
-  const double m4 = static_cast<double>(fourths) / count;
-  const double variance = m2 - m1 * m1;
-  constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
-  out.mean = static_cast<double>(total) / count;
-  out.deviation = std::sqrt(variance);
-  out.skewness = squares == 0 ? kUndefined : (m3 - m1 * (3 * m2 - 2 * m1 * m1)) / (variance * out.deviation);
-  out.kurtosis =
-      squares == 0 ? kUndefined : (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (variance * variance) - 3;
+  out.squares = static_cast<double>(squares);
+  out.cubes = static_cast<double>(cubes);
+  out.fourths = static_cast<double>(fourths);
 }
 
-HWY_INLINE void AddHistogram(Samples samples, int min, int max, Bins bins, const double* n_log_n, size_t table_size,
-                             Statistics& out) {
-  const auto bin_of = [bins](int sample) { return std::clamp((sample - bins.first) >> bins.shift, 0, 255); };
-  const auto weigh = [=](size_t n) { return n < table_size ? n_log_n[n] : static_cast<double>(n) * std::log2(n); };
-  std::array<uint32_t, 256> counts{};
-  for (const uint16_t sample : samples) ++counts[bin_of(sample)];
-  double information = 0;
-  uint64_t collisions = 0;
-  for (int bin = bin_of(min); bin <= bin_of(max); ++bin) {
-    information += weigh(counts[bin]);
-    collisions += uint64_t{counts[bin]} * counts[bin];
-  }
-  const auto count = static_cast<double>(samples.size());
-  out.entropy = (weigh(samples.size()) - information) / count;
-  out.energy = static_cast<double>(collisions) / (count * count);
-}
+Statistics Summarize(Samples samples, Bins bins, int edge) {
+  SampleCounts counts{std::ssize(samples), std::accumulate(samples.begin(), samples.end(), int64_t{0})};
+  std::tie(counts.min, counts.max) = Extremes(samples);
+  counts.middle_sum = SumOfMiddles(samples, counts.min, counts.max);
+  if (edge < counts.max) counts.above = counts.count - static_cast<int64_t>(CountBelow(samples, edge + 1));
 
-Statistics Summarize(Samples samples, Bins bins, const std::vector<double>& n_log_n) {
-  const auto [min, max] = Extremes(samples);
-  Statistics out{};
-  out.min = min;
-  out.max = max;
-  out.median = Median(samples, min, max);
-  const double range_squared = (out.max - out.min) * (out.max - out.min);
+  const double range_squared = 1.0 * (counts.max - counts.min) * (counts.max - counts.min);
   const bool fits_64_bits = range_squared * range_squared * static_cast<double>(samples.size()) < 0x1p62;
-  fits_64_bits ? AddMoments<int64_t>(samples, out) : AddMoments<__int128_t>(samples, out);
-  AddHistogram(samples, min, max, bins, n_log_n.data(), n_log_n.size(), out);
-  return out;
+  fits_64_bits ? AddPowers<int64_t>(samples, counts) : AddPowers<__int128_t>(samples, counts);
+
+  const auto bin_of = [bins](int sample) { return std::clamp((sample - bins.first) >> bins.shift, 0, 255); };
+  std::array<uint32_t, 256> histogram{};
+  for (const uint16_t sample : samples) ++histogram[bin_of(sample)];
+  counts.histogram = {&histogram[bin_of(counts.min)], &histogram[bin_of(counts.max)] + 1};
+  return FromCounts(counts);
 }
 
 }  // namespace slidemill::cpu::HWY_NAMESPACE
@@ -129,13 +106,44 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace slidemill::cpu {
 
-Statistics Summarize(std::span<uint16_t> samples, Bins bins) {
+Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge) {
+  return SLIDEMILL_DISPATCH(Summarize)(samples, bins, edge);
+}
+
+Statistics FromCounts(const SampleCounts& counts) {
   static const std::vector<double> kNLogN = [] {
     std::vector<double> table(1024);
     for (size_t n = 1; n < table.size(); ++n) table[n] = static_cast<double>(n) * std::log2(n);
     return table;
   }();
-  return SLIDEMILL_DISPATCH(Summarize)(samples, bins, kNLogN);
+  const auto weigh = [](size_t n) { return n < kNLogN.size() ? kNLogN[n] : static_cast<double>(n) * std::log2(n); };
+  double information = 0;
+  uint64_t collisions = 0;
+  for (const uint64_t in_bin : counts.histogram) {
+    information += weigh(in_bin);
+    collisions += in_bin * in_bin;
+  }
+
+  const auto count = static_cast<double>(counts.count);
+  const int64_t centre = (counts.total + counts.count / 2) / counts.count;
+  const double m1 = static_cast<double>(counts.total - centre * counts.count) / count;
+  const double m2 = counts.squares / count;
+  const double m3 = counts.cubes / count;
+  const double m4 = counts.fourths / count;
+  const double variance = m2 - m1 * m1;
+  const double deviation = std::sqrt(variance);
+  constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
+  return {
+      .mean = static_cast<double>(counts.total) / count,
+      .median = counts.middle_sum / 2.0,
+      .min = 1.0 * counts.min,
+      .max = 1.0 * counts.max,
+      .deviation = deviation,
+      .skewness = m2 == 0 ? kUndefined : (m3 - m1 * (3 * m2 - 2 * m1 * m1)) / (variance * deviation),
+      .kurtosis = m2 == 0 ? kUndefined : (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (variance * variance) - 3,
+      .entropy = (weigh(counts.count) - information) / count,
+      .energy = static_cast<double>(collisions) / (count * count),
+      .share_above = static_cast<double>(counts.above) / count};
 }
 
 }  // namespace slidemill::cpu

@@ -24,9 +24,27 @@ struct Statistics {
   double kurtosis;   // excess; NaN there too
   double entropy;    // in bits
   double energy;     // the sum of the bins' squared shares
+  double share_above;
 };
 
+// The whole numbers that statistics are made from.
+struct SampleCounts {
+  int64_t count = 0;
+  int64_t total = 0;
+  double squares = 0;  // the exact sums of the powers about the rounded mean, rounded once
+  double cubes = 0;
+  double fourths = 0;
+  int min = 0;
+  int max = 0;
+  int middle_sum = 0;  // twice the median
+  int64_t above = 0;
+  std::span<const uint32_t> histogram;  // empty bins may be left out
+};
+
+Statistics FromCounts(const SampleCounts& counts);
+
 // There is at least one sample, and the spare elements that TakeSamples leaves may be overwritten.
-Statistics Summarize(std::span<uint16_t> samples, Bins bins);
+// `share_above` counts the samples above `edge`.
+Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge);
 
 }  // namespace slidemill::cpu

@@ -1,4 +1,5 @@
 #include "ops/color/channel.h"
+#include "kernels/gpu/pixels.h"
 
 namespace slidemill {
 
@@ -9,6 +10,8 @@ extern const Operation kChannel{
     .parameters = {ChannelParameter("channel", "Which one")},
     .output = Always(Kind::kGray8),
     .on_cpu = [](const Call& call) -> Value { return ChosenChannel(call, "channel").Share(); },
+    .on_device =
+        [](const DeviceCall& call) { return gpu::Channel(call.stream, call.Image(), ChannelIndex(call, "channel")); },
 };
 
 }  // namespace slidemill

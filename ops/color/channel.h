@@ -9,10 +9,13 @@ inline Parameter ChannelParameter(std::string name, std::string help) {
   return Choice(std::move(name), std::move(help), {"red", "green", "blue"});
 }
 
+inline int ChannelIndex(const Call& call, const std::string& parameter) {
+  if (call.args.Is(parameter, "red")) return 0;
+  return call.args.Is(parameter, "green") ? 1 : 2;
+}
+
 inline const Gray8& ChosenChannel(const Call& call, const std::string& parameter) {
-  const auto& [red, green, blue] = call.In<Rgb>().channels;
-  if (call.args.Is(parameter, "red")) return red;
-  return call.args.Is(parameter, "green") ? green : blue;
+  return call.In<Rgb>().channels[ChannelIndex(call, parameter)];
 }
 
 }  // namespace slidemill

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/cpu/pointwise.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/color/channel.h"
 #include "ops/operation.h"
 
@@ -31,6 +32,12 @@ Value ChannelRatioOnCpu(const Call& call) {
                         bound.numerator);
 }
 
+DeviceResult ChannelRatioOnDevice(const DeviceCall& call) {
+  const Fraction bound = LargestFractionUpTo(call.args.Number("above"));
+  return gpu::Outweighs(call.stream, call.Image(), ChannelIndex(call, "numerator"), bound.denominator,
+                        ChannelIndex(call, "denominator"), bound.numerator);
+}
+
 }  // namespace
 
 extern const Operation kChannelRatio{
@@ -42,6 +49,7 @@ extern const Operation kChannelRatio{
                    Number("above", "The multiple").Between(0, 255)},
     .output = Always(Kind::kMask),
     .on_cpu = ChannelRatioOnCpu,
+    .on_device = ChannelRatioOnDevice,
 };
 
 }  // namespace slidemill

@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "kernels/cpu/stains.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -66,6 +67,8 @@ extern const Operation kColorDeconvolution{
     .on_cpu = [](const Call& call) -> Value {
       return cpu::StainDensity(call.In<Rgb>(), Weights(call.args), call.under);
     },
+    .on_device =
+        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), Weights(call.args)); },
 };
 
 }  // namespace slidemill

@@ -1,4 +1,5 @@
 #include "kernels/cpu/pointwise.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -9,6 +10,7 @@ extern const Operation kGrayscale{
     .inputs = {{"image", Kind::kRgb}},
     .output = Always(Kind::kGray8),
     .on_cpu = [](const Call& call) -> Value { return cpu::Grayscale(call.In<Rgb>()); },
+    .on_device = [](const DeviceCall& call) { return gpu::Grayscale(call.stream, call.Image()); },
 };
 
 }  // namespace slidemill

@@ -1,4 +1,5 @@
 #include "kernels/cpu/samples.h"
+#include "kernels/gpu/measures.h"
 #include "ops/features/per_object.h"
 #include "ops/operation.h"
 
@@ -35,31 +36,45 @@ std::vector<Column> StatisticColumns(const Signature& step, Probe probe) {
   return columns;
 }
 
-double* WriteStatistics(const cpu::Statistics& stats, const Encoding& encoding, double* row) {
-  for (const double level : {stats.mean, stats.median, stats.min, stats.max}) *row++ = encoding.Decode(level);
-  *row++ = stats.deviation * encoding.step;
-  for (const double plain : {stats.skewness, stats.kurtosis, stats.entropy, stats.energy}) *row++ = plain;
-  return row;
-}
+// How one step samples its image, and writes what it finds.
+struct Sampling {
+  Sampling(const Signature& step, Probe sampled)
+      : probe(sampled),
+        encoding(EncodingOfSamples(step.input_types[1].encoding, probe)),
+        edge(static_cast<int>(std::min(encoding.Encode(step.args.Number("above", 65535)), 65535.0))),
+        columns(StatisticColumns(step, probe).size()) {}
 
-Value StatisticsOnCpu(const Call& call, Probe probe) {
-  using Buffer = std::vector<uint16_t>;
+  void Write(const cpu::Statistics& stats, double* row) const {
+    for (const double level : {stats.mean, stats.median, stats.min, stats.max}) *row++ = encoding.Decode(level);
+    *row++ = stats.deviation * encoding.step;
+    for (const double plain : {stats.skewness, stats.kurtosis, stats.entropy, stats.energy}) *row++ = plain;
+    if (probe == Probe::kSobel) *row = stats.share_above;
+  }
+
+  Probe probe;
+  Encoding encoding;
+  int edge;
+  size_t columns;
+};
+
+Value StatisticsOnCpu(const Call& call, const Sampling& sampling) {
+  using Samples = std::vector<uint16_t>;
   const auto& objects = call.In<Objects>();
-  const Encoding encoding = EncodingOfSamples(call.input_types[1].encoding, probe);
-  const auto edge = static_cast<uint16_t>(std::min(encoding.Encode(call.args.Number("above", 0)), 65535.0));
   return call.With<Gray8, Gray16>(1, [&](const auto& image) {
-    const auto measure = [&](const Object& object, Buffer& buffer, double* row) {
+    return MeasureEach<Samples>(objects, sampling.columns, [&](const Object& object, Samples& buffer, double* row) {
       if (&object != &objects.list.back()) {
         for (const Run& run : (&object)[1].runs) Prefetch(image, run.x0, run.y);
       }
-      const std::span<uint16_t> samples = cpu::TakeSamples(image, object, probe, buffer);
-      row = WriteStatistics(cpu::Summarize(samples, encoding.bins), encoding, row);
-      if (probe != Probe::kSobel) return;
-      *row = static_cast<double>(std::ranges::count_if(samples, [edge](uint16_t sample) { return sample > edge; })) /
-             object.area;
-    };
-    return MeasureEach<Buffer>(objects, StatisticColumns(call, probe).size(), measure);
+      const std::span<uint16_t> samples = cpu::TakeSamples(image, object, sampling.probe, buffer);
+      sampling.Write(cpu::Summarize(samples, sampling.encoding.bins, sampling.edge), row);
+    });
   });
+}
+
+DeviceResult StatisticsOnDevice(const DeviceCall& call, const Sampling& sampling) {
+  const std::vector<cpu::Statistics> all = gpu::Summarize(call.stream, call.In<Objects>(), call.Table(), call.Image(1),
+                                                          sampling.probe, sampling.encoding.bins, sampling.edge);
+  return FillRows(all.size(), sampling.columns, [&](size_t i, double* row) { sampling.Write(all[i], row); });
 }
 
 Operation StatisticsOf(Probe probe, std::string name, std::string summary, std::vector<Parameter> parameters = {}) {
@@ -71,7 +86,15 @@ Operation StatisticsOf(Probe probe, std::string name, std::string summary, std::
       .output = Always(Kind::kFeatures),
       .reach = [probe](const Arguments& /*args*/) { return probe == Probe::kValue ? 0 : 1; },
       .columns = [probe](const Signature& step) { return StatisticColumns(step, probe); },
-      .on_cpu = [probe](const Call& call) { return StatisticsOnCpu(call, probe); },
+      .speedup = 17,
+      .on_cpu =
+          [probe](const Call& call) {
+            return StatisticsOnCpu(call, {call, probe});
+          },
+      .on_device =
+          [probe](const DeviceCall& call) {
+            return StatisticsOnDevice(call, {call, probe});
+          },
   };
 }
 

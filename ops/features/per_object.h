@@ -16,4 +16,12 @@ Features MeasureEach(const Objects& objects, size_t columns, const Measure& meas
   return features;
 }
 
+// Calls fill(index, row) for every row.
+template <class Fill>
+Features FillRows(size_t rows, size_t columns, const Fill& fill) {
+  Features features{columns, std::vector<double>(columns * rows)};
+  for (size_t i = 0; i < rows; ++i) fill(i, features.cells.data() + i * columns);
+  return features;
+}
+
 }  // namespace slidemill

@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "kernels/cpu/shape.h"
+#include "kernels/gpu/measures.h"
 #include "ops/features/per_object.h"
 #include "ops/operation.h"
 
@@ -27,10 +28,10 @@ std::vector<Column> ShapeColumns(const Signature& /*step*/) {
   };
 }
 
-void MeasureShape(const Object& object, const Frame& frame, cpu::ShapeGauge& gauge, double* row) {
+void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCounts& counts, double* row) {
   const double area = object.area;
-  const double perimeter = gauge.Perimeter(object);
-  const cpu::Ellipse ellipse = cpu::FitEllipse(object);
+  const double perimeter = cpu::Perimeter(counts);
+  const cpu::Ellipse ellipse = cpu::FitEllipse(counts, object.area);
   const Rect box = object.box.Moved(frame.window.origin());
   const Point first = frame.scale.CornerAtLevel0({box.x0, box.y0});
   const Point last = frame.scale.CornerAtLevel0({box.x1, box.y1});
@@ -43,14 +44,22 @@ void MeasureShape(const Object& object, const Frame& frame, cpu::ShapeGauge& gau
   *row++ =
       perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : std::numeric_limits<double>::quiet_NaN();
   *row++ = area / static_cast<double>(box.size().Area());
-  *row++ = area / gauge.ConvexArea(object);
+  *row++ = area / static_cast<double>(counts.convex_area);
   for (const int position : {first.x, first.y, last.x - first.x, last.y - first.y}) *row++ = position;
 }
 
 Value ShapeFeaturesOnCpu(const Call& call) {
-  return MeasureEach<cpu::ShapeGauge>(
-      call.In<Objects>(), ShapeColumns(call).size(),
-      [&](const Object& object, cpu::ShapeGauge& gauge, double* row) { MeasureShape(object, call.frame, gauge, row); });
+  return MeasureEach<cpu::ShapeGauge>(call.In<Objects>(), ShapeColumns(call).size(),
+                                      [&](const Object& object, cpu::ShapeGauge& gauge, double* row) {
+                                        MeasureShape(object, call.frame, gauge.Count(object), row);
+                                      });
+}
+
+DeviceResult ShapeFeaturesOnDevice(const DeviceCall& call) {
+  const std::vector<cpu::ShapeCounts> counts = gpu::CountShapes(call.stream, call.Table());
+  const std::vector<Object>& objects = call.In<Objects>().list;
+  return FillRows(objects.size(), ShapeColumns(call).size(),
+                  [&](size_t i, double* row) { MeasureShape(objects[i], call.frame, counts[i], row); });
 }
 
 }  // namespace
@@ -62,6 +71,7 @@ extern const Operation kShapeFeatures{
     .output = Always(Kind::kFeatures),
     .columns = ShapeColumns,
     .on_cpu = ShapeFeaturesOnCpu,
+    .on_device = ShapeFeaturesOnDevice,
 };
 
 }  // namespace slidemill

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/cpu/gaussian.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/color/each_channel.h"
 #include "ops/operation.h"
 
@@ -9,8 +10,12 @@ namespace {
 
 int Radius(const Arguments& args) { return static_cast<int>(std::lround(4 * args.Number("sigma"))); }
 
+cpu::GaussianWeights Weights(const Arguments& args) {
+  return cpu::MakeGaussianWeights(args.Number("sigma"), Radius(args));
+}
+
 Value GaussianOnCpu(const Call& call) {
-  const cpu::GaussianWeights weights = cpu::MakeGaussianWeights(call.args.Number("sigma"), Radius(call.args));
+  const cpu::GaussianWeights weights = Weights(call.args);
   return call.With<Rgb, Gray8, Gray16>(0, [&](const auto& image) {
     return OnEachChannel(image, [&](const auto& channel) { return cpu::Gaussian(channel, weights); });
   });
@@ -25,6 +30,7 @@ extern const Operation kGaussian{
     .parameters = {Length("sigma", "Standard deviation").Between(0.01, 64)},
     .reach = Radius,
     .on_cpu = GaussianOnCpu,
+    .on_device = [](const DeviceCall& call) { return gpu::Gaussian(call.stream, call.Image(), Weights(call.args)); },
 };
 
 }  // namespace slidemill

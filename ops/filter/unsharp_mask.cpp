@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "kernels/cpu/gaussian.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/color/each_channel.h"
 #include "ops/operation.h"
 
@@ -14,8 +15,12 @@ Type CheckedImage(const Signature& step) {
   return step.input_types[0];
 }
 
+cpu::GaussianWeights Weights(const Arguments& args) {
+  return cpu::MakeGaussianWeights(args.Number("sigma"), Radius(args));
+}
+
 Value UnsharpMaskOnCpu(const Call& call) {
-  const cpu::GaussianWeights weights = cpu::MakeGaussianWeights(call.args.Number("sigma"), Radius(call.args));
+  const cpu::GaussianWeights weights = Weights(call.args);
   const double amount = call.args.Number("amount");
   return call.With<Rgb, Gray8>(0, [&](const auto& image) {
     return OnEachChannel(image, [&](const Gray8& channel) { return cpu::UnsharpMask(channel, weights, amount); });
@@ -35,6 +40,10 @@ extern const Operation kUnsharpMask{
     .output = CheckedImage,
     .reach = Radius,
     .on_cpu = UnsharpMaskOnCpu,
+    .on_device =
+        [](const DeviceCall& call) {
+          return gpu::UnsharpMask(call.stream, call.Image(), Weights(call.args), call.args.Number("amount"));
+        },
 };
 
 }  // namespace slidemill

@@ -1,5 +1,6 @@
 #include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/pointwise.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/color/each_channel.h"
 #include "ops/operation.h"
 
@@ -19,6 +20,7 @@ extern const Operation kInvert{
     .summary = "255 minus each value, or the pixels outside a mask",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8 | Kind::kMask}},
     .on_cpu = InvertOnCpu,
+    .on_device = [](const DeviceCall& call) { return gpu::Invert(call.stream, call.Image()); },
 };
 
 }  // namespace slidemill

@@ -1,5 +1,6 @@
 #include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/pointwise.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -26,6 +27,10 @@ extern const Operation kSubtract{
     .inputs = {{"a", Kind::kGray | Kind::kMask}, {"b", Kind::kGray | Kind::kMask}},
     .output = TypeOfDifference,
     .on_cpu = SubtractOnCpu,
+    .on_device =
+        [](const DeviceCall& call) {
+          return gpu::Combine(call.stream, call.Image(0), call.Image(1), gpu::kRuleSubtract);
+        },
 };
 
 }  // namespace slidemill

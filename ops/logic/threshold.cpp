@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "kernels/cpu/pointwise.h"
+#include "kernels/gpu/pixels.h"
 #include "ops/logic/otsu.h"
 #include "ops/operation.h"
 
@@ -27,15 +28,25 @@ std::unique_ptr<Estimator> OtsuIfAskedFor(const Signature& step) {
   return nullptr;
 }
 
+// The lowest and the highest stored value that pass. If none does, they cross.
+std::pair<int, int> PassingValues(const Signature& step) {
+  const auto& [kind, encoding] = step.input_types[0];
+  const double top = kind == Kind::kGray8 ? 255 : 65535;
+  const double lowest = std::max(0.0, std::floor(encoding.Encode(step.args.Number("above", -kInfinity))) + 1);
+  const double highest = std::min(top, std::ceil(encoding.Encode(step.args.Number("below", kInfinity))) - 1);
+  return lowest > highest ? std::pair(1, 0) : std::pair(static_cast<int>(lowest), static_cast<int>(highest));
+}
+
 Value ThresholdOnCpu(const Call& call) {
-  const Encoding& encoding = call.input_types[0].encoding;
   return call.With<Gray8, Gray16>(0, [&]<class T>(const Plane<T>& image) {
-    const double top = std::numeric_limits<T>::max();
-    const double lowest = std::max(0.0, std::floor(encoding.Encode(call.args.Number("above", -kInfinity))) + 1);
-    const double highest = std::min(top, std::ceil(encoding.Encode(call.args.Number("below", kInfinity))) - 1);
-    if (lowest > highest) return Mask(image.size());
+    const auto [lowest, highest] = PassingValues(call);
     return cpu::InRange(image, static_cast<T>(lowest), static_cast<T>(highest));
   });
+}
+
+DeviceResult ThresholdOnDevice(const DeviceCall& call) {
+  const auto [lowest, highest] = PassingValues(call);
+  return gpu::InRange(call.stream, call.Image(), lowest, highest);
 }
 
 Parameter Bound(std::string name, std::string help) {
@@ -53,6 +64,7 @@ extern const Operation kThreshold{
     .output = CheckedMask,
     .estimator = OtsuIfAskedFor,
     .on_cpu = ThresholdOnCpu,
+    .on_device = ThresholdOnDevice,
 };
 
 }  // namespace slidemill

@@ -1,4 +1,6 @@
 #include "kernels/cpu/reconstruct.h"
+#include "kernels/gpu/floods.h"
+#include "kernels/gpu/regions.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -18,6 +20,16 @@ Value ReconstructOnCpu(const Call& call) {
   });
 }
 
+DeviceResult ReconstructOnDevice(const DeviceCall& call) {
+  const gpu::Image& marker = call.Image(0);
+  const gpu::Image& limit = call.Image(1);
+  const Connectivity connectivity = call.args.connectivity();
+  if (call.args.Has("reach"))
+    return gpu::ReconstructSteps(call.stream, marker, limit, connectivity, call.args.Whole("reach"));
+  if (call.input_types[0].kind != Kind::kMask) return gpu::Reconstruct(call.stream, marker, limit, connectivity);
+  return gpu::KeepMarked(call.stream, gpu::LabelRegions(call.stream, limit, connectivity), marker);
+}
+
 }  // namespace
 
 extern const Operation kReconstruct{
@@ -32,7 +44,9 @@ extern const Operation kReconstruct{
     .output = TypeOfBothInputs,
     .reach = [](const Arguments& args) { return args.Has("reach") ? args.Whole("reach") : 0; },
     .warning = WarnIfUnbounded,
+    .speedup = 5,
     .on_cpu = ReconstructOnCpu,
+    .on_device = ReconstructOnDevice,
 };
 
 }  // namespace slidemill

@@ -1,5 +1,7 @@
+#include <cmath>
 #include "core/error.h"
 #include "kernels/cpu/regions.h"
+#include "kernels/gpu/regions.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -30,6 +32,17 @@ Value AreaThresholdOnCpu(const Call& call) {
   return cpu::Paint(regions, WithinBounds(regions, call.args));
 }
 
+DeviceResult AreaThresholdOnDevice(const DeviceCall& call) {
+  const auto whole = [](double area) {
+    return static_cast<int>(std::min<double>(area, std::numeric_limits<int>::max()));
+  };
+  const bool has_labels = call.input_types[0].kind == Kind::kLabels;
+  const gpu::Image labels =
+      has_labels ? call.Image() : gpu::LabelRegions(call.stream, call.Image(), call.args.connectivity());
+  return gpu::KeepByArea(call.stream, labels, whole(std::ceil(call.args.Number("min", 0))),
+                         whole(call.args.Number("max", kNoLimit)), has_labels);
+}
+
 }  // namespace
 
 extern const Operation kAreaThreshold{
@@ -39,7 +52,9 @@ extern const Operation kAreaThreshold{
     .parameters = {Area("min", "The smallest area kept").Optional(), Area("max", "The largest area kept").Optional(),
                    ConnectivityParameter()},
     .output = CheckedInput,
+    .speedup = 5,
     .on_cpu = AreaThresholdOnCpu,
+    .on_device = AreaThresholdOnDevice,
 };
 
 }  // namespace slidemill

@@ -1,16 +1,21 @@
 #include <cmath>
 
 #include "kernels/cpu/maxima.h"
+#include "kernels/gpu/floods.h"
 #include "ops/operation.h"
 
 namespace slidemill {
 namespace {
 
+int StepsOfH(const Signature& step) {
+  const auto& [kind, encoding] = step.input_types[0];
+  return static_cast<int>(
+      std::min(std::round(step.args.Number("h") / encoding.step), kind == Kind::kGray8 ? 255.0 : 65535));
+}
+
 Value HMaximaOnCpu(const Call& call) {
-  const double steps = std::round(call.args.Number("h") / call.input_types[0].encoding.step);
-  return call.With<Gray8, Gray16>(0, [&]<class T>(const Plane<T>& image) {
-    return cpu::HMaxima(image, static_cast<T>(std::min<double>(steps, std::numeric_limits<T>::max())));
-  });
+  return call.With<Gray8, Gray16>(
+      0, [&]<class T>(const Plane<T>& image) { return cpu::HMaxima(image, static_cast<T>(StepsOfH(call))); });
 }
 
 }  // namespace
@@ -21,7 +26,9 @@ extern const Operation kHMaxima{
     .inputs = {{"image", Kind::kGray}},
     .parameters = {Level("h", "Lower peaks are flattened")},
     .output = Always(Kind::kMask),
+    .speedup = 5,
     .on_cpu = HMaximaOnCpu,
+    .on_device = [](const DeviceCall& call) { return gpu::HMaxima(call.stream, call.Image(), StepsOfH(call)); },
 };
 
 }  // namespace slidemill

@@ -1,4 +1,5 @@
 #include "kernels/cpu/regions.h"
+#include "kernels/gpu/regions.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -9,7 +10,10 @@ extern const Operation kLabel{
     .inputs = {{"mask", Kind::kMask}},
     .parameters = {ConnectivityParameter()},
     .output = Always(Kind::kLabels),
+    .speedup = 6,
     .on_cpu = [](const Call& call) -> Value { return cpu::LabelRegions(call.In<Mask>(), call.args.connectivity()); },
+    .on_device =
+        [](const DeviceCall& call) { return gpu::LabelRegions(call.stream, call.Image(), call.args.connectivity()); },
 };
 
 }  // namespace slidemill

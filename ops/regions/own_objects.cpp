@@ -1,4 +1,5 @@
 #include "kernels/cpu/regions.h"
+#include "kernels/gpu/regions.h"
 #include "ops/catalog.h"
 #include "ops/operation.h"
 
@@ -35,6 +36,11 @@ Value OwnObjectsOnCpu(const Call& call) {
   return objects;
 }
 
+DeviceResult OwnObjectsOnDevice(const DeviceCall& call) {
+  const Frame& frame = call.frame;
+  return gpu::OwnObjects(call.stream, call.Image(), frame.max_object_size, frame.window, frame.core, *frame.tissue);
+}
+
 }  // namespace
 
 const Operation kOwnObjects{
@@ -42,7 +48,9 @@ const Operation kOwnObjects{
     .summary = "The labels that fit `max_object_size` and are anchored on tissue in the tile's core",
     .inputs = {{"labels", Kind::kLabels}},
     .output = Always(Kind::kObjects),
+    .speedup = 2,
     .on_cpu = OwnObjectsOnCpu,
+    .on_device = OwnObjectsOnDevice,
 };
 
 }  // namespace slidemill

@@ -1,14 +1,23 @@
 #include "kernels/cpu/watershed.h"
+#include "kernels/gpu/floods.h"
 #include "ops/operation.h"
 
 namespace slidemill {
 namespace {
 
+cpu::Relief ReliefOf(const Arguments& args) {
+  return args.Is("from", "peaks") ? cpu::Relief::kPeaks : cpu::Relief::kValleys;
+}
+
 Value WatershedOnCpu(const Call& call) {
-  const cpu::Relief relief = call.args.Is("from", "peaks") ? cpu::Relief::kPeaks : cpu::Relief::kValleys;
   return call.With<Gray8, Gray16>(0, [&](const auto& image) {
-    return cpu::Watershed(image, call.In<Labels>(1), call.In<Mask>(2), call.args.connectivity(), relief);
+    return cpu::Watershed(image, call.In<Labels>(1), call.In<Mask>(2), call.args.connectivity(), ReliefOf(call.args));
   });
+}
+
+DeviceResult WatershedOnDevice(const DeviceCall& call) {
+  return gpu::Watershed(call.stream, call.Image(0), call.Image(1), call.Image(2), call.args.connectivity(),
+                        ReliefOf(call.args));
 }
 
 }  // namespace
@@ -22,7 +31,9 @@ extern const Operation kWatershed{
                        .Default("peaks"),
                    ConnectivityParameter()},
     .output = Always(Kind::kLabels),
+    .speedup = 5,
     .on_cpu = WatershedOnCpu,
+    .on_device = WatershedOnDevice,
 };
 
 }  // namespace slidemill

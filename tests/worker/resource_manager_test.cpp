@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "pipeline/built_in.h"
+#include "worker/resource_manager/profile.h"
 
 namespace slidemill {
 namespace {
@@ -68,11 +69,16 @@ class ResourceManagerTest : public testing::Test {
   Frame frame = plan->FrameAround(Rect::Of(kSize), tissue);
 };
 
-TEST_F(ResourceManagerTest, ManyTilesOnManyCoresGiveWhatOneStepAtATimeGives) {
+TEST_F(ResourceManagerTest, ManyTilesOnManyProcessorsGiveWhatOneStepAtATimeGives) {
+  Accelerators accelerators;  // each OpenCL device twice, so that values also move from one to another
+  for (const DeviceInfo& info : FindOpenClDevices().devices) {
+    for (int twin = 0; twin < 2 && info.obstacle.empty(); ++twin)
+      accelerators.push_back(std::make_shared<Device>(info, info.open()));
+  }
   constexpr int kTiles = 24;
   std::vector<std::vector<double>> results(kTiles);
   std::latch remaining(kTiles);
-  ResourceManager cores(4, MakeFcfsScheduler());
+  ResourceManager cores({4, accelerators}, MakeFcfsScheduler(4, GuessCosts(*plan, accelerators)));
   for (int tile = 0; tile < kTiles; ++tile) {
     cores.Admit(tile, WorkOn(tile, [&, tile](const std::vector<Value>& values) {
                   results[tile] = AllFeatures(*plan, values);
@@ -86,13 +92,13 @@ TEST_F(ResourceManagerTest, ManyTilesOnManyCoresGiveWhatOneStepAtATimeGives) {
     EXPECT_GT(results[tile].size(), 500U);
     EXPECT_THAT(results[tile], testing::Pointwise(testing::NanSensitiveDoubleEq(), OneStepAtATime(tile)));
   }
-  EXPECT_EQ(cores.timings().size(), plan->steps.size() + 1);
-  for (const auto& [step, timing] : cores.timings()) EXPECT_EQ(timing.calls, kTiles) << timing.step;
+  for (int step = 0; step <= std::ssize(plan->steps); ++step)
+    EXPECT_EQ(cores.timings().at(step).Total().calls, kTiles) << step;
 }
 
 TEST_F(ResourceManagerTest, AStageWaitsUntilItIsGivenAndOnlyResultsOutliveTheirLastUse) {
   std::vector<int> alive;
-  ResourceManager cores(2, MakeFcfsScheduler());
+  ResourceManager cores({2}, MakePatsScheduler(2, GuessCosts(*plan, {})));
   cores.Admit(1, WorkOn(1, [&](const std::vector<Value>& values) {
                 for (int step = 0; step < std::ssize(values); ++step) {
                   if (!std::holds_alternative<std::monostate>(values[step])) alive.push_back(step);
@@ -108,7 +114,7 @@ TEST_F(ResourceManagerTest, AStageWaitsUntilItIsGivenAndOnlyResultsOutliveTheirL
 
 TEST_F(ResourceManagerTest, AnErrorEndsItsOwnTileAlone) {
   std::atomic<int> recorded = 0;
-  ResourceManager cores(2, MakeFcfsScheduler());
+  ResourceManager cores({2}, MakePatsScheduler(2, GuessCosts(*plan, {})));
   TileWork unreadable = WorkOn(1, [&](const auto& /*values*/) { recorded += 100; });
   unreadable.read = []() -> Rgb { throw SlideError("unreadable"); };
   cores.Admit(1, unreadable);
@@ -118,12 +124,12 @@ TEST_F(ResourceManagerTest, AnErrorEndsItsOwnTileAlone) {
   EXPECT_FALSE(Start(cores, 2, 1).get());
   EXPECT_TRUE(first.get());
   EXPECT_EQ(recorded, 1);
-  EXPECT_EQ(cores.timings().at(1).calls, 1) << "nothing runs on a tile that could not be read";
+  EXPECT_EQ(cores.timings().at(1).Total().calls, 1) << "nothing runs on a tile that could not be read";
 }
 
 TEST_F(ResourceManagerTest, ChoresRunOnAllCoresAtOnce) {
   std::latch everyone(4);
-  ResourceManager cores(3, MakeFcfsScheduler());
+  ResourceManager cores({3}, MakePatsScheduler(3, GuessCosts(*plan, {})));
   std::atomic<int> started = 0;
   for (int core = 0; core < 3; ++core) {
     cores.RunChore(-1, "meet", [&] {
@@ -133,13 +139,6 @@ TEST_F(ResourceManagerTest, ChoresRunOnAllCoresAtOnce) {
   }
   everyone.arrive_and_wait();
   EXPECT_EQ(started, 3);
-}
-
-TEST(Fcfs, GivesTasksInTheOrderInWhichTheyCame) {
-  const auto scheduler = MakeFcfsScheduler();
-  for (const int step : {5, 2, 9}) scheduler->Push({0, step});
-  for (const int step : {5, 2, 9}) EXPECT_EQ(scheduler->Pop().value_or(ReadyTask{}).step, step);
-  EXPECT_FALSE(scheduler->Pop());
 }
 
 }  // namespace

@@ -1,43 +1,46 @@
 #include "worker/resource_manager/resource_manager.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/clock.h"
+#include "core/log.h"
 #include "core/parallel.h"
-#include "ops/catalog.h"
 
 namespace slidemill {
-namespace {
 
-Timing OneCall(const Plan& plan, int step, double seconds) {
-  if (step == 0) return {"read", "", 1, seconds};
-  if (step == std::ssize(plan.steps)) return {"record", "", 1, seconds};
-  const Operation* operation = plan.steps[step].operation;
-  return {plan.steps[step].name, operation == &kOwnObjects ? "" : operation->name, 1, seconds};
+ResourceManager::Tile::Tile(TileWork work, const Accelerators& accelerators)
+    : values(std::move(work), accelerators), readers(values.RecordStep()) {
+  for (const Plan::Step& step : values.plan().steps) {
+    awaited.push_back(static_cast<int>(step.needs.size()));
+    for (const int need : step.needs) ++readers[need];
+  }
+  for (const int step : values.plan().Results()) ++readers[step];
 }
 
-}  // namespace
-
-ResourceManager::ResourceManager(int cores, std::unique_ptr<Scheduler> scheduler) : scheduler_(std::move(scheduler)) {
-  for (int core = 0; core < cores; ++core) cores_.emplace_back([this] { DriveCore(); });
+ResourceManager::ResourceManager(Processors processors, std::unique_ptr<Scheduler> scheduler, bool keeps_trace)
+    : processors_(std::move(processors)),
+      scheduler_(std::move(scheduler)),
+      health_(processors_.accelerators.size() + 1),
+      sheet_(processors_.accelerators, keeps_trace) {
+  for (int processor = 0; processor < std::ssize(health_); ++processor) {
+    for (int i = 0; i < (processor == kCores ? processors_.cores : Scheduler::kTasksPerAccelerator); ++i) {
+      seats_.emplace_back().processor = processor;
+      seats_.back().number = i;
+    }
+  }
+  for (Seat& seat : seats_) threads_.emplace_back([this, &seat] { Drive(seat); });
 }
 
 ResourceManager::~ResourceManager() {
   const std::lock_guard lock(mutex_);
   closing_ = true;
-  work_came_.notify_all();
+  for (Seat& seat : seats_) seat.bell.notify_one();
 }
 
 void ResourceManager::Admit(uint64_t key, TileWork work) {
-  const Plan& plan = *work.plan;
-  Tile tile{std::move(work), std::vector<Value>(plan.steps.size()), std::vector<int>(plan.steps.size())};
-  for (const Plan::Step& step : plan.steps) {
-    tile.awaited.push_back(static_cast<int>(step.needs.size()));
-    for (const int need : step.needs) ++tile.readers[need];
-  }
-  for (const int step : plan.Results()) ++tile.readers[step];
   const std::lock_guard lock(mutex_);
-  tiles_.emplace(key, std::move(tile));
+  tiles_.try_emplace(key, std::move(work), processors_.accelerators);
 }
 
 void ResourceManager::RunStage(uint64_t key, int stage, StageEnded ended) {
@@ -45,108 +48,169 @@ void ResourceManager::RunStage(uint64_t key, int stage, StageEnded ended) {
   Tile& tile = tiles_.at(key);
   tile.stage = stage;
   tile.ended = std::move(ended);
-  for (int step = 0; step < tile.RecordStep(); ++step) {
-    if (tile.work.plan->steps[step].stage != stage) continue;
+  for (int step = 0; step < tile.values.RecordStep(); ++step) {
+    if (tile.values.plan().steps[step].stage != stage) continue;
     ++tile.unfinished;
-    if (tile.awaited[step] == 0) Push({key, step});
+    if (tile.awaited[step] == 0) Push(key, step);
   }
+  HandOutWork();
 }
 
 void ResourceManager::RunChore(int timing_key, std::string name, std::function<void()> chore) {
   const std::lock_guard lock(mutex_);
   chores_.push_back({timing_key, std::move(name), std::move(chore)});
-  work_came_.notify_one();
+  HandOutWork();
 }
 
 Timings ResourceManager::timings() const {
   const std::lock_guard lock(mutex_);
-  return timings_;
+  return sheet_.timings();
 }
 
-void ResourceManager::Push(ReadyTask task) {
-  scheduler_->Push(task);
-  work_came_.notify_one();
+std::vector<TraceSpan> ResourceManager::TakeTrace() {
+  const std::lock_guard lock(mutex_);
+  return sheet_.TakeTrace();
 }
 
-void ResourceManager::DriveCore() {
+ProcessorSet ResourceManager::ProcessorsFor(const Plan::Step& step) const {
+  const std::string& pinned = step.placement.device;
+  ProcessorSet allowed = pinned == "cpu" || (pinned.empty() && processors_.cores_take_operations) ? Only(kCores) : 0;
+  for (int i = 0; i < std::ssize(processors_.accelerators); ++i) {
+    if (pinned.empty() || pinned == processors_.accelerators[i]->info().backend) allowed |= Only(i + 1);
+  }
+  return allowed;
+}
+
+void ResourceManager::Push(uint64_t key, int step, ProcessorSet allowed) {
+  const TileValues& values = tiles_.at(key).values;
+  ReadyTask task{key, step, values.megapixels()};
+  if (step > 0 && step < values.RecordStep()) {
+    task.allowed = allowed & ProcessorsFor(values.plan().steps[step]);
+    for (const int input : values.plan().steps[step].inputs) task.inputs.push_back(&values.ResidenceOf(input));
+  }
+  scheduler_->Push(std::move(task));
+}
+
+// The thread that has just ended a task has the first choice: it is awake, and its cache holds what it made.
+void ResourceManager::HandOutWork(Seat* first_choice) {
+  const auto idle_seat = [&](int processor) {
+    const auto fits = [processor](const Seat& seat) { return seat.is_idle && seat.processor == processor; };
+    if (first_choice != nullptr && fits(*first_choice)) return first_choice;
+    const auto found = std::ranges::find_if(seats_, fits);
+    return found != seats_.end() ? &*found : nullptr;
+  };
+  for (;;) {
+    Seat* seat = idle_seat(kCores);
+    if (seat != nullptr && !chores_.empty()) {
+      seat->chore = std::move(chores_.front());
+      chores_.pop_front();
+    } else if (std::optional<Assignment> assignment = scheduler_->Pop(Now(), seat != nullptr)) {
+      seat = idle_seat(assignment->processor);
+      seat->assignment = std::move(assignment);
+    } else {
+      break;
+    }
+    seat->is_idle = false;
+    seat->bell.notify_one();
+  }
+  idle_cores_ =
+      static_cast<int>(std::count_if(seats_.begin(), seats_.begin() + processors_.cores, std::mem_fn(&Seat::is_idle)));
+}
+
+void ResourceManager::Drive(Seat& seat) {
   const SpareCores spare(idle_cores_);
   Lock lock(mutex_);
-  while (!closing_) {
-    if (!chores_.empty()) {
-      RunOldestChore(lock);
-    } else if (const std::optional<ReadyTask> task = scheduler_->Pop()) {
-      RunTask(*task, lock);
-    } else {
-      ++idle_cores_;
-      work_came_.wait(lock);
-      --idle_cores_;
-    }
+  for (;;) {
+    seat.bell.wait(lock, [&] { return closing_ || seat.assignment || seat.chore; });
+    if (closing_) return;
+    seat.chore ? RunChoreOf(seat, lock) : RunTaskOf(seat, lock);
+    HandOutWork(&seat);
   }
 }
 
-void ResourceManager::RunOldestChore(Lock& lock) {
-  const Chore chore = std::move(chores_.front());
-  chores_.pop_front();
+void ResourceManager::RunChoreOf(Seat& seat, Lock& lock) {
+  const Chore chore = *std::exchange(seat.chore, std::nullopt);
   lock.unlock();
   const double start = Now();
   chore.run();
   lock.lock();
-  AddTiming(timings_, chore.timing_key, {chore.name, "", 1, Now() - start});
+  sheet_.AddChore(chore.timing_key, chore.name, seat.number, start, Now() - start);
+  seat.is_idle = true;
 }
 
 // After a failure the stage's other tasks still pass through here, but do nothing.
-void ResourceManager::RunTask(ReadyTask task, Lock& lock) {
+void ResourceManager::RunTaskOf(Seat& seat, Lock& lock) {
+  const Assignment assignment = *std::exchange(seat.assignment, std::nullopt);
+  const ReadyTask& task = assignment.task;
   Tile& tile = tiles_.at(task.tile);
-  const Plan& plan = *tile.work.plan;
+  TaskLog log;
   if (!tile.error) {
     lock.unlock();
-    const double start = Now();
     std::exception_ptr error;
     try {
-      Execute(tile, task.step);
+      tile.values.Run(task.step, seat.processor, log);
     } catch (...) {
       error = std::current_exception();
     }
-    const Timing timing = OneCall(plan, task.step, Now() - start);
     lock.lock();
-    AddTiming(timings_, task.step, timing);
     if (!tile.error) tile.error = error;
   }
 
-  const bool is_recorded = task.step == tile.RecordStep();
+  seat.is_idle = true;
+  scheduler_->Finish(assignment, log.seconds, Now());
+  for (const TaskLog::Entry& entry : log.entries) {
+    sheet_.AddTask(tile.values.plan(), task, entry, seat.number);
+    if (entry.lane != Lane::kCompute) scheduler_->costs().LearnCopy(entry.processor, entry.bytes, entry.seconds);
+  }
+  if (log.seconds) health_[seat.processor].shortages = 0;
+  for (const TaskLog::Fault& fault : log.faults) NoteFault(fault);
+  log.seconds || tile.error ? Conclude(task, seat, lock) : Push(task.tile, task.step, Only(kCores));
+}
+
+void ResourceManager::NoteFault(const TaskLog::Fault& fault) {
+  constexpr int kMostShortages = 16;
+  Health& health = health_[fault.accelerator];
+  if (!fault.is_out_of_memory || ++health.shortages == kMostShortages) scheduler_->Retire(fault.accelerator);
+  if (std::exchange(health.has_warned, true)) return;
+  const DeviceInfo& device = processors_.accelerators[fault.accelerator - 1]->info();
+  log::Warning(
+      "{} device {}: {}. The CPU does {}, and the results are the same", device.backend, device.name, fault.what,
+      fault.is_out_of_memory ? "what does not fit, which a smaller --tile-size would avoid" : "its work from here on");
+}
+
+void ResourceManager::Conclude(const ReadyTask& task, Seat& seat, Lock& lock) {
+  Tile& tile = tiles_.at(task.tile);
+  const bool is_recorded = task.step == tile.values.RecordStep();
   if (!is_recorded) {
     Release(task, tile);
     if (--tile.unfinished > 0) return;
-    if (tile.stage == plan.steps.back().stage) return Push({task.tile, tile.RecordStep()});
+    if (tile.stage == tile.values.plan().steps.back().stage) return Push(task.tile, tile.values.RecordStep());
   }
   const StageEnded ended = std::move(tile.ended);
   const std::exception_ptr error = tile.error;
-  auto leaving = is_recorded || error ? tiles_.extract(task.tile) : decltype(tiles_)::node_type();
+  decltype(tiles_)::node_type leaving;
+  if (is_recorded || error) {
+    leaving = tiles_.extract(task.tile);
+    scheduler_->Forget(task.tile);
+  }
+  HandOutWork(&seat);
   lock.unlock();
   leaving = {};  // its memory is free before anyone hears that there is room for another
   ended(error);
   lock.lock();
 }
 
-void ResourceManager::Execute(Tile& tile, int step) {
-  const TileWork& work = tile.work;
-  if (step == tile.RecordStep()) return work.record(tile.values);
-  tile.values[step] = step == 0
-                          ? work.read()
-                          : work.plan->steps[step].operation->on_cpu(work.plan->CallOf(step, work.frame, tile.values));
-}
-
 // Frees what nobody will read any more, and readies the tasks that waited for this one.
-void ResourceManager::Release(ReadyTask task, Tile& tile) {
-  const std::vector<Plan::Step>& steps = tile.work.plan->steps;
+void ResourceManager::Release(const ReadyTask& task, Tile& tile) {
+  const std::vector<Plan::Step>& steps = tile.values.plan().steps;
   for (const int need : steps[task.step].needs) {
-    if (--tile.readers[need] == 0) tile.values[need] = {};
+    if (--tile.readers[need] == 0) tile.values.Drop(need);
   }
-  if (tile.readers[task.step] == 0) tile.values[task.step] = {};
-  for (int later = task.step + 1; later < tile.RecordStep(); ++later) {
+  if (tile.readers[task.step] == 0) tile.values.Drop(task.step);
+  for (int later = task.step + 1; later < std::ssize(steps); ++later) {
     const auto uses = static_cast<int>(std::ranges::count(steps[later].needs, task.step));
     tile.awaited[later] -= uses;
-    if (uses > 0 && tile.awaited[later] == 0 && steps[later].stage == tile.stage) Push({task.tile, later});
+    if (uses > 0 && tile.awaited[later] == 0 && steps[later].stage == tile.stage) Push(task.tile, later);
   }
 }
 

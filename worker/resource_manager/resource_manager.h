@@ -1,28 +1,19 @@
-// Expands stage tasks into operation tasks and drives one thread per core through them. It stands between a
-// source of pixels and a sink for results, and knows neither MPI nor any file.
+// Expands stage tasks into operation tasks, and drives the cores and the accelerators through them. It stands between
+// a source of pixels and a sink for results, and knows neither MPI nor any file.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <exception>
-#include <functional>
-#include <map>
-#include <mutex>
 #include <thread>
 
-#include "core/timings.h"
-#include "pipeline/plan.h"
-#include "scheduler/scheduler.h"
+#include "worker/resource_manager/time_sheet.h"
 
 namespace slidemill {
 
-struct TileWork {
-  std::shared_ptr<const Plan> plan;
-  Frame frame;
-  std::function<Rgb()> read;  // the frame's window
-  // Gets a place for each step, which holds the plan's results.
-  std::function<void(const std::vector<Value>&)> record;
+struct Processors {
+  int cores = 1;
+  Accelerators accelerators;
+  bool cores_take_operations = true;  // if not, they only read, record, and stand in for a device that fails
 };
 
 // Thread-safe. Callbacks and chores run on its threads, and must not throw.
@@ -30,7 +21,7 @@ class ResourceManager {
  public:
   using StageEnded = std::function<void(std::exception_ptr error)>;
 
-  ResourceManager(int cores, std::unique_ptr<Scheduler> scheduler);
+  ResourceManager(Processors processors, std::unique_ptr<Scheduler> scheduler, bool keeps_trace = false);
   ResourceManager(const ResourceManager&) = delete;
   ResourceManager& operator=(const ResourceManager&) = delete;
   // Waits for the tasks that are running, and drops the rest.
@@ -40,50 +31,66 @@ class ResourceManager {
   void Admit(uint64_t key, TileWork work);
   // A tile's stages are run in order, each after the one before has ended. The last includes the record.
   void RunStage(uint64_t key, int stage, StageEnded ended);
-
   // Gives a core to work that is no operation, such as a survey. It goes ahead of the operations.
   void RunChore(int timing_key, std::string name, std::function<void()> chore);
 
   Timings timings() const;
+  // What has run since the last call, if a trace is kept.
+  std::vector<TraceSpan> TakeTrace();
 
  private:
   struct Tile {
-    TileWork work;
-    std::vector<Value> values;
+    Tile(TileWork work, const Accelerators& accelerators);
+
+    TileValues values;
     std::vector<int> readers;  // per step, how many tasks have yet to read its result
     std::vector<int> awaited;  // per step, how many of its needs are yet to be made
     int stage = 0;
     int unfinished = 0;  // operation tasks of that stage
     StageEnded ended;
     std::exception_ptr error;
-
-    int RecordStep() const { return static_cast<int>(values.size()); }
   };
-
   struct Chore {
     int timing_key;
     std::string name;
     std::function<void()> run;
   };
-
+  // A thread. A core has one, and an accelerator one for each task that it can hold.
+  struct Seat {
+    int processor = kCores;
+    int number = 0;
+    bool is_idle = true;  // until it is given one of these:
+    std::optional<Assignment> assignment;
+    std::optional<Chore> chore;
+    std::condition_variable bell;
+  };
+  struct Health {
+    bool has_warned = false;
+    int shortages = 0;  // of memory, in a row
+  };
   using Lock = std::unique_lock<std::mutex>;
 
-  void DriveCore();
-  void RunOldestChore(Lock& lock);
-  void RunTask(ReadyTask task, Lock& lock);
-  static void Execute(Tile& tile, int step);
-  void Release(ReadyTask task, Tile& tile);
-  void Push(ReadyTask task);
+  void Drive(Seat& seat);
+  void HandOutWork(Seat* first_choice = nullptr);
+  void RunChoreOf(Seat& seat, Lock& lock);
+  void RunTaskOf(Seat& seat, Lock& lock);
+  void NoteFault(const TaskLog::Fault& fault);
+  void Conclude(const ReadyTask& task, Seat& seat, Lock& lock);
+  void Release(const ReadyTask& task, Tile& tile);
+  void Push(uint64_t key, int step, ProcessorSet allowed = ~ProcessorSet{0});
+  ProcessorSet ProcessorsFor(const Plan::Step& step) const;
 
+  Processors processors_;
   mutable std::mutex mutex_;
-  std::condition_variable work_came_;
   std::unique_ptr<Scheduler> scheduler_;
   std::map<uint64_t, Tile> tiles_;
   std::deque<Chore> chores_;
-  Timings timings_;
+  std::vector<Health> health_;  // by processor
+  TimeSheet sheet_;
   bool closing_ = false;
   std::atomic<int> idle_cores_ = 0;
-  std::vector<std::jthread> cores_;
+  std::deque<Seat> seats_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace slidemill

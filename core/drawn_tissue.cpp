@@ -1,16 +1,12 @@
-#include "cli/demo_slide.h"
+#include "core/drawn_tissue.h"
 
 #include <cmath>
 #include <numbers>
 #include <random>
 
-#include "core/image.h"
-#include "results/tiff_writer.h"
-
 namespace slidemill {
 namespace {
 
-constexpr Size kSize{4608, 2560};  // more than one tile
 constexpr Color kGlass{244, 244, 245};
 constexpr Color kStroma{228, 166, 202};
 constexpr Color kNucleus{84, 52, 138};
@@ -28,9 +24,9 @@ class Dice {
 };
 
 // Below 1 inside the section, which is a dented ellipse.
-double Remoteness(double x, double y) {
-  const double u = 2.2 * (x / kSize.width - 0.5);
-  const double v = 2.4 * (y / kSize.height - 0.5);
+double Remoteness(double x, double y, Size size) {
+  const double u = 2.2 * (x / size.width - 0.5);
+  const double v = 2.4 * (y / size.height - 0.5);
   return u * u + v * v + 0.3 * u * v * (u - v);
 }
 
@@ -40,11 +36,11 @@ Color Shaded(Color color, double by) {
 }
 
 void DrawBackground(Rgb& image, Dice& dice) {
-  for (int y = 0; y < kSize.height; ++y) {
+  for (int y = 0; y < image.size().height; ++y) {
     const double bend = 40 * std::sin(y / 90.0);
-    for (int x = 0; x < kSize.width; ++x) {
+    for (int x = 0; x < image.size().width; ++x) {
       const double fibre = std::abs((x + y / 2 + static_cast<int>(bend) + 40) % 36 - 18) - 9;
-      image.Set(x, y, Remoteness(x, y) < 1 ? Shaded(kStroma, fibre + dice.Between(-3, 3)) : kGlass);
+      image.Set(x, y, Remoteness(x, y, image.size()) < 1 ? Shaded(kStroma, fibre + dice.Between(-3, 3)) : kGlass);
     }
   }
 }
@@ -64,11 +60,11 @@ void DrawNucleus(Rgb& image, Point centre, double length, double width, double a
 // One place in eight holds a pair that touches.
 int DrawNuclei(Rgb& image, Dice& dice) {
   int count = 0;
-  for (int y = kSpacing; y < kSize.height - kSpacing; y += kSpacing) {
-    for (int x = kSpacing; x < kSize.width - kSpacing; x += kSpacing) {
+  for (int y = kSpacing; y < image.size().height - kSpacing; y += kSpacing) {
+    for (int x = kSpacing; x < image.size().width - kSpacing; x += kSpacing) {
       const Point centre{x + static_cast<int>(dice.Between(-7, 7)), y + static_cast<int>(dice.Between(-7, 7))};
       const double kind = dice.Between(0, 1);
-      if (Remoteness(x, y) > 0.93 || kind < 0.2) continue;
+      if (Remoteness(x, y, image.size()) > 0.93 || kind < 0.2) continue;
       if (kind < 0.3) {
         for (const int side : {-5, 6}) DrawNucleus(image, centre + Point{side, 0}, 6.3, 6.3, 0, dice);
         count += 2;
@@ -83,27 +79,14 @@ int DrawNuclei(Rgb& image, Dice& dice) {
   return count;
 }
 
-void WriteTiff(const Rgb& image, const Path& path) {
-  DraftFile file(path);
-  {
-    TiffWriter tiff(file);
-    tiff.BeginImage({kSize, TiffWriter::Pixels::kRgb8, 0.5});
-    const Grid grid{kSize, {TiffWriter::kTileSide, TiffWriter::kTileSide}};
-    for (int tile = 0; tile < grid.count(); ++tile) tiff.WriteTile(tile, CompressColorTile(image, grid.Cell(tile)));
-    tiff.EndImage();
-  }
-  file.Publish();
-}
-
 }  // namespace
 
-int DrawDemoSlide(const Path& path) {
-  Rgb image(kSize);
+DrawnTissue DrawTissue(Size size) {
+  DrawnTissue tissue{Rgb(size)};
   Dice dice;
-  DrawBackground(image, dice);
-  const int nuclei = DrawNuclei(image, dice);
-  WriteTiff(image, path);
-  return nuclei;
+  DrawBackground(tissue.image, dice);
+  tissue.nuclei = DrawNuclei(tissue.image, dice);
+  return tissue;
 }
 
 }  // namespace slidemill

@@ -1,0 +1,237 @@
+// The back end for OpenCL 1.2, through the ICD loader.
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "core/cache.h"
+#include "core/hash.h"
+#include "core/stop_signal.h"
+#include "device/driver.h"
+#include "kernels/gpu/layout.h"
+
+namespace slidemill {
+namespace {
+
+constexpr std::string_view kSource =
+#include "opencl_source.inc"
+    ;
+constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w";
+constexpr cl_uint kNvidia = 0x10DE;
+constexpr cl_device_info kUuid = 0x106A;  // of cl_khr_device_uuid
+
+void Check(cl_int status, std::string_view doing) {
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+      status == CL_INVALID_BUFFER_SIZE) {
+    throw DeviceMemoryError("out of memory in {} (OpenCL error {})", doing, status);
+  }
+  if (status != CL_SUCCESS) throw DeviceError("OpenCL error {} in {}", status, doing);
+}
+
+template <class Handle>
+using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+// For the functions that return a new object, and their status through a last argument.
+template <class Create, class Release, class... Argument>
+auto Make(std::string_view doing, Create create, Release release, Argument... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto handle = create(arguments..., &status);
+  Check(status, doing);
+  return Owned<std::remove_const_t<decltype(handle)>>(handle, release);
+}
+
+template <class T>
+T Property(cl_device_id device, cl_device_info name) {
+  T value{};
+  clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
+  return value;
+}
+
+std::string Text(cl_device_id device, cl_device_info name) {
+  return Property<std::array<char, 1024>>(device, name).data();
+}
+
+cl_mem MemoryOf(const Buffer& buffer) { return reinterpret_cast<cl_mem>(buffer.get()); }
+
+class OpenClDriver final : public Driver {
+ public:
+  explicit OpenClDriver(cl_device_id device) : device_(device) {
+    const KeptSignalHandlers kept;
+    context_ = Make("making a context", clCreateContext, clReleaseContext, nullptr, 1, &device_, nullptr, nullptr);
+    for (Queue& queue : queues_) {
+      queue.commands = Make("making a queue", clCreateCommandQueue, clReleaseCommandQueue, context_.get(), device_, 0);
+    }
+    const std::string key = Text(device_, CL_DEVICE_NAME) + Text(device_, CL_DRIVER_VERSION) + kBuildOptions;
+    const Path cached = CacheFolder() / fmt::format("opencl-{:016x}.bin", Hash(key + std::string(kSource)));
+    if (!LoadProgram(cached)) CompileProgram(cached);
+  }
+
+  Buffer Allocate(size_t bytes) override { return AsBuffer(NewMemory(CL_MEM_READ_WRITE, bytes, nullptr)); }
+
+  Buffer Slice(const Buffer& whole, size_t offset, size_t bytes) override {
+    const cl_buffer_region region{offset, bytes};
+    return AsBuffer(Make("slicing", clCreateSubBuffer, clReleaseMemObject, MemoryOf(whole), CL_MEM_READ_WRITE,
+                         CL_BUFFER_CREATE_TYPE_REGION, &region));
+  }
+
+  // OpenCL pins only what it has allocated and mapped itself.
+  std::shared_ptr<std::byte> AllocatePinned(size_t bytes) override {
+    const Owned<cl_mem> memory = NewMemory(CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+    const Owned<cl_command_queue> queue = QueueOf(Lane::kUpload).commands;
+    cl_int status = CL_SUCCESS;
+    void* mapped = clEnqueueMapBuffer(queue.get(), memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
+                                      nullptr, nullptr, &status);
+    Check(status, "pinning memory");
+    return {static_cast<std::byte*>(mapped), [memory, queue](std::byte* address) {
+              clEnqueueUnmapMemObject(queue.get(), memory.get(), address, 0, nullptr, nullptr);
+              clFinish(queue.get());
+            }};
+  }
+
+  // A blocking write may return before the device has the bytes.
+  void Write(Lane lane, const Buffer& to, std::span<const std::byte> from) override {
+    Check(
+        clEnqueueWriteBuffer(Commands(lane), MemoryOf(to), CL_FALSE, 0, from.size(), from.data(), 0, nullptr, nullptr),
+        "an upload");
+    Finish(lane);
+  }
+
+  void Read(Lane lane, const Buffer& from, std::span<std::byte> to) override {
+    Check(clEnqueueReadBuffer(Commands(lane), MemoryOf(from), CL_TRUE, 0, to.size(), to.data(), 0, nullptr, nullptr),
+          "a download");
+  }
+
+  void Finish(Lane lane) override { Check(clFinish(Commands(lane)), "a kernel or a copy"); }
+
+  void Fill(Lane lane, const Buffer& buffer, uint8_t value, size_t bytes) override {
+    Check(clEnqueueFillBuffer(Commands(lane), MemoryOf(buffer), &value, 1, 0, bytes, 0, nullptr, nullptr), "a fill");
+  }
+
+  void Launch(Lane lane, const std::string& name, const Groups& groups,
+              std::span<const KernelArgument> arguments) override {
+    Owned<cl_kernel>& kernel = QueueOf(lane).kernels[name];
+    if (!kernel) kernel = Make(name, clCreateKernel, clReleaseKernel, program_.get(), name.c_str());
+    // A kernel remembers its last arguments, and so would not miss one. CUDA checks nothing at all.
+    cl_uint expected = 0;
+    Check(clGetKernelInfo(kernel.get(), CL_KERNEL_NUM_ARGS, sizeof expected, &expected, nullptr), name);
+    if (expected != arguments.size()) Check(CL_INVALID_KERNEL_ARGS, name);
+
+    std::vector<Owned<cl_mem>> constants;
+    for (cl_uint i = 0; i < expected; ++i) {
+      const auto& [kind, data, size] = arguments[i];
+      const void* handle = data;
+      if (kind == KernelArgument::Kind::kConstant) {
+        handle = constants.emplace_back(NewMemory(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size, data)).get();
+      }
+      Check(kind == KernelArgument::Kind::kValue ? clSetKernelArg(kernel.get(), i, size, data)
+                                                 : clSetKernelArg(kernel.get(), i, sizeof handle, &handle),
+            name);
+    }
+    const std::array<size_t, 3> local{static_cast<size_t>(groups.size), 1, 1};
+    std::array<size_t, 3> global{};
+    std::ranges::transform(local, groups.count, global.begin(), std::multiplies());
+    Check(clEnqueueNDRangeKernel(Commands(lane), kernel.get(), 3, nullptr, global.data(), local.data(), 0, nullptr,
+                                 nullptr),
+          name);
+  }
+
+ private:
+  // Setting a kernel's arguments is not thread-safe, so each lane has kernels of its own.
+  struct Queue {
+    Owned<cl_command_queue> commands;
+    std::map<std::string, Owned<cl_kernel>> kernels;
+  };
+
+  Queue& QueueOf(Lane lane) { return queues_[static_cast<size_t>(lane)]; }
+  cl_command_queue Commands(Lane lane) { return QueueOf(lane).commands.get(); }
+  static Buffer AsBuffer(const Owned<cl_mem>& memory) { return {memory, reinterpret_cast<std::byte*>(memory.get())}; }
+
+  Owned<cl_mem> NewMemory(cl_mem_flags flags, size_t bytes, const void* contents) const {
+    return Make("an allocation", clCreateBuffer, clReleaseMemObject, context_.get(), flags, bytes,
+                const_cast<void*>(contents));
+  }
+
+  bool Build() { return clBuildProgram(program_.get(), 1, &device_, kBuildOptions, nullptr, nullptr) == CL_SUCCESS; }
+
+  bool LoadProgram(const Path& cached) try {
+    const std::optional<std::string> binary = ReadFromCache(cached);
+    if (!binary) return false;
+    const size_t size = binary->size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
+    program_ = Make("loading", clCreateProgramWithBinary, clReleaseProgram, context_.get(), 1, &device_, &size, &bytes,
+                    nullptr);
+    return Build();
+  } catch (const DeviceError&) {
+    return false;
+  }
+
+  void CompileProgram(const Path& cached) {
+    const char* text = kSource.data();
+    program_ = Make("compiling", clCreateProgramWithSource, clReleaseProgram, context_.get(), 1, &text, nullptr);
+    if (!Build()) {
+      std::vector<char> log(1 << 20);
+      clGetProgramBuildInfo(program_.get(), device_, CL_PROGRAM_BUILD_LOG, log.size() - 1, log.data(), nullptr);
+      throw DeviceError("the kernels do not compile: {:.2000}", log.data());
+    }
+    // PoCL keeps a cache of its own, and would compile every kernel a second time to fill ours.
+    if (Text(device_, CL_DEVICE_VERSION).find("PoCL") != std::string::npos) return;
+    size_t size = 0;
+    clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+    std::string binary(size, '\0');
+    char* bytes = binary.data();
+    if (size > 0 &&
+        clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS) {
+      WriteToCache(cached, binary);
+    }
+  }
+
+  cl_device_id device_;
+  Owned<cl_context> context_;
+  Owned<cl_program> program_;
+  std::array<Queue, kLanes> queues_;
+};
+
+std::string ObstacleOf(cl_device_id device) {
+  if (Property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "it has no compiler";
+  if (Property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) return "it is big-endian";
+  if (Property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < gpu::kGroupSize) return "its work-groups are too small";
+  return "";
+}
+
+DeviceInfo InfoOf(cl_device_id device, size_t index) {
+  const auto uuid = Property<std::array<uint64_t, 2>>(device, kUuid);
+  return {.backend = "opencl",
+          .name = Text(device, CL_DEVICE_NAME),
+          .id = uuid[0] != 0 ? fmt::format("{:016x}{:016x}", uuid[0], uuid[1]) : fmt::format("opencl-{}", index),
+          .memory = Property<int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+          .is_cpu = (Property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+          .is_nvidia = Property<cl_uint>(device, CL_DEVICE_VENDOR_ID) == kNvidia,
+          .obstacle = ObstacleOf(device),
+          .open = [device] { return std::make_unique<OpenClDriver>(device); }};
+}
+
+}  // namespace
+
+Discovery FindOpenClDevices() {
+  constexpr cl_uint kMost = 64;
+  const KeptSignalHandlers kept;  // PoCL would replace them
+  setenv("POCL_SIGFPE_HANDLER", "0", 0);
+  std::array<cl_platform_id, kMost> platforms{};
+  cl_uint platform_count = 0;
+  if (clGetPlatformIDs(kMost, platforms.data(), &platform_count) != CL_SUCCESS) return {{}, "no driver is installed"};
+
+  Discovery found;
+  for (cl_platform_id platform : std::span(platforms).first(std::min(platform_count, kMost))) {
+    std::array<cl_device_id, kMost> devices{};
+    cl_uint count = 0;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, kMost, devices.data(), &count) != CL_SUCCESS) continue;
+    for (cl_device_id device : std::span(devices).first(std::min(count, kMost))) {
+      found.devices.push_back(InfoOf(device, found.devices.size()));
+    }
+  }
+  if (found.devices.empty()) found.lack = "the drivers see no device";
+  return found;
+}
+
+}  // namespace slidemill

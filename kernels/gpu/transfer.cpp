@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/gpu/image.h"
+
+namespace slidemill::gpu {
+namespace {
+
+template <class T>
+Image UploadPlanes(Stream& stream, std::span<const Plane<T>> planes) {
+  Image image{planes[0].size(), sizeof(T), static_cast<int>(planes.size())};
+  image.data = stream.Upload(image.bytes(), [&](std::byte* staging) {
+    T* out = reinterpret_cast<T*>(staging);
+    for (const Plane<T>& plane : planes) {
+      for (int y = 0; y < plane.height(); ++y) out = std::copy_n(plane.Row(y), plane.width(), out);
+    }
+  });
+  return image;
+}
+
+template <class T>
+void DownloadPlanes(Stream& stream, const Image& image, std::span<Plane<T>> planes) {
+  const T* in = stream.Download<T>(image.data, image.size.Area() * planes.size()).data();
+  for (Plane<T>& plane : planes) {
+    for (int y = 0; y < plane.height(); ++y, in += plane.width()) std::copy_n(in, plane.width(), plane.Row(y));
+  }
+}
+
+int RowBytes(const Mask& mask) { return mask.words_per_row() * static_cast<int>(sizeof(uint64_t)); }
+
+unsigned LabelAnchoredAt(int x, int y, Size size) { return y * size.width + x + 1; }
+
+}  // namespace
+
+Image Upload(Stream& stream, const Rgb& image) { return UploadPlanes<uint8_t>(stream, image.channels); }
+
+template <class T>
+Image Upload(Stream& stream, const Plane<T>& image) {
+  return UploadPlanes<T>(stream, {&image, 1});
+}
+
+Rgb DownloadRgb(Stream& stream, const Image& image) {
+  Rgb rgb(image.size);
+  DownloadPlanes<uint8_t>(stream, image, rgb.channels);
+  return rgb;
+}
+
+template <class T>
+Plane<T> DownloadPlane(Stream& stream, const Image& image) {
+  Plane<T> plane(image.size);
+  DownloadPlanes<T>(stream, image, {&plane, 1});
+  return plane;
+}
+
+template Image Upload(Stream&, const Gray8&);
+template Image Upload(Stream&, const Gray16&);
+template Gray8 DownloadPlane(Stream&, const Image&);
+template Gray16 DownloadPlane(Stream&, const Image&);
+
+Image Upload(Stream& stream, const Mask& mask) {
+  const size_t row_bytes = RowBytes(mask);
+  const Buffer bits = stream.Upload(row_bytes * mask.height(), [&](std::byte* staging) {
+    for (int y = 0; y < mask.height(); ++y) std::memcpy(staging + y * row_bytes, mask.Row(y), row_bytes);
+  });
+  Image image = NewImage(stream, mask.size());
+  stream.Launch("UnpackMask", ItemPerPixel(image.size), bits, RowBytes(mask), image.data, image.width());
+  return image;
+}
+
+Mask DownloadMask(Stream& stream, const Image& image) {
+  Mask mask(image.size);
+  const size_t row_bytes = RowBytes(mask);
+  const Buffer bits = stream.Allocate(row_bytes * mask.height());
+  stream.Launch("PackMask", ItemPerPixel({RowBytes(mask), mask.height()}), image.data, image.width(), bits,
+                RowBytes(mask));
+  const std::byte* staging = stream.Download<std::byte>(bits, row_bytes * mask.height()).data();
+  for (int y = 0; y < mask.height(); ++y) std::memcpy(mask.Row(y), staging + y * row_bytes, row_bytes);
+  return mask;
+}
+
+Image Upload(Stream& stream, const Labels& labels) {
+  std::vector<unsigned> anchors;
+  std::vector<Span> spans;
+  for (const auto& [y, x0, x1, label] : labels.runs) {
+    if (label == anchors.size()) anchors.push_back(LabelAnchoredAt(x0, y, labels.size));
+    spans.push_back({y, x0, x1, anchors[label]});
+  }
+  const int count = static_cast<int>(spans.size());
+  Image image{labels.size, sizeof(uint32_t)};
+  image.data = stream.Filled(image.bytes(), 0);
+  stream.Launch("PaintRuns", ItemEach(count), stream.Upload(spans), count, image.data, image.width());
+  return image;
+}
+
+Labels DownloadLabels(Stream& stream, const Image& image) {
+  const Groups rows = GroupEach(image.height(), kGroupSize);
+  const Buffer counts = stream.Allocate(image.height() * sizeof(int));
+  stream.Launch("CountRuns", rows, image.data, image.width(), counts);
+  std::vector<int> firsts(image.height() + 1);
+  const std::span<const int> per_row = stream.Download<int>(counts, image.height());
+  std::partial_sum(per_row.begin(), per_row.end(), firsts.begin() + 1);
+
+  const Buffer spans = stream.Allocate(firsts.back() * sizeof(Span));
+  stream.Launch("ListRuns", rows, image.data, image.width(), stream.Upload(firsts), spans);
+  Labels labels{image.size};
+  labels.runs.reserve(firsts.back());
+  std::vector<unsigned> anchors;
+  for (const auto& [y, x0, x1, tag] : stream.Download<Span>(spans, firsts.back())) {
+    if (tag == LabelAnchoredAt(x0, y, image.size)) anchors.push_back(tag);
+    labels.runs.push_back({y, x0, x1, static_cast<uint32_t>(std::ranges::lower_bound(anchors, tag) - anchors.begin())});
+  }
+  labels.count = anchors.size();
+  return labels;
+}
+
+ObjectTable Upload(Stream& stream, const Objects& objects) {
+  std::vector<ObjectEntry> entries;
+  std::vector<Span> spans;
+  int pixels = 0;
+  for (const Object& object : objects.list) {
+    entries.push_back({static_cast<int>(spans.size()), static_cast<int>(object.runs.size()), pixels, object.area,
+                       object.box.x0, object.box.y0, object.box.height()});
+    for (const Run& run : object.runs) {
+      spans.push_back({run.y, run.x0, run.x1, static_cast<unsigned>(pixels)});
+      pixels += run.length();
+    }
+  }
+  return {stream.Upload(entries), stream.Upload(spans), static_cast<int>(entries.size()),
+          static_cast<int>(spans.size()), pixels};
+}
+
+}  // namespace slidemill::gpu

@@ -1,0 +1,115 @@
+// Values that spread from pixel to pixel. A group holds a block and its halo in local memory, and takes several
+// steps there. Launches alternate between two images, so no group sees another's half-finished work, and
+// a block rests unless it or a neighbour changed in the launch before.
+
+enum { kWaveCells = kWaveSide * kWaveSide, kWaveCellsPerItem = kWaveCells / kGroupSize };
+
+FUNCTION int WaveX(int cell) { return GROUP_X * kWaveCore - kWaveHalo + cell % kWaveSide; }
+FUNCTION int WaveY(int cell) { return GROUP_Y * kWaveCore - kWaveHalo + cell / kWaveSide; }
+
+FUNCTION bool IsWithinRim(int cell, int rim) {
+  return IsInside(cell % kWaveSide - rim, cell / kWaveSide - rim, kWaveSide - 2 * rim, kWaveSide - 2 * rim);
+}
+
+// `changes` has two maps of the blocks, which launches take in turn. Each holds the launch that last changed a block.
+FUNCTION bool BlockIsAwake(GLOBAL const int* changes, int launch) {
+  GLOBAL const int* before = changes + (launch - 1) % 2 * GROUPS_X * GROUPS_Y;
+  bool is_awake = false;
+  for (int y = max(GROUP_Y - 1, 0); y <= min(GROUP_Y + 1, GROUPS_Y - 1); ++y) {
+    for (int x = max(GROUP_X - 1, 0); x <= min(GROUP_X + 1, GROUPS_X - 1); ++x)
+      is_awake |= before[y * GROUPS_X + x] == launch - 1;
+  }
+  return is_awake;
+}
+
+FUNCTION void ReportChange(bool has_changed, LOCAL int* reporters, GLOBAL int* changes, GLOBAL int* latest,
+                           int launch) {
+  if (!has_changed || atomic_add(reporters, 1) > 0) return;
+  changes[(launch % 2 * GROUPS_Y + GROUP_Y) * GROUPS_X + GROUP_X] = launch;
+  atomic_max(latest, launch);
+}
+
+// Geodesic steps: dilate by one pixel, then cut to the limit.
+KERNEL Grow(GLOBAL const uchar* image, GLOBAL uchar* out, GLOBAL int* changes, GLOBAL int* latest, int launch,
+            int width, int height, GLOBAL const uchar* limit, int wide, int neighbours, int steps) {
+  SHARED int cells[2][kWaveCells];
+  SHARED int reporters;
+  if (!BlockIsAwake(changes, launch)) return;
+  if (ITEM == 0) reporters = 0;
+  int limits[kWaveCellsPerItem];
+  for (int k = 0, cell = ITEM; k < kWaveCellsPerItem; ++k, cell += kGroupSize) {
+    const bool is_inside = IsInside(WaveX(cell), WaveY(cell), width, height);
+    limits[k] = is_inside ? Load(limit, WaveY(cell) * width + WaveX(cell), wide) : 0;
+    cells[0][cell] = is_inside ? Load(image, WaveY(cell) * width + WaveX(cell), wide) : 0;
+  }
+  BARRIER();
+
+  for (int step = 0; step < steps; ++step) {
+    for (int k = 0, cell = ITEM; k < kWaveCellsPerItem; ++k, cell += kGroupSize) {
+      int value = cells[step % 2][cell];
+      if (value < limits[k] && IsWithinRim(cell, 1)) {
+        for (int n = 0; n < neighbours; ++n)
+          value = max(value, cells[step % 2][cell + StepY(n) * kWaveSide + StepX(n)]);
+      }
+      cells[1 - step % 2][cell] = min(value, limits[k]);
+    }
+    BARRIER();
+  }
+
+  bool has_changed = false;
+  for (int cell = ITEM; cell < kWaveCells; cell += kGroupSize) {
+    if (!IsWithinRim(cell, kWaveHalo) || WaveX(cell) >= width || WaveY(cell) >= height) continue;
+    const int index = WaveY(cell) * width + WaveX(cell);
+    has_changed |= cells[steps % 2][cell] != Load(image, index, wide);
+    Store(out, index, wide, cells[steps % 2][cell]);
+  }
+  ReportChange(has_changed, &reporters, changes, latest, launch);
+}
+
+// Each pixel takes the least value, plus `toll`, of the neighbours whose bits are set in its `sources`.
+KERNEL Trickle(GLOBAL const int* values, GLOBAL int* out, GLOBAL int* changes, GLOBAL int* latest, int launch,
+               int width, int height, GLOBAL const uchar* sources, int toll) {
+  SHARED int cells[2][kWaveCells];
+  SHARED int reporters;
+  if (!BlockIsAwake(changes, launch)) return;
+  if (ITEM == 0) reporters = 0;
+  int bits[kWaveCellsPerItem];
+  for (int k = 0, cell = ITEM; k < kWaveCellsPerItem; ++k, cell += kGroupSize) {
+    const bool is_inside = IsInside(WaveX(cell), WaveY(cell), width, height);
+    bits[k] = is_inside && IsWithinRim(cell, 1) ? sources[WaveY(cell) * width + WaveX(cell)] : 0;
+    cells[0][cell] = is_inside ? values[WaveY(cell) * width + WaveX(cell)] : 0;
+  }
+  BARRIER();
+
+  for (int step = 0; step < kWaveHalo; ++step) {
+    for (int k = 0, cell = ITEM; k < kWaveCellsPerItem; ++k, cell += kGroupSize) {
+      int value = cells[step % 2][cell];
+      for (int n = 0; bits[k] >> n != 0; ++n) {
+        if ((bits[k] >> n & 1) != 0) value = min(value, cells[step % 2][cell + StepY(n) * kWaveSide + StepX(n)] + toll);
+      }
+      cells[1 - step % 2][cell] = value;
+    }
+    BARRIER();
+  }
+
+  bool has_changed = false;
+  for (int cell = ITEM; cell < kWaveCells; cell += kGroupSize) {
+    if (!IsWithinRim(cell, kWaveHalo) || WaveX(cell) >= width || WaveY(cell) >= height) continue;
+    const int index = WaveY(cell) * width + WaveX(cell);
+    has_changed |= cells[kWaveHalo % 2][cell] != values[index];
+    out[index] = cells[kWaveHalo % 2][cell];
+  }
+  ReportChange(has_changed, &reporters, changes, latest, launch);
+}
+
+// A work-item carries values to the end of one line and back, which a wavefront would take hundreds of launches for.
+KERNEL Sweep(GLOBAL uchar* image, GLOBAL const uchar* limit, int wide, int lines, int line_stride, int length,
+             int stride) {
+  if (GLOBAL_X >= lines) return;
+  int carried = 0;
+  for (int i = 0; i < 2 * length; ++i) {
+    const int index = GLOBAL_X * line_stride + min(i, 2 * length - 1 - i) * stride;
+    carried = min(max(carried, Load(image, index, wide)), Load(limit, index, wide));
+    Store(image, index, wide, carried);
+  }
+}

@@ -1,0 +1,25 @@
+// --trace: a timeline in Chrome's trace format, with a process for each rank and a thread for each core and stream.
+#pragma once
+
+#include <vector>
+
+#include "core/file.h"
+#include "core/timings.h"
+
+namespace slidemill {
+
+// It is written as the spans come, so its length costs no memory. Throws OutputError.
+class TraceFile {
+ public:
+  explicit TraceFile(const Path& path);
+
+  void Add(int rank, const std::vector<TraceSpan>& spans);
+  void Publish();
+
+ private:
+  DraftFile file_;
+  double start_;
+  std::map<std::pair<int, std::string>, size_t> threads_;  // by rank and track
+};
+
+}  // namespace slidemill

@@ -1,0 +1,49 @@
+#include "scheduler/cost_model.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace slidemill {
+namespace {
+
+constexpr double kWeightOfNews = 0.2;
+
+}  // namespace
+
+CostModel::CostModel(const std::vector<Guess>& steps, std::vector<double> copy_rates)
+    : copy_rates_(std::move(copy_rates)) {
+  for (const Guess& guess : steps) steps_.push_back({guess, std::vector<Measure>(guess.seconds.size())});
+}
+
+// Until a processor has been measured, the guess gives its ratio to one that has.
+double CostModel::Seconds(int step, int processor) const {
+  const auto& [guess, measures, runs] = steps_[step];
+  if (processor != kCores && guess.speedup) return Seconds(step, kCores) / *guess.speedup;
+  if (measures[processor].seconds > 0) return measures[processor].seconds;
+  const auto known = std::ranges::find_if(measures, [](const Measure& measure) { return measure.seconds > 0; });
+  const double correction = known == measures.end() ? 1 : known->seconds / guess.seconds[known - measures.begin()];
+  return correction * guess.seconds[processor];
+}
+
+// Trials grow with the logarithm of the runs, so their share tends to nothing.
+bool CostModel::IsDueForTrial(int step, int processor) const {
+  const auto& [guess, measures, runs] = steps_[step];
+  const int deserved = static_cast<int>(std::bit_width(static_cast<unsigned>(runs))) / 2;
+  return !guess.speedup && measures[processor].runs < deserved;
+}
+
+void CostModel::Learn(int step, int processor, double seconds_per_megapixel) {
+  Measure& measure = steps_[step].measures[processor];
+  ++steps_[step].runs;
+  if (++measure.runs == 1 && processor != kCores) return;  // it has paid for compiling, and for filling the pool
+  measure.seconds += (seconds_per_megapixel - measure.seconds) * (measure.seconds > 0 ? kWeightOfNews : 1);
+}
+
+// Small copies tell of latency, not of the rate.
+void CostModel::LearnCopy(int accelerator, double bytes, double seconds) {
+  constexpr double kLargeCopy = 1 << 20;
+  double& rate = copy_rates_[accelerator - 1];
+  if (bytes >= kLargeCopy && seconds > 0) rate += (bytes / seconds - rate) * kWeightOfNews;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <limits>
+
+#include "scheduler/scheduler.h"
+
+namespace slidemill {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// A speedup here counts the copies on both sides. That is the paper's rule for reusing data: a task whose inputs an
+// accelerator holds wins, unless another is better even after the share of its time that copying would take.
+class Pats final : public Scheduler {
+ public:
+  using Scheduler::Scheduler;
+
+ private:
+  // Among equals the oldest wins, so without accelerators this is first come, first served.
+  Queue::const_iterator Choose(int processor, double now) const override {
+    const double backlog = processor == kCores ? 0 : SecondsOfBacklog();
+    auto best = ready().end();
+    double best_merit = -kInfinity;
+    for (auto task = ready().begin(); task != ready().end(); ++task) {
+      if ((Candidates(*task) & Only(processor)) == 0) continue;
+      const double merit = Merit(*task, processor);
+      if (merit <= best_merit || (processor != kCores && WouldHoldUp(*task, processor, backlog, now))) continue;
+      best = task;
+      best_merit = merit;
+    }
+    return best;
+  }
+
+  double Merit(const ReadyTask& task, int processor) const {
+    const ProcessorSet candidates = Candidates(task);
+    const bool has_no_choice = processor == kCores ? candidates == Only(kCores) : (candidates & Only(kCores)) == 0;
+    if (has_no_choice || model().IsDueForTrial(task.step, processor)) return kInfinity;
+    if (processor != kCores) return Speedup(task, processor);
+    double highest = 0;
+    for (int accelerator = 1; accelerator < model().processors(); ++accelerator) {
+      if ((candidates & Only(accelerator)) != 0) highest = std::max(highest, Speedup(task, accelerator));
+    }
+    return -highest;
+  }
+
+  double Speedup(const ReadyTask& task, int accelerator) const {
+    return Seconds(task, kCores) / Seconds(task, accelerator);
+  }
+
+  // An accelerator that is slower than a core still helps, while the cores have more to do than the tile then has.
+  bool WouldHoldUp(const ReadyTask& task, int accelerator, double backlog, double now) const {
+    const double delay = Wait(accelerator, now) + Seconds(task, accelerator) - Seconds(task, kCores);
+    return (Candidates(task) & Only(kCores)) != 0 && delay > 0 && SecondsLeft(task.tile) + delay > backlog;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> MakePatsScheduler(int cores, CostModel costs) {
+  return std::make_unique<Pats>(cores, std::move(costs));
+}
+
+}  // namespace slidemill

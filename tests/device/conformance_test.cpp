@@ -1,0 +1,137 @@
+// Walks every operation over the awkward images on every device present, and expects the CPU's bytes.
+#include <gmock/gmock.h>
+#include <gtest/gtest-spi.h>
+
+#include "core/text.h"
+#include "ops/catalog.h"
+#include "tests/device/guarded_driver.h"
+#include "tests/ops/cases.h"
+#include "worker/resource_manager/trial.h"
+
+namespace slidemill::test {
+namespace {
+
+std::vector<DeviceInfo> DevicesPresent() {
+  std::vector<DeviceInfo> devices = TakeInventory({"cuda", "opencl"}).devices;
+  std::erase_if(devices, [](const DeviceInfo& device) { return !device.obstacle.empty(); });
+  return devices;
+}
+
+const Accelerators& GuardedDevices() {
+  static const auto* const kDevices = [] {  // never destroyed, since the drivers may be gone by then
+    auto* devices = new Accelerators;
+    for (const DeviceInfo& info : DevicesPresent()) {
+      devices->push_back(
+          std::make_shared<Device>(info, std::make_unique<GuardedDriver>(info.open(), true), Device::Pooling::kOff));
+    }
+    return devices;
+  }();
+  return *kDevices;
+}
+
+bool Agrees(Device& device, const Operation& operation, const Call& call) {
+  return HaveSameBytes(RunOnDevice(operation, call, operation.output(call).kind, device), operation.on_cpu(call));
+}
+
+// With a core inside the window, and tissue in stripes.
+bool AgreesOnOwnObjects(Device& device, Pattern pattern, Size size, std::mt19937& random) {
+  const Rect window = Rect::At({50, 70}, size);
+  TissueMask tissue{Mask({200, 200}), 6.5, 4.25};
+  for (int y = 0; y < 200; ++y) tissue.cells.SetSpan(y, y % 3 == 0 ? 11 : 0, 200);
+  const Frame frame{
+      window, std::min(size.width, size.height) > 6 ? window.Grown(-3) : window, {}, kMaxObjectSize, &tissue};
+  const Value labels = ToValue(MakePicture(pattern, size, Kind::kLabels, random), Kind::kLabels);
+  return Agrees(device, kOwnObjects, {{}, frame, {&labels}});
+}
+
+class DeviceTest : public testing::TestWithParam<int> {
+  void SetUp() override {
+    if (GuardedDevices().empty()) GTEST_SKIP() << "there is no device; pocl-opencl-icd gives one";
+  }
+};
+
+TEST_P(DeviceTest, GivesTheBytesOfTheCpu) {
+  const Case test = Cases()[GetParam()];
+  std::mt19937 random(GetParam());
+  for (const Size size : kSizes) {
+    const std::vector<Pictures> sets = InputsFor(test, size, random);
+    for (const std::string& arguments : test.arguments) {
+      for (const Pictures& inputs : sets) {
+        const Attempt attempt(test, SignatureOf(test, arguments), inputs);
+        for (const auto& device : GuardedDevices()) {
+          ASSERT_TRUE(Agrees(*device, *FindOperation(test.operation), attempt.call))
+              << fmt::format("{} on {} x {}, input set {}, {}", arguments, size.width, size.height,
+                             &inputs - sets.data(), Describe(device->info()));
+        }
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Operations, DeviceTest, testing::Range(0, static_cast<int>(Cases().size())),
+                         [](const auto& test) {
+                           return fmt::format("{}_{}", Cases()[test.param].operation, test.param);
+                         });
+
+TEST_F(DeviceTest, PicksTheSameObjectsForATile) {
+  std::mt19937 random(1);
+  for (const auto& device : GuardedDevices()) {
+    for (const Size size : kSizes) {
+      for (const Pattern pattern : kPatterns) EXPECT_TRUE(AgreesOnOwnObjects(*device, pattern, size, random));
+    }
+  }
+}
+
+TEST_F(DeviceTest, TheGuardsNoticeAnOverrun) {
+  const auto overrun = [] {
+    Stream stream(*GuardedDevices()[0], Lane::kCompute);
+    const Buffer buffer = stream.Allocate(10);
+    stream.Launch("InRange", gpu::ItemEach(11), stream.Filled(11, 0), buffer, 11, 0, 0, 0);
+  };
+  EXPECT_NONFATAL_FAILURE(overrun(), "written after");
+}
+
+TEST_F(DeviceTest, CalibrationCoversEveryOperation) {
+  const DeviceInfo info = DevicesPresent()[0];
+  Device device(info, info.open());
+  const Trial trial = TryDevice(device, 300);
+  EXPECT_THAT(trial.disagreements, testing::IsEmpty());
+  for (const std::string& name : OperationNames()) EXPECT_TRUE(trial.profile.operations.contains(name)) << name;
+}
+
+std::set<std::string> KernelsInSource() {
+  const std::string_view source =
+#include "opencl_source.inc"
+      ;
+  std::set<std::string> names;
+  for (const std::string_view line : Split(source, '\n')) {
+    if (line.starts_with("KERNEL ")) names.emplace(line.substr(7, line.find('(') - 7));
+  }
+  return names;
+}
+
+// Small enough for Oclgrind and compute-sanitizer, which see overruns better without the guards.
+TEST(SmallImages, RunEveryKernel) {
+  constexpr Size kSize{35, 34};  // more than one block of every kind
+  const std::vector<DeviceInfo> present = DevicesPresent();
+  if (present.empty()) GTEST_SKIP() << "there is no device";
+  for (const DeviceInfo& info : present) {
+    auto driver = std::make_unique<GuardedDriver>(info.open(), false);
+    const std::set<std::string>& launched = driver->launched();
+    Device device(info, std::move(driver), Device::Pooling::kOff);
+    std::mt19937 random(1);
+    std::set<std::string> done;
+    for (const Case& test : Cases()) {
+      if (!done.insert(test.operation + (test.inputs[0] == Kind::kMask ? " of masks" : "")).second) continue;
+      Pictures inputs;
+      for (const Kind kind : test.inputs) inputs.push_back(MakePicture(Pattern::kBlobs, kSize, kind, random));
+      const Attempt attempt(test, SignatureOf(test, test.arguments[0]), inputs);
+      EXPECT_TRUE(Agrees(device, *FindOperation(test.operation), attempt.call)) << test.operation;
+    }
+    EXPECT_TRUE(AgreesOnOwnObjects(device, Pattern::kNoise, kSize, random));
+    EXPECT_THAT(launched, testing::ContainerEq(KernelsInSource()));
+  }
+}
+
+}  // namespace
+}  // namespace slidemill::test

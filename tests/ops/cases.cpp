@@ -1,0 +1,108 @@
+#include "tests/ops/cases.h"
+
+#include "ops/catalog.h"
+#include "pipeline/settings.h"
+
+namespace slidemill::test {
+
+using enum Kind;
+
+std::vector<Case> Cases() {
+  std::vector<Case> cases{
+      {"grayscale", {kRgb}, {"{}"}, 0.51},
+      {"channel", {kRgb}, {"{channel: red}", "{channel: green}", "{channel: blue}"}},
+      {"channel_ratio",
+       {kRgb},
+       {"{numerator: red, denominator: green, above: 4}", "{numerator: blue, denominator: red, above: 1.2}",
+        "{numerator: green, denominator: blue, above: 0.37}", "{numerator: red, denominator: blue, above: 0}"}},
+      {"color_deconvolution",
+       {kRgb},
+       {"{stain: hematoxylin}", "{stain: eosin}", "{stain: residual}", "{stain: dab, stains: hdab}",
+        "{stain: 3, stains: [[6, 7, 3], [1, 9, 1], [3, 5, 8]]}"},
+       0.51},
+      {"invert", {kRgb}},
+      {"invert", {kGray8}},
+      {"invert", {kMask}},
+      {"threshold",
+       {kGray8},
+       {"{above: 128}", "{below: 128}", "{above: 9.5, below: 200.5}", "{above: 255}", "{below: 0}", "{above: -3}"}},
+      {"threshold", {kGray16}, {"{above: 20}", "{above: 1, below: 3000.03}", "{below: 5000}"}},
+      {"and", {kMask, kMask}},
+      {"or", {kMask, kMask}},
+      {"xor", {kMask, kMask}},
+      {"gaussian", {kGray8}, {"{sigma: 0.1}", "{sigma: 1}", "{sigma: 2.7}", "{sigma: 20}"}, 0.52},
+      {"gaussian", {kGray16}, {"{sigma: 1.5}"}, 3},  // of 65535, at a full-range edge
+      {"gaussian", {kRgb}, {"{sigma: 1}"}, 0.52},
+      {"unsharp_mask",
+       {kGray8},
+       {"{}", "{size: 1}", "{size: 9, sigma: 2, amount: 0.7}", "{size: 31, sigma: 10, amount: 16}"},
+       0.8},
+      {"unsharp_mask", {kRgb}, {"{}"}, 0.52},
+      {"fill_holes", {kMask}},
+      {"label", {kMask}, {"{}", "{connectivity: 4}"}},
+      {"area_threshold", {kMask}, {"{min: 2}", "{min: 3, max: 60, connectivity: 4}", "{max: 1}"}},
+      {"area_threshold", {kLabels}, {"{min: 2, max: 100}"}},
+      {"distance_transform", {kMask}},
+      {"h_maxima", {kGray8}, {"{h: 0}", "{h: 1}", "{h: 40}", "{h: 255}"}},
+      {"h_maxima", {kGray16}, {"{h: 10}", "{h: 1000}"}},
+      {"shape_features", {kObjects}, {"{}"}, 1e-6},
+  };
+  for (const Kind kind : {kGray8, kGray16, kMask}) {
+    cases.push_back({"subtract", {kind, kind}});
+    for (const char* name : {"erode", "dilate"}) {
+      cases.push_back({name, {kind}, {"{radius: 0}", "{radius: 1}", "{radius: 1.5}", "{radius: 4.3}", "{radius: 9}"}});
+    }
+    for (const char* name : {"open", "close"}) cases.push_back({name, {kind}, {"{radius: 2}"}});
+    cases.push_back({"reconstruct",
+                     {kind, kind},
+                     {"{}", "{connectivity: 4}", "{reach: 0}", "{reach: 1}", "{reach: 7, connectivity: 4}",
+                      "{reach: 37}", "{reach: 64}"}});
+    if (kind == kMask) continue;
+    cases.push_back({"watershed", {kind, kLabels, kMask}, {"{}", "{from: valleys, connectivity: 4}"}});
+    cases.push_back({"pixel_stats", {kObjects, kind}, {"{}"}, 1e-9});
+  }
+  cases.push_back({"gradient_stats", {kObjects, kGray8}, {"{}"}, 1e-9});
+  cases.push_back({"edge_stats", {kObjects, kGray8}, {"{}", "{above: 0}"}, 1e-9});
+  return cases;
+}
+
+Signature SignatureOf(const Case& test, const std::string& arguments) {
+  Signature signature;
+  for (const Kind kind : test.inputs) {
+    signature.input_types.push_back(kind == kGray16 ? FindOperation("distance_transform")->output({}) : Type{kind});
+    signature.input_names.emplace_back("image");
+  }
+  const Node given = ParseYaml(arguments, "case");
+  for (const Parameter& parameter : FindOperation(test.operation)->parameters) {
+    const Node* node = given.Find(parameter.name);
+    if (node == nullptr && parameter.fallback.empty()) continue;
+    signature.args.Set(parameter.name,
+                       ToArgument(ReadSetting(node != nullptr ? *node : Node{.scalar = parameter.fallback}, parameter),
+                                  parameter, {}));
+  }
+  return signature;
+}
+
+// Each pattern is tried in the last input. The others are like it, and then sparse, as markers are.
+std::vector<Pictures> InputsFor(const Case& test, Size size, std::mt19937& random) {
+  std::vector<Pictures> sets;
+  for (const Pattern pattern : kPatterns) {
+    for (const Pattern other : {pattern, Pattern::kSpecks, Pattern::kNoise}) {
+      Pictures& inputs = sets.emplace_back();
+      for (const Kind& kind : test.inputs) {
+        inputs.push_back(MakePicture(&kind == &test.inputs.back() ? pattern : other, size, kind, random));
+      }
+      if (test.inputs.size() == 1) break;
+    }
+  }
+  return sets;
+}
+
+Attempt::Attempt(const Case& test, const Signature& signature, const Pictures& inputs)
+    : frame{Rect::Of(inputs[0].size), Rect::Of(inputs[0].size), {inputs[0].size}, kMaxObjectSize},
+      call{signature, frame} {
+  for (size_t i = 0; i < inputs.size(); ++i) values.push_back(ToValue(inputs[i], test.inputs[i]));
+  for (const Value& value : values) call.inputs.push_back(&value);
+}
+
+}  // namespace slidemill::test

@@ -1,0 +1,42 @@
+// Preloaded into the program, this makes OpenCL fail. SLIDEMILL_FAULT is "allocation N", "launch N" or "lost N":
+// from the Nth allocation or launch on, those fail, or after the Nth launch everything does.
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <string_view>
+
+namespace {
+
+std::atomic<int> allocations = 0;
+std::atomic<int> launches = 0;
+
+bool Fails(std::string_view kind, int count) {
+  const char* fault = std::getenv("SLIDEMILL_FAULT");
+  return fault != nullptr && std::string_view(fault).starts_with(kind) && count >= std::atoi(fault + kind.size());
+}
+
+#define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
+
+}  // namespace
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret) {
+  if (!Fails("allocation", ++allocations)) return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
+  *errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return nullptr;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                              const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
+                              cl_event* event) {
+  const int count = ++launches;
+  if (Fails("launch", count) || Fails("lost", count)) return CL_OUT_OF_RESOURCES;
+  return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                           void* to, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  if (Fails("lost", launches)) return CL_OUT_OF_RESOURCES;
+  return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, to, waits, wait_list, event);
+}

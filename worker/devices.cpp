@@ -1,0 +1,61 @@
+#include "worker/devices.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "core/text.h"
+
+namespace slidemill {
+namespace {
+
+// Each rank tells its number and what it sees.
+std::vector<std::string> OwnShare(Post& post, const std::vector<DeviceInfo>& chosen, bool all_need_one) {
+  std::string own = std::to_string(post.rank());
+  for (const DeviceInfo& device : chosen) own += " " + device.id;
+  const std::vector<std::string> node = post.GatherOnNode(own);
+  std::vector<std::vector<std::string>> visible;
+  for (const std::string& line : node) {
+    const std::vector<std::string_view> words = Split(line, ' ');
+    visible.emplace_back(words.begin() + 1, words.end());
+  }
+  return ShareOutDevices(visible, all_need_one)[std::ranges::find(node, own) - node.begin()];
+}
+
+}  // namespace
+
+Accelerators OpenAccelerators(Post& post, const std::vector<std::string>& words, std::string& trouble) {
+  std::vector<DeviceInfo> chosen;
+  try {
+    chosen = ChooseDevices(TakeInventory(words), words);
+  } catch (const UsageError& error) {
+    trouble = error.what();
+  }
+  const std::vector<std::string> share = OwnShare(post, chosen, !words.empty());
+
+  Accelerators accelerators;
+  for (const DeviceInfo& device : chosen) {
+    if (std::ranges::count(share, device.id) == 0 || accelerators.size() + 1 == kMostProcessors) continue;
+    try {
+      accelerators.push_back(std::make_shared<Device>(device, device.open()));
+    } catch (const DeviceError& error) {
+      const std::string message =
+          fmt::format("{} device {} cannot be opened: {}", device.backend, device.name, error.what());
+      words.empty() ? log::Warning("{}", message) : void(trouble = message);
+    }
+  }
+  return accelerators;
+}
+
+void CheckPinnedDevices(const Pipeline& pipeline, const Accelerators& accelerators) {
+  std::vector<std::string> in_use{"cpu"};
+  for (const std::shared_ptr<Device>& device : accelerators) in_use.push_back(device->info().backend);
+  for (const Pipeline::Step& step : pipeline.steps) {
+    const std::string& pinned = step.placement.device;
+    if (pinned.empty() || std::ranges::count(in_use, pinned) > 0) continue;
+    throw UsageError(
+        "{0}: the step is pinned to {1}, but the run has only {2}; add --devices cpu,{1}, and see `slidemill devices`",
+        step.place, pinned, Join(in_use, ", "));
+  }
+}
+
+}  // namespace slidemill

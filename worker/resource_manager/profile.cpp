@@ -1,0 +1,99 @@
+#include "worker/resource_manager/profile.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "core/cache.h"
+#include "core/hash.h"
+#include "core/text.h"
+#include "kernels/cpu/instruction_sets.h"
+
+namespace slidemill {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+
+// Per megapixel on a core. They need only be of the right order, since the first tile corrects them.
+constexpr double kTypicalOperation = 1e-3;
+constexpr double kTypicalRead = 8e-3;
+constexpr double kTypicalRecord = 3e-3;
+constexpr double kTypicalCopyRate = 5e9;
+constexpr double kSpeedupOfCpuDevice = 0.05;
+
+std::string ProcessorName() {
+  std::ifstream info("/proc/cpuinfo");
+  std::string line;
+  while (std::getline(info, line) && !line.starts_with("model name")) continue;
+  return fmt::format("{} ({})", Trim(Split(line, ':').back()), cpu::CurrentInstructionSet());
+}
+
+double Positive(const Json& json) {
+  const double value = json;
+  if (value < 1e-12 || value > 1e15) throw std::range_error("no time or rate");
+  return value;
+}
+
+Profile::Speed SpeedOf(const Plan::Step& step, const std::optional<Profile>& profile, const DeviceInfo& device) {
+  if (profile && profile->operations.contains(ProfileKey(step))) return profile->operations.at(ProfileKey(step));
+  return {kTypicalOperation, kTypicalOperation / (device.is_cpu ? kSpeedupOfCpuDevice : step.operation->speedup)};
+}
+
+}  // namespace
+
+std::string ProfileKey(const Plan::Step& step) {
+  const bool has_choice = Includes(step.operation->inputs[0].accepts, Kind::kGray);
+  return step.operation->name + (has_choice && step.signature.input_types[0].kind == Kind::kMask ? " (mask)" : "");
+}
+
+Path ProfilePath(const DeviceInfo& device) {
+  return CacheFolder() / fmt::format("profile-{}-{:016x}.json", device.backend, Hash(ProcessorName() + device.name));
+}
+
+std::optional<Profile> LoadProfile(const DeviceInfo& device) try {
+  const Json json = Json::parse(ReadIfPresent(ProfilePath(device)).value_or(""));
+  if (json.at("slidemill_profile") != kVersion) return std::nullopt;
+  Profile profile{{}, Positive(json.at("upload_bytes_per_second")), Positive(json.at("download_bytes_per_second"))};
+  for (const auto& [key, speed] : json.at("seconds_per_megapixel").items()) {
+    profile.operations[key] = {Positive(speed.at("core")), Positive(speed.at("device"))};
+  }
+  return profile;
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+void StoreProfile(const Profile& profile, const DeviceInfo& device) {
+  Json json{{"slidemill_profile", kVersion},
+            {"processor", ProcessorName()},
+            {"device", device.name},
+            {"upload_bytes_per_second", profile.upload_rate},
+            {"download_bytes_per_second", profile.download_rate}};
+  for (const auto& [key, speed] : profile.operations) {
+    json["seconds_per_megapixel"][key] = {{"core", speed.core_seconds}, {"device", speed.device_seconds}};
+  }
+  MakeFolder(CacheFolder());
+  PublishFile(ProfilePath(device), json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+CostModel GuessCosts(const Plan& plan, const Accelerators& accelerators) {
+  std::vector<CostModel::Guess> guesses;
+  for (const Plan::Step& step : plan.steps) guesses.push_back({{kTypicalOperation}, step.placement.speedup});
+  guesses.front() = {{kTypicalRead}};
+  guesses.push_back({{kTypicalRecord}});
+
+  std::vector<double> copy_rates;
+  for (const std::shared_ptr<Device>& device : accelerators) {
+    const std::optional<Profile> profile = LoadProfile(device->info());
+    copy_rates.push_back(profile ? (profile->upload_rate + profile->download_rate) / 2 : kTypicalCopyRate);
+    for (size_t step = 1; step < plan.steps.size(); ++step) {
+      const Profile::Speed speed = SpeedOf(plan.steps[step], profile, device->info());
+      std::vector<double>& seconds = guesses[step].seconds;
+      if (seconds.size() == 1) seconds[kCores] = speed.core_seconds;
+      seconds.push_back(seconds[kCores] * speed.device_seconds / speed.core_seconds);
+    }
+  }
+  return {guesses, copy_rates};
+}
+
+}  // namespace slidemill

@@ -1,0 +1,73 @@
+// The results of one tile's steps, on the host and on the accelerators. They move only when a step needs them.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "device/choice.h"
+#include "pipeline/plan.h"
+#include "scheduler/scheduler.h"
+
+namespace slidemill {
+
+struct TileWork {
+  std::shared_ptr<const Plan> plan;
+  Frame frame;
+  std::function<Rgb()> read;  // the frame's window
+  // Gets a place for each step, which holds the plan's results.
+  std::function<void(const std::vector<Value>&)> record;
+};
+
+// What happened while a task ran.
+struct TaskLog {
+  struct Entry {
+    Lane lane;  // on a core, kCompute
+    int processor;
+    double start;
+    double seconds;
+    double bytes;
+  };
+  struct Fault {
+    int accelerator;
+    std::string what;
+    bool is_out_of_memory;
+  };
+
+  std::vector<Entry> entries;
+  std::vector<Fault> faults;
+  std::optional<double> seconds;  // of the step itself, if it ran to its end
+};
+
+// Different steps may run at once.
+class TileValues {
+ public:
+  // The accelerators must outlive it.
+  TileValues(TileWork work, const Accelerators& accelerators);
+
+  const Plan& plan() const { return *work_.plan; }
+  double megapixels() const { return static_cast<double>(work_.frame.window.size().Area()) / 1e6; }
+  // It follows the plan's steps.
+  int RecordStep() const { return static_cast<int>(host_.size()); }
+  const Residence& ResidenceOf(int step) const { return residences_[step]; }
+
+  // A device's error goes into the log, and leaves the step undone. All others are thrown.
+  void Run(int step, int processor, TaskLog& log);
+  // Frees a result that nobody will read any more.
+  void Drop(int step);
+
+ private:
+  void RunOnCore(int step, TaskLog& log);
+  void RunOnAccelerator(int step, int accelerator, TaskLog& log);
+  void BringTo(int processor, const std::vector<int>& steps, TaskLog& log);
+  void BringToHost(int step, TaskLog& log);
+  Value Recompute(int step) const;
+
+  TileWork work_;
+  const Accelerators& accelerators_;
+  std::mutex moving_;
+  std::vector<Value> host_;
+  std::vector<std::vector<DeviceValue>> copies_;  // by step, then by processor
+  std::vector<Residence> residences_;
+};
+
+}  // namespace slidemill
