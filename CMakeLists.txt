@@ -4,6 +4,7 @@ project(slidemill VERSION 0.1.0 LANGUAGES C CXX
 
 option(SLIDEMILL_TESTS "Build the tests and the benchmarks" OFF)
 option(SLIDEMILL_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(SLIDEMILL_WEIGHTS "Build in the weights of nuclei-net, which are under CC BY-NC-SA 4.0" ON)
 option(SLIDEMILL_WERROR "Treat warnings as errors" OFF)
 set(SLIDEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -23,12 +24,12 @@ slidemill_library(core PUBLIC fmt::fmt Threads::Threads PRIVATE spdlog::spdlog O
 slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
 slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
 slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
-slidemill_library(ops PUBLIC kernels_gpu)
+slidemill_library(ops PUBLIC kernels_gpu PRIVATE PkgConfig::deflate)
 slidemill_library(scheduler PUBLIC core)
 slidemill_library(slide PUBLIC kernels_cpu
                   PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png openslide pugixml::pugixml)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
-slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json PRIVATE PkgConfig::tiff PkgConfig::deflate)
+slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg)
 slidemill_library(transport PUBLIC results PRIVATE MPI::MPI_CXX cereal::cereal)
 
 # Apart from the rest of worker/, so that it can be tested and timed without MPI or slide libraries.
@@ -46,6 +47,7 @@ target_link_libraries(slidemill PRIVATE cli CLI11::CLI11)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SLIDEMILL_VERSION="${PROJECT_VERSION}")
 
 include(cmake/kernels.cmake)
+include(cmake/embed_model.cmake)
 include(cmake/embed_pipelines.cmake)
 target_include_directories(pipeline PRIVATE ${PROJECT_BINARY_DIR}/generated)
 

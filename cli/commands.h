@@ -27,16 +27,19 @@ struct RunOptions {
   std::optional<std::string> trace;
   std::optional<double> mpp;
   std::optional<int> tile_size;
+  std::optional<int> jpeg_quality;  // zero for Deflate
   std::optional<int> threads;
   std::optional<int64_t> memory;
   std::optional<double> worker_timeout;
   bool skip_damaged = false;
   bool overwrite = false;
+  bool prints_outcome = true;
 };
 
 int RunCommand(const RunOptions& options);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
 int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json);
+int EvaluateCommand(RunOptions options, bool as_json);
 int StatusCommand(const std::string& out);
 
 int DevicesCommand();

@@ -54,6 +54,12 @@ auto WholeNumberBetween(int least, int most) {
   };
 }
 
+std::optional<int> ParseJpegQuality(const std::string& text) {
+  if (text == "deflate") return 0;
+  if (text == "jpeg") return 85;
+  return text.starts_with("jpeg:") ? WholeNumberBetween(1, 100)(text.substr(5)) : std::nullopt;
+}
+
 void AddMpp(CLI::App& command, std::optional<double>& mpp) {
   AddParsed(command, "--mpp", mpp, "Microns per pixel of level 0, in place of the file's. A manifest's mpp comes first",
             "microns per pixel, such as 0.25", ParseMpp)
@@ -75,10 +81,14 @@ void AddTileSize(CLI::App& command, std::optional<int>& size, const char* help) 
       ->type_name("N");
 }
 
-void AddRunOptions(CLI::App& run, RunOptions& options) {
-  run.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")
+void AddPipeline(CLI::App& command, RunOptions& options) {
+  command.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")
       ->required()
       ->type_name("");
+}
+
+void AddRunFiles(CLI::App& run, RunOptions& options) {
+  AddPipeline(run, options);
   run.add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests (CSV or TSV)")
       ->required()
       ->type_name("");
@@ -90,6 +100,13 @@ void AddRunOptions(CLI::App& run, RunOptions& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
+  AddParsed(run, "--image-compression", options.jpeg_quality,
+            "Of image.tif. Default: deflate, which is lossless. Q is 85 by default",
+            "deflate, jpeg, or jpeg:Q with a quality from 1 to 100", ParseJpegQuality)
+      ->type_name("deflate|jpeg[:Q]");
+}
+
+void AddRunOptions(CLI::App& run, RunOptions& options) {
   run.add_option_function<std::string>(
          "--set", [&options](const std::string& text) { options.overrides.push_back(text); },
          "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
@@ -155,7 +172,16 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   std::string folder = "slidemill-demo";
   bool for_machines = false;
   CLI::App* run = app.add_subcommand("run", "Runs a pipeline on slides, alone or under mpirun");
+  AddRunFiles(*run, options);
   AddRunOptions(*run, options);
+  CLI::App* evaluate =
+      app.add_subcommand("evaluate", "Scores a pipeline against a manifest's label images: AJI, Dice, F1 and PQ");
+  AddPipeline(*evaluate, options);
+  evaluate->add_option("MANIFEST", name, "With the columns path and labels")->required()->type_name("");
+  evaluate->add_flag("--json", for_machines, "Prints JSON");
+  evaluate->add_option("-o,--out", options.out, "Keeps the run's output there. Default: a temporary folder")
+      ->type_name("OUT");
+  AddRunOptions(*evaluate, options);
   CLI::App* demo = app.add_subcommand("demo", "Draws a synthetic H&E slide and analyses it");
   demo->add_option("-o,--out", folder, "The output folder. Default: slidemill-demo")->type_name("OUT");
   CLI::App* inspect =
@@ -196,6 +222,10 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
 
   if (&command == run) return RunCommand(options);
   if (&command == demo) return DemoCommand(folder, options.command);
+  if (&command == evaluate) {
+    options.inputs = {name};
+    return EvaluateCommand(options, for_machines);
+  }
   if (!is_rank_0) return kExitDone;
   if (&command == inspect) return InspectCommand(options.inputs, options.mpp, for_machines);
   if (&command == devices) return DevicesCommand();

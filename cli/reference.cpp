@@ -80,7 +80,7 @@ int PipelinesCommand(const std::string& name) {
     return kExitDone;
   }
   for (const BuiltInPipeline& pipeline : BuiltInPipelines()) {
-    fmt::print("{:<10}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
+    fmt::print("{:<12}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
   }
   return kExitDone;
 }

@@ -79,6 +79,7 @@ Commission Prepare(const RunOptions& options, const Resources& resources) {
   CheckPinnedDevices(pipeline, resources.accelerators);
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
   job.outputs = ChooseOutputs(options.write, pipeline);
+  if (std::ranges::count(job.outputs, Output::kImage) > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
   job.tile_size = ChooseTileSize(options, pipeline, resources);
   if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
   Cohort cohort = ListCohort(options.inputs, options.mpp);
@@ -93,7 +94,7 @@ std::shared_ptr<TraceFile> BeginTrace(const Path& path) try {
   throw UsageError("--trace: {}", error.what());
 }
 
-int Conclude(const RunStatus& status, const std::string& out) {
+int Conclude(const RunStatus& status, const RunOptions& options) {
   if (status.state != "done") {
     log::Write(
         log::Level::kError,
@@ -101,8 +102,10 @@ int Conclude(const RunStatus& status, const std::string& out) {
                     status.stop_reason));
     return kExitStopped;
   }
-  fmt::print("{} in {}; see {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
-             JobFolder{out}.SlideTable().string());
+  if (options.prints_outcome) {
+    fmt::print("{} in {}; see {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
+               JobFolder{options.out}.SlideTable().string());
+  }
   return status.slides.contains("failed") ? kExitSlideFailed : kExitDone;
 }
 
@@ -134,7 +137,7 @@ int Lead(Post& post, const RunOptions& options, const Resources& resources, cons
   for (const auto& device : resources.accelerators) log::Info("rank 0 uses {}", Describe(device->info()));
   const std::jthread own_worker([&] { RunWorker(post, resources); });
   const JobEnd end = SuperviseOrAbort(post, *commission);
-  const int exit_code = Conclude(end.status, options.out);
+  const int exit_code = Conclude(end.status, options);
   if (!end.all_ranks_left) post.Abort(exit_code);
   return exit_code;
 }

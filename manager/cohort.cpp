@@ -112,21 +112,12 @@ class CohortBuilder {
                            name, line, cells[mpp_column]);
         }
       }
-      const Path file = Locate(path.parent_path(), written);
+      const Path file = LocateFromManifest(path.parent_path(), written);
       AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
                mpp);
       cohort_.cells.back().resize(cohort_.column_names.size());
       for (const auto& [from, to] : carried) cohort_.cells.back()[to] = cells[from];
     }
-  }
-
-  // A manifest from Windows parts folders with backslashes.
-  static Path Locate(const Path& folder, std::string written) {
-    std::error_code unreadable;
-    if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
-      std::ranges::replace(written, '\\', '/');
-    }
-    return folder / written;
   }
 
   size_t PlaceOfColumn(const std::string& name) {
@@ -146,6 +137,15 @@ Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> 
   CohortBuilder builder(mpp);
   for (const std::string& input : inputs) builder.AddInput(input);
   return builder.Take();
+}
+
+// A manifest from Windows parts folders with backslashes.
+Path LocateFromManifest(const Path& folder, std::string written) {
+  std::error_code unreadable;
+  if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
+    std::ranges::replace(written, '\\', '/');
+  }
+  return folder / written;
 }
 
 void CheckIdsDiffer(const Cohort& cohort) {

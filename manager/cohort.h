@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/file.h"
 #include "results/slide_row.h"
 
 namespace slidemill {
@@ -12,6 +13,9 @@ namespace slidemill {
 // Each input is a slide, a folder of slides, or a manifest. `mpp` is for slides whose manifest gives none.
 // Throws UsageError.
 Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp);
+
+// The file that a cell of a manifest in `folder` names.
+Path LocateFromManifest(const Path& folder, std::string written);
 
 // Throws UsageError if two slides would share a folder.
 void CheckIdsDiffer(const Cohort& cohort);

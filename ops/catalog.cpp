@@ -4,9 +4,11 @@
 
 namespace slidemill {
 
-extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution, kInvert, kSubtract, kThreshold, kAnd,
-    kOr, kXor, kGaussian, kUnsharpMask, kErode, kDilate, kOpen, kClose, kReconstruct, kFillHoles, kLabel,
-    kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats, kGradientStats, kEdgeStats;
+extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution, kOpticalDensity, kStainNormalize,
+    kInvert, kSubtract, kMix, kRescale, kThreshold, kAnd, kOr, kXor, kGaussian, kUnsharpMask, kWaveletDenoise,
+    kWaveletCompress, kWaveletDetail, kNetwork, kErode, kDilate, kOpen, kClose, kReconstruct, kFillHoles, kLabel,
+    kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats, kGradientStats, kEdgeStats,
+    kClassify;
 
 std::span<const Operation* const> AllOperations() {
   static constexpr std::array kAll{
@@ -14,14 +16,22 @@ std::span<const Operation* const> AllOperations() {
       &kChannel,
       &kChannelRatio,
       &kColorDeconvolution,
+      &kOpticalDensity,
+      &kStainNormalize,
       &kInvert,
       &kSubtract,
+      &kMix,
+      &kRescale,
       &kThreshold,
       &kAnd,
       &kOr,
       &kXor,
       &kGaussian,
       &kUnsharpMask,
+      &kWaveletDenoise,
+      &kWaveletCompress,
+      &kWaveletDetail,
+      &kNetwork,
       &kErode,
       &kDilate,
       &kOpen,
@@ -37,6 +47,7 @@ std::span<const Operation* const> AllOperations() {
       &kPixelStats,
       &kGradientStats,
       &kEdgeStats,
+      &kClassify,
   };
   return kAll;
 }

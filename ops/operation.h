@@ -25,6 +25,13 @@ struct Frame {
   const TissueMask* tissue = nullptr;
 
   Rect CoreInWindow() const { return core.Moved(-window.origin()); }
+  // The window and a margin, out to the slide's grid of cells whose side is a power of two. It is relative to the
+  // window.
+  Rect OutToGrid(int margin, int cell) const {
+    const Rect wide = window.Grown(margin);
+    return Rect{wide.x0 & -cell, wide.y0 & -cell, RoundUp(wide.x1, cell), RoundUp(wide.y1, cell)}.Moved(
+        -window.origin());
+  }
 };
 
 // What is known about a step before any pixel is.
@@ -34,11 +41,22 @@ struct Signature {
   std::vector<std::string> input_names;
 };
 
+// Whole numbers that a step adds up over the tiles' cores, and what summary.json then says. NaN is undefined.
+using Counts = std::vector<int64_t>;
+using Figures = std::vector<std::pair<std::string, std::variant<double, std::vector<double>>>>;
+
 // One run of a step, on one tile.
 struct Call : Signature {
   const Frame& frame;
   std::vector<const Value*> inputs;
   const Objects* under = nullptr;  // if set, the result will be read only under these
+  Counts* counts = nullptr;
+
+  void Count(size_t index, int64_t more) const {
+    if (counts == nullptr) return;
+    counts->resize(std::max(counts->size(), index + 1));
+    (*counts)[index] += more;
+  }
 
   template <class T>
   const T& In(size_t port = 0) const {
@@ -67,9 +85,20 @@ struct DeviceCall : Call {
 struct Column {
   enum class Dimension { kNone, kLength, kArea, kPosition };
 
+  struct Class {
+    std::string name;
+    Color color;
+  };
+
   std::string name;
   Dimension dimension = Dimension::kNone;
   std::string definition;
+  std::vector<Class> classes;  // if there are any, a cell holds the index of one
+};
+
+struct Estimates {
+  std::map<std::string, double> values;  // which join the step's arguments
+  std::string warning;
 };
 
 // Fixes a step's slide-wide arguments, from the survey's patches of tissue.
@@ -78,8 +107,7 @@ class Estimator {
   virtual ~Estimator() = default;
   // `counted` holds the patch's pixels of tissue, in the window.
   virtual void Add(const Call& patch, const Mask& counted) = 0;
-  // The parameters that were left to the survey, and their values.
-  virtual std::map<std::string, double> Finish() const = 0;
+  virtual Estimates Finish() const = 0;
 };
 
 struct Port {
@@ -103,6 +131,10 @@ struct Operation {
   std::function<std::vector<Column>(const Signature&)> columns;
   // For an operation that can leave arguments to the survey. Gives null if this signature leaves none.
   std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
+  // For an operation that counts.
+  std::function<Figures(const Counts&)> summarize;
+  // The bytes that it needs while it runs, beside its inputs and its result.
+  double scratch_per_pixel = 6;
   // Whether it saves work when it is told `Call::under`.
   bool works_under_objects = false;
 

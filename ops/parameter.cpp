@@ -18,6 +18,8 @@ Parameter Area(std::string name, std::string help) { return Declare(kArea, std::
 Parameter Level(std::string name, std::string help) { return Declare(kLevel, std::move(name), std::move(help)); }
 Parameter Numbers(std::string name, std::string help) { return Declare(kNumbers, std::move(name), std::move(help)); }
 
+Parameter File(std::string name, std::string help) { return Declare(kFile, std::move(name), std::move(help)); }
+
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words) {
   return Declare(kWord, std::move(name), std::move(help)).Or(std::move(words));
 }

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <memory>
 #include "core/labels.h"
 
 namespace slidemill {
@@ -21,6 +22,7 @@ struct Parameter {
     kLevel,    // a value of the first input: a grey level, a density or, for a distance map, a length
     kWord,     // one of `words` and nothing else
     kNumbers,  // a list, or a list of lists, which the operation sees flattened
+    kFile,     // a path, from the pipeline's folder; the operation sees the bytes
   };
 
   Form form;
@@ -59,12 +61,21 @@ Parameter Level(std::string name, std::string help);
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words);
 Parameter Numbers(std::string name, std::string help);
 
+Parameter File(std::string name, std::string help);
 Parameter ConnectivityParameter();
+
+// A file that a step names.
+struct Attachment {
+  std::string path;
+  std::shared_ptr<const std::string> bytes;
+
+  bool operator==(const Attachment&) const = default;
+};
 
 // The checked values of one step's parameters, for one slide.
 class Arguments {
  public:
-  using Argument = std::variant<double, std::string, std::vector<double>>;
+  using Argument = std::variant<double, std::string, std::vector<double>, Attachment>;
 
   void Set(const std::string& name, Argument value) { values_[name] = std::move(value); }
 
@@ -81,6 +92,7 @@ class Arguments {
   const std::vector<double>& Numbers(const std::string& name) const {
     return std::get<std::vector<double>>(values_.at(name));
   }
+  const Attachment* File(const std::string& name) const { return std::get_if<Attachment>(&values_.at(name)); }
   Connectivity connectivity() const { return Is("connectivity", "4") ? Connectivity::kFour : Connectivity::kEight; }
 
  private:

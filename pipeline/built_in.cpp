@@ -32,13 +32,18 @@ const BuiltInPipeline& FindBuiltInPipeline(std::string_view name) {
 
 PipelineSource FindPipeline(const std::string& argument) {
   std::error_code unreadable;
+  const Path here = std::filesystem::current_path(unreadable);
   const auto status = std::filesystem::status(argument, unreadable);
   const bool is_file = std::filesystem::exists(status) && !std::filesystem::is_directory(status);
   if (!is_file && argument.find_first_of("./") == std::string::npos) {
-    return {argument + ".yaml", std::string(FindBuiltInPipeline(argument).text)};
+    return {argument + ".yaml", std::string(FindBuiltInPipeline(argument).text), {}, here, here};
   }
   try {
-    return {argument, DecodeText(ReadUserFile(argument, kLargestPipelineFile), argument)};
+    return {argument,
+            DecodeText(ReadUserFile(argument, kLargestPipelineFile), argument),
+            {},
+            (here / argument).parent_path(),
+            here};
   } catch (const UsageError& error) {
     throw UsageError("the pipeline, which comes before the slides: {}", error.what());
   }

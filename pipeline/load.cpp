@@ -1,6 +1,7 @@
 // Reads a pipeline file: its keys, its overrides, and the names and types of its steps.
 #include <set>
 
+#include "core/file.h"
 #include "core/text.h"
 #include "ops/catalog.h"
 #include "pipeline/document.h"
@@ -12,6 +13,7 @@ namespace slidemill {
 namespace {
 
 constexpr size_t kMostSteps = 256;
+constexpr size_t kLargestAttachment = 16 << 20;
 
 std::vector<std::string> SettingKeys() {
   return {"resolution", "tile_size", "max_object_size", "tissue", "exclude_marks"};
@@ -83,7 +85,8 @@ Placement ReadPlacement(const Node& step) {
 
 class Loader {
  public:
-  explicit Loader(const std::string& name) {
+  explicit Loader(const PipelineSource& source) : source_(source) {
+    const std::string& name = source.name;
     pipeline_.name = pipeline_.max_object_size.place = name;
     pipeline_.steps.push_back({.name = "slide", .place = name});
   }
@@ -211,7 +214,15 @@ class Loader {
       if (given == nullptr && parameter.fallback.empty()) continue;
       step.settings[parameter.name] =
           ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
+      if (auto* file = std::get_if<Attachment>(&step.settings[parameter.name].value)) Attach(*given, *file);
     }
+  }
+
+  void Attach(const Node& node, Attachment& file) const try {
+    const Path folder = node.place.starts_with("--set ") ? source_.working_folder : source_.folder;
+    file.bytes = std::make_shared<std::string>(ReadUserFile(folder / file.path, kLargestAttachment));
+  } catch (const UsageError& error) {
+    node.Fail("{}", error.what());
   }
 
   int Resolve(const Node& name) const {
@@ -256,6 +267,7 @@ class Loader {
     }
   }
 
+  const PipelineSource& source_;
   Pipeline pipeline_;
 };
 
@@ -271,7 +283,7 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.ExpectKeys("a pipeline", keys);
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
-  Pipeline pipeline = Loader(source.name).Load(root);
+  Pipeline pipeline = Loader(source).Load(root);
   MakePlan(pipeline, NominalScale(pipeline));  // finds the mistakes that show only in the whole
   return pipeline;
 }

@@ -14,6 +14,7 @@ using Json = nlohmann::ordered_json;
 Json ToJson(const Setting& setting) {
   if (const auto* word = std::get_if<std::string>(&setting)) return *word;
   if (const auto* numbers = std::get_if<std::vector<double>>(&setting)) return *numbers;
+  if (const auto* file = std::get_if<Attachment>(&setting)) return fmt::format("xxh3:{:016x}", Hash(*file->bytes));
   const auto& quantity = std::get<Quantity>(setting);
   return quantity.unit == Unit::kNone ? Json(quantity.value) : Json(ToString(quantity));
 }

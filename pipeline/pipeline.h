@@ -17,6 +17,8 @@ struct PipelineSource {
   std::string name;  // for messages
   std::string text;
   std::vector<std::string> overrides;  // KEY=VALUE
+  std::string folder;  // where the files that the text names are; those in overrides start at `working_folder`
+  std::string working_folder;
 };
 
 // `argument` is a file's path or a built-in pipeline's name. Throws UsageError.
@@ -29,7 +31,7 @@ struct Located {
   std::string place;
 };
 
-using Setting = std::variant<Quantity, std::string, std::vector<double>>;
+using Setting = std::variant<Quantity, std::string, std::vector<double>, Attachment>;
 
 // What a step may say about where it runs. No result depends on it.
 struct Placement {
@@ -77,7 +79,8 @@ struct Pipeline {
 Pipeline LoadPipeline(const PipelineSource& source);
 
 // The pipeline as JSON, which is also a pipeline file, with all defaults and overrides written out. It leaves out
-// the tile size and the placements, so two pipelines with one description give the same bytes.
+// the tile size and the placements, so two pipelines with one description give the same bytes. A file that a step
+// names stands there as a hash of its contents.
 std::string DescribeAsJson(const Pipeline& pipeline);
 // A hash of that. It is stored with results, so a key that is added later may show only where it is not its default.
 std::string FingerprintOf(const Pipeline& pipeline);

@@ -124,7 +124,7 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
 
 std::vector<int> Plan::Results() const {
   std::vector<int> results = features;
-  results.insert(results.end(), {objects, image});
+  results.insert(results.end(), {objects, image, image != kNoStep ? 0 : kNoStep});
   std::erase(results, kNoStep);
   return results;
 }
@@ -142,9 +142,10 @@ Call Plan::CallOf(int step, const Frame& frame, const std::vector<Value>& values
 
 // Within a stage steps may run in any order, so all that a stage makes or still needs counts as alive.
 int64_t Plan::BytesPerTile(int tile_size) const {
-  constexpr double kScratchPerPixel = 6;  // of the hungriest operation, or of the record
+  double scratch = Operation().scratch_per_pixel;  // of the hungriest operation, or of the record
   std::vector<int> last_stage(steps.size());
   for (size_t i = 0; i < steps.size(); ++i) {
+    if (i > 0) scratch = std::max(scratch, steps[i].operation->scratch_per_pixel);
     last_stage[i] = steps[i].stage;
     for (const int need : steps[i].needs) last_stage[need] = steps[i].stage;
   }
@@ -158,7 +159,7 @@ int64_t Plan::BytesPerTile(int tile_size) const {
     most = std::max(most, alive);
   }
   const double side = tile_size + 2 * halo + 2 * Gray8::kSlack;
-  return static_cast<int64_t>((most + kScratchPerPixel) * side * side);
+  return static_cast<int64_t>((most + scratch) * side * side);
 }
 
 void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values) {

@@ -36,7 +36,7 @@ struct Plan {
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
 
-  // The steps that a record is made from.
+  // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
   // `tissue` must outlive the frame.
   Frame FrameAround(const Rect& core, const TissueMask& tissue) const;

@@ -23,6 +23,8 @@ std::string DescribeForm(Parameter::Form form) {
       return "a value of the image";
     case kNumbers:
       return "a list of numbers";
+    case kFile:
+      return "a file";
     case kWord:
       break;
   }
@@ -73,7 +75,7 @@ std::string DescribeValues(const Parameter& parameter) {
   const char* unit = parameter.form == kLength ? "px" : "";
   if (std::isfinite(parameter.most)) {
     form += fmt::format(", from {} to {}{}", parameter.least, parameter.most, unit);
-  } else if (std::isfinite(parameter.least) && parameter.form != kWord) {
+  } else if (std::isfinite(parameter.least) && parameter.form != kWord && parameter.form != kFile) {
     form += fmt::format(", at least {}", parameter.least);
   }
   if (parameter.words.empty()) return form;
@@ -89,6 +91,7 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
   const std::string word = Lowercase(node.Scalar(parameter.name));
   if (std::ranges::count(parameter.words, word) > 0) return {word, node.place};
 
+  if (parameter.form == kFile) return {Attachment{node.scalar}, node.place};
   std::optional<Quantity> quantity = ParseQuantity(word);
   if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);
   if (quantity->NeedsScale() ? quantity->value < std::min(parameter.least, 0.0)
@@ -105,6 +108,7 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
 Arguments::Argument ToArgument(const Located<Setting>& setting, const Parameter& parameter, const Scale& scale) {
   if (const auto* word = std::get_if<std::string>(&setting.value)) return *word;
   if (const auto* numbers = std::get_if<std::vector<double>>(&setting.value)) return *numbers;
+  if (const auto* file = std::get_if<Attachment>(&setting.value)) return *file;
   const auto& quantity = std::get<Quantity>(setting.value);
   const double pixels = scale.ToPixels(quantity);
   if (!InRange(pixels, parameter)) {

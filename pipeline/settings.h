@@ -7,6 +7,7 @@
 namespace slidemill {
 
 // Checks the form and the unit, and the range where that needs no scale. `input` is the step's first.
+// A file is not yet read.
 Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const Type& input = {});
 
 // Converts microns to analysis pixels, and checks the range. Throws UsageError.

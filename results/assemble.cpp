@@ -55,7 +55,8 @@ void WriteLabels(const StoredSurvey& stored, DraftFile& file) {
 
 }  // namespace
 
-void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, const SlideFolder& folder) {
+void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, std::string_view color_profile,
+              const SlideFolder& folder) {
   DraftFile file(folder.DataFile(output));
   switch (output) {
     case Output::kTable:
@@ -68,7 +69,7 @@ void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, const
       WriteLabels(stored, file);
       break;
     case Output::kImage:
-      WritePyramid(stored, file);
+      WritePyramid(stored, color_profile, file);
       break;
   }
   file.Publish();

@@ -10,7 +10,8 @@ namespace slidemill {
 // Both throw SlideError if a tile's record is missing or corrupt.
 
 // Numbers the objects by anchor and publishes one data file. Throws OutputError.
-void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, const SlideFolder& folder);
+void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, std::string_view color_profile,
+              const SlideFolder& folder);
 
 Tally AddUpTallies(const StoredSurvey& stored);
 

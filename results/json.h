@@ -38,10 +38,13 @@ T Count(const Json& json) {
 inline Json Significant(double value) { return ParseNumber(FormatSignificant(value)); }
 
 inline Json ToJson(const Origin& origin) {
-  return {{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}};
+  Json json{{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}};
+  if (origin.jpeg_quality > 0) json["jpeg_quality"] = origin.jpeg_quality;
+  return json;
 }
 inline Origin OriginFrom(const Json& json) {
-  return {json.at("pipeline"), json.at("input"), json.at("given_mpp").get<std::optional<double>>()};
+  return {json.at("pipeline"), json.at("input"), json.at("given_mpp").get<std::optional<double>>(),
+          json.contains("jpeg_quality") ? Count<int>(json.at("jpeg_quality")) : 0};
 }
 
 }  // namespace slidemill

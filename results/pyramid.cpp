@@ -80,7 +80,8 @@ void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tif
     std::vector<std::string> tiles(level.columns());
     ParallelFor(level.columns(), 1, [&](int first, int last) {
       for (int column = first; column < last; ++column) {
-        tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}));
+        tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}),
+                                          stored.survey.origin.jpeg_quality);
       }
     });
     for (int column = 0; column < level.columns(); ++column) {
@@ -93,7 +94,7 @@ void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tif
 
 int RoundToImageTiles(int tile_size) { return std::max(1, (tile_size + kSide / 2) / kSide) * kSide; }
 
-void AddImageToRecord(const Value& image, const Frame& frame, TileRecord& record) {
+void AddImageToRecord(const Value& image, const Frame& frame, int jpeg_quality, TileRecord& record) {
   const Grid grid = TiffTiles(frame.core.size());
   std::vector<std::string>& tiles = record.sections[SectionOf(Output::kImage)];
   std::vector<std::string>& reductions = record.sections[kReductionSection];
@@ -103,20 +104,21 @@ void AddImageToRecord(const Value& image, const Frame& frame, TileRecord& record
     for (int i = first; i < last; ++i) {
       const Rect area = grid.Cell(i).Moved(frame.core.origin());
       const Rgb pixels = CutOut(image, area.Moved(-frame.window.origin()));
-      tiles[i] = Entry(area.origin(), CompressColorTile(pixels, Rect::Of(area.size())));
+      tiles[i] = Entry(area.origin(), CompressColorTile(pixels, Rect::Of(area.size()), jpeg_quality));
       reductions[i] = Entry(area.origin(), Pack(Reduced(pixels, kLevelStep)));
     }
   });
 }
 
 // Levels go on until one fits a tile, or until a tile of level 0 has become one pixel.
-void WritePyramid(const StoredSurvey& stored, DraftFile& file) {
+void WritePyramid(const StoredSurvey& stored, std::string_view color_profile, DraftFile& file) {
   const Scale& scale = stored.survey.scale;
   TiffWriter tiff(file);
   for (int downsample = 1; downsample <= kSide; downsample *= kLevelStep) {
     const Size size = scale.AnalysisSize().ReducedBy(downsample);
     tiff.BeginImage({size, TiffWriter::Pixels::kRgb8,
-                     scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt});
+                     scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt,
+                     stored.survey.origin.jpeg_quality, downsample == 1 ? color_profile : ""});
     if (downsample > 1) {
       WriteUpperLevel(stored, downsample, tiff);
     } else {

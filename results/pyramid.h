@@ -11,8 +11,8 @@ namespace slidemill {
 int RoundToImageTiles(int tile_size);
 
 // `image` is a colour image, an 8-bit grey one or a mask.
-void AddImageToRecord(const Value& image, const Frame& frame, TileRecord& record);
+void AddImageToRecord(const Value& image, const Frame& frame, int jpeg_quality, TileRecord& record);
 
-void WritePyramid(const StoredSurvey& stored, DraftFile& file);
+void WritePyramid(const StoredSurvey& stored, std::string_view color_profile, DraftFile& file);
 
 }  // namespace slidemill

@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "results/bytes.h"
+#include "results/fidelity.h"
 #include "results/numbers.h"
 #include "results/outline.h"
 #include "results/pyramid.h"
@@ -51,6 +52,13 @@ struct TileLayout {
       : frame(tile_frame), columns(plan.columns), area_name(ColumnName({"area", kArea}, frame.scale)) {
     for (const int step : plan.features) features.push_back(&std::get<Features>(values[step]));
     for (const Column& column : columns) factors.push_back(UnitFactor(column.dimension, frame.scale));
+    class_column =
+        std::ranges::find_if(columns, [](const Column& column) { return !column.classes.empty(); }) - columns.begin();
+    for (const auto& [name, color] :
+         class_column < columns.size() ? columns[class_column].classes : std::vector<Column::Class>()) {
+      class_texts.push_back(
+          fmt::format(R"("classification":{{"name":"{}","color":[{},{},{}]}},)", name, color[0], color[1], color[2]));
+    }
     const auto in_qupath = [&](Point corner) { return frame.scale.CornerAtLevel0(corner) + -survey.bounds_origin; };
     for (int x = frame.window.x0; x <= frame.window.x1; ++x) x_texts.Add("[", in_qupath({x, 0}).x, ",");
     for (int y = frame.window.y0; y <= frame.window.y1; ++y) y_texts.Add("", in_qupath({0, y}).y, "],");
@@ -61,6 +69,8 @@ struct TileLayout {
   std::string area_name;
   std::vector<const Features*> features;
   std::vector<double> factors;  // from analysis pixels to each column's unit
+  size_t class_column;
+  std::vector<std::string> class_texts;  // none without such a column
   CoordinateTexts x_texts;
   CoordinateTexts y_texts;
 };
@@ -124,9 +134,13 @@ class ObjectWriter {
     out = WriteHundredths(Write(out, ","), centroid.y);
     for (size_t i = 0; i < cells_.size(); ++i) {
       *out++ = ',';
-      out = layout_.columns[i].dimension == kPosition
-                ? std::to_chars(out, out + kNumberRoom, static_cast<int>(cells_[i])).ptr
-                : WriteSignificant(out, cells_[i]);
+      const Column& column = layout_.columns[i];
+      if (!column.classes.empty()) {
+        out = Write(out, column.classes[static_cast<size_t>(cells_[i])].name);
+      } else {
+        out = column.dimension == kPosition ? std::to_chars(out, out + kNumberRoom, static_cast<int>(cells_[i])).ptr
+                                            : WriteSignificant(out, cells_[i]);
+      }
     }
     return Write(out, "\n");
   }
@@ -144,8 +158,10 @@ class ObjectWriter {
       out = Write(WriteCorner(out, outline.corners[ring.first]) - 1, "],");
     }
     out = Write(out - 1, is_multiple ? "]]" : "]");
-    out = Write(Write(Write(out, R"(},"properties":{"objectType":"detection","measurements":{")"), layout_.area_name),
-                "\":");
+    out = Write(out, R"(},"properties":{"objectType":"detection",)");
+    if (!layout_.class_texts.empty())
+      out = Write(out, layout_.class_texts[static_cast<size_t>(cells_[layout_.class_column])]);
+    out = Write(Write(Write(out, R"("measurements":{")"), layout_.area_name), "\":");
     return WriteSignificant(out, object.area * UnitFactor(kArea, layout_.frame.scale));
   }
 
@@ -203,12 +219,15 @@ std::string ColumnName(const Column& column, const Scale& scale) {
 }
 
 TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Frame& frame,
-                      const std::vector<Value>& values, const std::vector<Rect>& damage) {
+                      const std::vector<Value>& values, const Tally& so_far) {
   TileRecord record{tile};
   Tally tally;
-  tally.Add({.damage = damage});
+  tally.Add(so_far);
   std::vector<Output> of_objects = survey.outputs;
-  if (std::erase(of_objects, Output::kImage) > 0) AddImageToRecord(values[plan.image], frame, record);
+  if (std::erase(of_objects, Output::kImage) > 0)
+    AddImageToRecord(values[plan.image], frame, survey.origin.jpeg_quality, record);
+  if (plan.image != kNoStep)
+    tally.Add({.counts = {CompareImages(std::get<Rgb>(values[0]), values[plan.image], frame.CoreInWindow())}});
   if (plan.objects != kNoStep) {
     tally.Add(
         AddObjectsToRecord(std::get<Objects>(values[plan.objects]), {plan, survey, frame, values}, of_objects, record));

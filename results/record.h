@@ -18,8 +18,8 @@ struct PackedRun {
   int16_t length;
 };
 
-// `values` holds the plan's results.
+// `values` holds the plan's results, and `so_far` the tile's damage and its steps' counts.
 TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Frame& frame,
-                      const std::vector<Value>& values, const std::vector<Rect>& damage);
+                      const std::vector<Value>& values, const Tally& so_far);
 
 }  // namespace slidemill

@@ -42,6 +42,16 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
     cells.push_back(TextCell(name));
   }
   const size_t width = cells.size();
+  std::vector<std::string> scores;
+  for (const std::string_view known : kScoreNames) {
+    const std::string name(known);
+    if (std::ranges::any_of(rows, [&](const SlideRow& row) { return row.scores.contains(name); }))
+      scores.push_back(name);
+  }
+  for (std::string name : scores) {
+    while (std::ranges::count(cells, name) > 0) name.insert(0, "slidemill_");
+    cells.push_back(name);
+  }
   std::string table = Join(cells, ",") + "\n";
   for (size_t i = 0; i < rows.size(); ++i) {
     const SlideRow& row = rows[i];
@@ -50,6 +60,8 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
     for (const std::optional<double>& figure : row.figures) cells.push_back(NumberCell(figure));
     for (const std::string& cell : cohort.cells[i]) cells.push_back(TextCell(cell));
     cells.resize(width);
+    for (const std::string& name : scores)
+      cells.push_back(row.scores.contains(name) ? NumberCell(row.scores.at(name)) : "");
     table += Join(cells, ",") + "\n";
   }
   return table;

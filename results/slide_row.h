@@ -1,8 +1,10 @@
 // A slide as the user names it, and as slides.csv reports it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,12 +30,20 @@ inline constexpr std::array<std::string_view, 10> kFigureNames{
     "mpp",           "analysis_mpp",      "width",          "height",          "tissue_area_mm2", "objects_per_mm2",
     "mean_area_um2", "oversize_area_um2", "marks_area_mm2", "damaged_area_mm2"};
 
+inline size_t IndexOfFigure(std::string_view name) {
+  return std::ranges::find(kFigureNames, name) - kFigureNames.begin();
+}
+
+// The figures of a pipeline's steps that are also the last columns of slides.csv, where a slide has them.
+inline constexpr std::array<std::string_view, 2> kScoreNames{"positive_share", "h_score"};
+
 struct SlideRow {
   Status status = Status::kPending;
   std::optional<int64_t> objects;
   std::string message;
   std::array<std::optional<double>, kFigureNames.size()> figures;
   int tiles = 0;
+  std::map<std::string, std::optional<double>> scores;
 
   bool HasResults() const { return status != Status::kPending && status != Status::kFailed; }
 };

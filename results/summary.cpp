@@ -1,6 +1,7 @@
 #include "results/summary.h"
 
 #include "core/error.h"
+#include "results/fidelity.h"
 #include "results/json.h"
 #include "results/record.h"
 
@@ -42,9 +43,7 @@ SlideRow MakeRow(const Survey& survey, bool has_objects, const Tally& tally, con
   if (!tally.damage.empty() || survey.truncated) row.status = Status::kPartial;
 
   const Scale& scale = survey.scale;
-  const auto set = [&row](std::string_view name, double value) {
-    row.figures.at(std::ranges::find(kFigureNames, name) - kFigureNames.begin()) = value;
-  };
+  const auto set = [&row](std::string_view name, double value) { row.figures.at(IndexOfFigure(name)) = value; };
   const auto set_rounded = [&set](std::string_view name, double value) { set(name, Significant(value)); };
   set("width", scale.level0.width);
   set("height", scale.level0.height);
@@ -78,7 +77,7 @@ Json ToJson(const SlideInput& slide, const SlideRow& row) {
 Json Aggregates(const Plan& plan, const Tally& tally) {
   Json json = Json::object();
   for (size_t i = 0; i < plan.columns.size(); ++i) {
-    if (plan.columns[i].dimension == Column::Dimension::kPosition) continue;
+    if (plan.columns[i].dimension == Column::Dimension::kPosition || !plan.columns[i].classes.empty()) continue;
     const ColumnTally column = i < tally.columns.size() ? tally.columns[i] : ColumnTally();
     Json& entry = json[ColumnName(plan.columns[i], plan.scale)];
     entry = {{"count", column.count()}, {"mean", nullptr}, {"std", nullptr}, {"min", nullptr}, {"max", nullptr}};
@@ -89,6 +88,41 @@ Json Aggregates(const Plan& plan, const Tally& tally) {
                   {"max", Significant(column.max())}});
   }
   return json;
+}
+
+Json ToJson(const Figures& figures) {
+  Json json;
+  for (const auto& [name, figure] : figures) {
+    if (const auto* one = std::get_if<double>(&figure)) {
+      json[name] = Significant(*one);
+    } else {
+      for (const double value : std::get<std::vector<double>>(figure)) json[name].push_back(Significant(value));
+    }
+  }
+  return json;
+}
+
+// An image's figures are left out if some of its records are too old to hold them.
+void AddFigures(const Plan& plan, const Tally& tally, Json& json) {
+  for (size_t step = 0; step < std::min(plan.steps.size(), tally.counts.size()); ++step) {
+    const Counts& counts = tally.counts[step];
+    if (counts.empty()) continue;
+    if (step > 0) {
+      json["steps"][plan.steps[step].name] = ToJson(plan.steps[step].operation->summarize(counts));
+    } else if (PixelsCompared(counts) == plan.scale.AnalysisSize().Area()) {
+      json["image"] = ToJson(SummarizeComparison(counts));
+    }
+  }
+}
+
+// Of the first step that has each.
+void TakeScores(const Json& summary, SlideRow& row) {
+  for (const Json& figures : summary.value("steps", Json::object())) {
+    for (const std::string_view name : kScoreNames) {
+      if (figures.contains(name))
+        row.scores.try_emplace(std::string(name), figures.at(name).get<std::optional<double>>());
+    }
+  }
 }
 
 }  // namespace
@@ -105,6 +139,8 @@ SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Pla
     for (const auto& [name, value] : parameters) json["surveyed"][plan.steps[step].name + "." + name] = value;
   }
   json["features"] = Aggregates(plan, tally);
+  AddFigures(plan, tally, json);
+  TakeScores(json, row);
   json["origin"] = slidemill::ToJson(survey.origin);
   PublishFile(folder.Summary(), Dump(json));
   return row;
@@ -134,6 +170,7 @@ std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
     for (size_t i = 0; i < kFigureNames.size(); ++i) {
       summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
     }
+    TakeScores(json, summary.row);
     if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
     return summary;
   } catch (const Json::exception&) {

@@ -17,6 +17,7 @@ struct Origin {
   std::string pipeline;  // a hash of its description
   std::string input;     // the file's fingerprint
   std::optional<double> given_mpp;
+  int jpeg_quality = 0;  // of image.tif, which without one is in Deflate
 
   bool operator==(const Origin&) const = default;
 };

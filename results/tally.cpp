@@ -33,6 +33,11 @@ void Tally::Add(const Tally& other) {
   }
   columns.resize(std::max(columns.size(), other.columns.size()));
   for (size_t i = 0; i < other.columns.size(); ++i) columns[i].Add(other.columns[i]);
+  counts.resize(std::max(counts.size(), other.counts.size()));
+  for (size_t step = 0; step < other.counts.size(); ++step) {
+    counts[step].resize(std::max(counts[step].size(), other.counts[step].size()));
+    for (size_t i = 0; i < other.counts[step].size(); ++i) counts[step][i] += other.counts[step][i];
+  }
 }
 
 std::string Tally::Encode() const {
@@ -40,6 +45,10 @@ std::string Tally::Encode() const {
   AppendBytes(bytes, objects, object_pixels, oversize_pixels, uint64_t{damage.size()}, uint64_t{columns.size()});
   for (const Rect& chunk : damage) AppendBytes(bytes, chunk);
   for (const ColumnTally& c : columns) AppendBytes(bytes, c.sum_, c.squares_, c.count_, c.min_, c.max_);
+  for (const std::vector<int64_t>& of_step : counts) {
+    AppendBytes(bytes, uint64_t{of_step.size()});
+    for (const int64_t count : of_step) AppendBytes(bytes, count);
+  }
   return bytes;
 }
 
@@ -52,6 +61,12 @@ Tally Tally::Decode(std::string_view bytes) {
   while (tally.columns.size() < columns) {
     ColumnTally& c = tally.columns.emplace_back();
     TakeBytes(bytes, c.sum_, c.squares_, c.count_, c.min_, c.max_);
+  }
+  while (!bytes.empty()) {
+    uint64_t size = 0;
+    TakeBytes(bytes, size);
+    for (std::vector<int64_t>& of_step = tally.counts.emplace_back(); of_step.size() < size;)
+      TakeBytes(bytes, of_step.emplace_back());
   }
   return tally;
 }

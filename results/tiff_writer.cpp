@@ -4,6 +4,7 @@
 #include <tiffio.h>
 
 #include "core/error.h"
+#include "results/jpeg_tile.h"
 
 namespace slidemill {
 namespace {
@@ -53,9 +54,19 @@ void TiffWriter::BeginImage(const Image& image) {
   set(TIFFTAG_SAMPLESPERPIXEL, is_rgb ? 3 : 1);
   set(TIFFTAG_BITSPERSAMPLE, is_rgb ? 8 : 32);
   set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-  set(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
-  set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-  if (is_rgb) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  if (image.jpeg_quality > 0) {
+    const int subsampling = image.jpeg_quality < kFullColorQuality ? 2 : 1;
+    set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR);
+    set(TIFFTAG_COMPRESSION, COMPRESSION_JPEG);
+    set(TIFFTAG_YCBCRSUBSAMPLING, subsampling, subsampling);
+    set(TIFFTAG_REFERENCEBLACKWHITE, std::array<float, 6>{0, 255, 128, 255, 128, 255}.data());
+  } else {
+    set(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    if (is_rgb) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  }
+  if (!image.color_profile.empty())
+    set(TIFFTAG_ICCPROFILE, static_cast<uint32_t>(image.color_profile.size()), image.color_profile.data());
   if (image.mpp) {
     set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
     set(TIFFTAG_XRESOLUTION, 1e4 / *image.mpp);
@@ -77,7 +88,8 @@ std::string CompressLabelTile(std::span<const Run> runs) {
 }
 
 // Each sample is stored as the difference from the one to its left: TIFF's horizontal predictor.
-std::string CompressColorTile(const Rgb& image, const Rect& area) {
+std::string CompressColorTile(const Rgb& image, const Rect& area, int jpeg_quality) {
+  if (jpeg_quality > 0) return CompressJpegTile(image, area, TiffWriter::kTileSide, jpeg_quality);
   std::string differences(3 * kTilePixels, '\0');
   for (int y = 0; y < area.height(); ++y) {
     for (int c = 0; c < 3; ++c) {

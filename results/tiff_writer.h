@@ -24,6 +24,8 @@ class TiffWriter {
     Size size;
     Pixels pixels;
     std::optional<double> mpp;
+    int jpeg_quality = 0;  // none for Deflate
+    std::string_view color_profile;
   };
 
   explicit TiffWriter(DraftFile& file);
@@ -46,6 +48,6 @@ class TiffWriter {
 
 // The tiles for those two kinds of pixel. What a tile has beyond the runs, or beyond `area`, is padding.
 std::string CompressLabelTile(std::span<const Run> runs);
-std::string CompressColorTile(const Rgb& image, const Rect& area);
+std::string CompressColorTile(const Rgb& image, const Rect& area, int jpeg_quality = 0);
 
 }  // namespace slidemill

@@ -14,6 +14,8 @@
 namespace slidemill {
 namespace {
 
+constexpr int kProfileMarker = JPEG_APP0 + 2;
+
 class Decompressor {
  public:
   explicit Decompressor(const JpegStream& stream) : stream_(stream) {
@@ -31,10 +33,22 @@ class Decompressor {
   const jpeg_decompress_struct& ReadHeader() {
     Guarded([this] {
       jpeg_create_decompress(&state_);
+      jpeg_save_markers(&state_, kProfileMarker, 0xffff);
       if (!stream_.tables.empty()) ReadHeaderOf(stream_.tables, FALSE);
       ReadHeaderOf(stream_.bytes, TRUE);
     });
     return state_;
+  }
+
+  // After the header. A broken profile is as good as none.
+  std::string ColorProfile() try {
+    JOCTET* bytes = nullptr;
+    unsigned size = 0;
+    Guarded([&] { jpeg_read_icc_profile(&state_, &bytes, &size); });
+    const std::unique_ptr<JOCTET, void (*)(void*)> owned(bytes, std::free);
+    return {bytes, bytes + size};
+  } catch (const SlideError&) {
+    return {};
   }
 
   void ReadPixels(Rgb& out) {
@@ -113,9 +127,10 @@ Size SizeOf(const jpeg_decompress_struct& header) {
 JpegHeader ReadJpegHeader(const JpegStream& stream) {
   Decompressor decompressor(stream);
   const jpeg_decompress_struct& header = decompressor.ReadHeader();
-  if (header.density_unit != 1 && header.density_unit != 2) return {SizeOf(header)};
+  if (header.density_unit != 1 && header.density_unit != 2)
+    return {.size = SizeOf(header), .color_profile = decompressor.ColorProfile()};
   const double cm_per_unit = header.density_unit == 1 ? 2.54 : 1;
-  return {SizeOf(header), header.X_density / cm_per_unit, header.Y_density / cm_per_unit};
+  return {SizeOf(header), header.X_density / cm_per_unit, header.Y_density / cm_per_unit, decompressor.ColorProfile()};
 }
 
 void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out) {

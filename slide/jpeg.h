@@ -18,6 +18,7 @@ struct JpegHeader {
   Size size;
   double dots_per_cm_x = 0;  // zero if there is none
   double dots_per_cm_y = 0;
+  std::string color_profile;
 };
 
 // These throw SlideError.

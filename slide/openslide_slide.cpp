@@ -82,6 +82,7 @@ class OpenSlideSlide final : public ChunkedSlide {
     TiffFile tiff(path);
     const TiffDirectory base = tiff.Describe();
     info_.codec = base.CodecName();
+    info_.color_profile = tiff.ColorProfile();
     if (const auto scale = ReadTiffMetadata(base).scale) info_.scale = scale;
     info_.truncation = DescribeTruncation(tiff.Extents(), InputFile(path).size());
   }

@@ -7,6 +7,7 @@
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
 #include "slide/jpeg.h"
+#include "slide/label_file.h"
 
 namespace slidemill {
 namespace {
@@ -26,6 +27,7 @@ class JpegSlide final : public ChunkedSlide {
     info_.format = info_.codec = "jpeg";
     const JpegHeader header = ReadJpegHeader({ReadWhole(file_)});
     AddLevel(header.size, header.size);
+    info_.color_profile = IfForRgb(header.color_profile);
     if (header.dots_per_cm_x > 0 && header.dots_per_cm_y > 0) {
       info_.scale = {1e4 / header.dots_per_cm_x, 1e4 / header.dots_per_cm_y, "JPEG density"};
     }
@@ -67,6 +69,15 @@ class PngReader {
     return RecordedScale{1e6 / across, 1e6 / down, "PNG pHYs"};
   }
 
+  std::string ColorProfile() const {
+    png_charp name = nullptr;
+    png_bytep bytes = nullptr;
+    png_uint_32 size = 0;
+    int compression = 0;
+    png_get_iCCP(png_, header_, &name, &compression, &bytes, &size);
+    return IfForRgb({reinterpret_cast<const char*>(bytes), size});
+  }
+
   void ReadPixels(Rgb& out) {
     const Size size = out.size();
     if (ReadHeader() != size) throw SlideError("the file has changed since it was opened");
@@ -87,6 +98,25 @@ class PngReader {
         }
       }
     });
+  }
+
+  // Of a palette, the indices.
+  LabelPlane ReadLabels() {
+    LabelPlane labels = NewLabelPlane(ReadHeader());
+    if (png_get_channels(png_, header_) != 1)
+      throw SlideError("labels need one channel, but this has {}", png_get_channels(png_, header_));
+    const int depth = png_get_bit_depth(png_, header_) == 16 ? 2 : 1;
+    Gray8 bytes({depth * labels.width(), labels.height()});
+    std::vector<png_bytep> rows;
+    for (int y = 0; y < labels.height(); ++y) rows.push_back(bytes.Row(y));
+    Guarded([&] {
+      png_set_packing(png_);
+      png_read_image(png_, rows.data());
+    });
+    for (int y = 0; y < labels.height(); ++y) {
+      for (int i = 0; i < bytes.width(); ++i) labels(i / depth, y) = labels(i / depth, y) << 8 | bytes(i, y);
+    }
+    return labels;
   }
 
  private:
@@ -132,6 +162,7 @@ class PngSlide final : public ChunkedSlide {
     const Size size = reader.ReadHeader();
     AddLevel(size, size);
     info_.scale = reader.Scale();
+    info_.color_profile = reader.ColorProfile();
   }
 
  private:
@@ -141,6 +172,8 @@ class PngSlide final : public ChunkedSlide {
 };
 
 }  // namespace
+
+LabelPlane ReadPngLabels(const InputFile& file) { return PngReader(file).ReadLabels(); }
 
 std::unique_ptr<Slide> OpenJpeg(InputFile file) { return std::make_unique<JpegSlide>(std::move(file)); }
 std::unique_ptr<Slide> OpenPng(InputFile file) { return std::make_unique<PngSlide>(std::move(file)); }

@@ -30,11 +30,17 @@ struct SlideInfo {
   std::optional<RecordedScale> scale;
   Point bounds_origin;  // the level-0 position that QuPath calls (0, 0)
   Color background = kWhite;
-  std::string truncation;  // if the file ends early: how that shows
+  std::string color_profile;  // ICC, if the file has one for red, green and blue
+  std::string truncation;     // if the file ends early: how that shows
   std::vector<std::string> warnings;
 
   Size size() const { return levels[0].size; }
 };
+
+// An ICC profile for grey or for inks does not fit the pixels that we make of them.
+inline std::string IfForRgb(std::string_view profile) {
+  return std::string(profile.size() > 20 && profile.substr(16, 4) == "RGB " ? profile : "");
+}
 
 // The chunks that could not be decoded, in the pixels of the level that was read.
 using Damage = std::vector<Rect>;

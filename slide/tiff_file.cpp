@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "slide/slide.h"
 
 namespace slidemill {
 namespace {
@@ -125,6 +126,11 @@ TiffDirectory TiffFile::Describe() const {
     tags.jpeg_tables.assign(tables.begin(), tables.end());
   }
   return tags;
+}
+
+std::string TiffFile::ColorProfile() const {
+  const std::vector<char> bytes = List<uint32_t, char>(get(), TIFFTAG_ICCPROFILE);
+  return IfForRgb({bytes.data(), bytes.size()});
 }
 
 std::vector<Extent> TiffFile::Extents() {

@@ -61,6 +61,7 @@ class TiffFile {
   void GoTo(uint64_t offset);
 
   TiffDirectory Describe() const;
+  std::string ColorProfile() const;
   std::vector<Extent> Extents();
 
   // Throws libtiff's first complaint since the last check, if it had one or if the call did not succeed.

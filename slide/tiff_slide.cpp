@@ -131,7 +131,7 @@ bool HasTiffCodec(const Path& path) { return TIFFIsCODECConfigured(TiffFile(path
 std::unique_ptr<Slide> OpenTiff(InputFile file) {
   const Path path = file.path();
   TiffFile tiff(path);
-  SlideInfo info;
+  SlideInfo info{.color_profile = tiff.ColorProfile()};
   const std::vector<TiffDirectory> pages = ReadPages(tiff, info.truncation);
   const TiffDirectory& base = pages[0];
   const TiffMetadata metadata = ReadTiffMetadata(base);

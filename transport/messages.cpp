@@ -19,13 +19,14 @@ namespace slidemill {
     archive(__VA_ARGS__);                                                 \
   }
 
-SLIDEMILL_SENDS(PipelineSource, name, text, overrides)
+SLIDEMILL_SENDS(PipelineSource, name, text, overrides, folder, working_folder)
 SLIDEMILL_SENDS(SlideInput, id, path, file, mpp)
-SLIDEMILL_SENDS(SlideRow, status, objects, text, figures, tiles)
+SLIDEMILL_SENDS(SlideRow, status, objects, text, figures, tiles, scores)
 SLIDEMILL_SENDS(Cost, calls, seconds)
 SLIDEMILL_SENDS(Timing, step, operation, devices)
 SLIDEMILL_SENDS(TraceSpan, name, track, lease, start, seconds)
-SLIDEMILL_SENDS(Job, pipeline, out, outputs, tile_size, skip_damaged, overwrite, scheduler, keeps_trace, worker_timeout)
+SLIDEMILL_SENDS(Job, pipeline, out, outputs, jpeg_quality, tile_size, skip_damaged, overwrite, scheduler, keeps_trace,
+                worker_timeout)
 SLIDEMILL_SENDS(Task, lease, kind, slide, index, stage, failure)
 SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window, devices, accelerators)
 SLIDEMILL_SENDS(Surveyed, tiles, resumed)

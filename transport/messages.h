@@ -17,6 +17,7 @@ struct Job {
   PipelineSource pipeline;
   std::string out;  // an absolute path
   std::vector<Output> outputs;
+  int jpeg_quality = 0;  // of image.tif; none for Deflate
   int tile_size = 0;
   bool skip_damaged = false;
   bool overwrite = false;

@@ -24,7 +24,7 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
     throw SlideError("a file named {} stands where the slide's folder should; give the slide another id",
                      folder.path.string());
   }
-  const Origin origin{pipeline_hash_, FingerprintOf(Path(input.file)), input.mpp};
+  const Origin origin{pipeline_hash_, FingerprintOf(Path(input.file)), input.mpp, job_.jpeg_quality};
 
   const std::optional<StoredSummary> summary = LoadSummary(folder);
   const bool is_finished = summary && summary->row.HasResults();
@@ -68,23 +68,26 @@ TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
   const std::shared_ptr<const Context> context = Load(input, true);
   const Survey& survey = context->stored->survey;
   const Frame frame = context->plan.FrameAround(survey.Tiling().Cell(tile), survey.tissue);
-  const auto damage = std::make_shared<Damage>();
+  const auto tally = std::make_shared<Tally>(Tally{.counts = std::vector<Counts>(context->plan.steps.size())});
   return {.plan = {context, &context->plan},
           .frame = frame,
           .read =
               [=, &survey] {
                 return ReadReduced(*context->slide, 0, frame.scale.factor, frame.window,
-                                   survey.skip_damaged ? damage.get() : nullptr);
+                                   survey.skip_damaged ? &tally->damage : nullptr);
               },
           .record =
               [=, &survey](const std::vector<Value>& values) {
-                context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *damage));
-              }};
+                context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *tally));
+              },
+          .counts = &tally->counts};
 }
 
 void SlideTasks::AssembleOutput(const SlideInput& input, Output output) {
-  const std::shared_ptr<const Context> context = Load(input, false);
-  Assemble(output, *context->stored, context->plan, FolderOf(input));
+  const std::shared_ptr<const Context> context = Load(input, output == Output::kImage);
+  const bool is_in_color = output == Output::kImage && context->plan.steps[context->plan.image].type.kind == Kind::kRgb;
+  Assemble(output, *context->stored, context->plan, is_in_color ? context->slide->info().color_profile : "",
+           FolderOf(input));
 }
 
 // A failed slide keeps its journal, since the cause may pass.
@@ -112,6 +115,7 @@ bool SlideTasks::HasAllOutputs(const SlideFolder& folder) const {
 void SlideTasks::DiscardOrRefuse(const Origin& found, const Origin& wanted, const SlideFolder& folder) const {
   if (job_.overwrite) return folder.Clear();
   const char* difference = "with another --mpp";
+  if (found.jpeg_quality != wanted.jpeg_quality) difference = "with another --image-compression";
   if (found.input != wanted.input) difference = "from a file that has changed since";
   if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
   throw SlideError("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);

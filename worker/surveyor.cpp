@@ -119,7 +119,10 @@ void EstimateArguments(const Slide& slide, const Pipeline& pipeline, const Tissu
       ComputeInputsOf(plan, step, frame, values);
       estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
     }
-    survey.estimates[step] = estimator->Finish();
+    const Estimates estimates = estimator->Finish();
+    survey.estimates[step] = estimates.values;
+    if (!estimates.warning.empty() && std::ranges::count(survey.warnings, estimates.warning) == 0)
+      survey.warnings.push_back(estimates.warning);
     plan = PlanFor(pipeline, survey);
   }
 }

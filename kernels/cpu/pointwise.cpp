@@ -37,6 +37,17 @@ void SubtractRow(const T* a, const T* b, int width, T* out) {
   }
 }
 
+template <class Pixels, class A = typename Pixels::first_type, class B = typename Pixels::second_type>
+void MixRow(const A* a, const B* b, Mixture mixture, int width, A* out) {
+  const Full<int32_t> d;
+  const auto a_zero = hn::Set(d, mixture.a_zero);
+  for (int x = 0; x < width; x += LanesOf(d)) {
+    const auto sum = (LoadWide(d, a + x) - a_zero) * hn::Set(d, mixture.a_weight) +
+                     (LoadWide(d, b + x) - hn::Set(d, mixture.b_zero)) * hn::Set(d, mixture.b_weight);
+    StoreNarrow(a_zero + hn::ShiftRight<Mixture::kBits>(sum + hn::Set(d, 1 << (Mixture::kBits - 1))), d, out + x);
+  }
+}
+
 template <class T>
 void InRangeRow(const T* in, T lowest, T highest, Mask& mask, int y) {
   const Full<T> d;
@@ -83,6 +94,31 @@ Plane<T> Subtract(const Plane<T>& a, const Plane<T>& b) {
 }
 template Gray8 Subtract(const Gray8&, const Gray8&);
 template Gray16 Subtract(const Gray16&, const Gray16&);
+
+template <class A, class B>
+Plane<A> Mix(const Plane<A>& a, const Plane<B>& b, const Mixture& mixture) {
+  using Pixels = std::pair<A, B>;  // a macro would split the comma
+  const auto row = SLIDEMILL_DISPATCH(MixRow<Pixels>);
+  Plane<A> out(a.size());
+  ForEachRow(out.height(), [&](int y) { row(a.Row(y), b.Row(y), mixture, out.width(), out.Row(y)); });
+  return out;
+}
+template Gray8 Mix(const Gray8&, const Gray8&, const Mixture&);
+template Gray8 Mix(const Gray8&, const Gray16&, const Mixture&);
+template Gray16 Mix(const Gray16&, const Gray8&, const Mixture&);
+template Gray16 Mix(const Gray16&, const Gray16&, const Mixture&);
+
+template <class T>
+Gray8 LookUp(const Plane<T>& image, const std::vector<uint8_t>& table) {
+  Gray8 out(image.size());
+  ForEachRow(out.height(), [&](int y) {
+    std::transform(image.Row(y), image.Row(y) + image.width(), out.Row(y),
+                   [entries = table.data()](T value) { return entries[value]; });
+  });
+  return out;
+}
+template Gray8 LookUp(const Gray8&, const std::vector<uint8_t>&);
+template Gray8 LookUp(const Gray16&, const std::vector<uint8_t>&);
 
 template <class T>
 Mask InRange(const Plane<T>& image, T lowest, T highest) {

@@ -47,6 +47,13 @@ void SumColumns(const Gray8& image, const Rect& area, uint16_t* sums) {
   }
 }
 
+void InterleaveRow(const uint8_t* red, const uint8_t* green, const uint8_t* blue, int count, uint8_t* pixels) {
+  const Full<uint8_t> d;
+  for (int x = 0; x < count; x += LanesOf(d)) {
+    hn::StoreInterleaved3(hn::LoadU(d, red + x), hn::LoadU(d, green + x), hn::LoadU(d, blue + x), d, pixels + 3 * x);
+  }
+}
+
 }  // namespace slidemill::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -56,6 +63,11 @@ namespace slidemill::cpu {
 void Deinterleave(const uint8_t* pixels, Rgb& image, int y) {
   auto& [red, green, blue] = image.channels;
   SLIDEMILL_DISPATCH(DeinterleaveRow)(pixels, red.width(), red.Row(y), green.Row(y), blue.Row(y));
+}
+
+void Interleave(const Rgb& image, Point first, int count, uint8_t* pixels) {
+  const auto row = [&](int channel) { return image.channels[channel].Row(first.y) + first.x; };
+  SLIDEMILL_DISPATCH(InterleaveRow)(row(0), row(1), row(2), count, pixels);
 }
 
 void Reduce(const Gray8& image, const Rect& area, int factor, Gray8& out, int out_y) {

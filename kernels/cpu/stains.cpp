@@ -9,14 +9,11 @@ namespace {
 
 constexpr int kRunsAhead = 16;
 
-double Dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 Vector3 Divided(const Vector3& a, double by) { return {a[0] / by, a[1] / by, a[2] / by}; }
-Vector3 Normalized(const Vector3& a) { return Divided(a, std::sqrt(Dot(a, a))); }
+
 Vector3 Cross(const Vector3& a, const Vector3& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
-
-double OpticalDensity(int value) { return -std::log10(std::max(value, 1) / 255.0); }
 
 // Three scalar look-ups are faster than a vector's gathers.
 void Convert(const DensityTables& tables, const Rgb& image, const Run& run, Gray16& out) {
@@ -25,12 +22,16 @@ void Convert(const DensityTables& tables, const Rgb& image, const Run& run, Gray
   const uint8_t* blue = image.channels[2].Row(run.y);
   uint16_t* row = out.Row(run.y);
   for (int x = run.x0; x < run.x1; ++x) {
-    row[x] =
-        static_cast<uint16_t>((tables[0][red[x]] + tables[1][green[x]] + tables[2][blue[x]]) >> kDensityFractionBits);
+    row[x] = static_cast<uint16_t>(
+        std::clamp((tables[0][red[x]] + tables[1][green[x]] + tables[2][blue[x]]) >> kDensityFractionBits, 0, 65535));
   }
 }
 
 }  // namespace
+
+Vector3 Normalized(const Vector3& a) { return Divided(a, std::sqrt(Dot(a, a))); }
+
+double OpticalDensity(int value) { return -std::log10(std::max(value, 1) / 255.0); }
 
 std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int index) {
   const std::array<Vector3, 3> basis{Normalized(stains[0]), Normalized(stains[1]),

@@ -22,6 +22,12 @@ enum {
   kBlurPixelsPerItem = 4,
 
   kHistogramBins = 256,
+
+  kConvolutionSide = 16,
+
+  kMostWaveletTaps = 64,
+  kMagnitudeSteps = 4,
+  kMagnitudeBins = 1024,
 };
 
 enum Rule { kRuleSubtract, kRuleMin, kRuleMax, kRuleXor, kRuleGreater };
@@ -51,6 +57,26 @@ typedef struct {
 typedef struct {
   int shares[3][256];
 } DensityShares;
+
+typedef struct {
+  float h[kMostWaveletTaps];
+  float g[kMostWaveletTaps];
+} WaveletTaps;
+
+typedef struct {
+  int x0;
+  int y0;
+  int x1;
+  int y1;
+} Box;
+
+// A cpu::BandPiece.
+typedef struct {
+  Box measured;
+  Box shrunk;
+  Box counted;
+  float threshold;
+} Piece;
 
 // In the pixels of the object's box.
 typedef struct {

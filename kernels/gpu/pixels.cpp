@@ -74,6 +74,18 @@ Image StainDensity(Stream& stream, const Image& rgb, const cpu::Vector3& weights
   return out;
 }
 
+Image Mix(Stream& stream, const Image& a, const Image& b, const cpu::Mixture& mixture) {
+  Image out = NewLike(stream, a);
+  stream.Launch("Mix", ItemEach(a.pixels()), a.data, a.wide(), mixture.a_weight, mixture.a_zero, b.data, b.wide(),
+                mixture.b_weight, mixture.b_zero, cpu::Mixture::kBits, out.data, a.pixels());
+  return out;
+}
+
+void LookUp(Stream& stream, const Image& image, const std::vector<uint8_t>& table, Image& out, int plane) {
+  stream.Launch("LookUp", ItemEach(image.pixels()), image.data, image.pixels(), image.wide(), stream.Upload(table),
+                out.data, plane);
+}
+
 Image Erode(Stream& stream, const Image& image, const cpu::Disk& disk) {
   return ApplyDisk(stream, image, disk, image.top());
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/gaussian.h"
 #include "kernels/cpu/morphology.h"
+#include "kernels/cpu/pointwise.h"
 #include "kernels/cpu/stains.h"
 #include "kernels/gpu/image.h"
 
@@ -18,6 +19,10 @@ Image Combine(Stream& stream, const Image& a, const Image& b, Rule rule);
 Image InRange(Stream& stream, const Image& image, int lowest, int highest);
 Image Outweighs(Stream& stream, const Image& rgb, int a, int a_weight, int b, int b_weight);
 Image StainDensity(Stream& stream, const Image& rgb, const cpu::Vector3& weights);
+
+Image Mix(Stream& stream, const Image& a, const Image& b, const cpu::Mixture& mixture);
+// Into one plane of `out`.
+void LookUp(Stream& stream, const Image& image, const std::vector<uint8_t>& table, Image& out, int plane);
 
 Image Erode(Stream& stream, const Image& image, const cpu::Disk& disk);
 Image Dilate(Stream& stream, const Image& image, const cpu::Disk& disk);

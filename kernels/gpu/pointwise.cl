@@ -45,5 +45,19 @@ KERNEL StainDensity(GLOBAL const uchar* rgb, GLOBAL ushort* out, int pixels, GLO
   if (i >= pixels) return;
   int sum = 0;
   for (int c = 0; c < 3; ++c) sum += tables->shares[c][rgb[c * pixels + i]];
-  out[i] = (ushort)(sum >> fraction_bits);
+  out[i] = (ushort)clamp(sum >> fraction_bits, 0, 65535);
+}
+
+KERNEL LookUp(GLOBAL const uchar* image, int pixels, int wide, GLOBAL const uchar* table, GLOBAL uchar* out,
+              int plane) {
+  if (GLOBAL_X < pixels) out[plane * pixels + GLOBAL_X] = table[Load(image, GLOBAL_X, wide)];
+}
+
+// The arithmetic of cpu::Mix.
+KERNEL Mix(GLOBAL const uchar* a, int a_wide, int a_weight, int a_zero, GLOBAL const uchar* b, int b_wide, int b_weight,
+           int b_zero, int bits, GLOBAL uchar* out, int pixels) {
+  const int i = GLOBAL_X;
+  if (i >= pixels) return;
+  const int sum = (Load(a, i, a_wide) - a_zero) * a_weight + (Load(b, i, b_wide) - b_zero) * b_weight;
+  Store(out, i, a_wide, clamp(a_zero + ((sum + (1 << (bits - 1))) >> bits), 0, a_wide ? 65535 : 255));
 }

@@ -5,14 +5,15 @@
 namespace slidemill {
 namespace {
 
-double OtsuLevel(const std::vector<int64_t>& histogram) {
+OtsuSplit Split(const std::vector<int64_t>& histogram) {
   int64_t count = 0;
   int64_t sum = 0;
   for (int level = 0; level < std::ssize(histogram); ++level) {
     count += histogram[level];
     sum += level * histogram[level];
   }
-  double best_level = static_cast<double>(sum) / static_cast<double>(std::max<int64_t>(count, 1));
+  const double mean = static_cast<double>(sum) / static_cast<double>(std::max<int64_t>(count, 1));
+  OtsuSplit best{mean, mean, mean};
   double best_variance = 0;
   double low_count = 0;
   double low_sum = 0;
@@ -24,26 +25,27 @@ double OtsuLevel(const std::vector<int64_t>& histogram) {
       const double variance = low_count * high_count * gap * gap;
       // The cut goes midway between the two classes, since the sample need not hold every value of the slide.
       const int last_low = (previous + level - 1) / 2;
-      if (variance > best_variance) std::tie(best_variance, best_level) = std::pair(variance, last_low + 0.5);
+      if (variance > best_variance) {
+        best_variance = variance;
+        best = {last_low + 0.5, low_sum / low_count, low_sum / low_count + gap};
+      }
     }
     low_count += static_cast<double>(histogram[level]);
     low_sum += static_cast<double>(level * histogram[level]);
     previous = level;
   }
-  return best_level;
+  return best;
 }
 
 class OtsuEstimator final : public Estimator {
  public:
-  OtsuEstimator(std::string parameter, Encoding encoding) : parameter_(std::move(parameter)), encoding_(encoding) {}
+  explicit OtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude) : conclude_(std::move(conclude)) {}
 
   void Add(const Call& patch, const Mask& counted) override {
     patch.input_types[0].kind == Kind::kGray8 ? Count(patch.In<Gray8>(), counted) : Count(patch.In<Gray16>(), counted);
   }
 
-  std::map<std::string, double> Finish() const override {
-    return {{parameter_, encoding_.Decode(OtsuLevel(histogram_))}};
-  }
+  Estimates Finish() const override { return conclude_(Split(histogram_)); }
 
  private:
   template <class T>
@@ -53,15 +55,14 @@ class OtsuEstimator final : public Estimator {
     }
   }
 
-  std::string parameter_;
-  Encoding encoding_;
+  std::function<Estimates(const OtsuSplit&)> conclude_;
   std::vector<int64_t> histogram_ = std::vector<int64_t>(65536);
 };
 
 }  // namespace
 
-std::unique_ptr<Estimator> MakeOtsuEstimator(std::string parameter, Encoding encoding) {
-  return std::make_unique<OtsuEstimator>(std::move(parameter), encoding);
+std::unique_ptr<Estimator> MakeOtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude) {
+  return std::make_unique<OtsuEstimator>(std::move(conclude));
 }
 
 }  // namespace slidemill

@@ -5,8 +5,16 @@
 
 namespace slidemill {
 
-// Sets `parameter` to the level that best divides the first input's values into two classes. It lies between
-// two stored values, so `above` and `below` pick exactly the two classes. With one class only, both pick nothing.
-std::unique_ptr<Estimator> MakeOtsuEstimator(std::string parameter, Encoding encoding);
+// In stored values.
+struct OtsuSplit {
+  // It lies between two stored values, so `above` and `below` pick exactly the two classes. With one class only, both
+  // pick nothing, and all three are equal.
+  double level;
+  double low_mean;
+  double high_mean;
+};
+
+// Divides the first input's values into the two classes that differ most.
+std::unique_ptr<Estimator> MakeOtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude);
 
 }  // namespace slidemill

@@ -23,7 +23,10 @@ Type CheckedMask(const Signature& step) {
 
 std::unique_ptr<Estimator> OtsuIfAskedFor(const Signature& step) {
   for (const char* side : {"above", "below"}) {
-    if (step.args.Is(side, "otsu")) return MakeOtsuEstimator(side, step.input_types[0].encoding);
+    if (!step.args.Is(side, "otsu")) continue;
+    return MakeOtsuEstimator([side, encoding = step.input_types[0].encoding](const OtsuSplit& split) {
+      return Estimates{{{side, encoding.Decode(split.level)}}};
+    });
   }
   return nullptr;
 }

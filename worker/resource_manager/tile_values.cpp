@@ -47,12 +47,18 @@ void TileValues::Drop(int step) {
   residences_[step].holders = 0;
 }
 
+// A step that a device has left half done starts counting again.
+Call TileValues::CallOf(int step) const {
+  Call call = plan().CallOf(step, work_.frame, host_);
+  if (work_.counts != nullptr) call.counts = &(work_.counts->at(step) = {});
+  return call;
+}
+
 void TileValues::RunOnCore(int step, TaskLog& log) {
   BringTo(kCores, step == RecordStep() ? plan().Results() : plan().steps[step].inputs, log);
   log.seconds = Timed(log, Lane::kCompute, kCores, 0, [&] {
     if (step == RecordStep()) return work_.record(host_);
-    host_[step] =
-        step == 0 ? work_.read() : plan().steps[step].operation->on_cpu(plan().CallOf(step, work_.frame, host_));
+    host_[step] = step == 0 ? work_.read() : plan().steps[step].operation->on_cpu(CallOf(step));
     residences_[step].holders = Only(kCores);
   });
 }
@@ -61,7 +67,7 @@ void TileValues::RunOnAccelerator(int step, int accelerator, TaskLog& log) {
   const Plan::Step& planned = plan().steps[step];
   BringTo(accelerator, planned.inputs, log);
   Stream stream(*accelerators_[accelerator - 1], Lane::kCompute);
-  DeviceCall call{plan().CallOf(step, work_.frame, host_), stream};
+  DeviceCall call{CallOf(step), stream};
   for (const int input : planned.inputs) call.on_device.push_back(&copies_[input][accelerator]);
 
   DeviceResult result;

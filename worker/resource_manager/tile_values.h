@@ -16,6 +16,8 @@ struct TileWork {
   std::function<Rgb()> read;  // the frame's window
   // Gets a place for each step, which holds the plan's results.
   std::function<void(const std::vector<Value>&)> record;
+  // If set, it has a place for each step, where the step counts.
+  std::vector<Counts>* counts = nullptr;
 };
 
 // What happened while a task ran.
@@ -60,6 +62,7 @@ class TileValues {
   void RunOnAccelerator(int step, int accelerator, TaskLog& log);
   void BringTo(int processor, const std::vector<int>& steps, TaskLog& log);
   void BringToHost(int step, TaskLog& log);
+  Call CallOf(int step) const;
   Value Recompute(int step) const;
 
   TileWork work_;

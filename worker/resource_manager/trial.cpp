@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/drawn_tissue.h"
 #include "core/text.h"
+#include "ops/network/model_file.h"
 
 namespace slidemill {
 namespace {
@@ -12,8 +13,15 @@ constexpr const char* kEveryOperation = R"(
 stages:
   - steps:
       - {op: unsharp_mask, in: slide, out: sharp}
+      - {op: wavelet_denoise, in: slide, noise: 3}
+      - {op: wavelet_compress, in: slide}
+      - {op: wavelet_detail, in: slide}
       - {op: color_deconvolution, in: slide, stain: hematoxylin, out: hematoxylin}
       - {op: gaussian, sigma: 2}
+      - {op: rescale, low: 0, high: 1}
+      - {op: stain_normalize, in: slide}
+      - {op: optical_density, in: slide, red: 1, out: density}
+      - {op: mix, in: [density, hematoxylin]}
       - {op: channel_ratio, in: slide, numerator: blue, denominator: red, above: 1.2, out: blue}
       - {op: grayscale, in: slide, out: gray}
       - {op: channel, in: slide, channel: red}
@@ -45,8 +53,13 @@ stages:
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: gradient_stats, in: [nuclei, gray]}
       - {op: edge_stats, in: [nuclei, gray]}
-outputs: {objects: nuclei}
+      - {op: classify, in: [nuclei, hematoxylin]}
 )";
+
+std::string EveryOperation() {
+  return fmt::format("{}{}outputs: {{objects: nuclei}}", kEveryOperation,
+                     BuiltInModel().empty() ? "" : "      - {op: network, in: slide}\n");
+}
 
 // The first run fills pools and caches.
 constexpr int kRuns = 3;
@@ -73,7 +86,7 @@ void TimeCopies(Device& device, const Value& tile, double bytes, Profile& profil
 
 Trial TryDevice(Device& device, int side) {
   const Size size{side, side};
-  const Plan plan = MakePlan(LoadPipeline({"calibration", kEveryOperation}), {size, 1, 0.5});
+  const Plan plan = MakePlan(LoadPipeline({"calibration", EveryOperation()}), {size, 1, 0.5});
   const TissueMask tissue = TissueMask::Everywhere(size);
   const Frame frame = plan.FrameAround(Rect::Of(size), tissue);
   const double megapixels = static_cast<double>(size.Area()) / 1e6;

@@ -1,0 +1,31 @@
+# Nuclei in H&E by a small neural network, with 50 features: the most accurate
+#
+# The built-in weights are for non-commercial use (CC BY-NC-SA 4.0). For your own: --set maps.model=FILE
+resolution: 0.5um
+max_object_size: 48um
+stages:
+  - name: segment
+    steps:
+      # In each map, 128 is an even chance.
+      - {op: network, in: slide, model: monuseg, out: maps}
+      - {op: channel, in: maps, channel: red}
+      - {op: threshold, above: 128, out: mask}
+      - {op: channel, in: maps, channel: green}
+      - {op: threshold, above: 128, out: cores}
+      - {op: area_threshold, min: 0.9um2, out: seeds}
+      - {op: label, connectivity: 4, out: markers}
+      - {op: channel, in: maps, channel: blue, out: depth}
+      - {op: watershed, in: [depth, markers, mask], connectivity: 4}
+      - {op: area_threshold, min: 4um2, out: nuclei}
+  - name: measure
+    steps:
+      - {op: shape_features, in: nuclei}
+      - {op: color_deconvolution, in: slide, stains: he, stain: hematoxylin, out: hematoxylin}
+      - {op: color_deconvolution, in: slide, stains: he, stain: eosin, out: eosin}
+      - {op: grayscale, in: slide, out: gray}
+      - {op: pixel_stats, in: [nuclei, hematoxylin]}
+      - {op: pixel_stats, in: [nuclei, eosin]}
+      - {op: gradient_stats, in: [nuclei, gray]}
+      - {op: edge_stats, in: [nuclei, gray], above: 100, out: edges}
+outputs:
+  objects: nuclei

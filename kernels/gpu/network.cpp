@@ -1,0 +1,48 @@
+#include "kernels/gpu/network.h"
+
+namespace slidemill::gpu {
+namespace {
+
+Groups WithPlanes(Groups groups, int planes) {
+  groups.count[2] = planes;
+  return groups;
+}
+
+Image InputsOf(Stream& stream, const cpu::Layer& layer, const std::vector<Image>& layers, Size size) {
+  if (layer.sources.size() == 1 && layers[layer.sources[0]].size == size) return layers[layer.sources[0]];
+  Image inputs = NewImage(stream, size, 1, layer.inputs);
+  int first = 0;
+  for (const int index : layer.sources) {
+    const Image& source = layers[index];
+    stream.Launch("GatherInputs", WithPlanes(ItemPerPixel(size), source.planes), source.data, source.width(),
+                  source.height(), inputs.data, size.width, first);
+    first += source.planes;
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, const Rect& domain) {
+  std::vector<Image> layers;
+  for (const cpu::Layer& layer : network.layers) {
+    const Image out = NewImage(stream, domain.size().ReducedBy(1 << layer.level), 1, layer.channels);
+    if (layer.sources.empty()) {
+      stream.Launch("FoldImage", WithPlanes(ItemPerPixel(out.size), out.planes), rgb.data, rgb.width(), rgb.height(),
+                    domain, out.data);
+    } else {
+      stream.Launch(
+          "Convolve",
+          WithPlanes(GroupPerBlock(out.size, kConvolutionSide, kGroupSize), out.planes / cpu::Layer::kChannelGroup),
+          InputsOf(stream, layer, layers, out.size).data, layer.inputs, out.width(), out.height(),
+          stream.Upload(layer.weights), stream.Upload(layer.biases), stream.Upload(layer.shifts), out.data);
+    }
+    layers.push_back(out);
+  }
+  Image maps = NewLike(stream, rgb);
+  stream.Launch("UnfoldImage", WithPlanes(ItemPerPixel(maps.size), maps.planes), layers.back().data, domain, maps.data,
+                maps.width());
+  return maps;
+}
+
+}  // namespace slidemill::gpu

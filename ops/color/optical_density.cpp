@@ -1,0 +1,27 @@
+#include "kernels/gpu/pixels.h"
+#include "ops/color/stain_vectors.h"
+
+namespace slidemill {
+namespace {
+
+cpu::Vector3 Weights(const Arguments& args) { return {args.Number("red"), args.Number("green"), args.Number("blue")}; }
+
+Parameter Weight(const char* channel) { return Number(channel, "That channel's weight").Between(-4, 4).Default("0"); }
+
+}  // namespace
+
+extern const Operation kOpticalDensity{
+    .name = "optical_density",
+    .summary = "A weighted sum of the channels' optical densities, in steps of 1/1024",
+    .inputs = {{"image", Kind::kRgb}},
+    .parameters = {Weight("red"), Weight("green"), Weight("blue")},
+    .output = Always(Kind::kGray16, kDensity),
+    .works_under_objects = true,
+    .on_cpu = [](const Call& call) -> Value {
+      return cpu::StainDensity(call.In<Rgb>(), Weights(call.args), call.under);
+    },
+    .on_device =
+        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), Weights(call.args)); },
+};
+
+}  // namespace slidemill

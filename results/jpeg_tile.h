@@ -1,0 +1,16 @@
+// A tile of image.tif as a whole JPEG stream, in YCbCr.
+#pragma once
+
+#include <string>
+
+#include "core/image.h"
+
+namespace slidemill {
+
+// From this quality on, colour keeps its full resolution. Below, it is halved both ways.
+inline constexpr int kFullColorQuality = 90;
+
+// Beyond `area`, the edge pixels repeat, so that the padding does not ring into the image.
+std::string CompressJpegTile(const Rgb& image, const Rect& area, int side, int quality);
+
+}  // namespace slidemill
