@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -45,11 +46,11 @@ class Run:
     record: dict[str, Any]  # run.json
 
 
-def run_classic(slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
+def run_pipeline(pipeline: str, slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
     """Times the whole command, with its default outputs unless the flags say otherwise."""
     out = slide.with_suffix(".out")
     began = time.perf_counter()
-    process = start([*launcher, SLIDEMILL, "run", "classic", slide, "-o", out, "--quiet", *flags])
+    process = start([*launcher, SLIDEMILL, "run", pipeline, slide, "-o", out, "--quiet", *flags])
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     if status != 0:
@@ -57,3 +58,13 @@ def run_classic(slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
     record = json.loads((out / "run.json").read_text())
     shutil.rmtree(out)
     return Run(seconds, usage.ru_maxrss * 1024 / 1e6, record)
+
+
+def run_classic(slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
+    return run_pipeline("classic", slide, *flags, launcher=launcher)
+
+
+def print_medians(rounds: list[dict[str, float]]) -> None:
+    for name in rounds[0]:
+        values = [figures[name] for figures in rounds]
+        print(f"{name:<42}{median(values):8.3g}   (from {min(values):.3g} to {max(values):.3g})")

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from harness import ROOT, Run, make_slide, output_of, run_classic, shared_tool
+from harness import ROOT, Run, make_slide, output_of, print_medians, run_classic, run_pipeline, shared_tool
 
 SIDE = 16384
 TILES = (SIDE // 4096) ** 2
@@ -37,15 +37,11 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
         "  times as fast as reference.py": reference / (one_core.seconds / TILES),
         "  times the decoding": one_core.seconds / decoding,
         "  peak memory, MB": one_core.peak_megabytes,
+        "nuclei, times the time of classic": run_pipeline("nuclei", large, launcher=ONE_CORE).seconds / one_core.seconds,
+        "nuclei-net, the same": run_pipeline("nuclei-net", large, launcher=ONE_CORE).seconds / one_core.seconds,
         "at 0.25 um, times the decoding": run_classic(fine, launcher=ONE_CORE).seconds / decoding_seconds(fine),
     }
     return figures, one_core
-
-
-def print_medians(rounds: list[dict[str, float]]) -> None:
-    for name in rounds[0]:
-        values = [figures[name] for figures in rounds]
-        print(f"{name:<42}{median(values):8.3g}   (from {min(values):.3g} to {max(values):.3g})")
 
 
 def print_steps(runs: list[Run], decoding: float) -> None:

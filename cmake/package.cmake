@@ -6,6 +6,7 @@ install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES models/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The slidemill project")

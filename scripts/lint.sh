@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 scripts/packages.sh lint
 tools=build/lint-tools
 [[ -d $tools ]] || /usr/bin/python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet ruff==0.8.4 mypy==1.14.0
+"$tools/bin/pip" install --quiet ruff==0.8.4 mypy==1.14.0 numpy==1.26.4
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 

@@ -10,7 +10,7 @@ add_executable(resource_manager_tests worker/resource_manager_test.cpp)
 target_link_libraries(resource_manager_tests PRIVATE resource_manager GTest::gmock_main)
 
 add_library(test_cases STATIC ops/cases.cpp support/picture.cpp)
-target_link_libraries(test_cases PUBLIC resource_manager GTest::gmock_main)
+target_link_libraries(test_cases PUBLIC resource_manager GTest::gmock_main PRIVATE PkgConfig::deflate)
 target_compile_options(test_cases PRIVATE -O1)
 
 # So do those of the devices, which scripts/gpu-check.sh takes to a node that has no libraries.
@@ -18,6 +18,9 @@ add_executable(device_tests device/choice_test.cpp device/conformance_test.cpp)
 target_include_directories(device_tests PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(device_tests PRIVATE test_cases)
 
+# What the system tests need beside the program.
+add_executable(transform system/transform.cpp)
+target_link_libraries(transform PRIVATE ops)
 add_library(opencl_faults MODULE system/opencl_faults.cpp)
 target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
 

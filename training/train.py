@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=24000)
     parser.add_argument("--start", type=Path, help="goes on from the real weights of an earlier run")
     parser.add_argument("--rate", type=float, default=6e-3, help="the highest learning rate")
-    parser.add_argument("--plain", type=float, default=0, help="the share of crops that are not restained or degraded")
+    parser.add_argument("--plain", type=float, default=0.35, help="the share of crops that are not restained or degraded")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()

@@ -29,8 +29,14 @@ const Accelerators& GuardedDevices() {
   return *kDevices;
 }
 
-bool Agrees(Device& device, const Operation& operation, const Call& call) {
-  return HaveSameBytes(RunOnDevice(operation, call, operation.output(call).kind, device), operation.on_cpu(call));
+bool Agrees(Device& device, const Operation& operation, Call call) {
+  Counts on_cpu;
+  Counts on_device;
+  call.counts = &on_cpu;
+  const Value expected = operation.on_cpu(call);
+  call.counts = &on_device;
+  return HaveSameBytes(RunOnDevice(operation, call, operation.output(call).kind, device), expected) &&
+         on_device == on_cpu;
 }
 
 // With a core inside the window, and tissue in stripes.

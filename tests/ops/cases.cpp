@@ -1,11 +1,36 @@
 #include "tests/ops/cases.h"
 
+#include <libdeflate.h>
+
 #include "ops/catalog.h"
 #include "pipeline/settings.h"
 
 namespace slidemill::test {
 
 using enum Kind;
+
+namespace {
+
+// Random weights, in layers that pool, repeat and join their sources.
+std::string SmallModel() {
+  std::string bytes = "SMILLNET";
+  const auto append = [&](auto... values) {
+    (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+  };
+  std::minstd_rand random;
+  append(1, 3);
+  for (const auto& [level, first, second, channels, inputs] :
+       {std::array{1, 0, -1, 4, 12}, {2, 1, -1, 8, 4}, {1, 2, 1, 12, 12}}) {
+    append(level, first, second, channels);
+    for (int i = 0; i < channels; ++i) append(static_cast<int>(random() % 100000));
+    for (int i = 0; i < channels; ++i) append(9 + i % 3);
+    for (int i = 0; i < channels * inputs * 9; ++i) append(static_cast<int8_t>(random()));
+  }
+  append(libdeflate_crc32(0, bytes.data(), bytes.size()));
+  return bytes;
+}
+
+}  // namespace
 
 std::vector<Case> Cases() {
   std::vector<Case> cases{
@@ -38,6 +63,30 @@ std::vector<Case> Cases() {
        {"{}", "{size: 1}", "{size: 9, sigma: 2, amount: 0.7}", "{size: 31, sigma: 10, amount: 16}"},
        0.8},
       {"unsharp_mask", {kRgb}, {"{}"}, 0.52},
+      {"optical_density", {kRgb}, {"{red: 1}", "{red: -4, green: 0.3, blue: 4}"}, 0.51},
+      {"stain_normalize",
+       {kRgb},
+       {"{stains: [1, 0, 0, 0, 1, 0], target: [0, 0, 1, 1, 0, 0], first_level: 0.5, second_level: 0.9}"},
+       0.8},
+      {"mix", {kGray8, kGray8}, {"{a: 1.5, b: -0.25}"}, 0.5},
+      {"mix", {kGray8, kGray16}, {"{a: -1, b: 0.125}"}, 0.5},
+      {"mix", {kGray16, kGray8}, {"{b: -0.5}"}, 0.5},
+      {"mix", {kGray16, kGray16}, {"{a: 15, b: 15}", "{a: 0.5, b: -15}"}, 0.5},
+      {"rescale", {kGray8}, {"{low: 90, high: 120}", "{low: 0, high: 1, least_contrast: 300}"}, 0.5001},
+      {"rescale", {kGray16}, {"{low: 20, high: 900}"}, 0.5001},
+      {"wavelet_denoise",
+       {kGray8},
+       {"{wavelet: db2, levels: 2, block: 16, noise: 20}", "{wavelet: haar, threshold: 30.01, mode: hard, block: 16}"},
+       0.6},
+      {"wavelet_denoise", {kRgb}, {"{wavelet: haar, levels: 1, threshold: 9, block: 32}"}, 0.51},
+      {"wavelet_compress",
+       {kGray8},
+       {"{wavelet: db2, levels: 2, block: 32, energy: 0.97, keep: coefficients}",
+        "{wavelet: db2, levels: 2, block: 16, energy: 0.9}"},
+       0.51},
+      {"wavelet_detail", {kGray8}, {"{wavelet: coif1, levels: 1}", "{wavelet: haar, finest: 2}"}, 0.51},
+      {"network", {kRgb}, {"{model: small}"}},
+      {"classify", {kObjects, kGray8}, {"{weak: 50, moderate: 128, strong: 255}"}},
       {"fill_holes", {kMask}},
       {"label", {kMask}, {"{}", "{connectivity: 4}"}},
       {"area_threshold", {kMask}, {"{min: 2}", "{min: 3, max: 60, connectivity: 4}", "{max: 1}"}},
@@ -80,6 +129,8 @@ Signature SignatureOf(const Case& test, const std::string& arguments) {
                        ToArgument(ReadSetting(node != nullptr ? *node : Node{.scalar = parameter.fallback}, parameter),
                                   parameter, {}));
   }
+  if (signature.args.Has("model"))
+    signature.args.Set("model", Attachment{"small", std::make_shared<std::string>(SmallModel())});
   return signature;
 }
 

@@ -160,6 +160,15 @@ Row EdgeStatistics(const Pixels& pixels, const Pictures& in, const Signature& st
   return row;
 }
 
+Row Grade(const Pixels& pixels, const Pictures& in, const Signature& step) {
+  double sum = 0;
+  for (const Point p : pixels) sum += step.input_types[1].encoding.Decode(in[1][p]);
+  const auto reaches = [&](const char* bound) {
+    return sum / static_cast<double>(pixels.size()) >= step.args.Number(bound) ? 1.0 : 0.0;
+  };
+  return {reaches("weak") + reaches("moderate") + reaches("strong")};
+}
+
 }  // namespace
 
 std::map<std::string, Oracle> FeatureOracles() {
@@ -168,6 +177,7 @@ std::map<std::string, Oracle> FeatureOracles() {
       {"pixel_stats", PerObject(9, PixelStatistics)},
       {"gradient_stats", PerObject(9, GradientStatistics)},
       {"edge_stats", PerObject(10, EdgeStatistics)},
+      {"classify", PerObject(1, Grade)},
   };
 }
 

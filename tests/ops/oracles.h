@@ -17,6 +17,12 @@ inline constexpr int kMaxObjectSize = 9;  // of the frame that the operations ru
 std::map<std::string, Oracle> PixelOracles();
 std::map<std::string, Oracle> RegionOracles();
 std::map<std::string, Oracle> FeatureOracles();
+std::map<std::string, Oracle> WaveletOracles();
+
+// The harness takes a colour result apart, so a colour image is filtered as three grey ones, one above the other.
+Oracle PerChannel(const Oracle& gray);
+
+Picture NetworkOracle(const Pictures& in, const Signature& step);
 
 Picture ReconstructionOracle(const Picture& marker, const Picture& limit, int connectivity, int steps);
 

@@ -15,20 +15,6 @@ double Named(double color, const std::string& channel) {
   return ChannelOf(color, static_cast<int>(std::string("rgb").find(channel[0])));
 }
 
-// The harness takes a colour result apart, so a colour image is filtered as three grey ones, one above the other.
-Oracle PerChannel(const Oracle& gray) {
-  return [=](const Pictures& in, const Signature& step) {
-    if (step.input_types[0].kind != Kind::kRgb) return gray(in, step);
-    Picture stacked({in[0].size.width, 0});
-    for (int c = 0; c < 3; ++c) {
-      const Picture channel = gray({Draw(in[0].size, [&](Point p) { return ChannelOf(in[0][p], c); })}, step);
-      stacked.pixels.insert(stacked.pixels.end(), channel.pixels.begin(), channel.pixels.end());
-      stacked.size.height += channel.size.height;
-    }
-    return stacked;
-  };
-}
-
 Picture Blur(const Picture& image, double sigma, int radius) {
   const auto along = [&](const Picture& from, Point axis) {
     return Draw(from.size, [&](Point p) {
@@ -123,7 +109,52 @@ double Ratio(double color, double /*b*/, const Signature& step) {
          std::round(100 * step.args.Number("above")) * Named(color, step.args.Word("denominator"));
 }
 
+double Density(double color, int channel) { return -std::log10(std::max(ChannelOf(color, channel), 1.0) / 255); }
+
+double WeighDensities(double a, double /*b*/, const Signature& step) {
+  return 32768 + 1024 * (step.args.Number("red") * Density(a, 0) + step.args.Number("green") * Density(a, 1) +
+                         step.args.Number("blue") * Density(a, 2));
+}
+
+// For the case whose stains are pure red and green, and whose target's are pure blue and red.
+Picture Restain(const Pictures& in, const Signature& step) {
+  const int height = in[0].size.height;
+  return Draw({in[0].size.width, 3 * height}, [&](Point p) {
+    const double color = in[0][{p.x, p.y % height}];
+    const std::array densities{Density(color, 1) * step.args.Number("second_level") / 0.448, 0.0,
+                               Density(color, 2) + Density(color, 0) * step.args.Number("first_level") / 0.856};
+    return 255 * std::pow(10, -densities[p.y / height]);
+  });
+}
+
+double Mix(double a, double b, const Signature& step) {
+  const auto& [kind, encoding] = step.input_types[0];
+  const double sum =
+      step.args.Number("a") * encoding.Decode(a) + step.args.Number("b") * step.input_types[1].encoding.Decode(b);
+  return std::clamp(encoding.Encode(sum), 0.0, kind == Kind::kGray8 ? 255.0 : 65535.0);
+}
+
+double Rescale(double a, double /*b*/, const Signature& step) {
+  const double contrast =
+      std::max(step.args.Number("high") - step.args.Number("low"), step.args.Number("least_contrast"));
+  return std::clamp(50 + 100 * (step.input_types[0].encoding.Decode(a) - step.args.Number("low")) / contrast, 0.0,
+                    255.0);
+}
+
 }  // namespace
+
+Oracle PerChannel(const Oracle& gray) {
+  return [=](const Pictures& in, const Signature& step) {
+    if (step.input_types[0].kind != Kind::kRgb) return gray(in, step);
+    Picture stacked({in[0].size.width, 0});
+    for (int c = 0; c < 3; ++c) {
+      const Picture channel = gray({Draw(in[0].size, [&](Point p) { return ChannelOf(in[0][p], c); })}, step);
+      stacked.pixels.insert(stacked.pixels.end(), channel.pixels.begin(), channel.pixels.end());
+      stacked.size.height += channel.size.height;
+    }
+    return stacked;
+  };
+}
 
 Picture ReconstructionOracle(const Picture& marker, const Picture& limit, int connectivity, int steps) {
   Picture state = Draw(limit.size, [&](Point p) { return std::min(marker[p], limit[p]); });
@@ -146,7 +177,7 @@ Picture ReconstructionOracle(const Picture& marker, const Picture& limit, int co
 
 std::map<std::string, Oracle> PixelOracles() {
   using Step = const Signature&;
-  return {
+  std::map<std::string, Oracle> all{
       {"grayscale", PerPixel([](double a, double, Step) {
          return 0.299 * ChannelOf(a, 0) + 0.587 * ChannelOf(a, 1) + 0.114 * ChannelOf(a, 2);
        })},
@@ -157,6 +188,11 @@ std::map<std::string, Oracle> PixelOracles() {
          return (step.input_types[0].kind == Kind::kMask ? 1 : 255) - a;
        }))},
       {"subtract", PerPixel([](double a, double b, Step) { return std::max(a - b, 0.0); })},
+      {"optical_density", PerPixel(WeighDensities)},
+      {"stain_normalize", Restain},
+      {"mix", PerPixel(Mix)},
+      {"rescale", PerPixel(Rescale)},
+      {"network", NetworkOracle},
       {"threshold", PerPixel(Threshold)},
       {"and", PerPixel([](double a, double b, Step) { return a != 0 && b != 0; })},
       {"or", PerPixel([](double a, double b, Step) { return a != 0 || b != 0; })},
@@ -173,6 +209,8 @@ std::map<std::string, Oracle> PixelOracles() {
                                      static_cast<int>(step.args.Number("reach", -1)));
        }},
   };
+  all.merge(WaveletOracles());
+  return all;
 }
 
 }  // namespace slidemill::test

@@ -13,9 +13,9 @@ namespace {
 double Otsu(const Picture& image, const Picture& counted) {
   const Value gray = ToValue(image, Kind::kGray8);
   const Frame frame;
-  const auto estimator = MakeOtsuEstimator("below", {});
+  const auto estimator = MakeOtsuEstimator([](const OtsuSplit& split) { return Estimates{{{"below", split.level}}}; });
   estimator->Add({{.input_types = {{Kind::kGray8}}}, frame, {&gray}}, std::get<Mask>(ToValue(counted, Kind::kMask)));
-  return estimator->Finish().at("below");
+  return estimator->Finish().values.at("below");
 }
 
 TEST(Otsu, DividesWhereOpenCvDoes) {
