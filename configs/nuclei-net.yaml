@@ -10,12 +10,12 @@ stages:
       - {op: network, in: slide, model: monuseg, out: maps}
       - {op: channel, in: maps, channel: red}
       - {op: threshold, above: 128, out: mask}
-      - {op: channel, in: maps, channel: green}
-      - {op: threshold, above: 128, out: cores}
-      - {op: area_threshold, min: 0.9um2, out: seeds}
-      - {op: label, connectivity: 4, out: markers}
-      - {op: channel, in: maps, channel: blue, out: depth}
-      - {op: watershed, in: [depth, markers, mask], connectivity: 4}
+      - {op: channel, in: maps, channel: green, out: core}
+      - {op: threshold, above: 110, out: likely}
+      - {op: h_maxima, in: core, h: 20, out: summits}
+      - {op: and, in: [summits, likely]}
+      - {op: label, out: markers}
+      - {op: watershed, in: [core, markers, mask], connectivity: 4}
       - {op: area_threshold, min: 4um2, out: nuclei}
   - name: measure
     steps:

@@ -4,22 +4,26 @@ max_object_size: 48um
 stages:
   - name: segment
     steps:
-      - {op: optical_density, in: slide, red: 1, green: 0, blue: 0, out: density}
-      - {op: rescale, least_contrast: 0.1, out: even}
-      - {op: gaussian, sigma: 0.5um, out: smooth}
-      - {op: gaussian, in: even, sigma: 4um, out: around}
-      - {op: open, in: smooth, radius: 5.5um, out: opened}
-      - {op: mix, in: [smooth, around], a: 1.5, b: -0.5, out: sharp}
-      - {op: mix, in: [sharp, opened], b: -0.3, out: peaks}
-      - {op: rescale, least_contrast: 50, out: contrast}
-      - {op: threshold, above: 93, out: dark}
-      - {op: close, radius: 0um, out: closed}
+      # Hematoxylin absorbs red. Eosin and blood absorb green and blue, and so count against it.
+      - {op: optical_density, in: slide, red: 1, green: -0.1, blue: -0.2, out: density}
+
+      # What is darker than its surroundings, on a scale where the slide's stroma is 50 and its nuclei are 150.
+      - {op: gaussian, sigma: 5um, out: around}
+      - {op: mix, in: [density, around], b: -0.68, out: peaks}
+      - {op: rescale, least_contrast: 0.06, out: contrast}
+
+      # Outlines at a low threshold, filled so that vesicular nuclei are whole, and kept if a part is strong.
+      - {op: threshold, above: 81, out: weak}
       - {op: fill_holes}
-      - {op: open, radius: 1um, out: mask}
+      - {op: open, radius: 1.25um, out: candidates}
+      - {op: threshold, in: contrast, above: 105, out: strong}
+      - {op: area_threshold, min: 1um2, out: seeds}
+      - {op: reconstruct, in: [seeds, candidates], out: mask}
+
+      # Touching nuclei part where the mask narrows.
       - {op: distance_transform, out: distance}
-      - {op: mix, in: [distance, contrast], b: 0, out: mixed}
-      - {op: gaussian, sigma: 0.5um, out: relief}
-      - {op: h_maxima, h: 0.2um, out: summits}
+      - {op: gaussian, sigma: 0.25um, out: relief}
+      - {op: h_maxima, h: 0.25um, out: summits}
       - {op: label, out: markers}
       - {op: watershed, in: [relief, markers, mask]}
       - {op: area_threshold, min: 8um2, max: 400um2, out: nuclei}
