@@ -27,9 +27,11 @@ slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
 slidemill_library(ops PUBLIC kernels_gpu PRIVATE PkgConfig::deflate)
 slidemill_library(scheduler PUBLIC core)
 slidemill_library(slide PUBLIC kernels_cpu
-                  PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png openslide pugixml::pugixml)
+                  PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png openslide pugixml::pugixml
+                          nlohmann_json::nlohmann_json)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
-slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg)
+slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json
+                  PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg PkgConfig::png)
 slidemill_library(transport PUBLIC results PRIVATE MPI::MPI_CXX cereal::cereal)
 
 # Apart from the rest of worker/, so that it can be tested and timed without MPI or slide libraries.
@@ -48,8 +50,9 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SLID
 
 include(cmake/kernels.cmake)
 include(cmake/embed_model.cmake)
-include(cmake/embed_pipelines.cmake)
-target_include_directories(pipeline PRIVATE ${PROJECT_BINARY_DIR}/generated)
+include(cmake/embed_texts.cmake)
+embed_texts(pipeline configs/*.yaml STEM built_in_pipelines.inc)
+embed_texts(results results/pages/* FILENAME pages.inc)
 
 # SSSE3 without SSE4 is older than any cluster.
 target_compile_definitions(kernels_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)

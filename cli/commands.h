@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/geometry.h"
+
 namespace slidemill {
 
 enum ExitCode : uint8_t {
@@ -25,6 +27,8 @@ struct RunOptions {
   std::vector<std::string> devices;
   std::optional<std::string> scheduler;
   std::optional<std::string> trace;
+  std::optional<std::string> roi;
+  std::optional<std::string> labels;
   std::optional<double> mpp;
   std::optional<int> tile_size;
   std::optional<int> jpeg_quality;  // zero for Deflate
@@ -39,6 +43,7 @@ struct RunOptions {
 int RunCommand(const RunOptions& options);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
 int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json);
+int PreviewCommand(const RunOptions& options, const Rect& wanted);
 int EvaluateCommand(RunOptions options, bool as_json);
 int StatusCommand(const std::string& out);
 
@@ -48,5 +53,8 @@ int CalibrateCommand(const std::vector<std::string>& devices, std::optional<int>
 // With an empty name, they list all.
 int OpsCommand(const std::string& name, bool as_markdown);
 int PipelinesCommand(const std::string& name);
+// Without a pipeline, the reference page of them all.
+int ColumnsCommand(const RunOptions& options);
+int SchemaCommand();
 
 }  // namespace slidemill

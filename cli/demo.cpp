@@ -54,6 +54,7 @@ int DemoCommand(const std::string& out, const std::vector<std::string>& command)
   list(folder.DataFile(Output::kTable), "a row of features for each nucleus");
   list(folder.DataFile(Output::kGeoJson), "their outlines: open the slide in QuPath and drop this on it");
   list(folder.DataFile(Output::kLabels), "their ids, as an image");
+  list(JobFolder{out}.Report(), "the run at a glance, in a browser");
   list(folder.Summary(), "the slide's totals and means");
   fmt::print("\nNow a slide of your own:\n\n  {} run classic YOUR.svs -o out\n", command[0]);
   return kExitDone;

@@ -12,17 +12,12 @@
 namespace slidemill {
 namespace {
 
-std::vector<Path> TrueLabelFiles(const Cohort& cohort, const Path& manifest) {
-  const size_t column = std::ranges::find(cohort.column_names, "labels", Lowercase) - cohort.column_names.begin();
-  std::vector<Path> files;
-  for (size_t i = 0; i < cohort.slides.size(); ++i) {
-    if (column >= cohort.cells[i].size() || cohort.cells[i][column].empty()) {
-      throw UsageError("{} names no label image for {}; evaluate needs a manifest with the columns path and labels",
-                       manifest.string(), cohort.slides[i].path);
-    }
-    files.push_back(LocateFromManifest(manifest.parent_path(), cohort.cells[i][column]));
+void CheckAllAreLabelled(const Cohort& cohort, const std::string& manifest) {
+  for (const SlideInput& slide : cohort.slides) {
+    if (!slide.labels.empty()) continue;
+    throw UsageError("{} names no label image for {}; evaluate needs a manifest with the columns path and labels",
+                     manifest, slide.path);
   }
-  return files;
 }
 
 // Throws SlideError.
@@ -30,13 +25,13 @@ Accuracy ScoreSlide(const SlideFolder& folder, const Path& true_labels) {
   const SlideRow row = LoadSummary(folder).value_or(StoredSummary{}).row;
   if (!row.HasResults()) throw SlideError("{}", row.message);
   const auto figure = [&](std::string_view name) { return row.figures[IndexOfFigure(name)].value_or(1); };
-  const LabelPlane truth = ReadLabelFile(true_labels);
+  const LabelPlane truth = ReadWholeLabelFile(true_labels);
   if (truth.width() != figure("width") || truth.height() != figure("height")) {
     throw SlideError("{} has {} x {} pixels, but the image has {} x {}", true_labels.string(), truth.width(),
                      truth.height(), figure("width"), figure("height"));
   }
   const auto factor = static_cast<int>(std::lround(figure("analysis_mpp") / figure("mpp")));
-  return Score(truth, ReadLabelFile(folder.DataFile(Output::kLabels)), factor);
+  return Score(truth, ReadWholeLabelFile(folder.DataFile(Output::kLabels)), factor);
 }
 
 Json ToJson(const Accuracy& scores) {
@@ -57,14 +52,14 @@ void PrintTable(const Json& report) {
 }
 
 // An image that fails counts as zero, so that failing never improves the mean.
-int Report(const Cohort& cohort, const std::vector<Path>& true_labels, const JobFolder& out, bool as_json) {
+int Report(const Cohort& cohort, const JobFolder& out, bool as_json) {
   Json report{{"images", Json::array()}, {"mean", ToJson(Accuracy{})}};
   int exit_code = kExitDone;
   for (size_t i = 0; i < cohort.slides.size(); ++i) {
     const std::string& id = cohort.slides[i].id;
     Json& entry = report["images"].emplace_back(Json{{"id", id}});
     try {
-      entry.update(ToJson(ScoreSlide(out.Slide(id), true_labels[i])));
+      entry.update(ToJson(ScoreSlide(out.Slide(id), cohort.slides[i].labels)));
     } catch (const SlideError& error) {
       log::Write(log::Level::kError, fmt::format("{} counts as zero: {}", id, error.what()));
       entry.update(ToJson(Accuracy{}));
@@ -78,22 +73,11 @@ int Report(const Cohort& cohort, const std::vector<Path>& true_labels, const Job
   return exit_code;
 }
 
-struct ScratchFolder {
-  ScratchFolder() = default;
-  ScratchFolder(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  Path path = std::filesystem::temp_directory_path() / ("slidemill-" + UniqueName());
-};
-
 }  // namespace
 
 int EvaluateCommand(RunOptions options, bool as_json) {
   const Cohort cohort = ListCohort(options.inputs, options.mpp);
-  const std::vector<Path> true_labels = TrueLabelFiles(cohort, options.inputs[0]);
+  CheckAllAreLabelled(cohort, options.inputs[0]);
   const ScratchFolder scratch;
   if (options.out.empty()) options.out = scratch.path.string();
   options.write = {"labels"};
@@ -101,7 +85,7 @@ int EvaluateCommand(RunOptions options, bool as_json) {
   log::SetThreshold(log::Level::kWarning);
   const int exit_code = RunCommand(options);
   if (RankFromLauncher().value_or(0) != 0 || exit_code == kExitStopped) return exit_code;
-  return Report(cohort, true_labels, JobFolder{options.out}, as_json);
+  return Report(cohort, JobFolder{options.out}, as_json);
 }
 
 }  // namespace slidemill

@@ -19,8 +19,9 @@ namespace {
 constexpr const char* kExamples = R"(
 Examples:
   slidemill demo
-  slidemill run classic slide.svs -o out
-  mpirun -n 8 slidemill run classic manifest.csv -o out --write table,labels
+  slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look
+  slidemill run nuclei slide.svs -o out
+  mpirun -n 8 slidemill run nuclei manifest.csv -o out --write table,labels
   slidemill pipelines basic > mine.yaml
   slidemill run mine.yaml slides/ -o out --set dark.below=otsu
 
@@ -58,6 +59,19 @@ std::optional<int> ParseJpegQuality(const std::string& text) {
   if (text == "deflate") return 0;
   if (text == "jpeg") return 85;
   return text.starts_with("jpeg:") ? WholeNumberBetween(1, 100)(text.substr(5)) : std::nullopt;
+}
+
+std::optional<Rect> ParseRegion(const std::string& text) {
+  std::vector<int> numbers;
+  for (const std::string_view part : Split(text, ',')) {
+    numbers.push_back(WholeNumberBetween(numbers.size() < 2 ? 0 : 1, 1 << 24)(std::string(part)).value_or(-1));
+  }
+  if (numbers.size() != 4 || std::ranges::min(numbers) < 0) return std::nullopt;
+  return Rect::At({numbers[0], numbers[1]}, {numbers[2], numbers[3]});
+}
+
+CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, const std::vector<std::string>& examples) {
+  return app.add_subcommand(name, summary)->footer("\nExamples:\n  " + Join(examples, "\n  "));
 }
 
 void AddMpp(CLI::App& command, std::optional<double>& mpp) {
@@ -100,19 +114,51 @@ void AddRunFiles(CLI::App& run, RunOptions& options) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
+  run.add_option("--roi", options.roi, "GeoJSON, as QuPath exports it. Only the objects in its polygons are kept")
+      ->type_name("FILE");
   AddParsed(run, "--image-compression", options.jpeg_quality,
             "Of image.tif. Default: deflate, which is lossless. Q is 85 by default",
             "deflate, jpeg, or jpeg:Q with a quality from 1 to 100", ParseJpegQuality)
       ->type_name("deflate|jpeg[:Q]");
 }
 
-void AddRunOptions(CLI::App& run, RunOptions& options) {
-  run.add_option_function<std::string>(
-         "--set", [&options](const std::string& text) { options.overrides.push_back(text); },
-         "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
+// Those that decide what is found.
+void AddAnalysisOptions(CLI::App& command, RunOptions& options) {
+  command
+      .add_option_function<std::string>(
+          "--set", [&options](const std::string& text) { options.overrides.push_back(text); },
+          "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
       ->trigger_on_parse()
       ->type_name("KEY=VALUE");
-  AddMpp(run, options.mpp);
+  AddMpp(command, options.mpp);
+  command.add_option("--labels", options.labels, "A label image in TIFF or PNG, which the pipeline sees as `labels`")
+      ->type_name("FILE");
+  command.add_flag("--skip-damaged", options.skip_damaged,
+                   "Treats undecodable tiles as missing; the slide ends as partial");
+}
+
+void AddThreads(CLI::App& command, RunOptions& options) {
+  AddParsed(command, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node",
+            "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))
+      ->type_name("N");
+}
+
+void AddPreviewOptions(CLI::App& preview, RunOptions& options, std::optional<Rect>& region) {
+  AddPipeline(preview, options);
+  preview.add_option("SLIDE", options.inputs, "A slide or an image")->required()->type_name("");
+  AddParsed(preview, "--region", region, "Its left, top, width and height, in pixels of level 0",
+            "four whole numbers, such as 2000,1000,512,512", ParseRegion)
+      ->required()
+      ->type_name("X,Y,W,H");
+  preview.add_option("-o,--out", options.out, "The folder for the pictures. An earlier preview there is replaced")
+      ->required()
+      ->type_name("DIR");
+  AddAnalysisOptions(preview, options);
+  AddThreads(preview, options);
+}
+
+void AddRunOptions(CLI::App& run, RunOptions& options) {
+  AddAnalysisOptions(run, options);
   AddTileSize(run, options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096");
   AddDevices(run, options.devices);
   AddParsed(
@@ -121,14 +167,10 @@ void AddRunOptions(CLI::App& run, RunOptions& options) {
       [](const std::string& text) { return text == "pats" || text == "fcfs" ? std::optional(text) : std::nullopt; })
       ->type_name("pats|fcfs");
   run.add_option("--trace", options.trace, "Writes a timeline in Chrome's trace format")->type_name("FILE");
-  AddParsed(run, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node",
-            "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))
-      ->type_name("N");
+  AddThreads(run, options);
   AddParsed(run, "--memory", options.memory, "Per rank, such as 8G. Default: from the machine, cgroup or SLURM",
             "a size such as 512M or 8G", ParseByteCount)
       ->type_name("SIZE");
-  run.add_flag("--skip-damaged", options.skip_damaged,
-               "Treats undecodable tiles as missing; the slide ends as partial");
   run.add_flag("--overwrite", options.overwrite, "Discards what OUT holds from a different run");
   AddParsed(run, "--worker-timeout", options.worker_timeout,
             "Seconds of silence after which a rank counts as lost. Default: 30", "seconds, from 1 to 86400",
@@ -171,37 +213,56 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   std::string name;
   std::string folder = "slidemill-demo";
   bool for_machines = false;
-  CLI::App* run = app.add_subcommand("run", "Runs a pipeline on slides, alone or under mpirun");
+  CLI::App* run = AddCommand(app, "run", "Runs a pipeline on slides, alone or under mpirun",
+                             {"slidemill run nuclei slide.svs -o out",
+                              "slidemill run nuclei slide.svs -o out --roi tumour.geojson --set weak.above=90",
+                              "slidemill run measure slide.svs -o out --labels masks.tif",
+                              "slidemill run sharpen slides/ -o out --image-compression jpeg"});
   AddRunFiles(*run, options);
   AddRunOptions(*run, options);
+  std::optional<Rect> region;
+  CLI::App* preview =
+      AddCommand(app, "preview", "Draws every step of a pipeline for one region of a slide",
+                 {"slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look --set weak.above=90"});
+  AddPreviewOptions(*preview, options, region);
   CLI::App* evaluate =
-      app.add_subcommand("evaluate", "Scores a pipeline against a manifest's label images: AJI, Dice, F1 and PQ");
+      AddCommand(app, "evaluate", "Scores a pipeline against a manifest's label images: AJI, Dice, F1 and PQ",
+                 {"slidemill evaluate nuclei labelled.csv --set weak.above=90"});
   AddPipeline(*evaluate, options);
   evaluate->add_option("MANIFEST", name, "With the columns path and labels")->required()->type_name("");
   evaluate->add_flag("--json", for_machines, "Prints JSON");
   evaluate->add_option("-o,--out", options.out, "Keeps the run's output there. Default: a temporary folder")
       ->type_name("OUT");
   AddRunOptions(*evaluate, options);
-  CLI::App* demo = app.add_subcommand("demo", "Draws a synthetic H&E slide and analyses it");
+  CLI::App* demo = AddCommand(app, "demo", "Draws a synthetic H&E slide and analyses it", {"slidemill demo -o try"});
   demo->add_option("-o,--out", folder, "The output folder. Default: slidemill-demo")->type_name("OUT");
-  CLI::App* inspect =
-      app.add_subcommand("inspect", "Says of each slide whether it opens, and its size, codec and scale");
+  CLI::App* inspect = AddCommand(app, "inspect", "Says of each slide whether it opens, and its size, codec and scale",
+                                 {"slidemill inspect slides/"});
   inspect->add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests")
       ->required()
       ->type_name("");
   inspect->add_flag("--json", for_machines, "Prints JSON");
   AddMpp(*inspect, options.mpp);
-  CLI::App* status = app.add_subcommand("status", "Shows the progress of a running or stopped job");
+  CLI::App* status =
+      AddCommand(app, "status", "Shows the progress of a running or stopped job", {"slidemill status out"});
   status->add_option("OUT", folder, "The job's output folder")->required()->type_name("");
-  CLI::App* ops = app.add_subcommand("ops", "Lists the operations, or describes one");
+  CLI::App* ops = AddCommand(app, "ops", "Lists the operations, or describes one", {"slidemill ops watershed"});
   ops->add_option("NAME", name, "An operation")->type_name("");
   ops->add_flag("--markdown", for_machines, "Prints the reference page");
-  CLI::App* pipelines = app.add_subcommand("pipelines", "Lists the built-in pipelines, or prints one");
+  CLI::App* pipelines = AddCommand(app, "pipelines", "Lists the built-in pipelines, or prints one",
+                                   {"slidemill pipelines nuclei > mine.yaml"});
   pipelines->add_option("NAME", name, "A built-in pipeline")->type_name("");
 
-  CLI::App* devices = app.add_subcommand("devices", "Lists the CPU and the accelerators of this machine");
+  CLI::App* columns = AddCommand(app, "columns", "Defines the columns of the tables, or those of one pipeline",
+                                 {"slidemill columns measure"});
+  columns->add_option("PIPELINE", options.pipeline, "A YAML file, or a built-in pipeline")->type_name("");
+  CLI::App* schema = AddCommand(app, "schema", "Prints a JSON Schema, with which editors complete pipeline files",
+                                {"slidemill schema > pipeline.schema.json"});
+  CLI::App* devices =
+      AddCommand(app, "devices", "Lists the CPU and the accelerators of this machine", {"slidemill devices"});
   CLI::App* calibrate =
-      app.add_subcommand("calibrate", "Times every operation on each GPU, so that runs start from true speedups");
+      AddCommand(app, "calibrate", "Times every operation on each GPU, so that runs start from true speedups",
+                 {"slidemill calibrate --devices cuda"});
   AddDevices(*calibrate, options.devices);
   AddTileSize(*calibrate, options.tile_size,
               "Of the drawn tile. Default: 4096, or 1024 on a device that is really the CPU");
@@ -227,6 +288,9 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
     return EvaluateCommand(options, for_machines);
   }
   if (!is_rank_0) return kExitDone;
+  if (&command == preview) return PreviewCommand(options, *region);
+  if (&command == columns) return ColumnsCommand(options);
+  if (&command == schema) return SchemaCommand();
   if (&command == inspect) return InspectCommand(options.inputs, options.mpp, for_machines);
   if (&command == devices) return DevicesCommand();
   if (&command == calibrate) return CalibrateCommand(options.devices, options.tile_size);

@@ -1,10 +1,10 @@
 // `slidemill ops` and `slidemill pipelines`, from the same declarations that check and run a pipeline.
+#include "cli/columns.h"
 #include "cli/commands.h"
 #include "core/text.h"
 #include "ops/catalog.h"
 #include "pipeline/built_in.h"
 #include "pipeline/settings.h"
-#include "results/record.h"
 
 namespace slidemill {
 namespace {
@@ -20,14 +20,20 @@ std::string DescribeDefault(const Parameter& parameter) {
   return parameter.fallback.empty() ? "optional" : "default " + parameter.fallback;
 }
 
-// With the names that they have on a slide with a scale.
+// With its defaults, on an 8-bit image and a slide with a scale.
 std::vector<Column> ColumnsOf(const Operation& operation) {
   if (!operation.columns) return {};
-  std::vector<Column> columns =
-      operation.columns({.input_names = std::vector<std::string>(operation.inputs.size(), "IMAGE")});
+  Signature step{.input_types = std::vector<Type>(operation.inputs.size()),
+                 .input_names = std::vector<std::string>(operation.inputs.size(), "IMAGE")};
+  for (const Parameter& parameter : operation.parameters) {
+    if (parameter.fallback.empty()) continue;
+    step.args.Set(parameter.name, ToArgument(ReadSetting({.scalar = parameter.fallback}, parameter), parameter, {}));
+  }
+  std::vector<Column> columns = operation.columns(step);
   for (Column& column : columns) {
-    column.name = ColumnName(column, {.level0_mpp = 1});
-    if (column.dimension == Column::Dimension::kPosition) column.definition += ", in level-0 pixels";
+    column = AsInTable(column);
+    if (column.unit.starts_with(Encoding().Unit()))
+      column.unit.replace(0, std::string_view(Encoding().Unit()).size(), "the image's");
   }
   return columns;
 }
@@ -40,7 +46,8 @@ void PrintAsText(const Operation& operation) {
                DescribeDefault(parameter));
   }
   if (operation.columns) fmt::print("\ncolumns:\n");
-  for (const Column& column : ColumnsOf(operation)) fmt::print("  {:<26}{}\n", column.name, column.definition);
+  for (const Column& column : ColumnsOf(operation))
+    fmt::print("  {:<35}{}{}\n", column.name, column.definition, column.unit.empty() ? "" : " (" + column.unit + ")");
 }
 
 void PrintAsMarkdown(const Operation& operation) {
@@ -50,8 +57,7 @@ void PrintAsMarkdown(const Operation& operation) {
     fmt::print("| `{}` | {} | {} | {} |\n", parameter.name, parameter.help, DescribeValues(parameter),
                DescribeDefault(parameter));
   }
-  if (operation.columns) fmt::print("\n| Column | Definition |\n|---|---|\n");
-  for (const Column& column : ColumnsOf(operation)) fmt::print("| `{}` | {} |\n", column.name, column.definition);
+  if (operation.columns) PrintColumns(ColumnsOf(operation));
 }
 
 }  // namespace

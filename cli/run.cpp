@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/progress.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -67,8 +68,7 @@ int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Re
 
 Commission Prepare(const RunOptions& options, const Resources& resources) {
   if (options.out.empty()) throw UsageError("-o needs the name of a folder");
-  Job job{FindPipeline(options.pipeline), std::filesystem::absolute(options.out).string()};
-  job.pipeline.overrides = options.overrides;
+  Job job{SourceOf(options), std::filesystem::absolute(options.out).string()};
   job.skip_damaged = options.skip_damaged;
   job.overwrite = options.overwrite;
   job.worker_timeout = options.worker_timeout.value_or(job.worker_timeout);
@@ -77,12 +77,11 @@ Commission Prepare(const RunOptions& options, const Resources& resources) {
 
   Pipeline pipeline = LoadPipeline(job.pipeline);
   CheckPinnedDevices(pipeline, resources.accelerators);
-  for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
   job.outputs = ChooseOutputs(options.write, pipeline);
   if (std::ranges::count(job.outputs, Output::kImage) > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
   job.tile_size = ChooseTileSize(options, pipeline, resources);
   if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
-  Cohort cohort = ListCohort(options.inputs, options.mpp);
+  Cohort cohort = CohortOf(options, pipeline);
   CheckIdsDiffer(cohort);
   return {std::move(job), std::move(pipeline), std::move(cohort), options.command};
 }
@@ -103,8 +102,8 @@ int Conclude(const RunStatus& status, const RunOptions& options) {
     return kExitStopped;
   }
   if (options.prints_outcome) {
-    fmt::print("{} in {}; see {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
-               JobFolder{options.out}.SlideTable().string());
+    fmt::print("{} in {}; see {} and {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
+               JobFolder{options.out}.SlideTable().string(), JobFolder{options.out}.Report().string());
   }
   return status.slides.contains("failed") ? kExitSlideFailed : kExitDone;
 }

@@ -5,18 +5,19 @@ stages:
   - name: segment
     steps:
       # Hematoxylin absorbs red. Eosin and blood absorb green and blue, and so count against it.
-      - {op: optical_density, in: slide, red: 1, green: -0.1, blue: -0.2, out: density}
+      - {op: optical_density, in: slide, red: 1, green: -0.2, blue: -0.25, out: density}
+      - {op: rescale, least_contrast: 0.05, out: even}
 
-      # What is darker than its surroundings, on a scale where the slide's stroma is 50 and its nuclei are 150.
-      - {op: gaussian, sigma: 5um, out: around}
-      - {op: mix, in: [density, around], b: -0.68, out: peaks}
-      - {op: rescale, least_contrast: 0.06, out: contrast}
+      # What is darker than its surroundings. After each rescale, the slide's stroma is 50 and its nuclei are 150.
+      - {op: gaussian, sigma: 4um, out: around}
+      - {op: mix, in: [even, around], a: 4.3, b: -3.3, out: peaks}
+      - {op: rescale, least_contrast: 30, out: contrast}
 
-      # Outlines at a low threshold, filled so that vesicular nuclei are whole, and kept if a part is strong.
-      - {op: threshold, above: 81, out: weak}
+      # Outlines at a low threshold, filled so that vesicular nuclei are whole, and kept if a part is well stained.
+      - {op: threshold, above: 86, out: weak}
       - {op: fill_holes}
       - {op: open, radius: 1.25um, out: candidates}
-      - {op: threshold, in: contrast, above: 105, out: strong}
+      - {op: threshold, in: even, above: 100, out: strong}
       - {op: area_threshold, min: 1um2, out: seeds}
       - {op: reconstruct, in: [seeds, candidates], out: mask}
 

@@ -106,4 +106,18 @@ void PublishFile(const Path& path, std::string_view bytes, DraftFile::Safety saf
 // Sixteen hexadecimal digits that no other call, in any process, returns.
 std::string UniqueName();
 
+// A name for a folder that is removed, with all that it holds, when this goes.
+struct ScratchFolder {
+  explicit ScratchFolder(const Path& parent = std::filesystem::temp_directory_path())
+      : path(parent / (".slidemill-" + UniqueName())) {}
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+
+  Path path;
+};
+
 }  // namespace slidemill

@@ -30,6 +30,7 @@ struct Size {
   int height = 0;
 
   int64_t Area() const { return int64_t{width} * height; }
+  int Longest() const { return std::max(width, height); }
   // The size after a reduction by `factor`. Partial blocks count.
   Size ReducedBy(int factor) const { return {CeilDiv(width, factor), CeilDiv(height, factor)}; }
   bool operator==(const Size&) const = default;

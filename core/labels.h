@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "core/geometry.h"
 
 namespace slidemill {
@@ -23,12 +24,32 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
+// Over some pixels, their number and twice the sums of their centres.
+struct PixelSums {
+  int64_t area = 0;
+  int64_t twice_x = 0;
+  int64_t twice_y = 0;
+
+  void Add(const Rect& row) {
+    area += row.width();
+    twice_x += int64_t{row.width()} * (row.x0 + row.x1);
+    twice_y += int64_t{row.width()} * (row.y0 + row.y1);
+  }
+};
+
+// What a label is in the user's own label image.
+struct SourceLabel {
+  uint32_t id = 0;
+  bool is_large = false;  // over the whole slide, which a tile cannot tell
+};
+
 // A label image. Its runs are in raster order and as long as they can be. Labels go from 0 to count - 1 in
 // the order of their anchors: a region's anchor is its first pixel in raster order.
 struct Labels {
   Size size;
   uint32_t count = 0;
   std::vector<Run> runs;
+  std::vector<SourceLabel> sources;  // by label, if they are imported
 };
 
 // One region: its runs in raster order, and their bounding box.
@@ -36,6 +57,7 @@ struct Object {
   std::span<const Run> runs;
   Rect box;
   int area = 0;
+  uint32_t source_id = 0;  // of the imported label under its anchor, if there is one
 
   Point anchor() const { return {runs[0].x0, runs[0].y}; }
 };
@@ -49,6 +71,16 @@ struct Objects {
   std::vector<Object> list;
   std::vector<Run> runs;
   int64_t oversize_area = 0;  // pixels of the regions that were left out for their size
+  // Set if these are rings. An object may have none, so a ring's runs carry the index of theirs as their label.
+  std::optional<size_t> owners;
+};
+
+// An imported label that is wider or taller than `max_object_size`. It is in analysis pixels.
+struct LargeLabel {
+  uint32_t id = 0;
+  Point anchor;
+  Rect box;
+  PixelSums sums;
 };
 
 }  // namespace slidemill

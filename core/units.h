@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/geometry.h"
+#include "core/labels.h"
 
 namespace slidemill {
 
@@ -45,6 +46,12 @@ struct Scale {
   double PixelSide() const { return level0_mpp.value_or(1) * factor; }
   // In analysis pixels or their squares. A quantity in microns requires `level0_mpp`.
   double ToPixels(const Quantity& quantity) const;
+  Level0Position CentroidOf(const PixelSums& sums) const {
+    const auto mean = [&](int64_t twice) {
+      return static_cast<double>(twice) * factor / static_cast<double>(2 * sums.area);
+    };
+    return {mean(sums.twice_x), mean(sums.twice_y)};
+  }
   // The level-0 pixel corner at an analysis pixel's corner.
   Point CornerAtLevel0(Point corner) const {
     return {std::min(corner.x * factor, level0.width), std::min(corner.y * factor, level0.height)};

@@ -35,6 +35,20 @@ bool IsMissing(const std::string& cell) {
   return std::ranges::count(kSpellings, Lowercase(cell)) > 0;
 }
 
+// A manifest from Windows parts folders with backslashes.
+Path LocateFromManifest(const Path& folder, std::string written) {
+  std::error_code unreadable;
+  if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
+    std::ranges::replace(written, '\\', '/');
+  }
+  return folder / written;
+}
+
+std::string FileIn(int column, const std::vector<std::string>& cells, const Path& manifest) {
+  if (column < 0 || IsMissing(cells[column])) return {};
+  return std::filesystem::absolute(LocateFromManifest(manifest.parent_path(), cells[column])).string();
+}
+
 class CohortBuilder {
  public:
   explicit CohortBuilder(std::optional<double> mpp) : mpp_(mpp) {}
@@ -88,9 +102,6 @@ class CohortBuilder {
     const std::string name = path.string();
     const Manifest manifest = ParseManifest(DecodeText(ReadUserFile(path, kLargestManifest), name), name);
     if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
-    if (manifest.Find("roi") >= 0) {
-      log::Warning("{}: the roi column is carried into slides.csv, but whole slides are analysed", name);
-    }
     const int path_column = manifest.Find("path");
     const int id_column = manifest.Find("id");
     const int mpp_column = manifest.Find("mpp");
@@ -115,6 +126,8 @@ class CohortBuilder {
       const Path file = LocateFromManifest(path.parent_path(), written);
       AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
                mpp);
+      cohort_.slides.back().roi = FileIn(manifest.Find("roi"), cells, path);
+      cohort_.slides.back().labels = FileIn(manifest.Find("labels"), cells, path);
       cohort_.cells.back().resize(cohort_.column_names.size());
       for (const auto& [from, to] : carried) cohort_.cells.back()[to] = cells[from];
     }
@@ -137,15 +150,6 @@ Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> 
   CohortBuilder builder(mpp);
   for (const std::string& input : inputs) builder.AddInput(input);
   return builder.Take();
-}
-
-// A manifest from Windows parts folders with backslashes.
-Path LocateFromManifest(const Path& folder, std::string written) {
-  std::error_code unreadable;
-  if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
-    std::ranges::replace(written, '\\', '/');
-  }
-  return folder / written;
 }
 
 void CheckIdsDiffer(const Cohort& cohort) {

@@ -14,9 +14,6 @@ namespace slidemill {
 // Throws UsageError.
 Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp);
 
-// The file that a cell of a manifest in `folder` names.
-Path LocateFromManifest(const Path& folder, std::string written);
-
 // Throws UsageError if two slides would share a folder.
 void CheckIdsDiffer(const Cohort& cohort);
 

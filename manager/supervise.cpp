@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/stop_signal.h"
+#include "results/report.h"
 
 namespace slidemill {
 namespace {
@@ -58,6 +59,7 @@ class Supervisor {
     Trace([&] { trace_->Publish(); });
     const char* state = graph_.IsDone() ? "done" : "stopped";
     const bool is_saved = Save(state);
+    if (is_saved) Report();
     return {StatusNow(is_saved ? state : "stopped"), std::ranges::all_of(manager_.workers(), &WorkerState::has_left)};
   }
 
@@ -79,6 +81,13 @@ class Supervisor {
 
   void ListenBriefly(const std::function<bool()>& until) {
     Listen([&, deadline = Now() + kGrace] { return until() || Now() > deadline; }, [] {});
+  }
+
+  // It only shows what the other files hold, and the same command makes it again.
+  void Report() const try {
+    PublishReport(folder_, commission_.cohort, graph_.rows());
+  } catch (const std::runtime_error& error) {
+    log::Warning("there is no report: {}", error.what());
   }
 
   // A trace is not worth the job.

@@ -8,7 +8,7 @@ extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution,
     kInvert, kSubtract, kMix, kRescale, kThreshold, kAnd, kOr, kXor, kGaussian, kUnsharpMask, kWaveletDenoise,
     kWaveletCompress, kWaveletDetail, kNetwork, kErode, kDilate, kOpen, kClose, kReconstruct, kFillHoles, kLabel,
     kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats, kGradientStats, kEdgeStats,
-    kClassify;
+    kTextureFeatures, kWaveletEnergy, kRing, kClassify;
 
 std::span<const Operation* const> AllOperations() {
   static constexpr std::array kAll{
@@ -47,6 +47,9 @@ std::span<const Operation* const> AllOperations() {
       &kPixelStats,
       &kGradientStats,
       &kEdgeStats,
+      &kTextureFeatures,
+      &kWaveletEnergy,
+      &kRing,
       &kClassify,
   };
   return kAll;

@@ -13,7 +13,11 @@ std::span<const Operation* const> AllOperations();
 std::vector<std::string> OperationNames();
 const Operation* FindOperation(std::string_view name);
 
-// Picks from labels the objects that a tile reports. The planner adds this step itself.
+// These steps are added, never written.
+
+// Gives what a pipeline calls `labels`. It reads a file, and so runs on the CPU alone.
+extern const Operation kImportLabels;
+// Picks from labels the objects that a tile reports. With imported labels as a second input, it too runs on the CPU.
 extern const Operation kOwnObjects;
 
 }  // namespace slidemill

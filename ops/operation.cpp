@@ -4,6 +4,12 @@
 
 namespace slidemill {
 
+Level0Position Frame::CentroidOf(const Object& object) const {
+  PixelSums sums;
+  for (const Run& run : object.runs) sums.Add(run.box().Moved(window.origin()));
+  return scale.CentroidOf(sums);
+}
+
 Type TypeOfBothInputs(const Signature& step) {
   const std::vector<Type>& types = step.input_types;
   if (types[0] == types[1]) return types[0];

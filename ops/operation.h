@@ -15,6 +15,8 @@
 
 namespace slidemill {
 
+class RegionMap;
+
 // Where on the slide the images of a tile lie. Operations treat the window's edge as the slide's: the halo is
 // wide enough that this makes no difference to the core.
 struct Frame {
@@ -23,8 +25,12 @@ struct Frame {
   Scale scale;
   int max_object_size = 0;
   const TissueMask* tissue = nullptr;
+  const RegionMap* regions = nullptr;              // if only the objects in them are wanted
+  std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
 
   Rect CoreInWindow() const { return core.Moved(-window.origin()); }
+  // Sums in the slide's frame, so that the rounding does not depend on where the window lies.
+  Level0Position CentroidOf(const Object& object) const;
   // The window and a margin, out to the slide's grid of cells whose side is a power of two. It is relative to the
   // window.
   Rect OutToGrid(int margin, int cell) const {
@@ -93,6 +99,7 @@ struct Column {
   std::string name;
   Dimension dimension = Dimension::kNone;
   std::string definition;
+  std::string unit;            // where the dimension does not tell it
   std::vector<Class> classes;  // if there are any, a cell holds the index of one
 };
 
@@ -137,6 +144,8 @@ struct Operation {
   double scratch_per_pixel = 6;
   // Whether it saves work when it is told `Call::under`.
   bool works_under_objects = false;
+  // Whether the labels that its objects came from follow its inputs, so that it sees those of other tiles too.
+  bool sees_neighbours = false;
 
   // How many cores a GPU is taken to be worth, until that has been measured.
   double speedup = 12;

@@ -23,9 +23,10 @@ bool Same(const Rgb& a, const Rgb& b) { return std::ranges::equal(a.channels, b.
 bool Same(const Labels& a, const Labels& b) { return a.size == b.size && a.count == b.count && a.runs == b.runs; }
 bool Same(std::monostate /*a*/, std::monostate /*b*/) { return true; }
 
-// The labels of an object's runs mean nothing.
+// The labels of an object's runs mean nothing, but in a ring.
 bool Same(const Objects& a, const Objects& b) {
-  return a.oversize_area == b.oversize_area && std::ranges::equal(a.runs, b.runs, {}, &Run::box, &Run::box) &&
+  return a.oversize_area == b.oversize_area && a.owners == b.owners && (!a.owners || a.runs == b.runs) &&
+         std::ranges::equal(a.runs, b.runs, {}, &Run::box, &Run::box) &&
          std::ranges::equal(a.list, b.list, {}, &Object::area, &Object::area);
 }
 
@@ -53,6 +54,7 @@ std::string Describe(Kind kinds) {
 }
 
 std::string Describe(const Type& type) {
+  if (type.kind == Kind::kObjects) return "a ring";
   if (type.kind != Kind::kGray16) return Describe(type.kind);
   return type.encoding.meaning == Meaning::kDistance ? "a distance map" : "a stain density";
 }

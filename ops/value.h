@@ -33,7 +33,7 @@ enum class Kind : unsigned {
   kGray = kGray8 | kGray16,
   kMask = 8,
   kLabels = 16,
-  kObjects = 32,  // the labels that a tile owns; a pipeline file names the labels themselves
+  kObjects = 32,  // what a tile owns: its objects, which a pipeline file names by their labels, or their rings
   kFeatures = 64,
 };
 
@@ -54,6 +54,10 @@ struct Encoding {
 
   double Decode(double stored) const { return (stored - zero) * step; }
   double Encode(double value) const { return value / step + zero; }
+  const char* Unit() const {
+    return meaning == Meaning::kBrightness ? "grey levels"
+                                           : (meaning == Meaning::kDensity ? "optical density" : "analysis pixels");
+  }
   bool operator==(const Encoding&) const = default;
 };
 

@@ -4,12 +4,12 @@
 #include <span>
 #include <string_view>
 
+#include "core/embedded_text.h"
+
 namespace slidemill {
 
-struct BuiltInPipeline {
-  std::string_view name;
-  std::string_view text;  // its first line is a comment that sums it up
-};
+// Its first line is a comment that sums it up.
+using BuiltInPipeline = EmbeddedText;
 
 std::span<const BuiltInPipeline> BuiltInPipelines();
 

@@ -58,6 +58,18 @@ void ApplyOverride(const std::string& assignment, Node& root) {
   value.Fail("no step has \"out: {}\"; {}", path[0], Suggest(path[0], names));
 }
 
+// A step may have that name itself, and then it is no label image.
+bool ImportsLabels(Node& root) {
+  const auto is_labels = [](const Node& name) { return name.scalar == "labels"; };
+  const auto names_labels = [&](const Node* node) {
+    return node != nullptr && (is_labels(*node) || std::ranges::any_of(node->children, is_labels));
+  };
+  const auto any_step_has = [&](const char* key) {
+    return std::ranges::any_of(StepNodes(root), [&](Node* step) { return names_labels(step->Find(key)); });
+  };
+  return !any_step_has("out") && (any_step_has("in") || names_labels(root.Find("outputs")));
+}
+
 bool IsIdentifier(const std::string& name) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
   const auto is_later = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '-'; };
@@ -75,20 +87,28 @@ std::string HintAtConversion(Kind given, Kind wanted) {
 Placement ReadPlacement(const Node& step) {
   Placement placement;
   if (const Node* node = step.Find("device")) {
-    placement.device = std::get<std::string>(ReadSetting(*node, Choice("device", "", {"cpu", "opencl", "cuda"})).value);
+    placement.device = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value);
   }
   if (const Node* node = step.Find("speedup")) {
-    placement.speedup = std::get<Quantity>(ReadSetting(*node, Number("speedup", "").Between(0.001, 10000)).value).value;
+    placement.speedup = std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value).value;
   }
   return placement;
 }
 
 class Loader {
  public:
-  explicit Loader(const PipelineSource& source) : source_(source) {
+  Loader(const PipelineSource& source, bool imports_labels) : source_(source) {
     const std::string& name = source.name;
     pipeline_.name = pipeline_.max_object_size.place = name;
     pipeline_.steps.push_back({.name = "slide", .place = name});
+    if (!imports_labels) return;
+    pipeline_.labels = 1;
+    pipeline_.steps.push_back({.operation = &kImportLabels,
+                               .name = "labels",
+                               .place = name,
+                               .inputs = {0},
+                               .type = {Kind::kLabels},
+                               .placement = {"cpu"}});
   }
 
   Pipeline Load(const Node& root) {
@@ -115,23 +135,21 @@ class Loader {
       pipeline_.resolution = length.value;
     }
     if (const Node* node = root.Find("tile_size")) {
-      const Parameter parameter = Length("tile_size", "").Between(Pipeline::kSmallestTile, Pipeline::kLargestTile);
-      const auto size = std::get<Quantity>(ReadSetting(*node, parameter).value);
+      const auto size = std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value);
       if (size.NeedsScale() || size.value != static_cast<int>(size.value)) {
         node->Fail("tile_size must be a whole number of pixels");
       }
       pipeline_.tile_size = static_cast<int>(size.value);
     }
     if (const Node* node = root.Find("max_object_size")) {
-      pipeline_.max_object_size = {std::get<Quantity>(ReadSetting(*node, MaxObjectSizeParameter()).value), node->place};
+      pipeline_.max_object_size = {std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value),
+                                   node->place};
     }
     if (const Node* node = root.Find("tissue")) {
-      pipeline_.find_tissue =
-          std::get<std::string>(ReadSetting(*node, Choice("tissue", "", {"auto", "all"})).value) == "auto";
+      pipeline_.find_tissue = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value) == "auto";
     }
     if (const Node* node = root.Find("exclude_marks")) {
-      pipeline_.exclude_marks =
-          std::get<std::string>(ReadSetting(*node, Choice("exclude_marks", "", {"true", "false"})).value) == "true";
+      pipeline_.exclude_marks = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value) == "true";
     }
   }
 
@@ -174,7 +192,8 @@ class Loader {
   void ReadInputs(const Node& node, Step& step) const {
     const Node* in = node.Find("in");
     if (in == nullptr) {
-      step.inputs = {static_cast<int>(pipeline_.steps.size()) - 1};
+      const int before = static_cast<int>(pipeline_.steps.size()) - 1;
+      step.inputs = {before == pipeline_.labels ? 0 : before};
     } else if (in->shape == Node::Shape::kList) {
       for (const Node& name : in->children) step.inputs.push_back(Resolve(name));
     } else {
@@ -191,7 +210,7 @@ class Loader {
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const auto& [port, accepts] = operation.inputs[i];
       const Type& given = pipeline_.steps[step.inputs[i]].type;
-      if (Includes(accepts == Kind::kObjects ? Kind::kLabels : accepts, given.kind)) continue;
+      if (Includes(accepts == Kind::kObjects ? accepts | Kind::kLabels : accepts, given.kind)) continue;
       culprit.Fail("{} needs {} as its {}, but \"{}\" is {}{}", operation.name, Describe(accepts), port,
                    pipeline_.NameOf(step.inputs[i]), Describe(given), HintAtConversion(given.kind, accepts));
     }
@@ -251,7 +270,10 @@ class Loader {
     pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
     for (const Step& step : pipeline_.steps) {
-      if (step.type.kind != Kind::kFeatures || step.inputs[0] == pipeline_.objects) continue;
+      if (!Includes(Kind::kFeatures | Kind::kObjects, step.type.kind) || step.inputs[0] == pipeline_.objects ||
+          pipeline_.steps[step.inputs[0]].type.kind == Kind::kObjects) {
+        continue;
+      }
       throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)",
                        step.place, step.operation->name, pipeline_.NameOf(step.inputs[0]));
     }
@@ -283,7 +305,7 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.ExpectKeys("a pipeline", keys);
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
-  Pipeline pipeline = Loader(source).Load(root);
+  Pipeline pipeline = Loader(source, ImportsLabels(root)).Load(root);
   MakePlan(pipeline, NominalScale(pipeline));  // finds the mistakes that show only in the whole
   return pipeline;
 }

@@ -53,7 +53,7 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
             {"exclude_marks", pipeline.exclude_marks}};
   for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
-  for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) {
+  for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(pipeline.labels == kNoStep ? 1 : 2)) {
     json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
   }
   if (pipeline.objects != kNoStep) json["outputs"]["objects"] = pipeline.NameOf(pipeline.objects);

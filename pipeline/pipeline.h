@@ -67,6 +67,7 @@ struct Pipeline {
   std::vector<Step> steps;          // step 0 has no operation: it is the slide
   int objects = kNoStep;            // the step whose labels are reported
   int image = kNoStep;              // the step whose image is written
+  int labels = kNoStep;             // the step that imports the user's label image, if any step reads that
   std::vector<std::string> warnings;
 
   int StageTasksPerTile() const { return std::max(1, static_cast<int>(stages.size())); }

@@ -10,14 +10,25 @@
 namespace slidemill {
 namespace {
 
-void AddColumns(const Pipeline::Step& source, const Signature& signature, Plan& plan) {
-  for (const Column& column : source.operation->columns(signature)) {
+void AddColumns(const Pipeline::Step& source, const Plan::Step& step, Plan& plan) {
+  for (Column& column : source.operation->columns(step.signature)) {
+    if (step.inputs[0] != plan.objects) column.name.insert(0, step.signature.input_names[0] + "_");  // a ring's
     if (std::ranges::count(plan.columns, column.name, &Column::name) > 0) {
       throw UsageError("{}: an earlier step already makes the column \"{}\"; remove one of the two", source.place,
                        column.name);
     }
-    plan.columns.push_back(column);
+    plan.columns.push_back(std::move(column));
   }
+}
+
+Plan::Step OwnObjectsStep(const Pipeline& pipeline) {
+  Plan::Step step{&kOwnObjects,      kOwnObjects.name, {}, {Kind::kObjects}, pipeline.steps[pipeline.objects].stage,
+                  {pipeline.objects}};
+  if (pipeline.labels != kNoStep) {
+    step.inputs.push_back(pipeline.labels);
+    step.placement.device = "cpu";
+  }
+  return step;
 }
 
 // Copies the pipeline's steps, and puts the choice of the tile's own objects after the labels that are reported.
@@ -26,6 +37,7 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
   const auto place_of = [&](int index) { return has_objects && index > pipeline.objects ? index + 1 : index; };
   if (has_objects) plan.objects = pipeline.objects + 1;
   plan.image = place_of(pipeline.image);
+  plan.labels = pipeline.labels;
   plan.steps.push_back({.name = "slide"});
   for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
     const Pipeline::Step& source = pipeline.steps[i];
@@ -34,17 +46,17 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     step.stage = source.stage;
     step.placement = source.placement;
     for (size_t port = 0; port < source.inputs.size(); ++port) {
-      step.inputs.push_back(source.operation->inputs[port].accepts == Kind::kObjects ? plan.objects
-                                                                                     : place_of(source.inputs[port]));
+      const bool takes_own =
+          source.operation->inputs[port].accepts == Kind::kObjects && source.inputs[port] == pipeline.objects;
+      step.inputs.push_back(takes_own ? plan.objects : place_of(source.inputs[port]));
     }
+    if (source.operation->sees_neighbours) step.inputs.push_back(pipeline.objects);
     if (step.type.kind == Kind::kFeatures) {
       plan.features.push_back(place_of(i));
-      AddColumns(source, step.signature, plan);
+      AddColumns(source, step, plan);
     }
     plan.steps.push_back(std::move(step));
-    if (i == pipeline.objects) {
-      plan.steps.push_back({&kOwnObjects, kOwnObjects.name, {}, {Kind::kObjects}, source.stage, {i}});
-    }
+    if (i == pipeline.objects) plan.steps.push_back(OwnObjectsStep(pipeline));
   }
 }
 
@@ -53,27 +65,32 @@ bool IsReadOnlyUnderObjects(const Plan& plan, int index) {
   return plan.objects != kNoStep && index > plan.objects &&
          std::ranges::all_of(plan.steps, [&](const Plan::Step& reader) {
            if (std::ranges::count(reader.inputs, index) == 0) return true;
-           return reader.type.kind == Kind::kFeatures && reader.operation->reach(reader.signature.args) == 0;
+           return reader.type.kind == Kind::kFeatures && reader.inputs[0] == plan.objects &&
+                  reader.operation->reach(reader.signature.args) == 0;
          });
 }
 
 // The reaches summed along the longest path to an output.
 int LongestReach(const Plan& plan) {
+  const auto own_reach = [&](int index) {
+    return plan.steps[index].operation->reach(plan.steps[index].signature.args);
+  };
   std::vector<int> reach(plan.steps.size());
-  for (size_t i = 1; i < plan.steps.size(); ++i) {
+  for (int i = 1; i < std::ssize(plan.steps); ++i) {
     const Plan::Step& step = plan.steps[i];
+    const bool is_measure = step.type.kind == Kind::kFeatures;
+    // Features look into their image beyond an object, or beyond its ring, but not into the labels.
+    int further = own_reach(i) + (is_measure ? own_reach(step.inputs[0]) : 0);
+    // A neighbour that steps have made is right only if the window holds all of it.
+    if (step.operation->sees_neighbours && !plan.ReportsImportedLabels()) further += plan.max_object_size;
     for (const int input : step.inputs) {
-      // Features look beyond an object into their image, not into the labels.
-      reach[i] =
-          std::max(reach[i], reach[input] + (input == plan.objects ? 0 : step.operation->reach(step.signature.args)));
+      reach[i] = std::max(reach[i], reach[input] + (is_measure && input == step.inputs[0] ? 0 : further));
     }
   }
   return *std::ranges::max_element(reach);
 }
 
 }  // namespace
-
-Parameter MaxObjectSizeParameter() { return Length("max_object_size", "").Between(1, Plan::kLargestHalo); }
 
 Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale) {
   Signature signature;
@@ -102,7 +119,7 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
   Plan plan{.scale = scale};
   const auto& [largest, place] = pipeline.max_object_size;
   plan.max_object_size =
-      static_cast<int>(std::get<double>(ToArgument({largest, place}, MaxObjectSizeParameter(), scale)));
+      static_cast<int>(std::get<double>(ToArgument({largest, place}, ParameterNamed("max_object_size"), scale)));
   AddSteps(pipeline, plan);
   for (int i = 1; i < std::ssize(plan.steps); ++i) {
     Plan::Step& step = plan.steps[i];
@@ -110,8 +127,8 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
     step.needs = step.inputs;
     if (step.under_objects) step.needs.push_back(plan.objects);
   }
-  const bool has_regions =
-      std::ranges::any_of(plan.steps, [](const Plan::Step& step) { return step.type.kind == Kind::kMask; });
+  const bool has_regions = std::ranges::any_of(
+      plan.steps, [](const Plan::Step& step) { return Includes(Kind::kMask | Kind::kLabels, step.type.kind); });
   plan.halo = LongestReach(plan) + (has_regions ? plan.max_object_size : 0);
   if (plan.halo > Plan::kLargestHalo) {
     throw UsageError(

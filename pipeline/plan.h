@@ -31,11 +31,14 @@ struct Plan {
   int max_object_size = 0;
   int halo = 0;
   std::vector<Step> steps;  // each needs only earlier ones
+  int labels = kNoStep;     // the step that imports them
   int image = kNoStep;
   int objects = kNoStep;        // the step that gives the tile's own objects
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
 
+  // Whether the objects are the imported labels as they are, so that the large ones get rows too.
+  bool ReportsImportedLabels() const { return labels != kNoStep && objects == labels + 1; }
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
   // `tissue` must outlive the frame.
@@ -61,6 +64,4 @@ Scale NominalScale(const Pipeline& pipeline);
 // These serve the loader too. They throw UsageError with the step's place.
 Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale);
 Type OutputType(const Pipeline::Step& step, const Signature& signature);
-Parameter MaxObjectSizeParameter();
-
 }  // namespace slidemill

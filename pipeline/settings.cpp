@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "pipeline/plan.h"
 
 namespace slidemill {
 namespace {
@@ -69,6 +70,28 @@ void Flatten(const Node& node, const Parameter& parameter, std::vector<double>& 
 }
 
 }  // namespace
+
+std::vector<Parameter> TopLevelParameters() {
+  return {
+      Length("tile_size", "The side of a tile, which changes no result")
+          .Between(Pipeline::kSmallestTile, Pipeline::kLargestTile)
+          .Default("4096"),
+      Length("max_object_size", "Wider or taller objects are left out").Between(1, Plan::kLargestHalo).Default("96px"),
+      Choice("tissue", "Whether to look for tissue, or to take all of the slide", {"auto", "all"}).Default("auto"),
+      Choice("exclude_marks", "Whether pen marks are left out of the tissue", {"true", "false"}).Default("true"),
+  };
+}
+
+std::vector<Parameter> PlacementParameters() {
+  return {Choice("device", "The only kind of device that may run the step", {"cpu", "opencl", "cuda"}),
+          Number("speedup", "How many cores a GPU is worth for the step").Between(0.001, 10000)};
+}
+
+Parameter ParameterNamed(std::string_view name) {
+  std::vector<Parameter> all = TopLevelParameters();
+  std::ranges::copy(PlacementParameters(), std::back_inserter(all));
+  return *std::ranges::find(all, name, &Parameter::name);
+}
 
 std::string DescribeValues(const Parameter& parameter) {
   std::string form = DescribeForm(parameter.form);

@@ -6,6 +6,12 @@
 
 namespace slidemill {
 
+// The keys of a pipeline file that take a plain setting, but for `resolution`, and those that any step may have.
+std::vector<Parameter> TopLevelParameters();
+std::vector<Parameter> PlacementParameters();
+// One of those.
+Parameter ParameterNamed(std::string_view name);
+
 // Checks the form and the unit, and the range where that needs no scale. `input` is the step's first.
 // A file is not yet read.
 Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const Type& input = {});

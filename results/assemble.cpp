@@ -17,9 +17,7 @@ void AppendId(uint64_t id, DraftFile& file) {
 }
 
 void WriteTable(const StoredSurvey& stored, const Plan& plan, DraftFile& file) {
-  file.Append("id,x,y");
-  for (const Column& column : plan.columns) file.Append("," + ColumnName(column, plan.scale));
-  file.Append("\n");
+  file.Append(TableHeader(plan, stored.survey));
   ForEachEntry(stored, SectionOf(Output::kTable), [&](uint64_t id, Point /*anchor*/, std::string_view row) {
     AppendId(id, file);
     file.Append(row);
@@ -73,6 +71,14 @@ void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, std::
       break;
   }
   file.Publish();
+}
+
+Digest AddUpDigests(const StoredSurvey& stored) {
+  Digest total(stored.survey);
+  ForEachRowOfTiles(stored, kDigestSection, [&](std::vector<SectionReader>& readers) {
+    for (SectionReader& reader : readers) total.AddEncoded(reader.TakeRest());
+  });
+  return total;
 }
 
 Tally AddUpTallies(const StoredSurvey& stored) {

@@ -18,6 +18,7 @@ inline constexpr uint32_t kJournalVersion = 1;
 // A record has the tile's tally, and a section for each data file. Room is left for more kinds of those.
 inline constexpr size_t kSections = 8;
 inline constexpr size_t kTallySection = 0;
+inline constexpr size_t kDigestSection = 6;     // it may be empty
 inline constexpr size_t kReductionSection = 7;  // the upper levels of image.tif are made from it
 inline size_t SectionOf(Output output) { return 1 + static_cast<size_t>(output); }
 

@@ -29,11 +29,12 @@ class Compressor {
   }
 
   // With these settings, libjpeg fails only for want of memory.
-  std::string Compress(std::vector<JSAMPROW>& rows, int quality) {
+  std::string Compress(std::vector<JSAMPROW>& rows, int width, int quality) {
     if (setjmp(escape_) != 0) throw std::bad_alloc();
     jpeg_create_compress(&state_);
     jpeg_mem_dest(&state_, &bytes_, &size_);
-    state_.image_width = state_.image_height = rows.size();
+    state_.image_width = width;
+    state_.image_height = rows.size();
     state_.input_components = 3;
     state_.in_color_space = JCS_RGB;
     jpeg_set_defaults(&state_);
@@ -56,15 +57,15 @@ class Compressor {
 
 }  // namespace
 
-std::string CompressJpegTile(const Rgb& image, const Rect& area, int side, int quality) {
-  Gray8 pixels({3 * (side + Gray8::kSlack), area.height()});
-  std::vector<JSAMPROW> rows(side, pixels.Row(area.height() - 1));
+std::string CompressJpegTile(const Rgb& image, const Rect& area, Size size, int quality) {
+  Gray8 pixels({3 * (size.width + Gray8::kSlack), area.height()});
+  std::vector<JSAMPROW> rows(size.height, pixels.Row(area.height() - 1));
   for (int y = 0; y < area.height(); ++y) {
     uint8_t* row = rows[y] = pixels.Row(y);
     cpu::Interleave(image, {area.x0, area.y0 + y}, area.width(), row);
-    for (int i = 3 * area.width(); i < 3 * side; ++i) row[i] = row[i - 3];
+    for (int i = 3 * area.width(); i < 3 * size.width; ++i) row[i] = row[i - 3];
   }
-  return Compressor().Compress(rows, quality);
+  return Compressor().Compress(rows, size.width, quality);
 }
 
 }  // namespace slidemill

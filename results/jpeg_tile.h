@@ -11,6 +11,6 @@ namespace slidemill {
 inline constexpr int kFullColorQuality = 90;
 
 // Beyond `area`, the edge pixels repeat, so that the padding does not ring into the image.
-std::string CompressJpegTile(const Rgb& image, const Rect& area, int side, int quality);
+std::string CompressJpegTile(const Rgb& image, const Rect& area, Size size, int quality);
 
 }  // namespace slidemill

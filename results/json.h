@@ -40,11 +40,17 @@ inline Json Significant(double value) { return ParseNumber(FormatSignificant(val
 inline Json ToJson(const Origin& origin) {
   Json json{{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}};
   if (origin.jpeg_quality > 0) json["jpeg_quality"] = origin.jpeg_quality;
+  if (!origin.regions.empty()) json["regions"] = origin.regions;
+  if (!origin.labels.empty()) json["labels"] = origin.labels;
   return json;
 }
 inline Origin OriginFrom(const Json& json) {
-  return {json.at("pipeline"), json.at("input"), json.at("given_mpp").get<std::optional<double>>(),
-          json.contains("jpeg_quality") ? Count<int>(json.at("jpeg_quality")) : 0};
+  return {json.at("pipeline"),
+          json.at("input"),
+          json.at("given_mpp").get<std::optional<double>>(),
+          json.contains("jpeg_quality") ? Count<int>(json.at("jpeg_quality")) : 0,
+          json.value("regions", ""),
+          json.value("labels", "")};
 }
 
 }  // namespace slidemill

@@ -33,6 +33,8 @@ struct SlideFolder {
   Path path;
 
   Path Summary() const { return path / "summary.json"; }
+  Path Overview() const { return path / "overview.png"; }
+  Path ReportPart() const { return path / ".report.json"; }
   Path Journal() const { return path / ".journal"; }
   Path DataFile(Output output) const { return path / KindOf(output).file_name; }
 
@@ -54,6 +56,7 @@ struct JobFolder {
 
   Path SlideTable() const { return path / kReservedNames[0]; }
   Path RunRecord() const { return path / kReservedNames[1]; }
+  Path Report() const { return path / kReservedNames[2]; }
   Path Lock() const { return path / ".lock"; }
   Path Deaths() const { return path / ".deaths"; }
   SlideFolder Slide(std::string_view id) const { return {path / id}; }

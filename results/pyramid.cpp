@@ -1,5 +1,6 @@
 #include "results/pyramid.h"
 
+#include <bit>
 #include "core/parallel.h"
 #include "kernels/cpu/resample.h"
 #include "results/bytes.h"
@@ -62,11 +63,19 @@ std::string Entry(Point anchor, const std::string& bytes) {
   return entry.append(bytes);
 }
 
-// One pass over the stored reductions, into a band that is as high as one of this level's tiles.
-void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tiff) {
+// With some versions of libtiff, OpenSlide garbles a Deflate level that is narrower or lower than its tiles.
+int TileSideOfUpperLevel(Size size) {
+  constexpr int kSmallestSide = 16;  // that TIFF allows
+  return static_cast<int>(
+      std::bit_floor<unsigned>(std::clamp(std::min(size.width, size.height), kSmallestSide, kSide)));
+}
+
+// One pass over the stored reductions, into a band that holds whole rows of this level's tiles.
+void WriteUpperLevel(const StoredSurvey& stored, int downsample, int side, TiffWriter& tiff) {
   const Grid base = TiffTiles(stored.survey.scale.AnalysisSize());
-  const Grid level = TiffTiles(base.image.ReducedBy(downsample));
-  Rgb band({level.image.width, kSide});
+  const Grid level{base.image.ReducedBy(downsample), {side, side}};
+  const Grid bands{level.image, {level.image.width, kSide}};
+  Rgb band(bands.cell);
   ForEachEntry(stored, kReductionSection, [&](uint64_t number, Point anchor, std::string_view bytes) {
     const Rect source = base.Cell(static_cast<int>(number - 1));
     const Size size = source.size().ReducedBy(kLevelStep);
@@ -75,18 +84,17 @@ void WriteUpperLevel(const StoredSurvey& stored, int downsample, TiffWriter& tif
     CopyPixels(Reduced(Unpack(bytes, size), downsample / kLevelStep), Rect::Of(target.size()), band,
                {target.x0, target.y0 % kSide});
 
-    const int row = target.y0 / kSide;
-    if (source.x1 < base.image.width || target.y1 < level.Cell(0, row).y1) return;
-    std::vector<std::string> tiles(level.columns());
-    ParallelFor(level.columns(), 1, [&](int first, int last) {
-      for (int column = first; column < last; ++column) {
-        tiles[column] = CompressColorTile(band, level.Cell(column, row).Moved({0, -row * kSide}),
-                                          stored.survey.origin.jpeg_quality);
+    const Rect held = bands.Cell(target.y0 / kSide);
+    if (source.x1 < base.image.width || target.y1 < held.y1) return;
+    const int before = level.CellsUnder(held).y0 * level.columns();
+    std::vector<std::string> tiles(level.CellsUnder(held).size().Area());
+    ParallelFor(static_cast<int>(tiles.size()), 1, [&](int first, int last) {
+      for (int i = first; i < last; ++i) {
+        tiles[i] = CompressColorTile(band, level.Cell(before + i).Moved(-held.origin()),
+                                     stored.survey.origin.jpeg_quality, side);
       }
     });
-    for (int column = 0; column < level.columns(); ++column) {
-      tiff.WriteTile(row * level.columns() + column, tiles[column]);
-    }
+    for (int i = 0; i < std::ssize(tiles); ++i) tiff.WriteTile(before + i, tiles[i]);
   });
 }
 
@@ -116,11 +124,12 @@ void WritePyramid(const StoredSurvey& stored, std::string_view color_profile, Dr
   TiffWriter tiff(file);
   for (int downsample = 1; downsample <= kSide; downsample *= kLevelStep) {
     const Size size = scale.AnalysisSize().ReducedBy(downsample);
+    const int side = downsample == 1 ? kSide : TileSideOfUpperLevel(size);
     tiff.BeginImage({size, TiffWriter::Pixels::kRgb8,
                      scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt,
-                     stored.survey.origin.jpeg_quality, downsample == 1 ? color_profile : ""});
+                     stored.survey.origin.jpeg_quality, downsample == 1 ? color_profile : "", side});
     if (downsample > 1) {
-      WriteUpperLevel(stored, downsample, tiff);
+      WriteUpperLevel(stored, downsample, side, tiff);
     } else {
       ForEachEntry(stored, SectionOf(Output::kImage), [&](uint64_t number, Point /*anchor*/, std::string_view tile) {
         if (number > static_cast<uint64_t>(TiffTiles(size).count())) FailOnCorruptRecord();

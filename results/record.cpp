@@ -2,26 +2,28 @@
 
 #include <charconv>
 
+#include <cmath>
 #include "core/parallel.h"
 #include "results/bytes.h"
+#include "results/digest.h"
 #include "results/fidelity.h"
 #include "results/numbers.h"
 #include "results/outline.h"
 #include "results/pyramid.h"
+#include "results/slide_row.h"
+#include "results/tile_table.h"
 
 namespace slidemill {
 namespace {
 
 using enum Column::Dimension;
 
+using Row = TileTable::Row;
+
 constexpr int kObjectsPerPiece = 256;
+constexpr size_t kPropertiesRoom = 256;
 
 char* Write(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
-
-double UnitFactor(Column::Dimension dimension, const Scale& scale) {
-  if (dimension == kArea) return scale.PixelSide() * scale.PixelSide();
-  return dimension == kLength ? scale.PixelSide() : 1;
-}
 
 // The text of every coordinate along one side of a window, since outlines use each many times.
 class CoordinateTexts {
@@ -48,10 +50,16 @@ class CoordinateTexts {
 
 // What all objects of a tile share.
 struct TileLayout {
-  TileLayout(const Plan& plan, const Survey& survey, const Frame& tile_frame, const std::vector<Value>& values)
-      : frame(tile_frame), columns(plan.columns), area_name(ColumnName({"area", kArea}, frame.scale)) {
-    for (const int step : plan.features) features.push_back(&std::get<Features>(values[step]));
-    for (const Column& column : columns) factors.push_back(UnitFactor(column.dimension, frame.scale));
+  TileLayout(const Plan& plan, const Survey& survey, const Frame& tile_frame, const TileTable& tile_table)
+      : frame(tile_frame),
+        table(tile_table),
+        columns(plan.columns),
+        has_source_ids(plan.labels != kNoStep),
+        qupath_origin(survey.bounds_origin),
+        area_name(ColumnName({"area", kArea}, frame.scale)) {
+    for (const SurveyedRegion& region : survey.regions)
+      row_ends.push_back(fmt::format(",{},{}\n", TextCell(region.name), TextCell(region.class_name)));
+    if (row_ends.empty()) row_ends = {"\n"};
     class_column =
         std::ranges::find_if(columns, [](const Column& column) { return !column.classes.empty(); }) - columns.begin();
     for (const auto& [name, color] :
@@ -59,16 +67,19 @@ struct TileLayout {
       class_texts.push_back(
           fmt::format(R"("classification":{{"name":"{}","color":[{},{},{}]}},)", name, color[0], color[1], color[2]));
     }
-    const auto in_qupath = [&](Point corner) { return frame.scale.CornerAtLevel0(corner) + -survey.bounds_origin; };
-    for (int x = frame.window.x0; x <= frame.window.x1; ++x) x_texts.Add("[", in_qupath({x, 0}).x, ",");
-    for (int y = frame.window.y0; y <= frame.window.y1; ++y) y_texts.Add("", in_qupath({0, y}).y, "],");
+    for (int x = frame.window.x0; x <= frame.window.x1; ++x) x_texts.Add("[", InQuPath({x, 0}).x, ",");
+    for (int y = frame.window.y0; y <= frame.window.y1; ++y) y_texts.Add("", InQuPath({0, y}).y, "],");
   }
 
+  Point InQuPath(Point corner) const { return frame.scale.CornerAtLevel0(corner) + -qupath_origin; }
+
   const Frame& frame;
+  const TileTable& table;
   const std::vector<Column>& columns;
+  bool has_source_ids;
+  Point qupath_origin;
   std::string area_name;
-  std::vector<const Features*> features;
-  std::vector<double> factors;  // from analysis pixels to each column's unit
+  std::vector<std::string> row_ends;  // by region
   size_t class_column;
   std::vector<std::string> class_texts;  // none without such a column
   CoordinateTexts x_texts;
@@ -80,30 +91,28 @@ class ObjectWriter {
  public:
   explicit ObjectWriter(const TileLayout& layout) : layout_(layout) {}
 
-  void Count(const Object& object, size_t index, Tally& tally) {
-    cells_.clear();
-    for (const Features* features : layout_.features) {
-      cells_.insert(cells_.end(), features->Row(index), features->Row(index + 1));
-    }
+  void Count(const Row& row, Tally& tally) {
+    cells_.resize(layout_.columns.size());
     tally.columns.resize(cells_.size());
-    for (size_t i = 0; i < cells_.size(); ++i) tally.columns[i].Add(cells_[i] *= layout_.factors[i]);
+    for (size_t i = 0; i < cells_.size(); ++i) tally.columns[i].Add(cells_[i] = layout_.table.Cell(row, i));
     ++tally.objects;
-    tally.object_pixels += object.area;
+    tally.object_pixels += row.area;
   }
 
-  // For the object that was last counted.
-  void AppendEntry(Output output, const Object& object, std::string& piece) {
-    const char* end = WriteFor(output, object);
-    const Point anchor = object.anchor() + layout_.frame.window.origin();
+  // For the row that was last counted.
+  void AppendEntry(Output output, const Row& row, std::string& piece) {
+    const char* end = WriteFor(output, row);
     const auto size = static_cast<uint32_t>(end - text_.data());
-    AppendBytes(piece, EntryHeader{anchor.y, anchor.x, size});
+    AppendBytes(piece, EntryHeader{row.anchor.y, row.anchor.x, size});
     piece.append(text_.data(), size);
   }
 
  private:
-  char* WriteFor(Output output, const Object& object) {
-    if (output == Output::kTable) return WriteRow(object);
-    return output == Output::kGeoJson ? WriteFeature(object) : WriteRuns(object);
+  // Of a large label, no pixels are known.
+  char* WriteFor(Output output, const Row& row) {
+    if (output == Output::kTable) return WriteRow(row);
+    if (output == Output::kLabels) return row.object != nullptr ? WriteRuns(*row.object) : Room(1);
+    return WriteProperties(row.object != nullptr ? WriteOutline(*row.object) : WriteBox(row.large->box), row);
   }
 
   char* Room(size_t bytes) {
@@ -111,45 +120,32 @@ class ObjectWriter {
     return text_.data();
   }
 
-  // Sums in the slide's frame, so that the rounding does not depend on where the window lies.
-  Level0Position Centroid(const Object& object) const {
-    int64_t twice_x = 0;
-    int64_t twice_y = 0;
-    for (const Run& run : object.runs) {
-      const Rect span = run.box().Moved(layout_.frame.window.origin());
-      twice_x += int64_t{span.width()} * (span.x0 + span.x1);
-      twice_y += int64_t{span.width()} * (span.y0 + span.y1);
-    }
-    const auto mean = [&](int64_t twice) {
-      return static_cast<double>(twice * layout_.frame.scale.factor) / (2.0 * object.area);
-    };
-    return {mean(twice_x), mean(twice_y)};
-  }
-
   // All that follows the id.
-  char* WriteRow(const Object& object) {
-    char* out = Room((cells_.size() + 3) * kNumberRoom);
-    const Level0Position centroid = Centroid(object);
-    out = WriteHundredths(Write(out, ","), centroid.x);
-    out = WriteHundredths(Write(out, ","), centroid.y);
-    for (size_t i = 0; i < cells_.size(); ++i) {
-      *out++ = ',';
-      const Column& column = layout_.columns[i];
-      if (!column.classes.empty()) {
-        out = Write(out, column.classes[static_cast<size_t>(cells_[i])].name);
-      } else {
-        out = column.dimension == kPosition ? std::to_chars(out, out + kNumberRoom, static_cast<int>(cells_[i])).ptr
-                                            : WriteSignificant(out, cells_[i]);
-      }
-    }
-    return Write(out, "\n");
+  char* WriteRow(const Row& row) {
+    const std::string& end = layout_.row_ends[row.region];
+    char* out = Room((cells_.size() + 4) * kNumberRoom + end.size());
+    out = WriteHundredths(Write(out, ","), row.centroid.x);
+    out = WriteHundredths(Write(out, ","), row.centroid.y);
+    if (layout_.has_source_ids) *out++ = ',';
+    if (row.source_id != 0) out = std::to_chars(out, out + kNumberRoom, row.source_id).ptr;
+    for (size_t i = 0; i < cells_.size(); ++i) out = WriteCell(Write(out, ","), layout_.columns[i], cells_[i]);
+    return Write(out, end);
   }
 
-  // From the geometry's type to the measurement's value. Each list is closed over the comma after its last item.
-  char* WriteFeature(const Object& object) {
+  static char* WriteCell(char* out, const Column& column, double value) {
+    if (std::isnan(value)) return out;
+    if (!column.classes.empty()) return Write(out, column.classes[static_cast<size_t>(value)].name);
+    return column.dimension == kPosition ? std::to_chars(out, out + kNumberRoom, static_cast<int>(value)).ptr
+                                         : WriteSignificant(out, value);
+  }
+
+  // A feature's entry goes from the geometry's type to the measurement's value.
+  // Each list is closed over the comma after its last item.
+  char* WriteOutline(const Object& object) {
     const Outline& outline = tracer_.Trace(object);
     const bool is_multiple = std::ranges::count(outline.rings, true, &Outline::Ring::is_shell) > 1;
-    char* out = Room(256 + 2 * CoordinateTexts::kRoom * (outline.corners.size() + 2 * outline.rings.size()));
+    char* out =
+        Room(kPropertiesRoom + 2 * CoordinateTexts::kRoom * (outline.corners.size() + 2 * outline.rings.size()));
     out = Write(out, is_multiple ? R"("MultiPolygon","coordinates":[[)" : R"("Polygon","coordinates":[)");
     for (const Outline::Ring& ring : outline.rings) {
       if (ring.is_shell && ring.first > 0) out = Write(out - 1, "],[");
@@ -157,12 +153,24 @@ class ObjectWriter {
       for (const Point corner : outline.CornersOf(ring)) out = WriteCorner(out, corner);
       out = Write(WriteCorner(out, outline.corners[ring.first]) - 1, "],");
     }
-    out = Write(out - 1, is_multiple ? "]]" : "]");
+    return Write(out - 1, is_multiple ? "]]" : "]");
+  }
+
+  char* WriteBox(const Rect& box) {
+    const Point first = layout_.InQuPath({box.x0, box.y0});
+    const Point last = layout_.InQuPath({box.x1, box.y1});
+    return fmt::format_to(Room(2 * kPropertiesRoom),
+                          R"("Polygon","coordinates":[[[{0},{1}],[{2},{1}],[{2},{3}],[{0},{3}],[{0},{1}]]])", first.x,
+                          first.y, last.x, last.y);
+  }
+
+  char* WriteProperties(char* out, const Row& row) const {
     out = Write(out, R"(},"properties":{"objectType":"detection",)");
-    if (!layout_.class_texts.empty())
+    if (!layout_.class_texts.empty() && !std::isnan(cells_[layout_.class_column])) {
       out = Write(out, layout_.class_texts[static_cast<size_t>(cells_[layout_.class_column])]);
+    }
     out = Write(Write(Write(out, R"("measurements":{")"), layout_.area_name), "\":");
-    return WriteSignificant(out, object.area * UnitFactor(kArea, layout_.frame.scale));
+    return WriteSignificant(out, static_cast<double>(row.area) * UnitFactor(kArea, layout_.frame.scale));
   }
 
   char* WriteCorner(char* out, Point corner) const {
@@ -185,9 +193,9 @@ class ObjectWriter {
   OutlineTracer tracer_;
 };
 
-Tally AddObjectsToRecord(const Objects& objects, const TileLayout& layout, const std::vector<Output>& outputs,
-                         TileRecord& record) {
-  const int count = static_cast<int>(objects.list.size());
+Tally AddObjectsToRecord(const TileLayout& layout, const std::vector<Output>& outputs, TileRecord& record) {
+  const std::vector<Row>& rows = layout.table.rows();
+  const int count = static_cast<int>(rows.size());
   const int pieces = CeilDiv(count, kObjectsPerPiece);
   for (const Output output : outputs) record.sections[SectionOf(output)].resize(pieces);
   std::vector<Tally> tallies(pieces);
@@ -196,8 +204,8 @@ Tally AddObjectsToRecord(const Objects& objects, const TileLayout& layout, const
     std::array<std::string, kSections> growing;  // so that the record's own pieces are allocated once
     for (int piece = first; piece < last; ++piece) {
       for (int i = piece * kObjectsPerPiece; i < std::min(count, (piece + 1) * kObjectsPerPiece); ++i) {
-        writer.Count(objects.list[i], i, tallies[piece]);
-        for (const Output output : outputs) writer.AppendEntry(output, objects.list[i], growing[SectionOf(output)]);
+        writer.Count(rows[i], tallies[piece]);
+        for (const Output output : outputs) writer.AppendEntry(output, rows[i], growing[SectionOf(output)]);
       }
       for (const Output output : outputs) {
         record.sections[SectionOf(output)][piece] = growing[SectionOf(output)];
@@ -205,17 +213,17 @@ Tally AddObjectsToRecord(const Objects& objects, const TileLayout& layout, const
       }
     }
   });
-  Tally total{.oversize_pixels = objects.oversize_area};
+  Tally total;
   for (const Tally& tally : tallies) total.Add(tally);
   return total;
 }
 
 }  // namespace
 
-std::string ColumnName(const Column& column, const Scale& scale) {
-  if (column.dimension != kLength && column.dimension != kArea) return column.name;
-  if (!scale.level0_mpp) return column.name + "_px";
-  return column.name + (column.dimension == kArea ? "_um2" : "_um");
+std::string TableHeader(const Plan& plan, const Survey& survey) {
+  std::string header = plan.labels != kNoStep ? "id,x,y,source_id" : "id,x,y";
+  for (const Column& column : plan.columns) header += "," + ColumnName(column, plan.scale);
+  return header + (survey.regions.empty() ? "\n" : ",region,region_class\n");
 }
 
 TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Frame& frame,
@@ -229,8 +237,10 @@ TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Fr
   if (plan.image != kNoStep)
     tally.Add({.counts = {CompareImages(std::get<Rgb>(values[0]), values[plan.image], frame.CoreInWindow())}});
   if (plan.objects != kNoStep) {
-    tally.Add(
-        AddObjectsToRecord(std::get<Objects>(values[plan.objects]), {plan, survey, frame, values}, of_objects, record));
+    const TileTable table(plan, survey, frame, values);
+    tally.Add(AddObjectsToRecord({plan, survey, frame, table}, of_objects, record));
+    tally.oversize_pixels += std::get<Objects>(values[plan.objects]).oversize_area;
+    record.sections[kDigestSection] = {Digest::Of(table, plan, survey, frame).Encode()};
   }
   record.sections[kTallySection] = {tally.Encode()};
   return record;

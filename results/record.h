@@ -8,8 +8,8 @@
 
 namespace slidemill {
 
-// With its unit, such as "area_um2".
-std::string ColumnName(const Column& column, const Scale& scale);
+// The first line of objects.csv.
+std::string TableHeader(const Plan& plan, const Survey& survey);
 
 // A run in the section for labels.tif, relative to its object's anchor.
 struct PackedRun {

@@ -9,13 +9,6 @@
 namespace slidemill {
 namespace {
 
-std::string TextCell(std::string_view text) {
-  std::string cell = LooksLikeFormula(text) ? "'" : "";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  // Where the list separator is a semicolon or a tab, an unquoted one would begin a new cell.
-  return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
-}
-
 // Whole numbers, such as a slide's width, keep all their digits.
 std::string NumberCell(std::optional<double> number) {
   if (!number) return {};
@@ -24,6 +17,13 @@ std::string NumberCell(std::optional<double> number) {
 }
 
 }  // namespace
+
+std::string TextCell(std::string_view text) {
+  std::string cell = LooksLikeFormula(text) ? "'" : "";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  // Where the list separator is a semicolon or a tab, an unquoted one would begin a new cell.
+  return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
 
 bool LooksLikeFormula(std::string_view text) {
   const std::string_view trimmed = Trim(text);
@@ -43,8 +43,8 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
   }
   const size_t width = cells.size();
   std::vector<std::string> scores;
-  for (const std::string_view known : kScoreNames) {
-    const std::string name(known);
+  for (const ScoreKind& known : kScores) {
+    const std::string name(known.name);
     if (std::ranges::any_of(rows, [&](const SlideRow& row) { return row.scores.contains(name); }))
       scores.push_back(name);
   }

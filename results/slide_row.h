@@ -17,6 +17,8 @@ struct SlideInput {
   std::string path;  // as the user wrote it
   std::string file;  // where to open it, from any working directory
   std::optional<double> mpp;
+  std::string roi;     // a file of regions, if there is one; like `file`
+  std::string labels;  // the same for a label image
 };
 
 // A slide is pending only in the table of a job that has not ended.
@@ -34,8 +36,23 @@ inline size_t IndexOfFigure(std::string_view name) {
   return std::ranges::find(kFigureNames, name) - kFigureNames.begin();
 }
 
-// The figures of a pipeline's steps that are also the last columns of slides.csv, where a slide has them.
-inline constexpr std::array<std::string_view, 2> kScoreNames{"positive_share", "h_score"};
+// The last columns of slides.csv, of which it has those that some slide has.
+struct ScoreKind {
+  std::string_view name;
+  std::string_view column;     // of objects.csv; none for a figure of a step
+  std::string_view aggregate;  // of that column, in summary.json
+};
+
+inline constexpr std::array<ScoreKind, 8> kScores{{
+    {"std_area_um2", "area_um2", "std"},
+    {"mean_eccentricity", "eccentricity", "mean"},
+    {"mean_solidity", "solidity", "mean"},
+    {"mean_hematoxylin", "hematoxylin_mean", "mean"},
+    {"mean_eosin", "eosin_mean", "mean"},
+    {"mean_dab", "dab_mean", "mean"},
+    {"positive_share"},
+    {"h_score"},
+}};
 
 struct SlideRow {
   Status status = Status::kPending;
@@ -59,6 +76,9 @@ inline constexpr const char* kSlideTableStart = "id,path,status,objects,message"
 
 // The text of slides.csv.
 std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& rows);
+
+// Quoted where it must be, and harmless to a spreadsheet.
+std::string TextCell(std::string_view text);
 
 // Whether a spreadsheet would take the text for a formula. A number never is one.
 bool LooksLikeFormula(std::string_view text);

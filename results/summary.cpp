@@ -1,10 +1,9 @@
 #include "results/summary.h"
 
+#include <cmath>
 #include "core/error.h"
 #include "results/fidelity.h"
 #include "results/json.h"
-#include "results/record.h"
-
 namespace slidemill {
 namespace {
 
@@ -115,20 +114,44 @@ void AddFigures(const Plan& plan, const Tally& tally, Json& json) {
   }
 }
 
-// Of the first step that has each.
+// The ratios come out as null where there is no scale or no area.
+Json Regions(const Survey& survey, const Digest& digest) {
+  const Scale& scale = survey.scale;
+  const double mm2 = scale.level0_mpp ? UnitFactor(Column::Dimension::kArea, scale) / 1e6 : NAN;
+  Json json = Json::array();
+  for (const SurveyedRegion& region : survey.regions) {
+    const int64_t objects = digest.by_region[json.size()];
+    const auto density = [&](double pixels) {
+      return Significant(pixels > 0 ? static_cast<double>(objects) / (pixels * mm2) : NAN);
+    };
+    json.push_back({{"name", region.name},
+                    {"class", region.class_name},
+                    {"objects", objects},
+                    {"area_px", Significant(region.pixels * scale.factor * scale.factor)},
+                    {"area_mm2", Significant(region.pixels * mm2)},
+                    {"objects_per_mm2", density(region.pixels)},
+                    {"tissue_area_mm2", Significant(region.tissue_pixels * mm2)},
+                    {"objects_per_tissue_mm2", density(region.tissue_pixels)}});
+  }
+  return json;
+}
+
+// A step's figure comes from the first step that has it.
 void TakeScores(const Json& summary, SlideRow& row) {
-  for (const Json& figures : summary.value("steps", Json::object())) {
-    for (const std::string_view name : kScoreNames) {
-      if (figures.contains(name))
-        row.scores.try_emplace(std::string(name), figures.at(name).get<std::optional<double>>());
-    }
+  const Json features = summary.value("features", Json::object());
+  for (const auto& [name, column, aggregate] : kScores) {
+    const auto take = [&, score = std::string(name)](const Json& from, std::string_view key) {
+      if (from.contains(key)) row.scores.try_emplace(score, from.at(key).get<std::optional<double>>());
+    };
+    if (features.contains(column)) take(features.at(column), aggregate);
+    for (const Json& figures : summary.value("steps", Json::object())) take(figures, name);
   }
 }
 
 }  // namespace
 
 SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally,
-                        const SlideFolder& folder) {
+                        const Digest& digest, const SlideFolder& folder) {
   const std::vector<std::string> warnings = Warnings(survey, plan, tally);
   SlideRow row = MakeRow(survey, plan.objects != kNoStep, tally, warnings);
   Json json = ToJson(slide, row);
@@ -138,6 +161,7 @@ SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Pla
   for (const auto& [step, parameters] : survey.estimates) {
     for (const auto& [name, value] : parameters) json["surveyed"][plan.steps[step].name + "." + name] = value;
   }
+  if (!survey.regions.empty()) json["regions"] = Regions(survey, digest);
   json["features"] = Aggregates(plan, tally);
   AddFigures(plan, tally, json);
   TakeScores(json, row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/plan.h"
+#include "results/digest.h"
 #include "results/slide_row.h"
 #include "results/survey.h"
 #include "results/tally.h"
@@ -10,7 +11,7 @@ namespace slidemill {
 
 // Both return the slide's row, and throw OutputError.
 SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally,
-                        const SlideFolder& folder);
+                        const Digest& digest, const SlideFolder& folder);
 // Leaves the summary of a finished run, and so its results, as they are.
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
 

@@ -2,12 +2,42 @@
 
 #include "core/error.h"
 #include "kernels/cpu/regions.h"
+#include "results/bytes.h"
 #include "results/json.h"
 
 namespace slidemill {
+
+#define SLIDEMILL_STORES(Type, ...)                                                                                   \
+  static void to_json(Json& json, const Type& value) {                                                                \
+    const auto& [__VA_ARGS__] = value;                                                                                \
+    json = std::tie(__VA_ARGS__);                                                                                     \
+  }                                                                                                                   \
+  static void from_json(const Json& json, std::type_identity_t<Type>& value) {                                        \
+    auto& [__VA_ARGS__] = value;                                                                                      \
+    std::apply([&, i = 0](auto&... members) mutable { (json.at(i++).get_to(members), ...); }, std::tie(__VA_ARGS__)); \
+  }
+
+// Each as the list of its members.
+SLIDEMILL_STORES(Point, x, y)
+SLIDEMILL_STORES(Rect, x0, y0, x1, y1)
+SLIDEMILL_STORES(PixelSums, area, twice_x, twice_y)
+SLIDEMILL_STORES(LargeLabel, id, anchor, box, sums)
+SLIDEMILL_STORES(SurveyedRegion, name, class_name, pixels, tissue_pixels)
+
 namespace {
 
 Path SurveyFile(const SlideFolder& folder) { return folder.Journal() / "survey.json"; }
+
+Path ThumbnailFile(const SlideFolder& folder) { return folder.Journal() / "thumbnail"; }
+
+// Its size, and then its three planes.
+void StoreThumbnail(const Rgb& thumbnail, const SlideFolder& folder) {
+  std::string bytes(BytesOf(thumbnail.size()));
+  for (const Gray8& plane : thumbnail.channels) {
+    for (int y = 0; y < plane.height(); ++y) bytes.append(reinterpret_cast<const char*>(plane.Row(y)), plane.width());
+  }
+  PublishFile(ThumbnailFile(folder), bytes, DraftFile::Safety::kAtomic);
+}
 
 Json ToJson(const TissueMask& tissue) {
   std::vector<int> runs;
@@ -43,9 +73,14 @@ Json ToJson(const Survey& survey) {
           {"estimates", survey.estimates},
           {"warnings", survey.warnings},
           {"truncated", survey.truncated},
-          {"tissue", ToJson(survey.tissue)}};
+          {"tissue", ToJson(survey.tissue)},
+          {"regions", survey.regions},
+          {"cores", survey.cores},
+          {"large_labels", survey.large_labels},
+          {"crops", survey.crops}};
 }
 
+// The last four may be absent.
 Survey SurveyFrom(const Json& json) {
   return {
       .origin = OriginFrom(json.at("origin")),
@@ -60,7 +95,11 @@ Survey SurveyFrom(const Json& json) {
       .mark_pixels = json.at("mark_pixels"),
       .estimates = json.at("estimates"),
       .warnings = json.at("warnings"),
-      .truncated = json.at("truncated")};
+      .truncated = json.at("truncated"),
+      .regions = json.value("regions", std::vector<SurveyedRegion>()),
+      .cores = json.value("cores", decltype(Survey::cores)()),
+      .large_labels = json.value("large_labels", std::vector<LargeLabel>()),
+      .crops = json.value("crops", std::vector<Rect>())};
 }
 
 }  // namespace
@@ -69,7 +108,7 @@ std::vector<int> Survey::TilesWithTissue() const {
   const Grid grid = Tiling();
   std::vector<int> tiles;
   for (int tile = 0; tile < grid.count(); ++tile) {
-    if (tissue.Touches(grid.Cell(tile))) tiles.push_back(tile);
+    if ((!cores || cores->contains(tile)) && tissue.Touches(CoreOf(tile))) tiles.push_back(tile);
   }
   return tiles;
 }
@@ -80,6 +119,7 @@ StoredSurvey StoreSurvey(Survey survey, const SlideFolder& folder) {
   const Json body = ToJson(survey);
   const uint64_t stamp = Hash(Dump(body, -1));
   MakeFolder(folder.Journal());
+  if (survey.thumbnail.size().Area() > 0) StoreThumbnail(std::exchange(survey.thumbnail, {}), folder);
   PublishFile(SurveyFile(folder), Dump({{"version", kJournalVersion}, {"stamp", stamp}, {"survey", body}}, -1),
               DraftFile::Safety::kAtomic);
   return {std::move(survey), {folder.Journal(), stamp}};
@@ -100,6 +140,20 @@ std::optional<StoredSurvey> LoadSurvey(const SlideFolder& folder) {
   } catch (const Json::exception&) {
     return std::nullopt;
   }
+}
+
+std::optional<Rgb> LoadThumbnail(const SlideFolder& folder) {
+  const std::string file = ReadIfPresent(ThumbnailFile(folder)).value_or("");
+  std::string_view bytes = file;
+  Size size;
+  if (bytes.size() > sizeof size) TakeBytes(bytes, size);
+  if (size.width < 1 || size.height < 1 || size.Area() != std::ssize(bytes) / 3) return std::nullopt;
+  Rgb thumbnail(size);
+  for (Gray8& plane : thumbnail.channels) {
+    for (int y = 0; y < size.height; ++y)
+      bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(plane.Row(y)), size.width));
+  }
+  return thumbnail;
 }
 
 }  // namespace slidemill

@@ -18,8 +18,18 @@ struct Origin {
   std::string input;     // the file's fingerprint
   std::optional<double> given_mpp;
   int jpeg_quality = 0;  // of image.tif, which without one is in Deflate
+  std::string regions;   // the fingerprints of those files, if there are any
+  std::string labels;
 
   bool operator==(const Origin&) const = default;
+};
+
+// The areas are in analysis pixels, of the part that lies on the slide and in no earlier region.
+struct SurveyedRegion {
+  std::string name;
+  std::string class_name;
+  double pixels = 0;
+  double tissue_pixels = 0;
 };
 
 struct Survey {
@@ -32,13 +42,20 @@ struct Survey {
   Point bounds_origin;
   int tile_size = 0;
   TissueMask tissue;
-  double tissue_pixels = 0;  // of the analysis image, without the mask's margin
+  double tissue_pixels = 0;  // of the analysis image, without the mask's margin, and within the regions
   double mark_pixels = 0;
   std::map<int, std::map<std::string, double>> estimates;  // by the plan's step, then by parameter
   std::vector<std::string> warnings;
   bool truncated = false;
 
+  std::vector<SurveyedRegion> regions;
+  std::optional<std::map<int, Rect>> cores;  // if set, the only tiles that are wanted, and which part of each
+  std::vector<LargeLabel> large_labels;      // by id
+  std::vector<Rect> crops;                   // where the records keep outlines for the report
+  Rgb thumbnail;                             // if one came at no cost; LoadSurvey leaves it out
+
   Grid Tiling() const { return {scale.AnalysisSize(), {tile_size, tile_size}}; }
+  Rect CoreOf(int tile) const { return cores ? cores->at(tile) : Tiling().Cell(tile); }
   std::vector<int> TilesWithTissue() const;
 };
 
@@ -52,5 +69,7 @@ struct StoredSurvey {
 StoredSurvey StoreSurvey(Survey survey, const SlideFolder& folder);
 // Nothing if there is none, or if it is damaged. Throws SlideError if a later version of slidemill wrote it.
 std::optional<StoredSurvey> LoadSurvey(const SlideFolder& folder);
+
+std::optional<Rgb> LoadThumbnail(const SlideFolder& folder);
 
 }  // namespace slidemill

@@ -48,8 +48,8 @@ void TiffWriter::BeginImage(const Image& image) {
   if (images_++ > 0) set(TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE);
   set(TIFFTAG_IMAGEWIDTH, image.size.width);
   set(TIFFTAG_IMAGELENGTH, image.size.height);
-  set(TIFFTAG_TILEWIDTH, kTileSide);
-  set(TIFFTAG_TILELENGTH, kTileSide);
+  set(TIFFTAG_TILEWIDTH, image.tile_side);
+  set(TIFFTAG_TILELENGTH, image.tile_side);
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   set(TIFFTAG_SAMPLESPERPIXEL, is_rgb ? 3 : 1);
   set(TIFFTAG_BITSPERSAMPLE, is_rgb ? 8 : 32);
@@ -88,13 +88,13 @@ std::string CompressLabelTile(std::span<const Run> runs) {
 }
 
 // Each sample is stored as the difference from the one to its left: TIFF's horizontal predictor.
-std::string CompressColorTile(const Rgb& image, const Rect& area, int jpeg_quality) {
-  if (jpeg_quality > 0) return CompressJpegTile(image, area, TiffWriter::kTileSide, jpeg_quality);
-  std::string differences(3 * kTilePixels, '\0');
+std::string CompressColorTile(const Rgb& image, const Rect& area, int jpeg_quality, int side) {
+  if (jpeg_quality > 0) return CompressJpegTile(image, area, {side, side}, jpeg_quality);
+  std::string differences(3 * side * side, '\0');
   for (int y = 0; y < area.height(); ++y) {
     for (int c = 0; c < 3; ++c) {
       const uint8_t* row = image.channels[c].Row(area.y0 + y) + area.x0;
-      char* out = &differences[3 * y * TiffWriter::kTileSide + c];
+      char* out = &differences[3 * y * side + c];
       for (int x = 0, left = 0; x < area.width(); left = row[x++], out += 3) *out = static_cast<char>(row[x] - left);
     }
   }

@@ -26,6 +26,7 @@ class TiffWriter {
     std::optional<double> mpp;
     int jpeg_quality = 0;  // none for Deflate
     std::string_view color_profile;
+    int tile_side = kTileSide;
   };
 
   explicit TiffWriter(DraftFile& file);
@@ -48,6 +49,7 @@ class TiffWriter {
 
 // The tiles for those two kinds of pixel. What a tile has beyond the runs, or beyond `area`, is padding.
 std::string CompressLabelTile(std::span<const Run> runs);
-std::string CompressColorTile(const Rgb& image, const Rect& area, int jpeg_quality = 0);
+std::string CompressColorTile(const Rgb& image, const Rect& area, int jpeg_quality = 0,
+                              int side = TiffWriter::kTileSide);
 
 }  // namespace slidemill

@@ -10,7 +10,7 @@ class Fcfs final : public Scheduler {
   using Scheduler::Scheduler;
 
  private:
-  Queue::const_iterator Choose(int processor, double /*now*/) const override {
+  Queue::const_iterator Choose(int processor, double /*now*/, bool /*a_core_is_idle*/) const override {
     return std::ranges::find_if(ready(),
                                 [&](const ReadyTask& task) { return (Candidates(task) & Only(processor)) != 0; });
   }

@@ -16,8 +16,8 @@ class Pats final : public Scheduler {
 
  private:
   // Among equals the oldest wins, so without accelerators this is first come, first served.
-  Queue::const_iterator Choose(int processor, double now) const override {
-    const double backlog = processor == kCores ? 0 : SecondsOfBacklog();
+  Queue::const_iterator Choose(int processor, double now, bool a_core_is_idle) const override {
+    const double backlog = a_core_is_idle ? 0 : SecondsOfBacklog();
     auto best = ready().end();
     double best_merit = -kInfinity;
     for (auto task = ready().begin(); task != ready().end(); ++task) {
@@ -46,7 +46,8 @@ class Pats final : public Scheduler {
     return Seconds(task, kCores) / Seconds(task, accelerator);
   }
 
-  // An accelerator that is slower than a core still helps, while the cores have more to do than the tile then has.
+  // An accelerator that is slower than a core still helps, while all cores are busy and have more to do than the tile
+  // then has.
   bool WouldHoldUp(const ReadyTask& task, int accelerator, double backlog, double now) const {
     const double delay = Wait(accelerator, now) + Seconds(task, accelerator) - Seconds(task, kCores);
     return (Candidates(task) & Only(kCores)) != 0 && delay > 0 && SecondsLeft(task.tile) + delay > backlog;

@@ -26,14 +26,14 @@ std::optional<Assignment> Scheduler::Pop(double now, bool a_core_is_idle) {
   for (int tasks = 0; tasks < kTasksPerAccelerator; ++tasks) {
     for (int accelerator = 1; accelerator < costs_.processors(); ++accelerator) {
       if (accelerators_[accelerator].tasks != tasks) continue;
-      if (std::optional<Assignment> assignment = Assign(accelerator, now)) return assignment;
+      if (std::optional<Assignment> assignment = Assign(accelerator, now, a_core_is_idle)) return assignment;
     }
   }
-  return a_core_is_idle ? Assign(kCores, now) : std::nullopt;
+  return a_core_is_idle ? Assign(kCores, now, true) : std::nullopt;
 }
 
-std::optional<Assignment> Scheduler::Assign(int processor, double now) {
-  const auto chosen = Choose(processor, now);
+std::optional<Assignment> Scheduler::Assign(int processor, double now, bool a_core_is_idle) {
+  const auto chosen = Choose(processor, now, a_core_is_idle);
   if (chosen == ready_.end()) return std::nullopt;
   Assignment assignment{*chosen, processor, Seconds(*chosen, processor)};
   ready_.erase(chosen);

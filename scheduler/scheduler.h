@@ -64,7 +64,7 @@ class Scheduler {
   using Queue = std::list<ReadyTask>;  // oldest first
 
   // The task for a processor that has room, or the end of ready().
-  virtual Queue::const_iterator Choose(int processor, double now) const = 0;
+  virtual Queue::const_iterator Choose(int processor, double now, bool a_core_is_idle) const = 0;
 
   const Queue& ready() const { return ready_; }
   const CostModel& model() const { return costs_; }
@@ -89,7 +89,7 @@ class Scheduler {
     double since = 0;             // when the first of them started
   };
 
-  std::optional<Assignment> Assign(int processor, double now);
+  std::optional<Assignment> Assign(int processor, double now, bool a_core_is_idle);
 
   int cores_;
   CostModel costs_;

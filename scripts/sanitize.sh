@@ -5,15 +5,16 @@ cd "$(dirname "$0")/.."
 scripts/packages.sh build test
 
 build() {
-  cmake -B "build-$1" -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_SANITIZE="$2"
+  cmake -B "build-$1" -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_CUDA=OFF -DSLIDEMILL_SANITIZE="$2"
   cmake --build "build-$1" --parallel "$(nproc)" --target "${@:3}"
 }
 
-# A report must not pass for exit code 1, which some tests expect.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
-build asan address,undefined slidemill unit_tests resource_manager_tests
-ctest --test-dir build-asan --output-on-failure
-SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 /usr/bin/python3 -B -m pytest
+# A report must not pass for exit code 1, which some tests expect. The tests of device faults preload a library.
+export ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
+build asan address,undefined slidemill unit_tests device_tests resource_manager_tests transform opencl_faults
+ctest --test-dir build-asan --output-on-failure --parallel "$(nproc)"
+SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 /usr/bin/python3 -B -m pytest --numprocesses "$(nproc)" --dist loadfile
 
 # libgomp is not instrumented, so its teams would show as races. GCC 12's runtime needs a fixed address layout.
 build tsan thread resource_manager_tests

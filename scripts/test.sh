@@ -6,5 +6,6 @@ cd "$(dirname "$0")/.."
 
 [[ -n ${SLIDEMILL_SKIP_PACKAGES:-} ]] || scripts/packages.sh build test
 scripts/build.sh -DSLIDEMILL_TESTS=ON "$@"
-ctest --test-dir build --output-on-failure
-/usr/bin/python3 -B -m pytest  # Debian's own Python, which sees the packages above
+ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+# Debian's own Python sees the packages above.
+/usr/bin/python3 -B -m pytest --numprocesses "$(nproc)" --dist loadfile

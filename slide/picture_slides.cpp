@@ -81,45 +81,55 @@ class PngReader {
   void ReadPixels(Rgb& out) {
     const Size size = out.size();
     if (ReadHeader() != size) throw SlideError("the file has changed since it was opened");
-    const bool interlaced = png_get_interlace_type(png_, header_) != PNG_INTERLACE_NONE;
-    Gray8 rgba({4 * size.width, interlaced ? size.height : 1});
     Guarded([&] {
       png_set_expand(png_);
       png_set_scale_16(png_);
       png_set_gray_to_rgb(png_);
       png_set_add_alpha(png_, 0xff, PNG_FILLER_AFTER);
+    });
+    ReadRows({4 * size.width, size.height}, [&](const uint8_t* row, int y) { Composite(row, out, y); });
+  }
+
+  // Of a palette, the indices. A run's label is the number in the file.
+  Labels ReadLabels() {
+    Labels labels{ReadHeader()};
+    const Size size = labels.size;
+    const bool interlaced = png_get_interlace_type(png_, header_) != PNG_INTERLACE_NONE;
+    const int depth = png_get_bit_depth(png_, header_) == 16 ? 2 : 1;
+    if (png_get_channels(png_, header_) != 1) {
+      throw SlideError("labels need one channel, but this has {}", png_get_channels(png_, header_));
+    }
+    if (std::max(size.width, size.height) > Slide::kLargestSide || (interlaced && size.Area() > kMostLabelPixels)) {
+      throw SlideError("{} x {} pixels are too many for such a PNG; save it as a tiled TIFF", size.width, size.height);
+    }
+    png_set_packing(png_);
+    ReadRows({depth * size.width, size.height}, [&](const uint8_t* row, int y) {
+      AppendRuns(
+          y, 0, size.width, [=](int x) -> uint32_t { return depth == 1 ? row[x] : row[2 * x] << 8 | row[2 * x + 1]; },
+          labels.runs);
+    });
+    return labels;
+  }
+
+ private:
+  // Calls take(row, y) for each. `bytes` is the image's size with the width in bytes.
+  template <class Take>
+  void ReadRows(Size bytes, const Take& take) {
+    const bool interlaced = png_get_interlace_type(png_, header_) != PNG_INTERLACE_NONE;
+    Gray8 rows({bytes.width, interlaced ? bytes.height : 1});
+    Guarded([&] {
       const int passes = png_set_interlace_handling(png_);
       png_read_update_info(png_, header_);
       for (int pass = 1; pass <= passes; ++pass) {
-        for (int y = 0; y < size.height; ++y) {
-          uint8_t* row = rgba.Row(interlaced ? y : 0);
+        for (int y = 0; y < bytes.height; ++y) {
+          uint8_t* row = rows.Row(interlaced ? y : 0);
           png_read_row(png_, row, nullptr);
-          if (pass == passes) Composite(row, out, y);
+          if (pass == passes) take(row, y);
         }
       }
     });
   }
 
-  // Of a palette, the indices.
-  LabelPlane ReadLabels() {
-    LabelPlane labels = NewLabelPlane(ReadHeader());
-    if (png_get_channels(png_, header_) != 1)
-      throw SlideError("labels need one channel, but this has {}", png_get_channels(png_, header_));
-    const int depth = png_get_bit_depth(png_, header_) == 16 ? 2 : 1;
-    Gray8 bytes({depth * labels.width(), labels.height()});
-    std::vector<png_bytep> rows;
-    for (int y = 0; y < labels.height(); ++y) rows.push_back(bytes.Row(y));
-    Guarded([&] {
-      png_set_packing(png_);
-      png_read_image(png_, rows.data());
-    });
-    for (int y = 0; y < labels.height(); ++y) {
-      for (int i = 0; i < bytes.width(); ++i) labels(i / depth, y) = labels(i / depth, y) << 8 | bytes(i, y);
-    }
-    return labels;
-  }
-
- private:
   static void Composite(const uint8_t* pixel, Rgb& out, int y) {
     for (int x = 0; x < out.size().width; ++x, pixel += 4) {
       for (int c = 0; c < 3; ++c) out.channels[c](x, y) = OverBackground(pixel[c], pixel[3], false, 255);
@@ -173,7 +183,7 @@ class PngSlide final : public ChunkedSlide {
 
 }  // namespace
 
-LabelPlane ReadPngLabels(const InputFile& file) { return PngReader(file).ReadLabels(); }
+Labels ReadPngLabels(const InputFile& file) { return PngReader(file).ReadLabels(); }
 
 std::unique_ptr<Slide> OpenJpeg(InputFile file) { return std::make_unique<JpegSlide>(std::move(file)); }
 std::unique_ptr<Slide> OpenPng(InputFile file) { return std::make_unique<PngSlide>(std::move(file)); }

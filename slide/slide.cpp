@@ -82,11 +82,10 @@ Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Dam
   return out;
 }
 
-std::string FingerprintOf(const Path& path) {
-  constexpr uint64_t kSamples = 64;
-  constexpr uint64_t kSampleSize = 64 << 10;  // so a file of up to 4 MiB is hashed whole
+std::string FingerprintOf(const Path& path, uint64_t samples) {
+  constexpr uint64_t kSampleSize = 64 << 10;
   const InputFile file(path);
-  const uint64_t stride = std::max(kSampleSize, (file.size() - std::min(file.size(), kSampleSize)) / (kSamples - 1));
+  const uint64_t stride = std::max(kSampleSize, (file.size() - std::min(file.size(), kSampleSize)) / (samples - 1));
   Hasher hasher;
   for (uint64_t offset = 0; offset < file.size(); offset += stride) hasher.Add(file.ReadAt(offset, kSampleSize));
   return fmt::format("{}:{:016x}", file.size(), hasher.Digest());

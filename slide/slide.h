@@ -70,7 +70,7 @@ std::unique_ptr<Slide> OpenSlideFile(const Path& path);
 // Reads `area` of the image in which each pixel is the mean of a `factor` x `factor` block of the level.
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage);
 
-// The file's size and a hash of sampled bytes: it outlasts a move or a copy, but not a change.
-std::string FingerprintOf(const Path& path);
+// The file's size and a hash of so many samples of 64 KiB: it outlasts a move or a copy, but not a change.
+std::string FingerprintOf(const Path& path, uint64_t samples = 64);
 
 }  // namespace slidemill

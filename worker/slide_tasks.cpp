@@ -2,8 +2,11 @@
 
 #include "core/error.h"
 #include "results/assemble.h"
+#include "results/drawing.h"
+#include "results/pictures.h"
 #include "results/record.h"
 #include "results/summary.h"
+#include "slide/overview.h"
 #include "worker/surveyor.h"
 
 namespace slidemill {
@@ -11,6 +14,19 @@ namespace {
 
 // Beyond those that tasks are using.
 constexpr size_t kSlidesKeptOpen = 3;
+
+// Damage shows as the background here. The tiles have told of it.
+PictureSource PicturesOf(const Slide& slide, const SlideFolder& folder) {
+  std::optional<Rgb> thumbnail = LoadThumbnail(folder);
+  if (!thumbnail) {
+    const int wanted = CeilDiv(slide.info().size().Longest(), kThumbnailSide);
+    thumbnail = ShrinkToFit(ReadOverview(slide, wanted, 1, slide.info().background).pixels, kThumbnailSide);
+  }
+  return {std::move(*thumbnail), [&slide](const Rect& area) {
+            Damage damage;
+            return ReadReduced(slide, 0, 1, area, &damage);
+          }};
+}
 
 }  // namespace
 
@@ -24,7 +40,9 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
     throw SlideError("a file named {} stands where the slide's folder should; give the slide another id",
                      folder.path.string());
   }
-  const Origin origin{pipeline_hash_, FingerprintOf(Path(input.file)), input.mpp, job_.jpeg_quality};
+  Origin origin = OriginOf(input);
+  origin.pipeline = pipeline_hash_;
+  origin.jpeg_quality = job_.jpeg_quality;
 
   const std::optional<StoredSummary> summary = LoadSummary(folder);
   const bool is_finished = summary && summary->row.HasResults();
@@ -43,11 +61,11 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
   const bool can_resume = stored && stored->survey.origin == origin && stored->survey.outputs == job_.outputs &&
                           stored->survey.skip_damaged == job_.skip_damaged;
 
-  std::unique_ptr<Slide> slide;
+  std::unique_ptr<SlideFiles> files;
   if (!can_resume) {
-    slide = OpenSlideFile(input.file);
+    files = std::make_unique<SlideFiles>(input);
     Survey survey = TakeSurvey(
-        *slide, pipeline_,
+        *files, pipeline_,
         {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
     if (stored) Remove(folder.Journal());
     stored = StoreSurvey(std::move(survey), folder);
@@ -60,20 +78,20 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
 
   const std::shared_ptr<Context> context = Recall(input.id);
   const std::lock_guard lock(context->loading);
-  if (!context->slide) context->slide = std::move(slide);
+  if (!context->files) context->files = std::move(files);
   return surveyed;
 }
 
 TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
   const std::shared_ptr<const Context> context = Load(input, true);
   const Survey& survey = context->stored->survey;
-  const Frame frame = context->plan.FrameAround(survey.Tiling().Cell(tile), survey.tissue);
+  const Frame frame = context->files->FrameAround(survey.CoreOf(tile), context->plan, survey);
   const auto tally = std::make_shared<Tally>(Tally{.counts = std::vector<Counts>(context->plan.steps.size())});
   return {.plan = {context, &context->plan},
           .frame = frame,
           .read =
               [=, &survey] {
-                return ReadReduced(*context->slide, 0, frame.scale.factor, frame.window,
+                return ReadReduced(*context->files->slide, 0, frame.scale.factor, frame.window,
                                    survey.skip_damaged ? &tally->damage : nullptr);
               },
           .record =
@@ -86,7 +104,7 @@ TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
 void SlideTasks::AssembleOutput(const SlideInput& input, Output output) {
   const std::shared_ptr<const Context> context = Load(input, output == Output::kImage);
   const bool is_in_color = output == Output::kImage && context->plan.steps[context->plan.image].type.kind == Kind::kRgb;
-  Assemble(output, *context->stored, context->plan, is_in_color ? context->slide->info().color_profile : "",
+  Assemble(output, *context->stored, context->plan, is_in_color ? context->files->slide->info().color_profile : "",
            FolderOf(input));
 }
 
@@ -100,9 +118,13 @@ SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure)
   if (!LoadSurvey(folder)) {  // a worker that was lost got this far
     if (const auto summary = LoadSummary(folder)) return summary->row;
   }
-  const std::shared_ptr<const Context> context = Load(input, false);
+  const std::shared_ptr<const Context> context = Load(input, true);
   Forget(input.id);
-  SlideRow row = PublishSummary(input, context->stored->survey, context->plan, AddUpTallies(*context->stored), folder);
+  const Survey& survey = context->stored->survey;
+  const Digest digest = AddUpDigests(*context->stored);
+  const std::optional<RegionMap>& regions = context->files->regions;
+  PublishPictures(PicturesOf(*context->files->slide, folder), survey, regions ? &*regions : nullptr, digest, folder);
+  SlideRow row = PublishSummary(input, survey, context->plan, AddUpTallies(*context->stored), digest, folder);
   folder.RemoveScaffolding();
   return row;
 }
@@ -116,6 +138,8 @@ void SlideTasks::DiscardOrRefuse(const Origin& found, const Origin& wanted, cons
   if (job_.overwrite) return folder.Clear();
   const char* difference = "with another --mpp";
   if (found.jpeg_quality != wanted.jpeg_quality) difference = "with another --image-compression";
+  if (found.regions != wanted.regions) difference = "for other regions";
+  if (found.labels != wanted.labels) difference = "from another label image";
   if (found.input != wanted.input) difference = "from a file that has changed since";
   if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
   throw SlideError("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);
@@ -145,11 +169,14 @@ std::shared_ptr<const SlideTasks::Context> SlideTasks::Load(const SlideInput& in
     context->plan = PlanFor(pipeline_, stored->survey);
     context->stored = std::move(stored);
   }
-  if (with_pixels && !context->slide) {
-    if (FingerprintOf(Path(input.file)) != context->stored->survey.origin.input) {
-      throw SlideError("the file has changed during the run");
+  if (with_pixels && !context->files) {
+    const Origin& origin = context->stored->survey.origin;
+    if (FingerprintOf(Path(input.file)) != origin.input) throw SlideError("the file has changed during the run");
+    auto files = std::make_unique<SlideFiles>(input);
+    if (files->region_file && files->region_file->fingerprint != origin.regions) {
+      throw SlideError("{} has changed during the run", input.roi);
     }
-    context->slide = OpenSlideFile(input.file);
+    context->files = std::move(files);
   }
   return context;
 }

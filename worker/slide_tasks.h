@@ -4,10 +4,9 @@
 #include <list>
 #include <mutex>
 
-#include "results/survey.h"
-#include "slide/slide.h"
 #include "transport/messages.h"
 #include "worker/resource_manager/resource_manager.h"
+#include "worker/slide_files.h"
 
 namespace slidemill {
 
@@ -25,7 +24,7 @@ class SlideTasks {
   SlideRow Finish(const SlideInput& input, const std::string& failure);
 
  private:
-  // What the tasks of one slide share. The file is opened only for those that need pixels.
+  // What the tasks of one slide share. The files are opened only for those that need pixels.
   struct Context {
     explicit Context(std::string slide_id) : id(std::move(slide_id)) {}
 
@@ -33,7 +32,7 @@ class SlideTasks {
     std::mutex loading;
     std::optional<StoredSurvey> stored;
     Plan plan;
-    std::unique_ptr<Slide> slide;
+    std::unique_ptr<SlideFiles> files;
   };
 
   SlideFolder FolderOf(const SlideInput& input) const { return JobFolder{job_.out}.Slide(input.id); }

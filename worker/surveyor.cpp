@@ -4,8 +4,12 @@
 
 #include "core/error.h"
 #include "kernels/cpu/regions.h"
-#include "kernels/cpu/resample.h"
+#include "results/drawing.h"
+#include "results/pictures.h"
 #include "slide/calibration.h"
+#include "slide/overview.h"
+#include "worker/imported_labels.h"
+#include "worker/region_survey.h"
 #include "worker/tissue.h"
 
 namespace slidemill {
@@ -15,33 +19,15 @@ constexpr int kLargestOverview = 8192;
 constexpr double kTypicalMpp = 0.5;  // sizes the tissue mask's cells, and nothing else, where there is no scale
 constexpr int kPatchSide = 256;
 constexpr int kPatches = 32;
-
-struct Overview {
-  Rgb pixels;
-  double cell_width;  // in level-0 pixels
-  double cell_height;
-};
+constexpr int kCropSide = 288;  // in level-0 pixels
+constexpr int kCrops = 12;
 
 // What cannot be read may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
-Overview ReadOverview(const Slide& slide, double mpp) {
+// JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
+Overview OverviewForTissue(const Slide& slide, double mpp) {
   constexpr Color kAsIfTissue{200, 120, 180};
-  constexpr double kSlop = 1.05;
-  const SlideInfo& info = slide.info();
-  const double wanted =
-      std::max(kOverviewMicrons / mpp, std::max(info.size().width, info.size().height) * 1.0 / kLargestOverview);
-  const auto downsample = [&](int level) { return 1.0 * info.size().width / info.levels[level].size.width; };
-  // JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
-  int level = 0;
-  while (level + 1 < std::ssize(info.levels) && downsample(level + 1) <= wanted * kSlop / 2) ++level;
-  const int factor =
-      static_cast<int>(std::clamp<double>(wanted * kSlop / downsample(level), 1, cpu::kLargestReduction));
-  const Size size = info.levels[level].size;
-
-  Damage damage;
-  Overview overview{ReadReduced(slide, level, factor, Rect::Of(size.ReducedBy(factor)), &damage),
-                    factor * downsample(level), 1.0 * factor * info.size().height / size.height};
-  for (const Rect& chunk : damage) overview.pixels.Fill(Grid{size, {factor, factor}}.CellsUnder(chunk), kAsIfTissue);
-  return overview;
+  const double longest = slide.info().size().Longest();
+  return ReadOverview(slide, std::max(kOverviewMicrons / mpp, longest / kLargestOverview), 2, kAsIfTissue);
 }
 
 // In analysis pixels. The last cells may reach past the image.
@@ -62,7 +48,9 @@ TissueMask SurveyTissue(const Slide& slide, const Pipeline& pipeline, Survey& su
     return TissueMask::Everywhere(scale.AnalysisSize());
   }
   const double mpp = scale.level0_mpp.value_or(kTypicalMpp);
-  const Overview overview = ReadOverview(slide, mpp);
+  const Overview overview = OverviewForTissue(slide, mpp);
+  if (overview.pixels.size().Longest() >= kThumbnailSide / 2)
+    survey.thumbnail = ShrinkToFit(overview.pixels, kThumbnailSide);
   Tissue tissue = FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
   const auto laid_over = [&](Mask cells) {
     return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor};
@@ -76,22 +64,40 @@ TissueMask SurveyTissue(const Slide& slide, const Pipeline& pipeline, Survey& su
   return laid_over(std::move(tissue.solid));
 }
 
-// Spreads the patches evenly over those that hold tissue, by golden-ratio steps, which no pattern in the slide falls in
-// with.
-std::vector<Rect> ChoosePatches(const TissueMask& solid, Size image) {
-  const Grid grid{image, {kPatchSide, kPatchSide}};
-  std::vector<Rect> candidates;
+std::vector<Rect> CellsWithTissue(const TissueMask& solid, Size image, int side) {
+  const Grid grid{image, {side, side}};
+  std::vector<Rect> cells;
   for (int cell = 0; cell < grid.count(); ++cell) {
-    if (solid.Touches(grid.Cell(cell))) candidates.push_back(grid.Cell(cell));
+    if (solid.Touches(grid.Cell(cell))) cells.push_back(grid.Cell(cell));
   }
-  if (candidates.size() <= kPatches) return candidates;
-  std::vector<Rect> patches;
-  for (size_t i = 0; i < kPatches; ++i) {
-    const size_t first = i * candidates.size() / kPatches;
-    const size_t count = (i + 1) * candidates.size() / kPatches - first;
-    patches.push_back(candidates[first + (i * 40503 % 65536) * count / 65536]);
+  return cells;
+}
+
+// Evenly, by golden-ratio steps, which no pattern in the slide falls in with.
+std::vector<Rect> Sample(const std::vector<Rect>& candidates, size_t wanted) {
+  if (candidates.size() <= wanted) return candidates;
+  std::vector<Rect> chosen;
+  for (size_t i = 0; i < wanted; ++i) {
+    const size_t first = i * candidates.size() / wanted;
+    const size_t count = (i + 1) * candidates.size() / wanted - first;
+    chosen.push_back(candidates[first + (i * 40503 % 65536) * count / 65536]);
   }
-  return patches;
+  return chosen;
+}
+
+// Those at the slide's edge move inwards, so that all are of one size.
+std::vector<Rect> ChooseCrops(const SlideFiles& files, const TissueMask& solid, const Scale& scale) {
+  const int side = CeilDiv(kCropSide, scale.factor);
+  std::vector<Rect> cells = CellsWithTissue(solid, scale.AnalysisSize(), side);
+  if (files.regions) {
+    std::erase_if(cells, [&](const Rect& cell) {
+      return !files.regions->RegionAt(
+          {(cell.x0 + cell.x1) * scale.factor / 2.0, (cell.y0 + cell.y1) * scale.factor / 2.0});
+    });
+  }
+  std::vector<Rect> crops = Sample(cells, kCrops);
+  for (Rect& crop : crops) crop = {std::max(crop.x1 - side, 0), std::max(crop.y1 - side, 0), crop.x1, crop.y1};
+  return crops;
 }
 
 Mask TissueInCore(const TissueMask& solid, const Frame& frame) {
@@ -105,17 +111,18 @@ Mask TissueInCore(const TissueMask& solid, const Frame& frame) {
 }
 
 // One step at a time, since a later estimate may depend on an earlier one.
-void EstimateArguments(const Slide& slide, const Pipeline& pipeline, const TissueMask& solid, Survey& survey) {
+void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const TissueMask& solid, Survey& survey) {
   Plan plan = PlanFor(pipeline, survey);
   for (int step = 1; step < std::ssize(plan.steps); ++step) {
     const Operation& operation = *plan.steps[step].operation;
     const auto estimator = operation.estimator ? operation.estimator(plan.steps[step].signature) : nullptr;
     if (!estimator) continue;
-    for (const Rect& patch : ChoosePatches(solid, plan.scale.AnalysisSize())) {
-      const Frame frame = plan.FrameAround(patch, survey.tissue);
+    for (const Rect& patch : Sample(CellsWithTissue(solid, plan.scale.AnalysisSize(), kPatchSide), kPatches)) {
+      const Frame frame = files.FrameAround(patch, plan, survey);
       std::vector<Value> values(plan.steps.size());
       Damage damage;
-      values[0] = ReadReduced(slide, 0, plan.scale.factor, frame.window, survey.skip_damaged ? &damage : nullptr);
+      values[0] =
+          ReadReduced(*files.slide, 0, plan.scale.factor, frame.window, survey.skip_damaged ? &damage : nullptr);
       ComputeInputsOf(plan, step, frame, values);
       estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
     }
@@ -127,17 +134,8 @@ void EstimateArguments(const Slide& slide, const Pipeline& pipeline, const Tissu
   }
 }
 
-}  // namespace
-
-Survey TakeSurvey(const Slide& slide, const Pipeline& pipeline, Survey survey) {
-  const SlideInfo& info = slide.info();
-  survey.warnings = info.warnings;
-  survey.truncated = !info.truncation.empty();
-  if (survey.truncated && !survey.skip_damaged) {
-    throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
-  }
-  if (survey.truncated) survey.warnings.push_back(info.truncation);
-
+void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+  const SlideInfo& info = files.slide->info();
   const Calibration calibration = Calibrate(info, survey.origin.given_mpp);
   if (!calibration.mpp && pipeline.NeedsScale()) throw SlideError("{}", calibration.lack);
   if (!calibration.warning.empty()) survey.warnings.push_back(calibration.warning);
@@ -149,13 +147,49 @@ Survey TakeSurvey(const Slide& slide, const Pipeline& pipeline, Survey survey) {
         fmt::format("the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um",
                     survey.scale.PixelSide(), *pipeline.resolution));
   }
+}
+
+void SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+  if (!files.labels)
+    throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
+  const int wanted = std::exchange(survey.scale.factor, ReductionOf(*files.labels, survey.scale.level0));
+  if (pipeline.resolution && wanted != survey.scale.factor) {
+    survey.warnings.push_back(
+        fmt::format("the label image's {:.3g} um per pixel takes the place of the pipeline's resolution",
+                    survey.scale.PixelSide()));
+  }
+  const Plan plan = MakePlan(pipeline, survey.scale);
+  survey.large_labels = FindLargeLabels(*files.labels, plan.max_object_size);
+  if (survey.large_labels.empty() || !plan.ReportsImportedLabels()) return;
+  const LargeLabel& first = survey.large_labels[0];
+  survey.warnings.push_back(
+      fmt::format("{} label(s) are wider or taller than max_object_size ({}px), such as number {} with {} x {}; their "
+                  "rows hold only position and area",
+                  survey.large_labels.size(), plan.max_object_size, first.id, first.box.width(), first.box.height()));
+}
+
+}  // namespace
+
+Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey survey) {
+  const SlideInfo& info = files.slide->info();
+  survey.warnings = info.warnings;
+  survey.truncated = !info.truncation.empty();
+  if (survey.truncated && !survey.skip_damaged) {
+    throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
+  }
+  if (survey.truncated) survey.warnings.push_back(info.truncation);
+
+  SurveyScale(files, pipeline, survey);
+  if (pipeline.labels != kNoStep) SurveyLabels(files, pipeline, survey);
   if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {
     throw SlideError("the slide makes more tiles than the limit of {}; use a larger --tile-size", Slide::kMostChunks);
   }
 
-  const TissueMask solid = SurveyTissue(slide, pipeline, survey);
+  const TissueMask solid = SurveyTissue(*files.slide, pipeline, survey);
   survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
-  EstimateArguments(slide, pipeline, solid, survey);
+  if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale), solid, survey);
+  if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);
+  EstimateArguments(files, pipeline, solid, survey);
   return survey;
 }
 

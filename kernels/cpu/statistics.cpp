@@ -110,17 +110,20 @@ Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge) {
   return SLIDEMILL_DISPATCH(Summarize)(samples, bins, edge);
 }
 
-Statistics FromCounts(const SampleCounts& counts) {
-  static const std::vector<double> kNLogN = [] {
+double NLog2N(uint64_t n) {
+  static const std::vector<double> kSmall = [] {
     std::vector<double> table(1024);
-    for (size_t n = 1; n < table.size(); ++n) table[n] = static_cast<double>(n) * std::log2(n);
+    for (size_t i = 1; i < table.size(); ++i) table[i] = static_cast<double>(i) * std::log2(i);
     return table;
   }();
-  const auto weigh = [](size_t n) { return n < kNLogN.size() ? kNLogN[n] : static_cast<double>(n) * std::log2(n); };
+  return n < kSmall.size() ? kSmall[n] : static_cast<double>(n) * std::log2(n);
+}
+
+Statistics FromCounts(const SampleCounts& counts) {
   double information = 0;
   uint64_t collisions = 0;
   for (const uint64_t in_bin : counts.histogram) {
-    information += weigh(in_bin);
+    information += NLog2N(in_bin);
     collisions += in_bin * in_bin;
   }
 
@@ -141,7 +144,7 @@ Statistics FromCounts(const SampleCounts& counts) {
       .deviation = deviation,
       .skewness = m2 == 0 ? kUndefined : (m3 - m1 * (3 * m2 - 2 * m1 * m1)) / (variance * deviation),
       .kurtosis = m2 == 0 ? kUndefined : (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (variance * variance) - 3,
-      .entropy = (weigh(counts.count) - information) / count,
+      .entropy = (NLog2N(counts.count) - information) / count,
       .energy = static_cast<double>(collisions) / (count * count),
       .share_above = static_cast<double>(counts.above) / count};
 }

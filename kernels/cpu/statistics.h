@@ -43,6 +43,9 @@ struct SampleCounts {
 
 Statistics FromCounts(const SampleCounts& counts);
 
+// Entropies are made of these. It is 0 for 0.
+double NLog2N(uint64_t n);
+
 // There is at least one sample, and the spare elements that TakeSamples leaves may be overwritten.
 // `share_above` counts the samples above `edge`.
 Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge);

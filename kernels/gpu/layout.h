@@ -22,6 +22,7 @@ enum {
   kBlurPixelsPerItem = 4,
 
   kHistogramBins = 256,
+  kPairsOfLevels = 32 * 33 / 2,
 
   kConvolutionSide = 16,
 

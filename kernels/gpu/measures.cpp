@@ -1,6 +1,20 @@
 #include "kernels/gpu/measures.h"
 
+#include "kernels/cpu/rings.h"
+
 namespace slidemill::gpu {
+namespace {
+
+double Joined(long high, long low) { return static_cast<double>(high * (__int128_t{1} << 32) + low); }
+
+Buffer PaintObjects(Stream& stream, const ObjectTable& table, Size size) {
+  Buffer owners = stream.Filled(size.Area() * sizeof(uint32_t), 0);
+  stream.Launch("PaintObjects", GroupEach(table.count, kObjectGroupSize), table.entries, table.runs, owners,
+                size.width);
+  return owners;
+}
+
+}  // namespace
 
 std::vector<cpu::ShapeCounts> CountShapes(Stream& stream, const ObjectTable& table) {
   static_assert(sizeof(ShapeSums) == sizeof(cpu::ShapeCounts));
@@ -22,14 +36,13 @@ std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, c
   stream.Launch("SumSamples", GroupEach(table.count, kObjectGroupSize), table.entries, samples, bits, bins.first,
                 bins.shift, edge, all_sums);
 
-  const auto joined = [](long high, long low) { return static_cast<double>(high * (__int128_t{1} << 32) + low); };
   std::vector<cpu::Statistics> statistics;
   for (const SampleSums& sums : stream.Download<SampleSums>(all_sums, table.count)) {
     statistics.push_back(cpu::FromCounts({.count = objects.list[statistics.size()].area,
                                           .total = sums.total,
                                           .squares = static_cast<double>(sums.squares),
-                                          .cubes = joined(sums.cubes_high, sums.cubes_low),
-                                          .fourths = joined(sums.fourths_high, sums.fourths_low),
+                                          .cubes = Joined(sums.cubes_high, sums.cubes_low),
+                                          .fourths = Joined(sums.fourths_high, sums.fourths_low),
                                           .min = sums.min,
                                           .max = sums.max,
                                           .middle_sum = sums.middle_sum,
@@ -37,6 +50,39 @@ std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, c
                                           .histogram = sums.histogram}));
   }
   return statistics;
+}
+
+std::span<const cpu::PairCounts> CountPairs(Stream& stream, const ObjectTable& table, const Image& levels,
+                                            int distance) {
+  static_assert(cpu::PairCounts().size() == kPairsOfLevels);
+  const Buffer pairs = stream.Allocate(table.count * sizeof(cpu::PairCounts));
+  stream.Launch("CountPairs", GroupEach(table.count, kObjectGroupSize), table.entries, table.runs,
+                PaintObjects(stream, table, levels.size), levels.data, levels.width(), levels.height(), distance,
+                pairs);
+  return stream.Download<cpu::PairCounts>(pairs, table.count);
+}
+
+std::vector<cpu::DetailSums> SumDetails(Stream& stream, const ObjectTable& table, const Image& image, int levels) {
+  const Buffer totals = stream.Allocate(2 * sizeof(long) * table.count * levels);
+  stream.Launch("SumDetails", {{table.count, levels, 1}, kObjectGroupSize}, table.entries, table.runs, image.data,
+                image.width(), image.height(), image.wide(), totals);
+  const std::span<const long> halves = stream.Download<long>(totals, 2 * table.count * levels);
+  std::vector<cpu::DetailSums> sums(table.count);
+  for (int i = 0; i < table.count * levels; ++i)
+    sums[i / levels][i % levels] = Joined(halves[2 * i], halves[2 * i + 1]);
+  return sums;
+}
+
+Objects Rings(Stream& stream, const ObjectTable& table, const Image& labels, double width) {
+  const int reach = static_cast<int>(width);
+  const Image offsets = NewImage(stream, labels.size);
+  const Image rings = NewLike(stream, labels);
+  stream.Launch("NearestInRow", ItemPerPixel(labels.size), labels.data, labels.width(), reach, offsets.data);
+  stream.Launch("ShareOutRings", ItemPerPixel(labels.size), offsets.data, PaintObjects(stream, table, labels.size),
+                labels.width(), labels.height(), reach, static_cast<int>(width * width), rings.data);
+  std::vector<Run> runs;
+  for (const auto& [y, x0, x1, tag] : DownloadRuns(stream, rings)) runs.push_back({y, x0, x1, tag - 1});
+  return cpu::GatherRings(std::move(runs), table.count);
 }
 
 }  // namespace slidemill::gpu

@@ -2,9 +2,11 @@
 // real ones with the code that the CPU uses.
 #pragma once
 
+#include "kernels/cpu/detail_energy.h"
 #include "kernels/cpu/samples.h"
 #include "kernels/cpu/shape.h"
 #include "kernels/cpu/statistics.h"
+#include "kernels/cpu/texture.h"
 #include "kernels/gpu/image.h"
 
 namespace slidemill::gpu {
@@ -14,5 +16,13 @@ std::vector<cpu::ShapeCounts> CountShapes(Stream& stream, const ObjectTable& tab
 // `table` holds `objects`.
 std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, const ObjectTable& table,
                                        const Image& image, cpu::Probe probe, cpu::Bins bins, int edge);
+
+// They lie in pinned memory, until the stream's next copy.
+std::span<const cpu::PairCounts> CountPairs(Stream& stream, const ObjectTable& table, const Image& levels,
+                                            int distance);
+
+std::vector<cpu::DetailSums> SumDetails(Stream& stream, const ObjectTable& table, const Image& image, int levels);
+
+Objects Rings(Stream& stream, const ObjectTable& table, const Image& labels, double width);
 
 }  // namespace slidemill::gpu

@@ -62,6 +62,10 @@ FUNCTION int Load(GLOBAL const uchar* image, int index, int wide) {
   return wide ? ((GLOBAL const ushort*)image)[index] : image[index];
 }
 
+FUNCTION int LoadClamped(GLOBAL const uchar* image, int x, int y, int width, int height, int wide) {
+  return Load(image, clamp(y, 0, height - 1) * width + clamp(x, 0, width - 1), wide);
+}
+
 FUNCTION void Store(GLOBAL uchar* image, int index, int wide, int value) {
   if (wide) {
     ((GLOBAL ushort*)image)[index] = (ushort)value;

@@ -1,9 +1,5 @@
 // The whole numbers behind the statistics of an image under each object.
 
-FUNCTION int LoadClamped(GLOBAL const uchar* image, int x, int y, int width, int height, int wide) {
-  return Load(image, clamp(y, 0, height - 1) * width + clamp(x, 0, width - 1), wide);
-}
-
 // The arithmetic of cpu::TakeSamples.
 FUNCTION int Magnitude(GLOBAL const uchar* image, int x, int y, int width, int height, int wide, bool is_sobel) {
   int dx = 0;

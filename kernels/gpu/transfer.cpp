@@ -92,7 +92,7 @@ Image Upload(Stream& stream, const Labels& labels) {
   return image;
 }
 
-Labels DownloadLabels(Stream& stream, const Image& image) {
+std::span<const Span> DownloadRuns(Stream& stream, const Image& image) {
   const Groups rows = GroupEach(image.height(), kGroupSize);
   const Buffer counts = stream.Allocate(image.height() * sizeof(int));
   stream.Launch("CountRuns", rows, image.data, image.width(), counts);
@@ -102,10 +102,15 @@ Labels DownloadLabels(Stream& stream, const Image& image) {
 
   const Buffer spans = stream.Allocate(firsts.back() * sizeof(Span));
   stream.Launch("ListRuns", rows, image.data, image.width(), stream.Upload(firsts), spans);
+  return stream.Download<Span>(spans, firsts.back());
+}
+
+Labels DownloadLabels(Stream& stream, const Image& image) {
+  const std::span<const Span> spans = DownloadRuns(stream, image);
   Labels labels{image.size};
-  labels.runs.reserve(firsts.back());
+  labels.runs.reserve(spans.size());
   std::vector<unsigned> anchors;
-  for (const auto& [y, x0, x1, tag] : stream.Download<Span>(spans, firsts.back())) {
+  for (const auto& [y, x0, x1, tag] : spans) {
     if (tag == LabelAnchoredAt(x0, y, image.size)) anchors.push_back(tag);
     labels.runs.push_back({y, x0, x1, static_cast<uint32_t>(std::ranges::lower_bound(anchors, tag) - anchors.begin())});
   }

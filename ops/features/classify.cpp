@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include <cmath>
 #include "kernels/gpu/measures.h"
 #include "ops/features/per_object.h"
 #include "ops/operation.h"
@@ -27,6 +28,7 @@ Type CheckedFeatures(const Signature& step) {
 Features Classified(const Call& call, Features features) {
   call.Count(kBounds.size(), 0);
   for (double& cell : features.cells) {
+    if (std::isnan(cell)) continue;
     const double mean = call.input_types[1].encoding.Decode(cell);
     const auto grade =
         std::ranges::count_if(kBounds, [&](const char* bound) { return mean >= call.args.Number(bound); });
@@ -50,7 +52,7 @@ Value ClassifyOnCpu(const Call& call) {
 DeviceResult ClassifyOnDevice(const DeviceCall& call) {
   const auto all =
       gpu::Summarize(call.stream, call.In<Objects>(), call.Table(), call.Image(1), cpu::Probe::kValue, {}, 0);
-  return Classified(call, FillRows(all.size(), 1, [&](size_t i, double* row) { *row = all[i].mean; }));
+  return Classified(call, FillRows(call.In<Objects>(), 1, [&](size_t i, double* row) { *row = all[i].mean; }));
 }
 
 Figures Scores(const Counts& counts) {

@@ -15,15 +15,16 @@ Encoding EncodingOfSamples(Encoding image, Probe probe) {
 }
 
 std::vector<Column> StatisticColumns(const Signature& step, Probe probe) {
+  const char* unit = step.input_types[1].encoding.Unit();
   std::vector<Column> columns{
-      {.name = "mean", .definition = "The mean"},
-      {.name = "median", .definition = "The middle value, or the mean of the two in the middle"},
-      {.name = "min", .definition = "The lowest value"},
-      {.name = "max", .definition = "The highest value"},
-      {.name = "std", .definition = "The standard deviation of the population"},
+      {.name = "mean", .definition = "The mean", .unit = unit},
+      {.name = "median", .definition = "The middle value, or the mean of the two in the middle", .unit = unit},
+      {.name = "min", .definition = "The lowest value", .unit = unit},
+      {.name = "max", .definition = "The highest value", .unit = unit},
+      {.name = "std", .definition = "The standard deviation of the population", .unit = unit},
       {.name = "skewness", .definition = "The third standardised moment; empty if all values are equal"},
-      {.name = "kurtosis", .definition = "The fourth, less 3; empty if all values are equal"},
-      {.name = "entropy", .definition = "In bits, over 256 fixed bins"},
+      {.name = "kurtosis", .definition = "The fourth standardised moment, less 3; empty if all values are equal"},
+      {.name = "entropy", .definition = "The entropy over 256 fixed bins", .unit = "bits"},
       {.name = "energy", .definition = "The sum of the squared shares of those bins"},
   };
   std::string prefix = step.input_names[1] + "_";
@@ -74,7 +75,7 @@ Value StatisticsOnCpu(const Call& call, const Sampling& sampling) {
 DeviceResult StatisticsOnDevice(const DeviceCall& call, const Sampling& sampling) {
   const std::vector<cpu::Statistics> all = gpu::Summarize(call.stream, call.In<Objects>(), call.Table(), call.Image(1),
                                                           sampling.probe, sampling.encoding.bins, sampling.edge);
-  return FillRows(all.size(), sampling.columns, [&](size_t i, double* row) { sampling.Write(all[i], row); });
+  return FillRows(call.In<Objects>(), sampling.columns, [&](size_t i, double* row) { sampling.Write(all[i], row); });
 }
 
 Operation StatisticsOf(Probe probe, std::string name, std::string summary, std::vector<Parameter> parameters = {}) {

@@ -17,8 +17,9 @@ std::vector<Column> ShapeColumns(const Signature& /*step*/) {
       {"major_axis", kLength, "The long axis of the ellipse with the same second moments"},
       {"minor_axis", kLength, "The short axis of that ellipse"},
       {"eccentricity", kNone, "Of that ellipse: 0 for a circle, 1 for a line"},
-      {"orientation_rad", kNone, "From the vertical to the long axis, anticlockwise; pi/4 if the axes are equal"},
-      {"circularity", kNone, "4 pi area / perimeter^2. Small objects can exceed 1"},
+      {"orientation_rad", kNone, "From the vertical to the long axis, anticlockwise; pi/4 if the axes are equal",
+       "radians"},
+      {"circularity", kNone, "4 pi area / perimeter^2. Small objects can exceed 1; empty without a perimeter"},
       {"extent", kNone, "The area over that of the bounding box"},
       {"solidity", kNone, "The area over that of the convex hull's pixels"},
       {"box_x", kPosition, "The left edge of the bounding box"},
@@ -41,8 +42,7 @@ void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCoun
   *row++ = ellipse.minor_axis;
   *row++ = ellipse.eccentricity;
   *row++ = ellipse.orientation;
-  *row++ =
-      perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : std::numeric_limits<double>::quiet_NaN();
+  *row++ = perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : kUndefined;
   *row++ = area / static_cast<double>(box.size().Area());
   *row++ = area / static_cast<double>(counts.convex_area);
   for (const int position : {first.x, first.y, last.x - first.x, last.y - first.y}) *row++ = position;
@@ -58,7 +58,7 @@ Value ShapeFeaturesOnCpu(const Call& call) {
 DeviceResult ShapeFeaturesOnDevice(const DeviceCall& call) {
   const std::vector<cpu::ShapeCounts> counts = gpu::CountShapes(call.stream, call.Table());
   const std::vector<Object>& objects = call.In<Objects>().list;
-  return FillRows(objects.size(), ShapeColumns(call).size(),
+  return FillRows(call.In<Objects>(), ShapeColumns(call).size(),
                   [&](size_t i, double* row) { MeasureShape(objects[i], call.frame, counts[i], row); });
 }
 

@@ -1,3 +1,4 @@
+#include "core/region_map.h"
 #include "kernels/cpu/regions.h"
 #include "kernels/gpu/regions.h"
 #include "ops/catalog.h"
@@ -17,35 +18,57 @@ int64_t TissuePixelsInCore(const Labels& labels, const cpu::Selection& chosen, c
   return count;
 }
 
+SourceLabel SourceAt(const Labels& imported, Point pixel) {
+  const auto run = std::ranges::upper_bound(imported.runs, std::pair(pixel.y, pixel.x), {},
+                                            [](const Run& one) { return std::pair(one.y, one.x1); });
+  return run != imported.runs.end() && run->box().Contains(pixel) ? imported.sources[run->label] : SourceLabel{};
+}
+
+Objects WithinRegions(Objects objects, const Frame& frame) {
+  if (frame.regions == nullptr) return objects;
+  std::erase_if(objects.list, [&](const Object& object) { return !frame.regions->RegionAt(frame.CentroidOf(object)); });
+  return objects;
+}
+
+// The part of a large imported label that a window holds may well look small.
 Value OwnObjectsOnCpu(const Call& call) {
   const auto& labels = call.In<Labels>();
+  const Labels* imported = call.inputs.size() > 1 ? &call.In<Labels>(1) : nullptr;
   const Frame& frame = call.frame;
+  const std::vector<Rect> boxes = cpu::Boxes(labels);
   cpu::Selection oversize;
-  for (const Rect& box : cpu::Boxes(labels)) {
-    oversize.push_back(static_cast<uint8_t>(std::max(box.width(), box.height()) > frame.max_object_size));
-  }
   cpu::Selection owned;
   for (const Run& run : labels.runs) {
     if (run.label < owned.size()) continue;  // so this is the next label's anchor
+    const bool is_oversize = std::max(boxes[run.label].width(), boxes[run.label].height()) > frame.max_object_size ||
+                             (imported != nullptr && SourceAt(*imported, {run.x0, run.y}).is_large);
     const Point anchor = Point{run.x0, run.y} + frame.window.origin();
-    owned.push_back(static_cast<uint8_t>(oversize[run.label] == 0 && frame.core.Contains(anchor) &&
-                                         frame.tissue->Contains(anchor)));
+    oversize.push_back(static_cast<uint8_t>(is_oversize));
+    owned.push_back(
+        static_cast<uint8_t>(!is_oversize && frame.core.Contains(anchor) && frame.tissue->Contains(anchor)));
   }
   Objects objects = cpu::Gather(labels, owned);
-  objects.oversize_area = TissuePixelsInCore(labels, oversize, frame);
-  return objects;
+  // Large labels that are reported as they are get their rows from the survey.
+  if (imported != &labels) objects.oversize_area = TissuePixelsInCore(labels, oversize, frame);
+  if (imported != nullptr) {
+    for (Object& object : objects.list) object.source_id = SourceAt(*imported, object.anchor()).id;
+  }
+  return WithinRegions(std::move(objects), frame);
 }
 
 DeviceResult OwnObjectsOnDevice(const DeviceCall& call) {
   const Frame& frame = call.frame;
-  return gpu::OwnObjects(call.stream, call.Image(), frame.max_object_size, frame.window, frame.core, *frame.tissue);
+  return WithinRegions(
+      gpu::OwnObjects(call.stream, call.Image(), frame.max_object_size, frame.window, frame.core, *frame.tissue),
+      frame);
 }
 
 }  // namespace
 
 const Operation kOwnObjects{
     .name = "own_objects",
-    .summary = "The labels that fit `max_object_size` and are anchored on tissue in the tile's core",
+    .summary =
+        "The labels that fit `max_object_size` and are anchored on tissue in the tile's core, within the regions",
     .inputs = {{"labels", Kind::kLabels}},
     .output = Always(Kind::kObjects),
     .speedup = 2,

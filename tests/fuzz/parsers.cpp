@@ -11,10 +11,11 @@
 #include "manager/run_record.h"
 #include "results/summary.h"
 #include "slide/calibration.h"
+#include "slide/label_file.h"
 #include "slide/metadata.h"
+#include "slide/region_file.h"
 #include "slide/tiff_file.h"
 #include "tests/support/scratch_folder.h"
-
 namespace slidemill::test {
 namespace {
 
@@ -84,6 +85,30 @@ bool ReadSlide(std::string_view bytes) try {
   return false;
 }
 
+bool ReadLabels(std::string_view bytes) try {
+  Store(Scratch() / "labels", bytes);
+  const std::unique_ptr<LabelFile> file = OpenLabelFile(Scratch() / "labels");
+  const Rect area{1, 1, 40, 40};
+  for (const Run& run : file->Read(area))
+    Promise(run.label != 0 && run.box().Intersection(area) == run.box(), "a run is in the area");
+  return true;
+} catch (const SlideError&) {
+  return false;
+}
+
+bool ReadRegions(std::string_view bytes) try {
+  const RegionMap map(ParseRegions(bytes, "r").regions, {100, 80});
+  map.FindCrossing();
+  for (const auto& [x0, x1, region] : map.StretchesAt(30.5)) {
+    if (x1 - x0 < 1e-3) continue;
+    Promise(map.RegionAt({(x0 + x1) / 2, 30.5}) == region, "a stretch lies in its region");
+    Promise(map.BoundsWithin({0, 0, 100, 80}).Contains({static_cast<int>((x0 + x1) / 2), 30}), "and within the bounds");
+  }
+  return true;
+} catch (const UsageError&) {
+  return false;
+}
+
 // The bytes stand in for every file that a rerun reads.
 bool ReadOutputFolder(std::string_view bytes) try {
   const JobFolder job{Scratch()};
@@ -106,11 +131,9 @@ bool ReadOutputFolder(std::string_view bytes) try {
 }  // namespace
 
 const std::map<std::string, Parser>& Parsers() {
-  static const std::map<std::string, Parser> kParsers{{"manifest", ReadManifest},
-                                                      {"pipeline", ReadPipeline},
-                                                      {"description", ReadDescription},
-                                                      {"slide", ReadSlide},
-                                                      {"output", ReadOutputFolder}};
+  static const std::map<std::string, Parser> kParsers{
+      {"manifest", ReadManifest}, {"pipeline", ReadPipeline}, {"description", ReadDescription}, {"slide", ReadSlide},
+      {"labels", ReadLabels},     {"regions", ReadRegions},   {"output", ReadOutputFolder}};
   return kParsers;
 }
 

@@ -30,6 +30,11 @@ std::string SmallModel() {
   return bytes;
 }
 
+// As a tile's objects are only some of the labels that it sees.
+Picture EverySecondLabel(const Picture& labels) {
+  return Draw(labels.size, [&](Point p) { return static_cast<int>(labels[p]) % 2 == 1 ? (labels[p] + 1) / 2 : 0; });
+}
+
 }  // namespace
 
 std::vector<Case> Cases() {
@@ -81,12 +86,14 @@ std::vector<Case> Cases() {
       {"wavelet_denoise", {kRgb}, {"{wavelet: haar, levels: 1, threshold: 9, block: 32}"}, 0.51},
       {"wavelet_compress",
        {kGray8},
-       {"{wavelet: db2, levels: 2, block: 32, energy: 0.97, keep: coefficients}",
+       // db2 has rational products, whose magnitudes tie exactly where floats and doubles round apart.
+       {"{wavelet: db3, levels: 2, block: 32, energy: 0.97, keep: coefficients}",
         "{wavelet: db2, levels: 2, block: 16, energy: 0.9}"},
        0.51},
       {"wavelet_detail", {kGray8}, {"{wavelet: coif1, levels: 1}", "{wavelet: haar, finest: 2}"}, 0.51},
       {"network", {kRgb}, {"{model: small}"}},
       {"classify", {kObjects, kGray8}, {"{weak: 50, moderate: 128, strong: 255}"}},
+      {"ring", {kObjects, kLabels}, {"{}", "{width: 0}", "{width: 1.5}"}},
       {"fill_holes", {kMask}},
       {"label", {kMask}, {"{}", "{connectivity: 4}"}},
       {"area_threshold", {kMask}, {"{min: 2}", "{min: 3, max: 60, connectivity: 4}", "{max: 1}"}},
@@ -109,6 +116,9 @@ std::vector<Case> Cases() {
     if (kind == kMask) continue;
     cases.push_back({"watershed", {kind, kLabels, kMask}, {"{}", "{from: valleys, connectivity: 4}"}});
     cases.push_back({"pixel_stats", {kObjects, kind}, {"{}"}, 1e-9});
+    cases.push_back(
+        {"texture_features", {kObjects, kind}, {"{}", "{levels: 5, low: 20, high: 3000, distance: 3}"}, 1e-6});
+    cases.push_back({"wavelet_energy", {kObjects, kind}, {kind == kGray8 ? "{levels: 2}" : "{levels: 4}"}, 1e-9});
   }
   cases.push_back({"gradient_stats", {kObjects, kGray8}, {"{}"}, 1e-9});
   cases.push_back({"edge_stats", {kObjects, kGray8}, {"{}", "{above: 0}"}, 1e-9});
@@ -143,7 +153,8 @@ std::vector<Pictures> InputsFor(const Case& test, Size size, std::mt19937& rando
       for (const Kind& kind : test.inputs) {
         inputs.push_back(MakePicture(&kind == &test.inputs.back() ? pattern : other, size, kind, random));
       }
-      if (test.inputs.size() == 1) break;
+      if (test.operation == "ring") inputs[0] = EverySecondLabel(inputs[1]);
+      if (test.inputs.size() == 1 || test.operation == "ring") break;
     }
   }
   return sets;

@@ -11,6 +11,7 @@ namespace {
 using Row = std::vector<double>;
 using Pixels = std::vector<Point>;
 
+// No `columns` stands for as many as there are levels.
 Oracle PerObject(int columns, const std::function<Row(const Pixels&, const Pictures&, const Signature&)>& measure) {
   return [=](const Pictures& in, const Signature& step) {
     std::map<double, Pixels> objects;
@@ -21,6 +22,7 @@ Oracle PerObject(int columns, const std::function<Row(const Pixels&, const Pictu
       std::ranges::copy(measure(pixels, in, step), std::back_inserter(table.pixels));
       ++table.size.height;
     }
+    if (columns == 0) table.size.width = step.args.Whole("levels");
     return table;
   };
 }
@@ -169,10 +171,123 @@ Row Grade(const Pixels& pixels, const Pictures& in, const Signature& step) {
   return {reaches("weak") + reaches("moderate") + reaches("strong")};
 }
 
+using Shares = std::map<std::pair<int, int>, double>;
+
+Shares CoOccurrences(const Pixels& pixels, const Pictures& in, const Signature& step) {
+  const double low = step.args.Number("low");
+  const double high = step.args.Number("high", step.input_types[1].kind == Kind::kGray8 ? 256 : 32);
+  const int levels = step.args.Whole("levels");
+  const int d = step.args.Whole("distance");
+  const auto level = [&](Point p) {
+    return std::clamp<int>(std::floor((step.input_types[1].encoding.Decode(in[1][p]) - low) * levels / (high - low)), 0,
+                           levels - 1);
+  };
+  Shares shares;
+  double total = 0;
+  for (const Point p : pixels) {
+    for (const Point offset : {Point{d, 0}, {d, d}, {0, d}, {-d, d}, {-d, 0}, {-d, -d}, {0, -d}, {d, -d}}) {
+      if (!in[0].Contains(p + offset) || in[0][p + offset] != in[0][p]) continue;
+      ++shares[{level(p), level(p + offset)}];
+      ++total;
+    }
+  }
+  for (auto& [cell, share] : shares) share /= total;
+  return shares;
+}
+
+Row Haralick(const Pixels& pixels, const Pictures& in, const Signature& step) {
+  using Term = std::function<double(int, int)>;
+  const Shares p = CoOccurrences(pixels, in, step);
+  if (p.empty()) return Row(13, NAN);
+  const auto mean = [&](const Term& term) {
+    double sum = 0;
+    for (const auto& [cell, share] : p) sum += share * term(cell.first, cell.second);
+    return sum;
+  };
+  const auto variance = [&](const Term& term) {
+    return mean([&, centre = mean(term)](int i, int j) { return std::pow(term(i, j) - centre, 2); });
+  };
+  const auto entropy = [&](const Term& term) {
+    std::map<double, double> shares;
+    for (const auto& [cell, share] : p) shares[term(cell.first, cell.second)] += share;
+    return mean([&](int i, int j) { return -std::log2(shares[term(i, j)]); });
+  };
+  const Term first = [](int i, int /*j*/) { return i; };
+  const Term sum = std::plus();
+  const Term gap = [](int i, int j) { return std::abs(i - j); };
+  const double centre = mean(first);
+  const double joint = entropy([](int i, int j) { return 100 * i + j; });
+  const double shared = std::max(2 * entropy(first) - joint, 0.0);
+  return {mean([&](int i, int j) {
+            return p.at({i, j});
+          }),
+          mean([](int i, int j) { return (i - j) * (i - j); }),
+          p.size() == 1 ? NAN : mean([=](int i, int j) { return (i - centre) * (j - centre); }) / variance(first),
+          variance(first),
+          mean([](int i, int j) { return 1.0 / (1 + (i - j) * (i - j)); }),
+          mean(sum),
+          variance(sum),
+          entropy(sum),
+          joint,
+          variance(gap),
+          entropy(gap),
+          p.size() == 1 ? NAN : -shared / entropy(first),
+          std::sqrt(1 - std::pow(4, -shared))};
+}
+
+// The three wavelets of a level are +1 or -1 on each quarter of a square, and have unit length.
+Row HaarEnergy(const Pixels& pixels, const Pictures& in, const Signature& step) {
+  Row row;
+  for (int half = 1; std::ssize(row) < step.args.Whole("levels"); half *= 2) {
+    double energy = 0;
+    for (const Point p : pixels) {
+      std::array<double, 3> details{};
+      for (int dy = -half; dy < half; ++dy) {
+        for (int dx = -half; dx < half; ++dx) {
+          const double value = in[1].Clamped(p + Point{dx, dy}) * step.input_types[1].encoding.step / (2 * half);
+          const double across = dx < 0 ? 1 : -1;
+          const double down = dy < 0 ? 1 : -1;
+          details = {details[0] + across * value, details[1] + down * value, details[2] + across * down * value};
+        }
+      }
+      for (const double detail : details) energy += detail * detail;
+    }
+    row.push_back(energy / static_cast<double>(pixels.size()));
+  }
+  return row;
+}
+
+// A row for each pixel of a ring, by owner.
+Picture Rings(const Pictures& in, const Signature& step) {
+  const double width = step.args.Number("width");
+  const int reach = static_cast<int>(width);
+  const std::vector<Point> square = Picture({2 * reach + 1, 2 * reach + 1}).Points();
+  std::multimap<double, Point> owned;
+  for (const Point p : in[1].Points()) {
+    double least = INFINITY;
+    double owner = 0;
+    for (const Point place : square) {
+      const Point offset = place + Point{-reach, -reach};
+      const double squared = offset.x * offset.x + offset.y * offset.y;
+      if (!in[1].Contains(p + offset) || in[1][p + offset] == 0 || squared >= least) continue;
+      least = squared;
+      owner = in[0][p + offset];
+    }
+    if (owner != 0 && least > 0 && least <= width * width) owned.emplace(owner, p);
+  }
+  Picture list({3, static_cast<int>(owned.size())});
+  list.pixels.clear();
+  for (const auto& [owner, p] : owned) list.pixels.insert(list.pixels.end(), {1.0 * p.x, 1.0 * p.y, owner});
+  return list;
+}
+
 }  // namespace
 
 std::map<std::string, Oracle> FeatureOracles() {
   return {
+      {"texture_features", PerObject(13, Haralick)},
+      {"wavelet_energy", PerObject(0, HaarEnergy)},
+      {"ring", Rings},
       {"shape_features", PerObject(13, Shape)},
       {"pixel_stats", PerObject(9, PixelStatistics)},
       {"gradient_stats", PerObject(9, GradientStatistics)},

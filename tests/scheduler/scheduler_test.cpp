@@ -75,11 +75,13 @@ TEST(Simulation, PatsLearnsAndIsNeverBehind) {
   }
 }
 
+// Against the cores alone, with the same window.
 TEST(Simulation, ASlowAcceleratorDoesNotHoldUpTheEnd) {
   for (const int tiles : {1, 15, 40, 300}) {
     for (const double slowness : {2.0, 20.0, 500.0}) {
-      EXPECT_GE(TilesPerSecond(WithSlowGpu({.tiles = tiles}, slowness)),
-                0.98 * TilesPerSecond({.gpus = 0, .tiles = tiles}))
+      EXPECT_GE(
+          TilesPerSecond(WithSlowGpu({.tiles = tiles}, slowness)),
+          0.98 * TilesPerSecond({.gpus = 0, .tiles = tiles, .window = Node().cores + Scheduler::kTilesPerAccelerator}))
           << tiles << " tiles, " << slowness;
     }
   }

@@ -162,7 +162,11 @@ Picture MakePicture(Pattern pattern, Size size, Kind kind, std::mt19937& random)
     return Draw(size, [&](Point p) { return std::round(levels[p] * 255) * 65536 + green[p] * 256 + blue[p]; });
   }
   const Picture mask = Draw(size, [&](Point p) { return levels[p] > 0.45; });
-  return kind == Kind::kMask ? mask : NumberRegions(mask, 4);
+  if (kind == Kind::kMask) return mask;
+  const Picture regions = NumberRegions(mask, 4);
+  if (kind != Kind::kObjects || pattern == Pattern::kNoise || pattern == Pattern::kCheckerboard) return regions;
+  // An imported label may have several parts.
+  return Draw(size, [&](Point p) { return regions[p] == 3 ? 1 : (regions[p] > 3 ? regions[p] - 1 : regions[p]); });
 }
 
 Value ToValue(const Picture& picture, Kind kind) {
@@ -199,6 +203,14 @@ Picture ToPicture(const Value& value) {
       const Color color = rgb->At(p.x, p.y);
       return color[0] << 16 | color[1] << 8 | color[2];
     });
+  }
+  if (const auto* rings = std::get_if<Objects>(&value)) {  // a row for each pixel: x, y and the owner, from 1
+    Picture list({3, 0});
+    for (const Run& run : rings->runs) {
+      for (int x = run.x0; x < run.x1; ++x, ++list.size.height)
+        list.pixels.insert(list.pixels.end(), {1.0 * x, 1.0 * run.y, run.label + 1.0});
+    }
+    return list;
   }
   const auto& features = std::get<Features>(value);
   Picture table({static_cast<int>(features.columns), static_cast<int>(features.cells.size() / features.columns)});

@@ -53,6 +53,9 @@ stages:
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: gradient_stats, in: [nuclei, gray]}
       - {op: edge_stats, in: [nuclei, gray]}
+      - {op: texture_features, in: [nuclei, gray]}
+      - {op: wavelet_energy, in: [nuclei, gray]}
+      - {op: ring, in: nuclei}
       - {op: classify, in: [nuclei, hematoxylin]}
 )";
 

@@ -1,0 +1,71 @@
+#include "cli/inputs.h"
+
+#include "core/error.h"
+#include "core/log.h"
+#include "manager/cohort.h"
+#include "slide/region_file.h"
+
+namespace slidemill {
+namespace {
+
+bool AnyHas(const Cohort& cohort, std::string SlideInput::*file) {
+  return std::ranges::any_of(cohort.slides, [file](const SlideInput& slide) { return !(slide.*file).empty(); });
+}
+
+// A manifest's cell comes first.
+void FillIn(Cohort& cohort, std::string SlideInput::*file, const std::string& path) {
+  for (SlideInput& slide : cohort.slides) {
+    if ((slide.*file).empty()) slide.*file = std::filesystem::absolute(path).string();
+  }
+}
+
+void CheckIsFile(const char* flag, const std::string& path) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
+    throw UsageError("{} {}: {}", flag, path,
+                     error ? error.message() : "expected a regular file, which every rank can read");
+  }
+}
+
+void ChooseRegions(const std::optional<std::string>& flag, const Pipeline& pipeline, Cohort& cohort) {
+  if (pipeline.objects == kNoStep) {
+    if (flag) throw UsageError("--roi chooses among objects, but {} has none among its outputs", pipeline.name);
+    if (AnyHas(cohort, &SlideInput::roi))
+      log::Warning("the roi column has no effect, since {} finds no objects", pipeline.name);
+    for (SlideInput& slide : cohort.slides) slide.roi.clear();
+  } else if (flag) {
+    CheckIsFile("--roi", *flag);
+    ReadRegionFile(*flag);  // so that a mistake in it shows before any work
+    FillIn(cohort, &SlideInput::roi, *flag);
+  }
+}
+
+void ChooseLabels(const std::optional<std::string>& flag, const Pipeline& pipeline, Cohort& cohort) {
+  if (pipeline.labels == kNoStep) {
+    if (flag) throw UsageError("--labels: no step of {} reads `labels`; the pipeline `measure` does", pipeline.name);
+    for (SlideInput& slide : cohort.slides) slide.labels.clear();
+  } else if (flag) {
+    CheckIsFile("--labels", *flag);
+    FillIn(cohort, &SlideInput::labels, *flag);
+  } else if (!AnyHas(cohort, &SlideInput::labels)) {
+    throw UsageError("{} reads `labels`; give a label image with --labels, or in a manifest's labels column",
+                     pipeline.name);
+  }
+}
+
+}  // namespace
+
+PipelineSource SourceOf(const RunOptions& options) {
+  PipelineSource source = FindPipeline(options.pipeline);
+  source.overrides = options.overrides;
+  return source;
+}
+
+Cohort CohortOf(const RunOptions& options, const Pipeline& pipeline) {
+  for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
+  Cohort cohort = ListCohort(options.inputs, options.mpp);
+  ChooseRegions(options.roi, pipeline, cohort);
+  ChooseLabels(options.labels, pipeline, cohort);
+  return cohort;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,112 @@
+#include "core/region_map.h"
+
+#include <cmath>
+#include <set>
+
+namespace slidemill {
+
+RegionMap::RegionMap(const std::vector<Region>& regions, Size slide) : slide_(slide) {
+  std::vector<Edge> edges;
+  for (const Region& region : regions) {
+    for (const Region::Polygon& polygon : region.polygons) {
+      for (const Region::Ring& ring : polygon) {
+        for (size_t i = 0; i < ring.size(); ++i) {
+          const auto [top, bottom] = std::ranges::minmax(ring[i], ring[(i + 1) % ring.size()], {}, &Level0Position::y);
+          if (bottom.y >= 0 && top.y <= slide.height)
+            edges.push_back({top, bottom, static_cast<int>(region_of_.size())});
+        }
+      }
+      region_of_.push_back(static_cast<int>(&region - regions.data()));
+    }
+  }
+  std::ranges::sort(edges, {}, [](const Edge& edge) { return std::pair(edge.polygon, edge.Left()); });
+  SortIntoBands(edges);
+}
+
+// Bands grow until the long edges, which stand in many, no longer take most of the memory.
+void RegionMap::SortIntoBands(const std::vector<Edge>& edges) {
+  constexpr double kLeastHeight = 16;
+  double length = 0;
+  for (const Edge& edge : edges) length += std::min<double>(edge.bottom.y - edge.top.y, slide_.height);
+  band_height_ = std::max(kLeastHeight, length / static_cast<double>(edges.size() + 65536));
+  bands_.resize(static_cast<size_t>(slide_.height / band_height_) + 1);
+  for (const Edge& edge : edges) {
+    for (int band = BandAt(edge.top.y); band <= BandAt(edge.bottom.y); ++band) bands_[band].push_back(edge);
+  }
+}
+
+int RegionMap::BandAt(double y) const {
+  return static_cast<int>(std::clamp<double>(y, 0, slide_.height) / band_height_);
+}
+
+std::optional<int> RegionMap::RegionAt(Level0Position point) const {
+  std::optional<int> inside;  // the polygon that has had an odd number of edges to the left
+  for (const Edge& edge : bands_[BandAt(point.y)]) {
+    if (inside && edge.polygon != inside) break;
+    if (edge.Spans(point.y) && edge.XAt(point.y) <= point.x)
+      inside = inside ? std::nullopt : std::optional(edge.polygon);
+  }
+  return inside ? std::optional(region_of_[*inside]) : std::nullopt;
+}
+
+std::vector<RegionMap::Stretch> RegionMap::StretchesAt(double y) const {
+  std::vector<std::pair<double, int>> crossings;
+  for (const Edge& edge : bands_[BandAt(y)]) {
+    if (edge.Spans(y)) crossings.emplace_back(std::clamp<double>(edge.XAt(y), 0, slide_.width), edge.polygon);
+  }
+  std::ranges::sort(crossings);
+  std::vector<Stretch> stretches;
+  std::set<int> inside;
+  double before = 0;
+  for (const auto& [x, polygon] : crossings) {
+    if (!inside.empty() && x > before) stretches.push_back({before, x, region_of_[*inside.begin()]});
+    if (inside.erase(polygon) == 0) inside.insert(polygon);
+    before = x;
+  }
+  return stretches;
+}
+
+// They are the bounds of the edges within the area, and of those of its corners that are inside.
+Rect RegionMap::BoundsWithin(const Rect& area) const {
+  Rect bounds{area.x1, area.y1, area.x0, area.y0};
+  const auto include = [&](double x0, double y0, double x1, double y1) {
+    if (y0 > y1 || x1 < area.x0 || x0 > area.x1) return;
+    bounds = bounds.Union({static_cast<int>(std::floor(x0)), static_cast<int>(std::floor(y0)),
+                           static_cast<int>(std::floor(x1)) + 1, static_cast<int>(std::floor(y1)) + 1});
+  };
+  for (int band = BandAt(area.y0); band <= BandAt(area.y1); ++band) {
+    for (const Edge& edge : bands_[band]) {
+      const double y0 = std::max({edge.top.y, band * band_height_, 1.0 * area.y0});
+      const double y1 = std::min({edge.bottom.y, (band + 1) * band_height_, 1.0 * area.y1});
+      const bool is_level = edge.top.y == edge.bottom.y;
+      const auto [x0, x1] =
+          std::minmax({is_level ? edge.top.x : edge.XAt(y0), is_level ? edge.bottom.x : edge.XAt(y1)});
+      include(x0, y0, x1, y1);
+    }
+  }
+  for (const double x : {area.x0 + 0.5, area.x1 - 0.5}) {
+    for (const double y : {area.y0 + 0.5, area.y1 - 0.5}) {
+      if (RegionAt({x, y})) include(x, y, x, y);
+    }
+  }
+  return bounds.Intersection(area);
+}
+
+std::optional<RegionMap::Crossing> RegionMap::FindCrossing() const {
+  const auto parts = [](const Edge& line, const Edge& other) {
+    return line.SideOf(other.top) * line.SideOf(other.bottom) < 0;
+  };
+  for (const std::vector<Edge>& band : bands_) {
+    for (auto a = band.begin(); a != band.end(); ++a) {
+      for (auto b = a + 1; b != band.end() && b->polygon == a->polygon && b->Left() < a->Right(); ++b) {
+        if (!parts(*a, *b) || !parts(*b, *a)) continue;
+        const double share = a->SideOf(b->top) / (a->SideOf(b->top) - a->SideOf(b->bottom));
+        return Crossing{{std::lerp(b->top.x, b->bottom.x, share), std::lerp(b->top.y, b->bottom.y, share)},
+                        region_of_[a->polygon]};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,78 @@
+// The regions that a user has drawn on a slide, indexed by row. Everything is in level-0 pixels.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+
+namespace slidemill {
+
+struct Region {
+  using Ring = std::vector<Level0Position>;  // its last corner is joined to its first
+  using Polygon = std::vector<Ring>;         // what an odd number of the rings enclose
+
+  std::string name;
+  std::string class_name;
+  std::vector<Polygon> polygons;
+};
+
+template <class SomeRegion, class Visit>
+void ForEachCorner(SomeRegion& region, const Visit& visit) {
+  for (auto& polygon : region.polygons) {
+    for (auto& ring : polygon) std::ranges::for_each(ring, visit);
+  }
+}
+
+// A point on a left or top edge is inside, and one on a right or bottom edge is not. Where regions overlap, the first
+// wins.
+class RegionMap {
+ public:
+  // The part x0 <= x < x1 of a horizontal line.
+  struct Stretch {
+    double x0;
+    double x1;
+    int region;
+  };
+  struct Crossing {
+    Level0Position at;
+    int region;
+  };
+
+  RegionMap(const std::vector<Region>& regions, Size slide);
+
+  std::optional<int> RegionAt(Level0Position point) const;
+  // From left to right, within the slide.
+  std::vector<Stretch> StretchesAt(double y) const;
+  // Whole pixels around all of the regions that lies in `area`. Empty if nothing does.
+  Rect BoundsWithin(const Rect& area) const;
+  // Where two edges of one polygon cross, if any do. Touching is no crossing.
+  std::optional<Crossing> FindCrossing() const;
+
+ private:
+  struct Edge {
+    Level0Position top;
+    Level0Position bottom;
+    int polygon;
+
+    bool Spans(double y) const { return top.y <= y && y < bottom.y; }
+    double XAt(double y) const { return top.x + (y - top.y) * (bottom.x - top.x) / (bottom.y - top.y); }
+    double Left() const { return std::min(top.x, bottom.x); }
+    double Right() const { return std::max(top.x, bottom.x); }
+    // Positive on one side of its line, and negative on the other.
+    double SideOf(Level0Position p) const {
+      return (bottom.x - top.x) * (p.y - top.y) - (bottom.y - top.y) * (p.x - top.x);
+    }
+  };
+
+  void SortIntoBands(const std::vector<Edge>& edges);
+  int BandAt(double y) const;
+
+  Size slide_;
+  std::vector<int> region_of_;  // by polygon
+  double band_height_ = 1;
+  std::vector<std::vector<Edge>> bands_;  // the edges that touch each, by polygon and then from the left
+};
+
+}  // namespace slidemill

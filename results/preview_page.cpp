@@ -1,0 +1,118 @@
+#include "results/preview_page.h"
+
+#include <fmt/format.h>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "core/text.h"
+#include "results/drawing.h"
+#include "results/outputs.h"
+#include "results/page.h"
+#include "results/step_picture.h"
+
+namespace slidemill {
+namespace {
+
+constexpr const char* kOutlinesName = "outlines.png";
+
+// Such as 07-peaks.png.
+bool IsStepPicture(const Path& file) {
+  const std::string name = file.filename().string();
+  const size_t digits = name.find_first_not_of("0123456789");
+  return file.extension() == ".png" && (digits == 2 || digits == 3) && name[digits] == '-';
+}
+
+std::string Describe(const Setting& setting) {
+  if (const auto* word = std::get_if<std::string>(&setting)) return *word;
+  if (const auto* numbers = std::get_if<std::vector<double>>(&setting))
+    return fmt::format("[{}]", fmt::join(*numbers, ", "));
+  if (const auto* file = std::get_if<Attachment>(&setting)) return file->path;
+  return ToString(std::get<Quantity>(setting));
+}
+
+// As they were written, and what the survey has made of a word such as `otsu`.
+std::string DescribeStep(const Pipeline::Step& written, const Plan::Step& planned) {
+  if (written.operation == nullptr) return "at the analysis resolution";
+  std::string text = fmt::format("{} of {}", written.operation->name, Join(planned.signature.input_names, ", "));
+  for (const auto& [name, setting] : written.settings) {
+    text += fmt::format("; {}: {}", name, Describe(setting.value));
+    if (std::holds_alternative<std::string>(setting.value) && planned.signature.args.IsNumber(name)) {
+      text += fmt::format(" = {:.4g}", planned.signature.args.Number(name));
+    }
+  }
+  return text;
+}
+
+std::string PublishPicture(const Rgb& image, const std::string& name, const Path& folder) {
+  PublishFile(folder / name, EncodePng(image), DraftFile::Safety::kAtomic);
+  return fmt::format(R"(<a href="{0}"><img src="{0}" alt=""></a>)", name);
+}
+
+// The plan has one step more than the pipeline, after the labels that are reported.
+std::string PublishStep(const Preview& preview, int index, const Path& folder) {
+  const int planned = preview.plan.objects != kNoStep && index >= preview.plan.objects ? index + 1 : index;
+  const Plan::Step& step = preview.plan.steps[planned];
+  const Value& value = preview.values[planned];
+  const std::optional<StepPicture> picture = PictureOf(value, step.type, preview.view);
+  return fmt::format(
+      "<figure>{}<figcaption><b>{}. {}</b> {}<br>{}</figcaption></figure>\n",
+      picture ? PublishPicture(picture->image, fmt::format("{:02}-{}.png", index, step.name.substr(0, 100)), folder)
+              : "",
+      index, EscapeHtml(step.name),
+      picture ? picture->legend : fmt::format("{} column(s) of objects.csv", std::get<Features>(value).columns),
+      EscapeHtml(DescribeStep(preview.pipeline.steps[index], step)));
+}
+
+std::string PublishOutlines(Preview& preview, const Path& folder) {
+  std::vector<Run> runs;
+  uint32_t label = 0;
+  for (const Object& object : std::get<Objects>(preview.values[preview.plan.objects]).list) {
+    ++label;
+    for (const Run& run : object.runs)
+      runs.push_back({run.y - preview.view.y0, run.x0 - preview.view.x0, run.x1 - preview.view.x0, label});
+  }
+  DrawOutlines(runs, preview.zoom, preview.tissue);
+  return fmt::format(R"(<h2>{} objects</h2>
+<figure>{}<figcaption>Those that a full run finds with their centroid in the region: <a href="objects.csv">objects.csv</a></figcaption></figure>
+)",
+                     preview.objects, PublishPicture(preview.tissue, kOutlinesName, folder));
+}
+
+}  // namespace
+
+void ClearForPreview(const Path& folder) {
+  MakeFolder(folder);
+  const bool was_preview = IsOurPage(folder / kPreviewPageName);
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const Path name = entry.path().filename();
+    if (!IsStepPicture(name) && name != kPreviewPageName && name != kOutlinesName &&
+        name != KindOf(Output::kTable).file_name && name != KindOf(Output::kGeoJson).file_name) {
+      continue;
+    }
+    if (!was_preview)
+      throw UsageError("{} is not from a preview, and might be replaced; choose another folder with -o",
+                       entry.path().string());
+    if (name != kPreviewPageName) Remove(entry.path());
+  }
+  PublishFile(folder / kPreviewPageName, MakePage("slidemill preview", "<p>This preview has not been finished.</p>\n"),
+              DraftFile::Safety::kAtomic);
+}
+
+void PublishPreview(Preview preview, const Path& folder) {
+  std::vector<std::string> steps(preview.pipeline.steps.size());
+  ParallelFor(static_cast<int>(steps.size()), 1, [&](int first, int last) {
+    for (int i = first; i < last; ++i) steps[i] = PublishStep(preview, i, folder);
+  });
+  const Rect& region = preview.region;
+  std::string body = fmt::format(
+      "<h1>{}</h1>\n<p>{}, on {} x {} pixels at x = {}, y = {}. An analysis pixel is {:.4g} {} wide.</p>\n",
+      EscapeHtml(preview.slide_name), EscapeHtml(preview.pipeline.name), region.width(), region.height(), region.x0,
+      region.y0, preview.plan.scale.PixelSide(), preview.plan.scale.level0_mpp ? "um" : "pixel(s)");
+  for (const std::string& warning : preview.warnings)
+    body += fmt::format("<p class=\"partial\">{}</p>\n", EscapeHtml(warning));
+  if (preview.plan.objects != kNoStep) body += PublishOutlines(preview, folder);
+  body += fmt::format("<h2>Steps</h2>\n<div class=\"gallery\" id=\"steps\">\n{}</div>\n", Join(steps, ""));
+  PublishFile(folder / kPreviewPageName, MakePage("slidemill preview", body), DraftFile::Safety::kAtomic);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,31 @@
+// What `slidemill preview` writes: a picture of each step, and a page that shows them in order.
+#pragma once
+
+#include "pipeline/plan.h"
+
+#include "core/file.h"
+
+namespace slidemill {
+
+struct Preview {
+  std::string slide_name;
+  Rect region;  // in level-0 pixels
+  const Pipeline& pipeline;
+  const Plan& plan;
+  Rect view;                         // the region, in the window
+  const std::vector<Value>& values;  // of every step
+  Rgb tissue;                        // the view at `zoom` times the analysis resolution
+  int zoom;
+  size_t objects;  // with their centroid in the region
+  std::vector<std::string> warnings;
+};
+
+inline constexpr const char* kPreviewPageName = "index.html";
+
+// Throws UsageError if the folder holds files of our names that no preview has written.
+void ClearForPreview(const Path& folder);
+
+// Throws OutputError.
+void PublishPreview(Preview preview, const Path& folder);
+
+}  // namespace slidemill

@@ -1,0 +1,24 @@
+#include "slide/overview.h"
+
+#include "kernels/cpu/resample.h"
+
+namespace slidemill {
+
+Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Color unreadable) {
+  constexpr double kSlop = 1.05;
+  const SlideInfo& info = slide.info();
+  const auto downsample = [&](int level) { return 1.0 * info.size().width / info.levels[level].size.width; };
+  int level = 0;
+  while (level + 1 < std::ssize(info.levels) && downsample(level + 1) <= wanted * kSlop / oversampling) ++level;
+  const int factor =
+      static_cast<int>(std::clamp<double>(wanted * kSlop / downsample(level), 1, cpu::kLargestReduction));
+  const Size size = info.levels[level].size;
+
+  Damage damage;
+  Overview overview{ReadReduced(slide, level, factor, Rect::Of(size.ReducedBy(factor)), &damage),
+                    factor * downsample(level), 1.0 * factor * info.size().height / size.height};
+  for (const Rect& chunk : damage) overview.pixels.Fill(Grid{size, {factor, factor}}.CellsUnder(chunk), unreadable);
+  return overview;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,18 @@
+// A whole slide at a coarse scale.
+#pragma once
+
+#include "slide/slide.h"
+
+namespace slidemill {
+
+struct Overview {
+  Rgb pixels;
+  double cell_width;  // in level-0 pixels
+  double cell_height;
+};
+
+// Its pixels are about `wanted` level-0 pixels wide, or finer. They come from a level that is at least `oversampling`
+// times as fine. What cannot be read gets the colour `unreadable`.
+Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Color unreadable);
+
+}  // namespace slidemill

@@ -1,0 +1,105 @@
+"""overview.png, and the report and the preview's page as headless Chromium shows them."""
+
+import html
+import json
+import re
+import subprocess
+
+import drawing
+import numpy as np
+import pytest
+from PIL import Image
+from program import PATIENCE, SANITIZED, read_csv, run, slidemill
+
+MARKUP = "<img src=x onerror=alert(1)><!--<script>&amp;"
+browses = pytest.mark.skipif(SANITIZED, reason="the same pages")
+
+
+def browse(page, script=""):
+    """The page after its own scripts and then `script` have run. Its policy makes any request a console error."""
+    assert "default-src 'none'; img-src 'self' file: data:;" in page.read_text()
+    if script:
+        page, text = page.with_name("driven.html"), page.read_text()
+        page.write_text(text.replace("</body>", f"<script>{script}</script></body>"))
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr", "--dump-dom", "--disable-background-networking",
+             "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={page.parent / 'browser'}"]
+    done = subprocess.run(["chromium", *flags, page.as_uri()], capture_output=True, text=True, timeout=PATIENCE, check=True)
+    assert [line for line in done.stderr.splitlines() if ":CONSOLE" in line] == []
+    shown = re.sub(r"<(script|style)\b.*?</\1>", "", done.stdout, flags=re.DOTALL)
+    assert all(source.startswith("data:") or (page.parent / source).is_file() for source in re.findall(r'<img[^>]* src="(.*?)"', shown))
+    assert "<img src=x" not in shown
+    return shown
+
+
+def part(shown, name):
+    return re.search(rf'<(\w+)[^>]* id="{name}".*?</\1>', shown, re.DOTALL)[0]
+
+
+def names_in(shown, name):
+    return [html.unescape(one) for one in re.findall(r'<button class="link">(.*?)</button>', part(shown, name))]
+
+
+@browses
+def test_the_pages_of_one_slide(tmp_path):
+    slide = drawing.write_svs(tmp_path / f"{MARKUP}.svs", drawing.tissue(900, 700, seed=2))
+    run("classic", slide, tmp_path / "out")
+    shown = browse(tmp_path / "out/report.html")
+    assert names_in(shown, "table") == [MARKUP]
+    assert part(shown, "chosen").count("objects at x") == 3
+    assert part(shown, "distributions").count("<svg") == 5
+    assert "watershed" in part(shown, "time")
+    with pytest.raises(AssertionError, match="CONSOLE"):
+        browse(tmp_path / "out/report.html", "throw 1")
+
+    slidemill("preview", "classic", slide, "--region", "10,10,200,100", "-o", tmp_path / "look")
+    shown = browse(tmp_path / "look/index.html")
+    assert f"<h1>{html.escape(MARKUP)}</h1>" in shown
+    assert shown.count("<img") == len(list((tmp_path / "look").glob("*.png"))) > 25
+
+
+@browses
+def test_the_report_of_2000_slides(discs_yaml, tmp_path):
+    usual, sparse = drawing.discs(120, 120), drawing.field(120, 120)
+    sparse[:60, :60] = usual[:60, :60]
+    for name, pixels in [("usual", usual), ("sparse", sparse)]:
+        Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+    lines = [f"s{i},usual.png,{i % 7}" for i in range(1998)] + ["odd,sparse.png,10", f"{MARKUP},</script>,1"]
+    (tmp_path / "m.csv").write_text("id,path,group\n" + "\n".join(lines))
+    run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", "--mpp", 0.5, "--write", "table", expect=1)
+    report = tmp_path / "out/report.html"
+    shown = browse(report)
+    assert re.findall("<h2>(.*?)</h2>", shown)[0] == "Failures (1)"
+    assert names_in(shown, "failures") == [MARKUP]
+    assert names_in(shown, "oddities") == ["odd"]
+    assert names_in(shown, "table") == names_in(shown, "thumbnails") == [f"s{i}" for i in range(49)]
+
+    click = "[...document.querySelectorAll('#table th')].find((th) => th.textContent === '{}').click();".format
+    assert names_in(browse(report, click("objects")), "table")[0] == "odd"
+    assert names_in(browse(report, 2 * click("group")), "table")[:2] == ["odd", "s6"]
+    assert names_in(browse(report, "byId('filter').value = 'S199'; byId('filter').oninput();"), "table")[:2] == ["s199", "s1990"]
+
+
+def test_the_overview_shows_tissue_and_density_under_any_tiling(discs_yaml, tmp_path):
+    pixels = drawing.field(2400, 1200, drawing.GLASS)
+    pixels[240:960, 240:2160] = drawing.STROMA
+    pixels[240:960, 240:1200] = drawing.discs(960, 720)
+    slide = drawing.write_svs(tmp_path / "a.svs", pixels)
+    whole, cut = (run(discs_yaml, slide, tmp_path / str(size), "--tile-size", size) for size in (4096, 333))
+    for name in ("overview.png", ".report.json"):
+        assert whole.file(name).read_bytes() == cut.file(name).read_bytes()
+    middle = np.asarray(Image.open(whole.file("overview.png")), int)[150]
+    assert len(middle) == 600
+    assert np.abs(middle[10] - drawing.GLASS).max() < 4 and np.abs(middle[450] - drawing.STROMA).max() < 4
+    assert middle[180, 0] < 150
+    assert np.flatnonzero(middle.max(1) < 30) == pytest.approx([60 - 16, 540 + 16], abs=4)  # with the margin of 32 um
+
+    areas = [float(row["area_um2"]) for row in read_csv(whole.file("objects.csv"))]
+    counts = json.loads(whole.file(".report.json").read_text())["histograms"]["area_um2"]
+    assert counts == np.histogram(areas, np.geomspace(2, 2000, 81))[0].tolist()
+    assert float(whole.row["std_area_um2"]) == pytest.approx(np.std(areas), abs=1e-4)
+
+
+def test_a_report_of_the_users_own_stays(discs_yaml, tissue_slide, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    assert "is not slidemill's" in run(discs_yaml, tissue_slide, tmp_path).log
+    assert (tmp_path / "report.html").read_text() == "mine"
