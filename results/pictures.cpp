@@ -12,11 +12,11 @@ namespace {
 
 constexpr Color kTissueColor{20, 20, 20};
 constexpr Color kRegionColor{0, 90, 255};
-constexpr int kSmallThumbnailSide = 192;
+constexpr int kSmallThumbnailSide = 168;
 
 // pages/style.css has the same ramp for its legend.
 constexpr std::array<Color, 4> kRamp{{{45, 70, 160}, {30, 160, 150}, {130, 210, 70}, {255, 235, 40}}};
-constexpr double kTopDensity = 8000;  // per mm2. Without a scale, it is the slide's highest
+constexpr double kTopDensity = 12000;  // per mm2. Without a scale, it is the slide's highest
 
 // From 0 to 1 for each cell.
 Plane<float> Densities(const Digest& digest, const Scale& scale) {
@@ -121,9 +121,12 @@ Json Histograms(const Digest& digest) {
 void PublishPictures(PictureSource source, const Survey& survey, const RegionMap* regions, const Digest& digest,
                      const SlideFolder& folder) {
   constexpr int kThumbnailQuality = 70;
+  const auto small = [&] { return JpegDataUrl(ShrinkToFit(source.thumbnail, kSmallThumbnailSide), kThumbnailQuality); };
+  const std::string plain = small();
   DrawOverview(survey, regions, digest, source.thumbnail);
   PublishFile(folder.Overview(), EncodePng(source.thumbnail), DraftFile::Safety::kAtomic);
-  const Json part{{"thumbnail", JpegDataUrl(ShrinkToFit(source.thumbnail, kSmallThumbnailSide), kThumbnailQuality)},
+  const Json part{{"plain", plain},
+                  {"thumbnail", small()},
                   {"crops", Crops(source, survey, digest)},
                   {"histograms", Histograms(digest)}};
   PublishFile(folder.ReportPart(), Dump(part, -1), DraftFile::Safety::kAtomic);

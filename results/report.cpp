@@ -66,7 +66,7 @@ void AddPictures(const JobFolder& folder, const Cohort& cohort, const std::vecto
   for (size_t rank = 0; rank < order.size(); ++rank) {
     Json part = ReadObject(folder.Slide(cohort.slides[order[rank]].id).ReportPart());
     if (rank >= kSlidesWithCrops) part.erase("crops");
-    for (const char* key : {"thumbnail", "crops", "histograms"}) {
+    for (const char* key : {"plain", "thumbnail", "crops", "histograms"}) {
       if (part.contains(key)) slides[order[rank]][key] = std::move(part[key]);
     }
   }

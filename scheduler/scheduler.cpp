@@ -79,7 +79,10 @@ double Scheduler::Wait(int accelerator, double now) const {
                           : std::abs(state.since + state.expected_seconds - now);  // the overdue go on as long again
 }
 
-double Scheduler::SecondsLeft(uint64_t tile) const { return tiles_.at(tile).seconds_left; }
+// With more tiles than cores, each has only its share of one.
+double Scheduler::SecondsLeft(uint64_t tile) const {
+  return tiles_.at(tile).seconds_left * std::max(1.0, static_cast<double>(tiles_.size()) / cores_);
+}
 
 double Scheduler::SecondsOfBacklog() const {
   double seconds = 0;

@@ -10,7 +10,7 @@ namespace slidemill {
 
 class ChunkedSlide : public Slide {
  public:
-  // Larger chunks, such as strips and whole PNG files, are kept for the next read.
+  // Larger chunks, such as strips, and those that are a whole level, are kept for the next read.
   static constexpr int kLargestUncachedSide = 1024;
 
   void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const final;

@@ -3,97 +3,14 @@
 #include <deque>
 #include <utility>
 
+#include <optional>
 #include "core/parallel.h"
+#include "kernels/cpu/convolution.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/network.cpp"
-#include <hwy/foreach_target.h>
-
-#include "kernels/cpu/vectors-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace slidemill::cpu::HWY_NAMESPACE {
-
-// Each 32-bit lane holds two channels as 16-bit halves. Returns sum + both products.
-template <class D>
-HWY_INLINE hn::Vec<D> AddProducts([[maybe_unused]] D d, hn::Vec<D> sum, hn::Vec<D> values, hn::Vec<D> weights) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  const hn::Repartition<int16_t, D> halves;
-  auto unused = hn::Zero(d);
-  return hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, values), hn::BitCast(halves, weights), sum, unused);
-#else
-  const auto low = [](auto pairs) HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pairs)); };
-  return sum + low(values) * low(weights) + hn::ShiftRight<16>(values) * hn::ShiftRight<16>(weights);
-#endif
-}
-
-// Makes one row of a layer from `rows`, which holds three for each pair of inputs. Four channels at two vectors fill
-// the registers.
-void ConvolveRow(const Layer& layer, const int32_t* paired_weights, const std::vector<const int32_t*>& rows, int width,
-                 int32_t* out, ptrdiff_t out_stride) {
-  const Full<int32_t> d;
-  using V = hn::Vec<decltype(d)>;
-  const int lanes = LanesOf(d);
-  for (int x = 0; x < width; x += 2 * lanes) {
-    const int32_t* weights = paired_weights;
-    for (int first = 0; first < layer.channels; first += Layer::kChannelGroup) {
-      const auto bias = [&](int k) HWY_ATTR { return hn::Set(d, layer.biases[first + k]); };
-      V left0 = bias(0), left1 = bias(1), left2 = bias(2), left3 = bias(3);
-      V right0 = left0, right1 = left1, right2 = left2, right3 = left3;
-      for (const int32_t* row : rows) {
-#pragma GCC unroll 1
-        for (const int32_t* tap = row + x - 1; tap <= row + x + 1; ++tap) {
-          const V left = hn::LoadU(d, tap);
-          const V right = hn::LoadU(d, tap + lanes);
-          const auto add = [&](V& left_sum, V& right_sum) HWY_ATTR {
-            const V weight = hn::Set(d, *weights++);
-            left_sum = AddProducts(d, left_sum, left, weight);
-            right_sum = AddProducts(d, right_sum, right, weight);
-          };
-          add(left0, right0);
-          add(left1, right1);
-          add(left2, right2);
-          add(left3, right3);
-        }
-      }
-      const auto store = [&](int k, int at, V even, V odd) HWY_ATTR {
-        const auto byte = [&](V sum, int channel) HWY_ATTR {
-          return hn::Min(hn::Max(hn::ShiftRightSame(sum, layer.shifts[channel]), hn::Zero(d)), hn::Set(d, 255));
-        };
-        hn::StoreU(byte(even, first + k) | hn::ShiftLeft<16>(byte(odd, first + k + 1)), d,
-                   out + (first + k) / 2 * out_stride + at);
-      };
-      store(0, x, left0, left1);
-      store(0, x + lanes, right0, right1);
-      store(2, x, left2, left3);
-      store(2, x + lanes, right2, right3);
-    }
-  }
-}
-
-}  // namespace slidemill::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace slidemill::cpu {
 namespace {
 
-// In the order in which ConvolveRow reads them.
-std::vector<int32_t> PairWeights(const Layer& layer) {
-  std::vector<int32_t> paired;
-  for (int first = 0; first < layer.channels; first += Layer::kChannelGroup) {
-    for (int input = 0; input < layer.inputs; input += 2) {
-      for (int i = 0; i < Layer::kTaps * Layer::kChannelGroup; ++i) {
-        const int output = first + i % Layer::kChannelGroup;
-        const int8_t* even = &layer.weights[(output * layer.inputs + input) * Layer::kTaps + i / Layer::kChannelGroup];
-        paired.push_back(even[Layer::kTaps] * 65536 + static_cast<uint16_t>(int16_t{*even}));
-      }
-    }
-  }
-  return paired;
-}
-
-// Rows are made when they are first asked for, and kept in rings. So no layer ever exists as a whole.
+// Rows are made when they are first asked for, two at a time, and kept in rings. So no layer ever exists as a whole.
 class Evaluation {
  public:
   Evaluation(const Network& network, const Rgb& image, const Rect& domain)
@@ -102,13 +19,20 @@ class Evaluation {
     std::vector<Maps*> of_layers;
     for (const Layer& layer : network.layers) {
       std::vector<Maps*> sources;
+      std::vector<bool> is_repeated;
       for (const int index : layer.sources) {
         Maps* source = of_layers[index];
-        sources.push_back(source->level == layer.level ? source : &Add(layer.level, source->pairs, depth, {source}));
+        sources.push_back(source->level == layer.level ? source : &Add(layer.level, source->pairs, {source}));
+        is_repeated.insert(is_repeated.end(), source->pairs, source->level > layer.level);
       }
-      of_layers.push_back(&Add(layer.level, layer.channels / 2, depth, sources));
-      of_layers.back()->layer = &layer;
-      of_layers.back()->weights = PairWeights(layer);
+      of_layers.push_back(&Add(layer.level, layer.channels / 2, sources));
+      if (!sources.empty()) of_layers.back()->convolution.emplace(layer, is_repeated);
+    }
+    for (Maps& maps : maps_) {
+      const auto readers =
+          std::ranges::count_if(maps_, [&](const Maps& other) { return std::ranges::count(other.sources, &maps) > 0; });
+      maps.held.assign(readers > 1 ? RoundUp(depth >> maps.level, 2) + kRowsInUse : kRowsInUse, -1);
+      maps.ring = Plane<int32_t>({maps.size.width, static_cast<int>(maps.held.size()) * maps.pairs});
     }
   }
 
@@ -125,7 +49,10 @@ class Evaluation {
   }
 
  private:
-  // A layer's activations or, without a layer, those of its one source at another level.
+  // A convolution reads four rows, of three pairs. Where there are several readers, they are further apart.
+  static constexpr int kRowsInUse = 6;
+
+  // The image's, a convolution's, or those of its one source at another level.
   struct Maps {
     int level;
     int pairs;
@@ -133,30 +60,31 @@ class Evaluation {
     std::vector<Maps*> sources;
     std::vector<int> held;  // the row in each place of the ring
     Plane<int32_t> ring;
-    const Layer* layer = nullptr;
-    std::vector<int32_t> weights;
+    std::optional<Convolution> convolution;
   };
 
-  Maps& Add(int level, int pairs, int depth, std::vector<Maps*> sources) {
-    const Size size = domain_.size().ReducedBy(1 << level);
-    const int places = std::min(depth >> level, size.height);
-    return maps_.emplace_back(Maps{level, pairs, size, std::move(sources), std::vector(places, -1),
-                                   Plane<int32_t>({size.width, places * pairs})});
+  Maps& Add(int level, int pairs, std::vector<Maps*> sources) {
+    return maps_.emplace_back(Maps{level, pairs, domain_.size().ReducedBy(1 << level), std::move(sources)});
   }
 
   // The first pair of channels. The others follow at the ring's stride.
   const int32_t* Row(Maps& maps, int y) {
     const int place = y % static_cast<int>(maps.held.size());
-    int32_t* out = maps.ring.Row(place * maps.pairs);
-    if (std::exchange(maps.held[place], y) == y) return out;
-    if (maps.layer == nullptr) {
-      Resample(maps, y, out);
-    } else {
-      maps.sources.empty() ? Fold(maps, y, out) : Convolve(maps, y, out);
+    if (std::exchange(maps.held[place & -2], y & -2) != (y & -2)) {
+      Make(maps, y & -2, {maps.ring.Row((place & -2) * maps.pairs), maps.ring.Row((place | 1) * maps.pairs)});
     }
-    for (int pair = 0; pair < maps.pairs; ++pair)
-      out[pair * maps.ring.stride() - 1] = out[pair * maps.ring.stride() + maps.size.width] = 0;
-    return out;
+    return maps.ring.Row(place * maps.pairs);
+  }
+
+  void Make(Maps& maps, int y, std::array<int32_t*, 2> out) {
+    if (maps.convolution) Convolve(maps, y, out);
+    for (int i = 0; i < std::min(2, maps.size.height - y); ++i) {
+      if (!maps.convolution) maps.sources.empty() ? Fold(maps, y + i, out[i]) : Resample(maps, y + i, out[i]);
+      for (int pair = 0; pair < maps.pairs; ++pair) {
+        int32_t* row = out[i] + pair * maps.ring.stride();
+        row[-1] = row[maps.size.width] = 0;
+      }
+    }
   }
 
   void Fold(const Maps& maps, int y, int32_t* out) {
@@ -180,13 +108,12 @@ class Evaluation {
     for (int pair = 0; pair < maps.pairs;
          ++pair, out += maps.ring.stride(), upper += source.ring.stride(), lower += source.ring.stride()) {
       if (is_finer) {
-        // Only the low byte of each half is ever set.
-        const auto* a = reinterpret_cast<const uint8_t*>(upper);
-        const auto* b = reinterpret_cast<const uint8_t*>(lower);
-        auto* to = reinterpret_cast<uint8_t*>(out);
         for (int x = 0; x < count; ++x) {
-          for (int i = 0; i < 4; ++i)
-            to[4 * x + i] = std::max({a[8 * x + i], a[8 * x + 4 + i], b[8 * x + i], b[8 * x + 4 + i]});
+          const auto largest = [=](int half) {
+            return std::max(std::max(upper[2 * x] & half, upper[2 * x + 1] & half),
+                            std::max(lower[2 * x] & half, lower[2 * x + 1] & half));
+          };
+          out[x] = largest(0xff) | largest(0xff0000);
         }
       } else {
         for (int x = 0; x < count; ++x) out[2 * x] = out[2 * x + 1] = upper[x];
@@ -194,17 +121,19 @@ class Evaluation {
     }
   }
 
-  void Convolve(const Maps& maps, int y, int32_t* out) {
-    std::vector<const int32_t*> rows;
+  void Convolve(Maps& maps, int y, std::array<int32_t*, 2> out) {
+    std::vector<Convolution::Rows> inputs;
     for (Maps* source : maps.sources) {
-      const std::array firsts{y > 0 ? Row(*source, y - 1) : nullptr, Row(*source, y),
-                              y + 1 < maps.size.height ? Row(*source, y + 1) : nullptr};
+      Convolution::Rows firsts{};
+      for (int i = 0; i < 4; ++i)
+        firsts[i] = y + i >= 1 && y + i <= maps.size.height ? Row(*source, y + i - 1) : nullptr;
       for (int pair = 0; pair < source->pairs; ++pair) {
-        for (const int32_t* first : firsts)
-          rows.push_back(first != nullptr ? first + pair * source->ring.stride() : zeros_.Row(0));
+        std::ranges::transform(firsts, inputs.emplace_back().begin(), [&](const int32_t* first) {
+          return first != nullptr ? first + pair * source->ring.stride() : std::as_const(zeros_).Row(0);
+        });
       }
     }
-    SLIDEMILL_DISPATCH(ConvolveRow)(*maps.layer, maps.weights.data(), rows, maps.size.width, out, maps.ring.stride());
+    maps.convolution->Run(inputs, maps.size.width, out, maps.ring.stride());
   }
 
   const Rgb& image_;
@@ -240,4 +169,3 @@ Rgb RunNetwork(const Network& network, const Rgb& image, const Rect& domain) {
 }
 
 }  // namespace slidemill::cpu
-#endif

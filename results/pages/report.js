@@ -116,8 +116,9 @@ function showPage() {
   byId("previous").disabled = first === 0;
   byId("next").disabled = first + page.length >= slides.length;
   byId("table").replaceChildren(table(columns.map(sortingHead), page.map(rowOf)));
+  const kind = byId("overlay").checked ? "thumbnail" : "plain";
   const thumbnail = (slide) =>
-    figure(element("img", { src: slide.thumbnail, alt: "", onclick: () => choose(slide) }), linkTo(slide));
+    figure(element("img", { src: slide[kind], alt: "", onclick: () => choose(slide) }), linkTo(slide));
   byId("thumbnails").replaceChildren(...page.filter((slide) => slide.thumbnail).map(thumbnail));
 }
 
@@ -149,14 +150,16 @@ function showSlide(slide) {
   const crops = (slide.crops ?? []).map(({ picture, x, y, objects }) =>
     figure(element("img", { src: picture, alt: "" }), `${objects} objects at x = ${x}, y = ${y}`),
   );
-  const file = (name) => [element("a", { href: `./${encodeURIComponent(slide.id)}/${name}` }, name), " "];
-  const lacksCrops = slide.thumbnail && !slide.crops;
+  const thumbnails = [slide.plain, slide.thumbnail].filter(Boolean).map((src) => figure(element("img", { src, alt: "" })));
+  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : [])];
+  const link = (name) => [" ", element("a", { href: `./${encodeURIComponent(slide.id)}/${name}` }, name)];
+  const lack = "A large cohort has crops for some slides only. slidemill preview shows any place.";
   byId("chosen").replaceChildren(
     element("h2", {}, slide.id),
     element("p", { className: slide.status }, slide.message),
-    element("p", { className: "note" }, `${slide.path} `, ...file("summary.json"), ...(slide.thumbnail ? file("overview.png") : [])),
-    element("div", { className: "gallery" }, ...(slide.thumbnail ? [figure(element("img", { src: slide.thumbnail, alt: "" }))] : []), ...crops),
-    element("p", { className: "note" }, lacksCrops ? "A large cohort has crops for some slides only. `slidemill preview` shows any place." : ""),
+    element("p", { className: "note" }, slide.path, ...files.flatMap(link)),
+    element("div", { className: "gallery" }, ...thumbnails, ...crops),
+    element("p", { className: "note" }, slide.thumbnail && !slide.crops ? lack : ""),
   );
   byId("distributions").hidden = features.length === 0;
   byId("histograms").replaceChildren(...features.map((feature) => histogram(feature, slide.histograms?.[feature.column])));
@@ -186,6 +189,7 @@ function showTime() {
 }
 
 byId("filter").oninput = () => changeView({ page: 0 });
+byId("overlay").onchange = showPage;
 byId("previous").onclick = () => changeView({ page: view.page - 1 });
 byId("next").onclick = () => changeView({ page: view.page + 1 });
 showTotals();
