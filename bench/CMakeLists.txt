@@ -15,3 +15,6 @@ target_link_libraries(gpu_check PRIVATE resource_manager)
 
 add_executable(enhance_bench enhance.cpp)
 target_link_libraries(enhance_bench PRIVATE ops)
+
+add_executable(steps_bench steps.cpp)
+target_link_libraries(steps_bench PRIVATE pipeline slide)

@@ -64,6 +64,10 @@ size_t InputFile::ReadAt(uint64_t offset, std::span<char> bytes) const {
   return done;
 }
 
+void InputFile::Expect(uint64_t offset, uint64_t bytes) const {
+  posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_WILLNEED);
+}
+
 std::string InputFile::ReadAt(uint64_t offset, size_t at_most) const {
   std::string bytes(std::min<uint64_t>(at_most, size_ - std::min(size_, offset)), '\0');
   bytes.resize(ReadAt(offset, std::span(bytes)));

@@ -44,6 +44,8 @@ class InputFile {
   // Fills `bytes`, or as much of it as the file holds from `offset` on. Returns how much that was.
   size_t ReadAt(uint64_t offset, std::span<char> bytes) const;
   std::string ReadAt(uint64_t offset, size_t at_most) const;
+  // Has the system begin to fetch those bytes, without waiting for them.
+  void Expect(uint64_t offset, uint64_t bytes) const;
 
  private:
   Path path_;

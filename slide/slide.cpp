@@ -53,13 +53,14 @@ std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
 
 // Goes down in bands that end where chunks do, so that no chunk is decoded twice and a band stays in cache.
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
+  const auto [size, chunk] = slide.info().levels[level];
+  const Rect source = area.Scaled(factor).Intersection(Rect::Of(size));
+  slide.Expect(level, source);
   Rgb out(area.size());
   if (factor == 1) {
     slide.Read(level, area, out, {}, damage);
     return out;
   }
-  const auto [size, chunk] = slide.info().levels[level];
-  const Rect source = area.Scaled(factor).Intersection(Rect::Of(size));
   constexpr int kLeastRows = 128;
   const int band_rows =
       chunk.height <= ChunkedSlide::kLargestUncachedSide ? RoundUp(kLeastRows, chunk.height) : kLeastRows;

@@ -41,6 +41,30 @@ class TiffSlide final : public ChunkedSlide {
     }
   }
 
+  // Chunks that follow each other in the file are asked for together, up to a limit that leaves the cache alone.
+  void Expect(int level, const Rect& area) const override {
+    constexpr uint64_t kLargestGap = 16;
+    uint64_t allowance = 256 << 20;
+    Extent wanted;
+    const auto ask = [&] {
+      if (wanted.bytes > 0 && wanted.bytes <= allowance) file_.Expect(wanted.offset, wanted.bytes);
+      allowance -= std::min(allowance, wanted.bytes);
+    };
+    const Grid grid{levels_[level].tags.size, levels_[level].tags.chunk};
+    const Rect cells = grid.CellsUnder(area);
+    for (int row = cells.y0; row < cells.y1; ++row) {
+      for (const Extent& next :
+           std::span(levels_[level].extents).subspan(row * grid.columns() + cells.x0, cells.width())) {
+        if (next.offset - wanted.offset - wanted.bytes > kLargestGap) {
+          ask();
+          wanted.offset = next.offset;
+        }
+        wanted.bytes = next.offset + next.bytes - wanted.offset;
+      }
+    }
+    ask();
+  }
+
  private:
   struct Level {
     Level(const Path& path, TiffDirectory directory, std::vector<Extent> chunks)

@@ -19,18 +19,6 @@ constexpr int kLanes = hn::MaxLanes(Ints());
 constexpr int kBatch = 2 * kLanes;
 constexpr int kPlaces = Convolution::kPlaces;
 
-// Returns sum + the products of both halves.
-HWY_INLINE Vector AddProducts(Vector sum, Vector values, Vector weights) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  const hn::Repartition<int16_t, Ints> halves;
-  auto unused = hn::Zero(Ints());
-  return hn::ReorderWidenMulAccumulate(Ints(), hn::BitCast(halves, values), hn::BitCast(halves, weights), sum, unused);
-#else
-  const auto low = [](auto pairs) HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pairs)); };
-  return sum + low(values) * low(weights) + hn::ShiftRight<16>(values) * hn::ShiftRight<16>(weights);
-#endif
-}
-
 HWY_INLINE Four TimesB(Vector a, Vector b, Vector c, Vector d) { return {a - c, b + c, c - b, b - d}; }
 
 // Both halves are transformed as one number. A negative low half has then borrowed from the high one.
@@ -57,8 +45,8 @@ HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pair
   Four right = left;
   for (const int32_t* end = values + pairs * kBatch; values < end; values += kBatch, weights += Layer::kChannelGroup) {
     for (int k = 0; k < Layer::kChannelGroup; ++k) {
-      left[k] = AddProducts(left[k], hn::Load(Ints(), values), hn::Set(Ints(), weights[k]));
-      right[k] = AddProducts(right[k], hn::Load(Ints(), values + kLanes), hn::Set(Ints(), weights[k]));
+      left[k] = AddProducts(Ints(), left[k], hn::Load(Ints(), values), hn::Set(Ints(), weights[k]));
+      right[k] = AddProducts(Ints(), right[k], hn::Load(Ints(), values + kLanes), hn::Set(Ints(), weights[k]));
     }
   }
   for (int k = 0; k < Layer::kChannelGroup; ++k) {

@@ -14,6 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace slidemill::cpu::HWY_NAMESPACE {
 
+using Wide = hn::CappedTag<uint32_t, 16>;
+
 // Blurs row by row. Between and after the two passes, values fill 16 bits: 8-bit pixels gain 8 bits of fraction.
 template <class T>
 class RowBlur {
@@ -26,25 +28,41 @@ class RowBlur {
   // Calls store(x, blurred) along row y, with the blurred values in 65536ths of those 16 bits.
   template <class Store>
   HWY_INLINE void Run(int y, const Store& store) {
-    const Full<uint32_t> d;
+    const Wide d;
     const int width = image_.width();
     const int reach = radius();
     const uint32_t* weights = weights_.data();
     const uint32_t* columns = BlurColumns(y);
-    for (int x = 0; x < width; x += LanesOf(d)) {
-      auto sum = hn::LoadU(d, columns + x) * hn::Set(d, weights[0]);
-      for (int k = 1; k <= reach; ++k) {
-        sum += (hn::LoadU(d, columns + x - k) + hn::LoadU(d, columns + x + k)) * hn::Set(d, weights[k]);
-      }
-      store(x, sum);
+    for (int x = 0; x < width; x += kVectors * LanesOf(d)) {
+      const Sums sums = Weigh(weights, reach, [=](int k) { return columns + x + k; });
+      for (int i = 0; i < kVectors; ++i) store(x + i * LanesOf(d), sums[i]);
     }
   }
 
  private:
+  // So many at once share the loading of a weight and of its rows' addresses. They fit a plane's slack.
+  static constexpr int kVectors = 4;
+  using Sums = std::array<hn::Vec<Wide>, kVectors>;
+
+  // `pixels_at(k)` points to those that lie k steps away.
+  template <class PixelsAt>
+  static HWY_INLINE Sums Weigh(const uint32_t* weights, int reach, const PixelsAt& pixels_at) {
+    const Wide d;
+    Sums sums;
+    for (int i = 0; i < kVectors; ++i) sums[i] = LoadWide(d, pixels_at(0) + i * LanesOf(d)) * hn::Set(d, weights[0]);
+    for (int k = 1; k <= reach; ++k) {
+      for (int i = 0; i < kVectors; ++i) {
+        sums[i] += (LoadWide(d, pixels_at(-k) + i * LanesOf(d)) + LoadWide(d, pixels_at(k) + i * LanesOf(d))) *
+                   hn::Set(d, weights[k]);
+      }
+    }
+    return sums;
+  }
+
   int radius() const { return static_cast<int>(weights_.size()) - 1; }
 
   const uint32_t* BlurColumns(int y) {
-    const Full<uint32_t> d;
+    const Wide d;
     const int width = image_.width();
     const int reach = radius();
     const uint32_t* weights = weights_.data();
@@ -52,12 +70,12 @@ class RowBlur {
     for (int k = -reach; k <= reach; ++k) rows[k] = image_.ClampedRow(y + k);
     uint32_t* columns = columns_.Row(0) + reach;
     constexpr int kDropped = 16 - kFractionBits;
-    for (int x = 0; x < width; x += LanesOf(d)) {
-      auto sum = LoadWide(d, rows[0] + x) * hn::Set(d, weights[0]) + hn::Set(d, 1U << (kDropped - 1));
-      for (int k = 1; k <= reach; ++k) {
-        sum += (LoadWide(d, rows[-k] + x) + LoadWide(d, rows[k] + x)) * hn::Set(d, weights[k]);
+    for (int x = 0; x < width; x += kVectors * LanesOf(d)) {
+      const Sums sums = Weigh(weights, reach, [=](int k) { return rows[k] + x; });
+      for (int i = 0; i < kVectors; ++i) {
+        hn::StoreU(hn::ShiftRight<kDropped>(sums[i] + hn::Set(d, 1U << (kDropped - 1))), d,
+                   columns + x + i * LanesOf(d));
       }
-      hn::StoreU(hn::ShiftRight<kDropped>(sum), d, columns + x);
     }
     std::fill_n(columns - reach, reach, columns[0]);
     std::fill_n(columns + width, reach, columns[width - 1]);
@@ -72,8 +90,8 @@ class RowBlur {
 
 template <class T>
 void GaussianRows(const Plane<T>& image, const GaussianWeights& weights, int y0, int y1, Plane<T>& out) {
-  const Full<uint32_t> d;
-  const Full<int32_t> signed_d;
+  const Wide d;
+  const hn::RebindToSigned<Wide> signed_d;
   constexpr int kDropped = 16 + RowBlur<T>::kFractionBits;
   RowBlur<T> blur(image, weights);
   for (int y = y0; y < y1; ++y) {
@@ -84,10 +102,57 @@ void GaussianRows(const Plane<T>& image, const GaussianWeights& weights, int y0,
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+// The same bytes as UnsharpRows for three taps, in lanes of 16 bits. A blur is then the pixel plus the outer weight
+// times its second difference. Values are in 256ths, less 32768.
+void UnsharpRowsOf3(const Gray8& image, int weight, int amount, int y0, int y1, Gray8& out) {
+  const Full<int16_t> d;
+  const hn::Repartition<int32_t, decltype(d)> wide;
+  const auto constant = [d](int value) HWY_ATTR { return hn::Set(d, static_cast<int16_t>(value)); };
+  const auto scaled = [=](hn::Vec<decltype(d)> pixels) HWY_ATTR { return hn::ShiftLeft<8>(pixels) ^ constant(-32768); };
+  const int width = image.width();
+  Plane<int16_t> blurred({width, 1});
+  int16_t* const columns = blurred.Row(0);
+  for (int y = y0; y < y1; ++y) {
+    const uint8_t* above = image.ClampedRow(y - 1);
+    const uint8_t* row = image.Row(y);
+    const uint8_t* below = image.ClampedRow(y + 1);
+    for (int x = 0; x < width; x += LanesOf(d)) {
+      const auto pixels = LoadWide(d, row + x);
+      const auto bend = LoadWide(d, above + x) + LoadWide(d, below + x) - pixels - pixels;
+      hn::Store(
+          scaled(pixels) + bend * constant(weight >> 8) + hn::MulFixedPoint15(bend, constant((weight & 255) << 7)), d,
+          columns + x);
+    }
+    columns[-1] = columns[0];
+    columns[width] = columns[width - 1];
+    // The weight times the fall to the next pixel, for every second pixel from x on.
+    const auto falls = [=](int x) HWY_ATTR {
+      return AddProducts(wide, hn::Zero(wide), hn::BitCast(wide, hn::LoadU(d, columns + x)),
+                         hn::Set(wide, weight - 65536 * weight));
+    };
+    uint8_t* const sharp = out.Row(y);
+    for (int x = 0; x < width; x += LanesOf(d)) {
+      const auto half = hn::Set(wide, 1 << 15);
+      const auto even = hn::BitCast(d, hn::ShiftRight<16>(falls(x - 1) - falls(x) + half));
+      const auto odd = hn::BitCast(d, falls(x) - falls(x + 1) + half);
+      const auto pixels = LoadWide(d, row + x);
+      const auto detail = hn::SaturatedSub(scaled(pixels), hn::Load(d, columns + x) + hn::OddEven(odd, even));
+      StoreNarrow(pixels + hn::ShiftRight<2>(hn::MulHigh(detail, constant(amount)) + constant(2)), d, sharp + x);
+    }
+  }
+}
+#endif
+
 // `amount` is in 1024ths and the detail in 256ths, so their product fits 31 bits.
 void UnsharpRows(const Gray8& image, const GaussianWeights& weights, int amount, int y0, int y1, Gray8& out) {
-  const Full<uint32_t> unsigned_d;
-  const Full<int32_t> d;
+#if HWY_TARGET != HWY_SCALAR
+  // From an amount of one on, a detail that overflows 16 bits also takes the result out of range.
+  if (weights.size() == 2 && amount >= 1024)
+    return UnsharpRowsOf3(image, static_cast<int>(weights[1]), amount, y0, y1, out);
+#endif
+  const Wide unsigned_d;
+  const hn::RebindToSigned<Wide> d;
   RowBlur<uint8_t> blur(image, weights);
   for (int y = y0; y < y1; ++y) {
     blur.Run(y, [=, in = image.Row(y), row = out.Row(y)](int x, hn::Vec<decltype(unsigned_d)> blurred) HWY_ATTR {

@@ -3,8 +3,8 @@
 #include <limits>
 #include <vector>
 
+#include <numeric>
 #include "core/parallel.h"
-#include "kernels/cpu/level_queue.h"
 #include "kernels/cpu/regions.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -110,6 +110,29 @@ class PeakFlood {
   std::vector<Run> maxima_;
 };
 
+// A counting sort. Of equal neighbours in a row, one is enough.
+template <class T>
+std::vector<Point> HighestFirst(const Mask& candidates, const Plane<T>& image) {
+  constexpr int kTop = std::numeric_limits<T>::max();
+  std::vector<std::pair<Point, int>> found;
+  std::vector<uint32_t> places(kTop + 2);
+  const std::vector<Run> runs = FindRuns(candidates);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Run& ahead = runs[std::min(i + 16, runs.size() - 1)];
+    Prefetch(image, ahead.x0, ahead.y);
+    const T* row = image.Row(runs[i].y);
+    for (int x = runs[i].x0; x < runs[i].x1; ++x) {
+      if (x > runs[i].x0 && row[x] == row[x - 1]) continue;
+      found.push_back({{x, runs[i].y}, kTop - row[x]});
+      ++places[kTop - row[x] + 1];
+    }
+  }
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<Point> sorted(found.size());
+  for (const auto& [point, depth] : found) sorted[places[depth]++] = point;
+  return sorted;
+}
+
 }  // namespace
 
 template <class T>
@@ -120,23 +143,11 @@ Mask HMaxima(const Plane<T>& image, T h) {
   const auto find_candidates = SLIDEMILL_DISPATCH(FindCandidates<T>);
   ForEachRow(image.height(), [&](int y) { find_candidates(image, h, y, candidates); });
 
-  std::vector<Point> starts;
-  LevelQueue queue(size_t{std::numeric_limits<T>::max()} + 1);
-  for (const Run& run : FindRuns(candidates)) {
-    const T* row = image.Row(run.y);
-    for (int x = run.x0; x < run.x1; ++x) {
-      if (x > run.x0 && row[x] == row[x - 1]) continue;
-      queue.Push(row[x], static_cast<uint32_t>(starts.size()));
-      starts.push_back({x, run.y});
-    }
-  }
+  const std::vector<Point> starts = HighestFirst(candidates, image);
   PeakFlood<T> flood(image, h);
-  for (std::vector<uint32_t> level; !queue.empty();) {
-    queue.PopLevel(level);
-    for (size_t i = 0; i < level.size(); ++i) {
-      flood.Expect(starts[level[std::min(i + 4, level.size() - 1)]]);
-      flood.From(starts[level[i]]);
-    }
+  for (size_t i = 0; i < starts.size(); ++i) {
+    flood.Expect(starts[std::min(i + 6, starts.size() - 1)]);
+    flood.From(starts[i]);
   }
   for (const Run& run : flood.maxima()) maxima.SetSpan(run.y, run.x0, run.x1);
   return maxima;

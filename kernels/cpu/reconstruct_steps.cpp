@@ -14,9 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace slidemill::cpu::HWY_NAMESPACE {
 
-// Advances a strip of columns by several geodesic steps in one pass from top to bottom. Each step trails the
-// one before it, so all that they read and write stays in the first-level cache. It trails by two rows, where
-// one would do, because reading a row at an offset just after writing it would stall the processor.
+// Advances a strip of columns by several geodesic steps in one pass from top to bottom, a band of rows at a time. Each
+// step trails the one before it by a row, so all that they read and write stays in the first-level cache.
 //
 // The strip is read with a margin of one column per step on either side, which the steps use up. Skipping what
 // has settled does not pay: in dense tissue, nearly half of all vectors still change at the 64th step.
@@ -24,7 +23,7 @@ template <class T, Connectivity kConnectivity>
 class StripStepper {
  public:
   static constexpr int kMostSteps = 16;
-  static constexpr int kSpan = 384 / sizeof(T);  // a strip with both margins
+  static constexpr int kSpan = 256 / sizeof(T);  // a strip with both margins
   static constexpr int kStripWidth = kSpan - 2 * kMostSteps;
 
   StripStepper(const Plane<T>& from, const Plane<T>& limit, int steps, Plane<T>& to)
@@ -33,76 +32,80 @@ class StripStepper {
   void Run(int x0) {
     const int width = std::min(kStripWidth, to_.width() - x0);
     rows_ = {};
-    for (int y = 0; y < to_.height() + 2 * steps_; ++y) {
-      for (int step = steps_; step >= 1; --step) {
-        Advance(rows_.steps[step - 1].result, Limit(y - 2 * step), rows_.steps[step]);
+    for (int y = 0; y < to_.height() + steps_; y += kBandHeight) {
+      std::copy_n(&rows_.limits[kBandHeight], kMostSteps, rows_.limits.begin());
+      for (int i = 0; i < kBandHeight; ++i)
+        Admit(x0 - kMostSteps, y + i, rows_.bands[0][i], rows_.limits[kMostSteps + i]);
+      for (int step = 1; step <= steps_; ++step) {
+        PrefetchSpan(limit_, x0 - kMostSteps, y + kBandHeight + step - 1);
+        PrefetchSpan(from_, x0 - kMostSteps, y + kBandHeight + step - 1);
+        PrefetchSpan(to_, x0, y - steps_ + step - 1);
+        Advance(rows_.bands[(step - 1) % 2], &rows_.limits[kMostSteps - step], rows_.carried[step - 1],
+                rows_.bands[step % 2]);
       }
-      Admit(x0 - kMostSteps, y);
-      if (y < 2 * steps_) continue;
-      PrefetchSpan(to_, x0, y - 2 * steps_ + kLookAhead);
-      std::copy_n(&rows_.steps[steps_].result[kMostSteps], width, to_.Row(y - 2 * steps_) + x0);
+      for (int i = std::max(steps_ - y, 0); i < std::min(kBandHeight, to_.height() + steps_ - y); ++i) {
+        std::copy_n(&rows_.bands[steps_ % 2][i][kMostSteps], width, to_.Row(y - steps_ + i) + x0);
+      }
     }
   }
 
  private:
-  static constexpr unsigned kLimitRows = 2 * kMostSteps;
-  static constexpr int kLookAhead = 4;  // rows
+  static constexpr int kBandHeight = kMostSteps;
 
   using Row = std::array<T, kSpan>;
+  using Band = std::array<Row, kBandHeight>;
 
   // What a step has gathered, from the rows that it has seen, for its next two results.
-  struct Step {
+  struct Carried {
     Row next;
-    Row result;  // between the others, so that it can be read one pixel beyond either end
     Row after_next;
   };
 
   struct alignas(64) Rows {
-    std::array<Row, kLimitRows> limits;
-    std::array<Step, kMostSteps + 1> steps;  // the result of step 0 is the input
+    std::array<Row, kMostSteps + kBandHeight> limits;
+    std::array<Band, 2> bands;  // between the others, so that they can be read one pixel beyond either end
+    std::array<Carried, kMostSteps> carried;
   };
-
-  Row& Limit(int y) { return rows_.limits[static_cast<unsigned>(y) % kLimitRows]; }
 
   // The hardware does not foresee a walk down a column.
   static HWY_INLINE void PrefetchSpan(const Plane<T>& plane, int x0, int y) {
     for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T)) {
-      Prefetch(plane, x, std::min(y, plane.height() - 1));
+      Prefetch(plane, x, std::clamp(y, 0, plane.height() - 1));
     }
   }
 
   // Outside the image, the limit is zero.
-  void Admit(int left, int y) {
-    Row& limit = Limit(y);
-    Row& input = rows_.steps[0].result;
-    if (y >= limit_.height()) {
-      input = limit = {};
-      return;
-    }
-    PrefetchSpan(limit_, left, y + kLookAhead);
-    PrefetchSpan(from_, left, y + kLookAhead);
+  void Admit(int left, int y, Row& input, Row& limit) const {
     const Full<T> d;
-    const int end = std::min(kSpan, limit_.width() - left);
+    const int end = y < limit_.height() ? std::min(kSpan, limit_.width() - left) : 0;
     for (int x = 0; x < end; x += LanesOf(d)) {
-      const auto inside =
-          hn::AndNot(hn::FirstN(d, std::max(0, -left - x)), hn::FirstN(d, std::min(end - x, LanesOf(d))));
-      const auto ceiling = hn::IfThenElseZero(inside, hn::LoadU(d, limit_.Row(y) + left + x));
+      const auto ceiling = hn::LoadU(d, limit_.Row(y) + left + x);
       hn::Store(ceiling, d, &limit[x]);
       hn::Store(hn::Min(hn::LoadU(d, from_.Row(y) + left + x), ceiling), d, &input[x]);
     }
+    for (Row* row : {&input, &limit}) {
+      std::fill_n(row->begin(), std::max(-left, 0), 0);
+      std::fill(row->begin() + end, row->end(), 0);
+    }
   }
 
-  // Takes in the row below the one that it gives out.
-  static HWY_INLINE void Advance(const Row& below, const Row& limit, Step& step) {
+  // Each row that it takes in is the one below that which it gives out.
+  static HWY_INLINE void Advance(const Band& in, const Row* limits, Carried& carried, Band& out) {
     const Full<T> d;
     for (int x = 0; x < kSpan; x += LanesOf(d)) {
-      const T* pixels = &below[x];
-      const auto centre = hn::Load(d, pixels);
-      const auto along = hn::Max(centre, hn::Max(hn::LoadU(d, pixels - 1), hn::LoadU(d, pixels + 1)));
-      const auto across = kConnectivity == Connectivity::kEight ? along : centre;
-      hn::Store(hn::Min(hn::Max(hn::Load(d, &step.next[x]), across), hn::Load(d, &limit[x])), d, &step.result[x]);
-      hn::Store(hn::Max(hn::Load(d, &step.after_next[x]), along), d, &step.next[x]);
-      hn::Store(across, d, &step.after_next[x]);
+      auto next = hn::Load(d, &carried.next[x]);
+      auto after_next = hn::Load(d, &carried.after_next[x]);
+      for (int i = 0; i < kBandHeight; ++i) {
+        const T* pixels = &in[i][x];
+        const auto centre = hn::Load(d, pixels);
+        const auto along = hn::Max(centre, hn::Max(hn::LoadU(d, pixels - 1), hn::LoadU(d, pixels + 1)));
+        const auto across = kConnectivity == Connectivity::kEight ? along : centre;
+        hn::Store(hn::Min(hn::Max(next, across), hn::Load(d, &limits[i][x])), d, &out[i][x]);
+        next = hn::Max(after_next, along);
+        after_next = across;
+      }
+      hn::Store(next, d, &carried.next[x]);
+      hn::Store(after_next, d, &carried.after_next[x]);
     }
   }
 

@@ -49,6 +49,19 @@ HWY_INLINE void StoreNarrow(hn::Vec<D> values, D /*d*/, T* pixels) {
   hn::StoreU(hn::DemoteTo(narrow, values), narrow, pixels);
 }
 
+// Each 32-bit lane holds two signed 16-bit halves. Returns sum + the products of both.
+template <class D>
+HWY_INLINE hn::Vec<D> AddProducts([[maybe_unused]] D d, hn::Vec<D> sum, hn::Vec<D> values, hn::Vec<D> weights) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  const hn::Repartition<int16_t, D> halves;
+  auto unused = hn::Zero(d);
+  return hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, values), hn::BitCast(halves, weights), sum, unused);
+#else
+  const auto low = [](auto pairs) HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pairs)); };
+  return sum + low(values) * low(weights) + hn::ShiftRight<16>(values) * hn::ShiftRight<16>(weights);
+#endif
+}
+
 // Lane i becomes bit i.
 template <class D>
 HWY_INLINE uint64_t BitsOf(D d, hn::Mask<D> lanes) {

@@ -1,0 +1,51 @@
+# Every operation, named as bench/operations.py knows it. For its worst cases, red holds a pattern and green its seeds.
+stages:
+  - steps:
+      - {op: grayscale, in: slide, out: grayscale}
+      - {op: channel, in: slide, channel: green, out: green}
+      - {op: channel, in: slide, channel: red, out: channel}
+      - {op: invert, out: invert}
+      - {op: channel_ratio, in: slide, numerator: blue, denominator: red, above: 1.2, out: channel_ratio}
+      - {op: color_deconvolution, in: slide, stain: hematoxylin, out: color_deconvolution}
+      - {op: optical_density, in: slide, red: 1, green: -0.2, blue: -0.25, out: optical_density}
+      - {op: stain_normalize, in: slide, out: stain_normalize}
+      - {op: mix, in: [invert, grayscale], a: 1.5, b: -0.5, out: mix}
+      - {op: rescale, in: invert, low: 60, high: 180, out: rescale}
+      - {op: gaussian, in: invert, sigma: 2, out: gaussian_2}
+      - {op: gaussian, in: invert, sigma: 8, out: gaussian_8}
+      - {op: unsharp_mask, in: slide, out: unsharp_mask}
+      - {op: wavelet_denoise, in: invert, wavelet: db4, levels: 3, noise: 5, out: wavelet_denoise}
+      - {op: wavelet_compress, in: invert, wavelet: db4, levels: 3, out: wavelet_compress}
+      - {op: wavelet_detail, in: invert, wavelet: db4, levels: 3, out: wavelet_detail}
+      - {op: network, in: slide, out: network}
+      - {op: erode, in: invert, radius: 4, out: erode}
+      - {op: dilate, in: invert, radius: 4, out: dilate}
+      - {op: close, in: invert, radius: 9, out: close}
+      - {op: open, in: invert, radius: 9, out: open}
+      - {op: reconstruct, in: [open, invert], reach: 64, out: reconstruct_64}
+      - {op: invert, in: green, out: seeds}
+      - {op: reconstruct, in: [seeds, invert], out: reconstruct}
+      - {op: subtract, in: [invert, open], out: subtract}
+      - {op: threshold, in: seeds, above: 200, out: strong}
+      - {op: threshold, in: invert, above: 140, out: threshold}
+      - {op: and, in: [threshold, strong], out: and}
+      - {op: or, in: [threshold, strong], out: or}
+      - {op: xor, in: [threshold, strong], out: xor}
+      - {op: open, in: threshold, radius: 2, out: open_mask}
+      - {op: reconstruct, in: [strong, threshold], out: reconstruct_mask}
+      - {op: fill_holes, in: threshold, out: fill_holes}
+      - {op: label, in: threshold, out: label}
+      - {op: area_threshold, in: threshold, min: 30, out: area_threshold}
+      - {op: distance_transform, out: distance_transform}
+      - {op: h_maxima, h: 1, out: h_maxima}
+      - {op: label, out: markers}
+      - {op: watershed, in: [distance_transform, markers, area_threshold], out: watershed}
+      - {op: shape_features, in: watershed, out: shape_features}
+      - {op: pixel_stats, in: [watershed, grayscale], out: pixel_stats}
+      - {op: gradient_stats, in: [watershed, grayscale], out: gradient_stats}
+      - {op: edge_stats, in: [watershed, grayscale], out: edge_stats}
+      - {op: texture_features, in: [watershed, grayscale], out: texture_features}
+      - {op: wavelet_energy, in: [watershed, grayscale], out: wavelet_energy}
+      - {op: classify, in: [watershed, grayscale], out: classify}
+      - {op: ring, in: watershed, out: ring}
+outputs: {objects: watershed}
