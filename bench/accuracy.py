@@ -48,7 +48,9 @@ CHANGES = {
 def altered(manifest: Path, change: Change, folder: Path) -> Path:
     lines = ["path,mpp,labels"]
     for i, row in enumerate(csv.DictReader(manifest.read_text().splitlines())):
-        image, labels = (cv2.imread(str(manifest.parent / row[key]), cv2.IMREAD_UNCHANGED) for key in ("path", "labels"))
+        image, labels = (
+            cv2.imread(str(manifest.parent / row[key]), cv2.IMREAD_UNCHANGED) for key in ("path", "labels")
+        )
         image, labels, mpp = change(image, labels, float(row["mpp"]))
         cv2.imwrite(str(folder / f"{i}.tif"), image, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
         cv2.imwrite(str(folder / f"{i}.png"), labels)
@@ -58,7 +60,9 @@ def altered(manifest: Path, change: Change, folder: Path) -> Path:
 
 
 def print_row(name: str, manifest: Path) -> None:
-    reports = [json.loads(output_of([SLIDEMILL, "evaluate", one, manifest, "--json"])) for one in ("nuclei", "nuclei-net")]
+    reports = [
+        json.loads(output_of([SLIDEMILL, "evaluate", one, manifest, "--json"])) for one in ("nuclei", "nuclei-net")
+    ]
     print(f"{name:<16}" + "".join(f"{report['mean']['aji']:>12.4f}" for report in reports), flush=True)
 
 

@@ -17,6 +17,8 @@ SLIDEMILL = ROOT / "build" / "slidemill"
 SHARED = Path(os.environ.get("SLIDEMILL_SHARED", ROOT.parent / "shared"))
 ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
+ONE_CORE = ("taskset", "-c", 0)
+
 Command = Sequence[str | int | float | Path]
 
 
@@ -46,7 +48,7 @@ class Run:
     record: dict[str, Any]  # run.json
 
 
-def run_pipeline(pipeline: str, slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
+def run_pipeline(pipeline: str, slide: Path, *flags: str | int | Path, launcher: Command = ()) -> Run:
     """Times the whole command, with its default outputs unless the flags say otherwise."""
     out = slide.with_suffix(".out")
     began = time.perf_counter()
@@ -60,7 +62,7 @@ def run_pipeline(pipeline: str, slide: Path, *flags: str | int, launcher: Comman
     return Run(seconds, usage.ru_maxrss * 1024 / 1e6, record)
 
 
-def run_classic(slide: Path, *flags: str | int, launcher: Command = ()) -> Run:
+def run_classic(slide: Path, *flags: str | int | Path, launcher: Command = ()) -> Run:
     return run_pipeline("classic", slide, *flags, launcher=launcher)
 
 

@@ -23,7 +23,9 @@ Pattern = NDArray[np.uint8]
 
 
 def our_seconds(image: Path) -> dict[str, float]:
-    seconds: dict[str, float] = json.loads(output_of([ROOT / "build/bench/steps_bench", ROOT / "bench/operations.yaml", image]))
+    seconds: dict[str, float] = json.loads(
+        output_of([ROOT / "build/bench/steps_bench", ROOT / "bench/operations.yaml", image])
+    )
     return seconds
 
 
@@ -35,20 +37,25 @@ def least_seconds(work: Callable[[], object]) -> float:
 def compare(folder: Path, side: int, rounds: int) -> None:
     slide = make_slide(folder, side, 0.5)
     peers = peers_on(slide)
-    pairs = [(our_seconds(slide), {name: least_seconds(work) for name, (_, work) in peers.items()}) for _ in range(rounds)]
+    pairs = [
+        (our_seconds(slide), {name: least_seconds(work) for name, (_, work) in peers.items()}) for _ in range(rounds)
+    ]
     ratios = {name: median(theirs[name] / ours[name] for ours, theirs in pairs) for name in peers}
     print(f"{side} x {side} pixels\n{'step':<21}{'ours, ms':>10}{'times as fast':>15}  peer")
     for name, (peer, _) in peers.items():
         print(f"{name:<21}{1000 * median(ours[name] for ours, _ in pairs):10.2f}{ratios[name]:15.2f}  {peer}")
     for peer in sorted({peer for peer, _ in peers.values()}):
-        print(f"geometric mean against {peer}: {geometric_mean(ratios[name] for name in peers if peers[name][0] == peer):.1f}")
+        mean = geometric_mean(ratios[name] for name in peers if peers[name][0] == peer)
+        print(f"geometric mean against {peer}: {mean:.1f}")
     print(f"against all: {geometric_mean(ratios.values()):.1f}; the least: {min(ratios.values()):.2f}")
 
 
 def spiral(side: int) -> Pattern:
     """Square rings, one pixel wide and apart, each cut and joined to the next."""
     y, x = np.ogrid[:side, :side]
-    image: Pattern = np.where(np.minimum(np.minimum(x, y), side - 1 - np.maximum(x, y)) % 2 == 0, 255, 0).astype(np.uint8)
+    image: Pattern = np.where(np.minimum(np.minimum(x, y), side - 1 - np.maximum(x, y)) % 2 == 0, 255, 0).astype(
+        np.uint8
+    )
     rings = np.arange(0, side // 2 - 2, 2)
     image[rings + 1, rings], image[rings + 2, rings + 1] = 0, 255
     return image
@@ -76,7 +83,12 @@ def try_worst_cases(folder: Path, side: int) -> None:
     times = [[time_pattern(draw(size), folder) for size in (side // 4, side)] for draw in PATTERNS.values()]
     print(f"{'step':<21}" + "".join(f"{name:>16}" for name in PATTERNS))
     for name in times[0][0]:
-        print(f"{name:<21}" + "".join(f"{1000 * large[name]:10.1f}{math.log(large[name] / small[name], 16):6.2f}" for small, large in times))
+        print(
+            f"{name:<21}"
+            + "".join(
+                f"{1000 * large[name]:10.1f}{math.log(large[name] / small[name], 16):6.2f}" for small, large in times
+            )
+        )
 
 
 if __name__ == "__main__":

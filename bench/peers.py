@@ -102,4 +102,8 @@ def peers_on(path: Path) -> dict[str, tuple[str, Work]]:
         "classify": lambda: table(gray, "intensity_mean"),
         "ring": lambda: segmentation.expand_labels(nuclei, 6),
     }
-    return {name: (peer, work) for peer, all_of in [("OpenCV", opencv), ("scikit-image", scikit)] for name, work in all_of.items()}
+    return {
+        name: (peer, work)
+        for peer, all_of in [("OpenCV", opencv), ("scikit-image", scikit)]
+        for name, work in all_of.items()
+    }

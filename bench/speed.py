@@ -7,15 +7,16 @@ Run it on an idle machine, after scripts/test.sh. Each ratio is taken within one
 import argparse
 import shutil
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from harness import ROOT, Run, make_slide, output_of, print_medians, run_classic, run_pipeline, shared_tool
+import matplotlib.pyplot as plot
+from harness import ONE_CORE, ROOT, Run, make_slide, output_of, print_medians, run_classic, run_pipeline, shared_tool
 
 SIDE = 16384
 TILES = (SIDE // 4096) ** 2
-ONE_CORE = ("taskset", "-c", 0)
 
 
 def decoding_seconds(slide: Path) -> float:
@@ -29,35 +30,56 @@ def reference_seconds(slide: Path) -> float:
 def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float], Run]:
     reference = reference_seconds(small)
     decoding = decoding_seconds(large)
-    one_core = run_classic(large, launcher=ONE_CORE)
+    classic = run_classic(large, launcher=ONE_CORE)
     figures = {
         "reference.py, seconds a tile": reference,
         "decoding alone, seconds a tile": decoding / TILES,
-        "classic on one core, seconds a tile": one_core.seconds / TILES,
-        "  times as fast as reference.py": reference / (one_core.seconds / TILES),
-        "  times the decoding": one_core.seconds / decoding,
-        "  peak memory, MB": one_core.peak_megabytes,
-        "nuclei, times the time of classic": run_pipeline("nuclei", large, launcher=ONE_CORE).seconds / one_core.seconds,
-        "nuclei-net, the same": run_pipeline("nuclei-net", large, launcher=ONE_CORE).seconds / one_core.seconds,
-        "at 0.25 um, times the decoding": run_classic(fine, launcher=ONE_CORE).seconds / decoding_seconds(fine),
+        "classic on one core, seconds a tile": classic.seconds / TILES,
+        "  times as fast as reference.py": reference * TILES / classic.seconds,
+        "  times the decoding": classic.seconds / decoding,
+        "  peak memory, MB": classic.peak_megabytes,
+        "  at 0.25 um, times the decoding": run_classic(fine, launcher=ONE_CORE).seconds / decoding_seconds(fine),
     }
-    return figures, one_core
+    if classic.record["ranks"][0]["instruction_set"].startswith("avx3"):
+        held = run_classic(large, "--instruction-set", "avx2", launcher=ONE_CORE)
+        figures["  held to AVX2, times as long"] = held.seconds / classic.seconds
+    for name in ("nuclei", "nuclei-net"):
+        seconds = run_pipeline(name, large, launcher=ONE_CORE).seconds
+        figures[f"{name}, times the time of classic"] = seconds / classic.seconds
+        figures[f"{name}, times as fast as reference.py"] = reference * TILES / seconds
+    return figures, classic
 
 
-def print_steps(runs: list[Run], decoding: float) -> None:
-    steps = runs[0].record["steps"]
-    seconds = [median(run.record["steps"][i]["seconds"] for run in runs) / TILES for i in range(len(steps))]
-    print(f"\n{'step':<20}{'operation':<21}{'ms a tile':>10}{'share':>8}{'of decoding':>13}")
-    rows = [(step["name"], step["operation"] or "", cost) for step, cost in zip(steps, seconds)]
-    for name, operation, cost in [*rows, ("all steps", "", sum(seconds)), ("decoding alone", "", decoding)]:
-        print(f"{name:<20}{operation:<21}{1000 * cost:10.1f}{cost / sum(seconds):8.1%}{cost / decoding:13.2f}")
+def milliseconds_by_work(runs: list[Run]) -> dict[str, float]:
+    """For a tile, with the dearest first."""
+    work: Counter[str] = Counter()
+    for i, step in enumerate(runs[0].record["steps"]):
+        microseconds = 1e6 * median(run.record["steps"][i]["seconds"] for run in runs) / TILES
+        work[step["operation"] or step["name"]] += round(microseconds)
+    return {name: microseconds / 1000 for name, microseconds in work.most_common()}
 
 
-def measure_speed(folder: Path, rounds: int) -> None:
+def draw_chart(work: dict[str, float], decoding: float, path: Path) -> None:
+    plot.figure(figsize=(7, 0.22 * len(work) + 0.8))
+    plot.bar_label(plot.barh(list(work)[::-1], list(work.values())[::-1], color="#2d46a0"), fmt=" %.0f")
+    plot.axvline(decoding, color="#b3261e", linestyle=":", label="decoding alone")
+    plot.xlabel("ms for a dense 4096-pixel tile of classic, on one core")
+    plot.margins(x=0.08, y=0.01)
+    plot.legend(loc="lower center")
+    plot.savefig(path, bbox_inches="tight")
+
+
+def measure_speed(folder: Path, rounds: int, chart: Path | None) -> None:
     slides = (make_slide(folder, 4096, 0.5), make_slide(folder, SIDE, 0.5), make_slide(folder, SIDE, 0.25))
     figures, runs = zip(*(measure_round(*slides) for _ in range(rounds)))
     print_medians(list(figures))
-    print_steps(list(runs), median(each["decoding alone, seconds a tile"] for each in figures))
+    work = milliseconds_by_work(list(runs))
+    decoding = 1000 * median(each["decoding alone, seconds a tile"] for each in figures)
+    print(f"\n{'':<21}{'ms a tile':>10}{'of decoding':>13}")
+    for name, cost in (work | {"all": sum(work.values())}).items():
+        print(f"{name:<21}{cost:10.1f}{cost / decoding:13.2f}")
+    if chart:
+        draw_chart(work, decoding, chart)
 
 
 def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
@@ -72,6 +94,8 @@ def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
         "two threads, times as fast as one core": one_core / two_threads,
         "two ranks, times as fast as one core": one_core / two_ranks,
         "two independent runs, the same": 2 * one_core / apart,
+        "two threads, as a share of that": apart / two_threads / 2,
+        "two ranks, as a share of that": apart / two_ranks / 2,
     }
 
 
@@ -92,9 +116,12 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--memory", action="store_true", help="instead, the peak memory on a very large slide")
     parser.add_argument("--scaling", action="store_true", help="instead, two cores against one")
+    parser.add_argument("--chart", type=Path, help="draws where the time goes, such as docs/pictures/time.png")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.memory:
             measure_memory(Path(scratch))
+        elif arguments.scaling:
+            measure_scaling(Path(scratch), arguments.rounds)
         else:
-            (measure_scaling if arguments.scaling else measure_speed)(Path(scratch), arguments.rounds)
+            measure_speed(Path(scratch), arguments.rounds, arguments.chart)

@@ -1,6 +1,6 @@
 # The slide without its weakest wavelet sub-bands, as a tiled pyramidal TIFF
 #
-# The file holds pixels, not coefficients, so it shrinks far less than the share of coefficients kept suggests.
+# The file holds pixels, not coefficients, so it is no smaller for those that were dropped.
 stages:
   - name: enhance
     steps:

@@ -14,10 +14,10 @@ stages:
       - {op: rescale, least_contrast: 30, out: contrast}
 
       # Outlines at a low threshold, filled so that vesicular nuclei are whole, and kept if a part is well stained.
-      - {op: threshold, above: 86, out: weak}
+      - {op: threshold, above: 80, out: weak}
       - {op: fill_holes}
       - {op: open, radius: 1.25um, out: candidates}
-      - {op: threshold, in: even, above: 100, out: strong}
+      - {op: threshold, in: even, above: 80, out: strong}
       - {op: area_threshold, min: 1um2, out: seeds}
       - {op: reconstruct, in: [seeds, candidates], out: mask}
 
@@ -27,7 +27,7 @@ stages:
       - {op: h_maxima, h: 0.25um, out: summits}
       - {op: label, out: markers}
       - {op: watershed, in: [relief, markers, mask]}
-      - {op: area_threshold, min: 8um2, max: 400um2, out: nuclei}
+      - {op: area_threshold, min: 10um2, max: 400um2, out: nuclei}
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}

@@ -12,10 +12,10 @@ stages:
       - {op: threshold, above: 128, out: mask}
       - {op: channel, in: maps, channel: green, out: core}
       - {op: threshold, above: 110, out: likely}
-      - {op: h_maxima, in: core, h: 20, out: summits}
+      - {op: h_maxima, in: core, h: 24, out: summits}
       - {op: and, in: [summits, likely]}
       - {op: label, out: markers}
-      - {op: watershed, in: [core, markers, mask], connectivity: 4}
+      - {op: watershed, in: [core, markers, mask]}
       - {op: area_threshold, min: 4um2, out: nuclei}
   - name: measure
     steps:

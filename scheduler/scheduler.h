@@ -73,7 +73,7 @@ class Scheduler {
   double Seconds(const ReadyTask& task, int processor) const;
   // Until the accelerator has done what it has been given.
   double Wait(int accelerator, double now) const;
-  // On one core, for the rest of one tile.
+  // On the cores, for the rest of one tile.
   double SecondsLeft(uint64_t tile) const;
   // On all cores, for the rest of all tiles.
   double SecondsOfBacklog() const;

@@ -48,10 +48,13 @@ def main() -> None:
             lines.append(f'{i}.png,{row["mpp"]},"{(options.manifest.parent / row["labels"]).resolve()}"')
         (folder / "maps.csv").write_text("\n".join(lines))
         pipeline = subprocess.check_output([options.program, "pipelines", "nuclei-net"], text=True)
-        (folder / "rest.yaml").write_text(pipeline.replace("network, in: slide, model: monuseg", "unsharp_mask, size: 1"))
+        (folder / "rest.yaml").write_text(
+            pipeline.replace("network, in: slide, model: monuseg", "unsharp_mask, size: 1")
+        )
         everywhere = ("--set", "tissue=all")
         print(f"real weights {aji(folder / 'rest.yaml', folder / 'maps.csv', *everywhere):.4f}")
-        print(f"8 bits       {aji('nuclei-net', options.manifest, '--set', f'maps.model={options.model}', *everywhere):.4f}")
+        rounded = aji("nuclei-net", options.manifest, "--set", f"maps.model={options.model}", *everywhere)
+        print(f"8 bits       {rounded:.4f}")
 
 
 if __name__ == "__main__":

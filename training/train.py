@@ -35,7 +35,9 @@ def loss_of(logits: Tensor, targets: Tensor) -> Tensor:
     return 3 * functional.binary_cross_entropy_with_logits(logits, targets) + 0.5 * (1 - dice).sum()
 
 
-def train(network: Network, fields: list[Field], steps: int, rate: float, plain: float, random: np.random.Generator) -> None:
+def train(
+    network: Network, fields: list[Field], steps: int, rate: float, plain: float, random: np.random.Generator
+) -> None:
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps, pct_start=0.05)
     began, losses = time.monotonic(), []
@@ -58,7 +60,9 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=24000)
     parser.add_argument("--start", type=Path, help="goes on from the real weights of an earlier run")
     parser.add_argument("--rate", type=float, default=6e-3, help="the highest learning rate")
-    parser.add_argument("--plain", type=float, default=0.35, help="the share of crops that are not restained or degraded")
+    parser.add_argument(
+        "--plain", type=float, default=0.35, help="the share of crops that are not restained or degraded"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()

@@ -15,20 +15,24 @@ namespace slidemill::cpu::HWY_NAMESPACE {
 
 // A disk is a row of vertical chords (Urbach and Wilkinson). For each output row, the first pass takes the
 // extreme over every chord length, each from the one before. The second picks one chord from each column.
-// Both work on several vectors at once, and on a stretch of the row that stays in the first-level cache.
+// Both work on two vectors at once. A stretch is as long as a usual tile's row, which the hardware prefetches best.
 template <class T, bool kDilate>
 class ChordFilter {
  public:
   ChordFilter(const Plane<T>& image, const Disk& disk)
-      : image_(image), reach_(disk.reach()), chords_({kStretch + 2 * reach_ + kGroupSlack, reach_ + 1}) {
-    for (int dx = -reach_; dx <= reach_; ++dx) picks_.push_back(chords_.Row(disk.HalfChord(dx)) + reach_ + dx);
+      : image_(image),
+        reach_(disk.reach()),
+        margin_(RoundUp(reach_, kAlignment)),
+        chords_({kStretch + 2 * margin_ + kGroupSlack, reach_ + 1}),
+        ends_(reach_ + 1) {
+    for (int dx = -reach_; dx <= reach_; ++dx) picks_.push_back(chords_.Row(disk.HalfChord(dx)) + margin_ + dx);
   }
 
   void Run(int y0, int y1, Plane<T>& out) {
     for (int x0 = 0; x0 < image_.width(); x0 += kStretch) {
       const int x1 = std::min(x0 + kStretch, image_.width());
       for (int y = y0; y < y1; ++y) {
-        MeasureChords(y, x0 - reach_, x1 + reach_);
+        MeasureChords(y, x0 - margin_, x1 + reach_);
         PickChords(x1 - x0, out.Row(y) + x0);
       }
     }
@@ -36,7 +40,8 @@ class ChordFilter {
 
  private:
   using Vector = hn::Vec<Full<T>>;
-  static constexpr int kStretch = 1024 / sizeof(T);
+  static constexpr int kStretch = 4608 / sizeof(T);
+  static constexpr int kAlignment = BufferPool::kAlignment / sizeof(T);
   static constexpr int kGroupSlack = 2 * Plane<T>::kSlack;
   static constexpr T kNeutral = kDilate ? 0 : std::numeric_limits<T>::max();
 
@@ -47,18 +52,27 @@ class ChordFilter {
     const Full<T> d;
     const int first = std::max(left, 0);
     const int count = std::min(right, image_.width()) - first;
-    const T* shorter = image_.Row(y) + first;
-    for (int k = 0; k <= reach_; ++k) {
-      const T* above = image_.ClampedRow(y - k) + first;
-      const T* below = image_.ClampedRow(y + k) + first;
-      T* chord = chords_.Row(k) + first - left;
-      for (int x = 0; x < count; x += LanesOf(d)) {
-        const Vector ends = Best(hn::LoadU(d, above + x), hn::LoadU(d, below + x));
-        hn::StoreU(Best(hn::LoadU(d, shorter + x), ends), d, chord + x);
+    const int lanes = LanesOf(d);
+    const int reach = reach_;
+    const ptrdiff_t stride = chords_.stride();
+    std::array<const T*, 2>* const ends = ends_.data();
+    for (int k = 0; k <= reach; ++k) ends[k] = {image_.ClampedRow(y - k) + first, image_.ClampedRow(y + k) + first};
+    T* const shortest = chords_.Row(0) + first - left;
+    for (int x = 0; x < count; x += 2 * lanes) {
+      Vector one = hn::Set(d, kNeutral);
+      Vector other = one;
+      for (int k = 0; k <= reach; ++k) {
+        const auto [above, below] = ends[k];
+        one = Best(one, Best(hn::Load(d, above + x), hn::Load(d, below + x)));
+        other = Best(other, Best(hn::Load(d, above + x + lanes), hn::Load(d, below + x + lanes)));
+        hn::Store(one, d, shortest + k * stride + x);
+        hn::Store(other, d, shortest + k * stride + x + lanes);
       }
-      std::fill(chords_.Row(k), chord, kNeutral);
-      std::fill(chord + count, chords_.Row(k) + right - left, kNeutral);
-      shorter = chord;
+    }
+    if (count == right - left) return;
+    for (int k = 0; k <= reach; ++k) {
+      std::fill_n(chords_.Row(k), first - left, kNeutral);
+      std::fill(chords_.Row(k) + first - left + count, chords_.Row(k) + right - left, kNeutral);
     }
   }
 
@@ -79,7 +93,9 @@ class ChordFilter {
 
   const Plane<T>& image_;
   int reach_;
-  Plane<T> chords_;  // row k: the extreme from k above to k below
+  int margin_;                                 // which keeps the first pass aligned
+  Plane<T> chords_;                            // row k: the extreme from k above to k below
+  std::vector<std::array<const T*, 2>> ends_;  // the rows k above and k below
   std::vector<const T*> picks_;
 };
 

@@ -35,7 +35,7 @@ class StripStepper {
     for (int y = 0; y < to_.height() + steps_; y += kBandHeight) {
       std::copy_n(&rows_.limits[kBandHeight], kMostSteps, rows_.limits.begin());
       for (int i = 0; i < kBandHeight; ++i)
-        Admit(x0 - kMostSteps, y + i, rows_.bands[0][i], rows_.limits[kMostSteps + i]);
+        Admit(x0 - kMostSteps, y + i, rows_.bands[0].rows[i], rows_.limits[kMostSteps + i]);
       for (int step = 1; step <= steps_; ++step) {
         PrefetchSpan(limit_, x0 - kMostSteps, y + kBandHeight + step - 1);
         PrefetchSpan(from_, x0 - kMostSteps, y + kBandHeight + step - 1);
@@ -44,7 +44,7 @@ class StripStepper {
                 rows_.bands[step % 2]);
       }
       for (int i = std::max(steps_ - y, 0); i < std::min(kBandHeight, to_.height() + steps_ - y); ++i) {
-        std::copy_n(&rows_.bands[steps_ % 2][i][kMostSteps], width, to_.Row(y - steps_ + i) + x0);
+        std::copy_n(&rows_.bands[steps_ % 2].rows[i][kMostSteps], width, to_.Row(y - steps_ + i) + x0);
       }
     }
   }
@@ -53,7 +53,12 @@ class StripStepper {
   static constexpr int kBandHeight = kMostSteps;
 
   using Row = std::array<T, kSpan>;
-  using Band = std::array<Row, kBandHeight>;
+  // The gap lets the rows be read one pixel before their start. It also keeps a store from looking, by its address
+  // within a page, like one that the next load must wait for.
+  struct Band {
+    std::array<std::byte, 64> gap;
+    std::array<Row, kBandHeight> rows;
+  };
 
   // What a step has gathered, from the rows that it has seen, for its next two results.
   struct Carried {
@@ -63,7 +68,7 @@ class StripStepper {
 
   struct alignas(64) Rows {
     std::array<Row, kMostSteps + kBandHeight> limits;
-    std::array<Band, 2> bands;  // between the others, so that they can be read one pixel beyond either end
+    std::array<Band, 2> bands;
     std::array<Carried, kMostSteps> carried;
   };
 
@@ -96,11 +101,11 @@ class StripStepper {
       auto next = hn::Load(d, &carried.next[x]);
       auto after_next = hn::Load(d, &carried.after_next[x]);
       for (int i = 0; i < kBandHeight; ++i) {
-        const T* pixels = &in[i][x];
+        const T* pixels = &in.rows[i][x];
         const auto centre = hn::Load(d, pixels);
         const auto along = hn::Max(centre, hn::Max(hn::LoadU(d, pixels - 1), hn::LoadU(d, pixels + 1)));
         const auto across = kConnectivity == Connectivity::kEight ? along : centre;
-        hn::Store(hn::Min(hn::Max(next, across), hn::Load(d, &limits[i][x])), d, &out[i][x]);
+        hn::Store(hn::Min(hn::Max(next, across), hn::Load(d, &limits[i][x])), d, &out.rows[i][x]);
         next = hn::Max(after_next, along);
         after_next = across;
       }

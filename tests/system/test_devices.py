@@ -6,8 +6,19 @@ import subprocess
 
 import drawing
 import pytest
-from program import ENVIRONMENT, EVERYTHING, SANITIZED, SLIDEMILL, finish, mpirun, run, slidemill, start, wait_until
-from program import Results
+from program import (
+    ENVIRONMENT,
+    EVERYTHING,
+    SANITIZED,
+    SLIDEMILL,
+    Results,
+    finish,
+    mpirun,
+    run,
+    slidemill,
+    start,
+    wait_until,
+)
 
 TESTS = SLIDEMILL.parent / "tests"
 CUT = (*EVERYTHING, "--tile-size", 300)

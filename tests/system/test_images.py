@@ -42,7 +42,9 @@ def test_the_same_bytes_for_any_tiling_rank_count_and_device(pipeline, flags, sl
         assert cut.data() == whole.data()
         assert cut.file("summary.json").read_text().count("entropy") == 2
         summaries = [json.loads(results.file("summary.json").read_text()) for results in (cut, whole)]
-        assert [summaries[0].get(key) for key in ("image", "steps")] == [summaries[1].get(key) for key in ("image", "steps")]
+        assert [summaries[0].get(key) for key in ("image", "steps")] == [
+            summaries[1].get(key) for key in ("image", "steps")
+        ]
 
 
 @pytest.mark.parametrize(("codec", "least_psnr"), [("deflate", np.inf), ("jpeg", 31), ("jpeg:95", 38)])
@@ -104,4 +106,6 @@ def test_sharpen_on_a_real_slide_through_openslide(shared, tmp_path):
     blurred = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge")
     blurred = side * (blurred[:-2] + blurred[2:]) + centre * blurred[1:-1]
     blurred = side * (blurred[:, :-2] + blurred[:, 2:]) + centre * blurred[:, 1:-1]
-    assert np.abs(read(run("sharpen", source, tmp_path).file("image.tif")) - (2 * pixels - blurred).clip(0, 255)).max() < 1
+    assert (
+        np.abs(read(run("sharpen", source, tmp_path).file("image.tif")) - (2 * pixels - blurred).clip(0, 255)).max() < 1
+    )

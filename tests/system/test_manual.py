@@ -31,7 +31,10 @@ def test_the_schema_takes_the_built_in_pipelines():
         jsonschema.validate(yaml.safe_load(path.read_text()), SCHEMA)
 
 
-@pytest.mark.parametrize("step", ["{op: opne}", "{op: open}", "{op: open, radius: 1um2}", "{op: label, connectivity: 6}", "{op: invert, radius: 1}"])
+@pytest.mark.parametrize(
+    "step",
+    ["{op: opne}", "{op: open}", "{op: open, radius: 1um2}", "{op: label, connectivity: 6}", "{op: invert, radius: 1}"],
+)
 def test_the_schema_refuses_a_wrong_step(step):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(f"{{stages: [{{steps: [{step}]}}], outputs: {{image: slide}}}}"), SCHEMA)

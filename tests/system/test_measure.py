@@ -80,7 +80,13 @@ def test_what_is_undefined_is_empty(awkward):
     rows = by_source(awkward)
     empty = {number: {name for name, cell in row.items() if cell == ""} for number, row in rows.items()}
     assert empty[4_000_000_000] == {name for name in rows[1] if name.startswith("cytoplasm_")}
-    assert empty[1] == {name for name in rows[1] if "texture" in name or name == "circularity" or (name.endswith(("skewness", "kurtosis")) and "cytoplasm" not in name)}
+    assert empty[1] == {
+        name
+        for name in rows[1]
+        if "texture" in name
+        or name == "circularity"
+        or (name.endswith(("skewness", "kurtosis")) and "cytoplasm" not in name)
+    }
     assert rows[5].keys() - empty[5] == rows[8].keys() - empty[8] == {"id", "x", "y", "source_id", "area_px"}
     assert "2 label(s) are wider or taller than max_object_size (256px), such as number 5" in awkward.row["message"]
     for name in ("summary.json", "objects.geojson"):
@@ -90,17 +96,27 @@ def test_what_is_undefined_is_empty(awkward):
 def test_the_same_bytes_for_any_tiling_rank_count_and_device(awkward, tmp_path):
     for size, ranks, devices in [(256, 0, "opencl"), (131, 2, "cpu")]:
         layout = ("--tile-size", size, "--devices", devices)
-        assert measure(tmp_path / devices, LABELS, *EVERYTHING, *layout, launcher=mpirun(ranks)).data() == awkward.data()
+        assert (
+            measure(tmp_path / devices, LABELS, *EVERYTHING, *layout, launcher=mpirun(ranks)).data() == awkward.data()
+        )
 
 
 def test_any_pipeline_can_add_the_features(tissue_slide, tmp_path):
-    more = ["ring, in: nuclei, width: 4um, out: rim", "shape_features, in: rim", "pixel_stats, in: [rim, eosin]", "classify, in: [rim, eosin]",
-            "texture_features, in: [nuclei, hematoxylin]", "wavelet_energy, in: [rim, hematoxylin], levels: 4"]
+    more = [
+        "ring, in: nuclei, width: 4um, out: rim",
+        "shape_features, in: rim",
+        "pixel_stats, in: [rim, eosin]",
+        "classify, in: [rim, eosin]",
+        "texture_features, in: [nuclei, hematoxylin]",
+        "wavelet_energy, in: [rim, hematoxylin], levels: 4",
+    ]
     steps = "".join(f"      - {{op: {step}}}\n" for step in more)
     (tmp_path / "p.yaml").write_text(slidemill("pipelines", "classic").stdout.replace("outputs:", steps + "outputs:"))
     whole = run(tmp_path / "p.yaml", tissue_slide, tmp_path / "whole")
     assert run(tmp_path / "p.yaml", tissue_slide, tmp_path / "cut", "--tile-size", 600).data() == whole.data()
-    assert {"rim_area_um2", "rim_eosin_class", "hematoxylin_texture_imc2"} < read_csv(whole.file("objects.csv"))[0].keys()
+    assert {"rim_area_um2", "rim_eosin_class", "hematoxylin_texture_imc2"} < read_csv(whole.file("objects.csv"))[
+        0
+    ].keys()
 
 
 def test_the_features_are_those_of_their_peers(awkward, tmp_path):
@@ -117,8 +133,14 @@ def test_the_features_are_those_of_their_peers(awkward, tmp_path):
         if inside.sum() < 9 or number in (5, 8):
             continue
         values = gray[inside].astype(float)
-        expected = {"gray_mean": values.mean(), "gray_median": np.median(values), "gray_std": values.std(), "gray_skewness": stats.skew(values),
-                    "gray_kurtosis": stats.kurtosis(values), "gray_entropy": shannon_entropy(values)}
+        expected = {
+            "gray_mean": values.mean(),
+            "gray_median": np.median(values),
+            "gray_std": values.std(),
+            "gray_skewness": stats.skew(values),
+            "gray_kurtosis": stats.kurtosis(values),
+            "gray_entropy": shannon_entropy(values),
+        }
         pairs = graycomatrix(np.where(inside, gray // 8, 32), [1], np.arange(4) * np.pi / 4, 33, symmetric=True)
         matrix = pairs[:32, :32].sum(3, keepdims=True)
         for name in ("ASM", "contrast", "correlation", "homogeneity"):
@@ -152,7 +174,10 @@ def test_labels_of_any_type_at_a_whole_reduction(save, size, tmp_path):
     labels[2:4, 3:8], labels[20:23, 30:33] = 200, 7
     save(tmp_path / "labels", labels)
     rows = by_source(measure(tmp_path, tmp_path / "labels", "--mpp", 0.5, pixels=PIXELS[:70, :100]))
-    assert {number: (row["x"], row["y"], row["area_um2"]) for number, row in rows.items()} == {200: ("16.50", "9.00", "22.5"), 7: ("94.50", "64.50", "20.25")}
+    assert {number: (row["x"], row["y"], row["area_um2"]) for number, row in rows.items()} == {
+        200: ("16.50", "9.00", "22.5"),
+        7: ("94.50", "64.50", "20.25"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -172,16 +197,25 @@ def test_labels_are_asked_for_only_where_they_are_read(discs_yaml, tissue_slide,
     assert "give a label image with --labels" in run("measure", tissue_slide, tmp_path, expect=2).log
     assert "no step of classic.yaml reads" in run("classic", tissue_slide, tmp_path, "--labels", "x", expect=2).log
     (tmp_path / "p.yaml").write_text(discs_yaml.read_text().replace("discs", "labels"))
-    assert run(tmp_path / "p.yaml", tissue_slide, tmp_path / "own").data() == run(discs_yaml, tissue_slide, tmp_path / "usual").data()
+    assert (
+        run(tmp_path / "p.yaml", tissue_slide, tmp_path / "own").data()
+        == run(discs_yaml, tissue_slide, tmp_path / "usual").data()
+    )
 
 
 def test_steps_may_work_on_the_labels(awkward, tmp_path):
     (tmp_path / "p.yaml").write_text(
         "{tissue: all, max_object_size: 256, stages: [{steps: [{op: area_threshold, in: labels, min: 40, out: kept}]}],"
-        " outputs: {objects: kept}}")
+        " outputs: {objects: kept}}"
+    )
     folder = awkward.folder.parent
-    results = run(tmp_path / "p.yaml", folder / "a.tif", tmp_path / "out", "--labels", folder / "labels.tif", "--tile-size", 100)
-    assert by_source(results).keys() == {number for number, one in regions_of(LABELS).items() if one.area >= 40} - {5, 8}
+    results = run(
+        tmp_path / "p.yaml", folder / "a.tif", tmp_path / "out", "--labels", folder / "labels.tif", "--tile-size", 100
+    )
+    assert by_source(results).keys() == {number for number, one in regions_of(LABELS).items() if one.area >= 40} - {
+        5,
+        8,
+    }
 
 
 def test_a_large_label_belongs_to_the_region_of_its_centroid(tmp_path):

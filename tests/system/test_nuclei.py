@@ -12,6 +12,7 @@ import pytest
 import tifffile
 from PIL import Image
 from program import EVERYTHING, ROOT, SANITIZED, mpirun, read_csv, run, slidemill
+from scipy import ndimage
 
 HEMATOXYLIN, DAB = np.array([0.650, 0.704, 0.286]), np.array([0.268, 0.570, 0.776])
 MODEL = (ROOT / "models/monuseg.model").read_bytes()
@@ -41,7 +42,10 @@ def test_the_same_bytes_for_any_tiling_rank_count_and_device(pipeline, tmp_path)
     assert int(whole.row["objects"]) > 100
     for size, ranks, devices in [(333, 0, "opencl"), (171, 2, "cpu")]:
         layout = ("--tile-size", size, "--devices", devices)
-        assert run(pipeline, slide, tmp_path / devices, *EVERYTHING, *layout, launcher=mpirun(ranks)).data() == whole.data()
+        assert (
+            run(pipeline, slide, tmp_path / devices, *EVERYTHING, *layout, launcher=mpirun(ranks)).data()
+            == whole.data()
+        )
 
 
 @pytest.mark.parametrize("pipeline", ["nuclei", "nuclei-net", "ihc"])
@@ -56,6 +60,16 @@ def test_glass_and_one_colour_hold_no_objects(pipeline, tmp_path):
         assert [row["objects"] for row in rows] == ["0"] * 7
 
 
+def test_nuclei_finds_next_to_nothing_in_fibres_and_blood(tmp_path):
+    random = np.random.default_rng(1)
+    fibres = ndimage.gaussian_filter(random.normal(size=(400, 400)), (1.5, 12))
+    pixels = light(np.clip(0.35 + 0.15 * fibres / fibres.std(), 0.02, None)[..., None] * (0.2, 0.9, 0.38))
+    for x, y in random.integers((0, 200), 400, (300, 2)):
+        drawing.add_disc(pixels, x, y, 6, (200, 45, 70))
+    slide = drawing.write_svs(tmp_path / "a.svs", pixels)
+    assert int(run("nuclei", slide, tmp_path / "out").row["objects"]) <= 3
+
+
 def test_ihc_counts_the_drawn_classes(tmp_path):
     counts = [20, 12, 9, 7]
     density = np.full((360, 480, 3), 0.06 * HEMATOXYLIN)
@@ -68,7 +82,10 @@ def test_ihc_counts_the_drawn_classes(tmp_path):
         assert float(results.row["h_score"]) == pytest.approx(100 * (12 + 2 * 9 + 3 * 7) / 48, rel=1e-5)
     names = [row["dab_class"] for row in read_csv(results.file("objects.csv"))]
     assert [names.count(name) for name in ("negative", "1+", "2+", "3+")] == counts
-    classes = [one["properties"]["classification"] for one in json.loads(results.file("objects.geojson").read_text())["features"]]
+    classes = [
+        one["properties"]["classification"]
+        for one in json.loads(results.file("objects.geojson").read_text())["features"]
+    ]
     assert [one["name"] for one in classes] == names
     assert len({tuple(one["color"]) for one in classes}) == 4
 
@@ -120,8 +137,13 @@ def test_a_bad_model_is_refused(contents, reason, tmp_path):
 def test_a_model_is_found_beside_its_pipeline_and_known_by_its_contents(tmp_path):
     slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(200, 200, seed=5))
     (tmp_path / "Mine.model").write_bytes(MODEL)
-    (tmp_path / "p.yaml").write_text(slidemill("pipelines", "nuclei-net").stdout.replace("model: monuseg", "model: Mine.model"))
-    assert run(tmp_path / "p.yaml", slide, tmp_path / "out").data() == run("nuclei-net", slide, tmp_path / "built-in").data()
+    (tmp_path / "p.yaml").write_text(
+        slidemill("pipelines", "nuclei-net").stdout.replace("model: monuseg", "model: Mine.model")
+    )
+    assert (
+        run(tmp_path / "p.yaml", slide, tmp_path / "out").data()
+        == run("nuclei-net", slide, tmp_path / "built-in").data()
+    )
     (tmp_path / "Mine.model").write_bytes(sealed(MODEL[:-5] + bytes([MODEL[-5] ^ 1])))
     assert "different pipeline" in run(tmp_path / "p.yaml", slide, tmp_path / "out", expect=2).log
 
@@ -136,7 +158,9 @@ def test_evaluate_by_arithmetic(discs_yaml, tmp_path):
     (tmp_path / "m.csv").write_text("id,path,mpp,labels\na,a.png,0.5,a.tif\nb,a.png,0.5,small.tif\nc,a.png,0.5,a.png\n")
     report = evaluate(discs_yaml, tmp_path / "m.csv", expect=1)
     good, small, colored = report["images"]
-    assert good == pytest.approx({"id": "a", "aji": 110 / (100 + 170 + 50 + 40), "dice": 220 / 470, "f1": 1 / 3, "pq": 0.8 / 3})
+    assert good == pytest.approx(
+        {"id": "a", "aji": 110 / (100 + 170 + 50 + 40), "dice": 220 / 470, "f1": 1 / 3, "pq": 0.8 / 3}
+    )
     assert "has 100 x 59 pixels, but the image has 100 x 60" in small["error"]
     assert "labels need one channel" in colored["error"]
     assert report["mean"]["aji"] == pytest.approx(good["aji"] / 3)

@@ -18,7 +18,10 @@ def feature(shape, **properties):
     return {"type": "Feature", "geometry": mapping(shape), "properties": properties}
 
 
-FEATURES = [feature(FIRST, name='=a, "b"', classification={"name": "Tumor"}), feature(SECOND, classification={"names": ["Stroma", "Positive"]})]
+FEATURES = [
+    feature(FIRST, name='=a, "b"', classification={"name": "Tumor"}),
+    feature(SECOND, classification={"names": ["Stroma", "Positive"]}),
+]
 
 
 def save(path, content):
@@ -43,7 +46,9 @@ def test_a_region_has_the_rows_of_the_full_run(full, tissue_slide, tmp_path):
     names = [(FIRST, '\'=a, "b"', "Tumor"), (SECOND, "region_2", "Stroma: Positive")]
     expected = []
     for row in full:
-        holders = [{"region": name, "region_class": kind} for shape, name, kind in names if shape.contains(centroid(row))]
+        holders = [
+            {"region": name, "region_class": kind} for shape, name, kind in names if shape.contains(centroid(row))
+        ]
         expected += [row | holder for holder in holders[:1]]
     roi = save(tmp_path / "r.geojson", {"type": "FeatureCollection", "features": FEATURES})
     whole = run("nuclei", tissue_slide, tmp_path / "whole", "--roi", roi, *EVERYTHING)
@@ -51,7 +56,9 @@ def test_a_region_has_the_rows_of_the_full_run(full, tissue_slide, tmp_path):
     assert rows_in(whole.file("")) == expected
     assert whole.row["message"] == ""
 
-    cut = run("nuclei", tissue_slide, tmp_path / "cut", "--roi", roi, *EVERYTHING, "--tile-size", 512, launcher=mpirun(2))
+    cut = run(
+        "nuclei", tissue_slide, tmp_path / "cut", "--roi", roi, *EVERYTHING, "--tile-size", 512, launcher=mpirun(2)
+    )
     assert cut.data() == whole.data()
     tiles = [box(x, y, x + 512, y + 512) for x in range(0, 1700, 512) for y in range(0, 1300, 512)]
     near = [tile for tile in tiles if box(*tile.buffer(96).bounds).intersects(FIRST | SECOND)]
@@ -82,11 +89,13 @@ def test_each_slide_has_its_own_regions_in_any_form(discs_yaml, tmp_path):
         "windows": ("6", ""),
         "open": ("6", "found 1 open"),
         "bow": ("4", "crosses itself at x = 120, y = 30"),
-        "over": ("6", '1 of 2 region(s) reach outside'),
+        "over": ("6", "1 of 2 region(s) reach outside"),
         "off": ("", "expected x from 0 to 720 and y from 0 to 480, in pixels of level 0, but found x from 800 to 900"),
         "absent": ("", "absent.json"),
     }
-    (tmp_path / "m.csv").write_text("id,path,roi\nall,a.svs,NA\n" + "".join(f"{name},a.svs,{name}.json\n" for name in outcomes))
+    (tmp_path / "m.csv").write_text(
+        "id,path,roi\nall,a.svs,NA\n" + "".join(f"{name},a.svs,{name}.json\n" for name in outcomes)
+    )
     whole, *rows = run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", expect=1).rows
     assert whole["objects"] == "96"
     for row, (objects, message) in zip(rows, outcomes.values(), strict=True):
@@ -120,7 +129,9 @@ def test_a_broken_file_is_refused_before_any_work(text, reason, tmp_path):
 
 
 def test_grades_count_only_in_the_region(tissue_slide, tmp_path):
-    results = run("ihc", tissue_slide, tmp_path / "out", "--roi", save(tmp_path / "r.json", FEATURES[0]), "--devices", "opencl")
+    results = run(
+        "ihc", tissue_slide, tmp_path / "out", "--roi", save(tmp_path / "r.json", FEATURES[0]), "--devices", "opencl"
+    )
     counts = json.loads(results.file("summary.json").read_text())["steps"]["grade"]["objects_by_class"]
     assert sum(counts) == int(results.row["objects"]) > 50
 
@@ -146,7 +157,12 @@ def test_a_preview_replaces_only_its_own_files(discs_yaml, tissue_slide, tmp_pat
     (tmp_path / "notes.txt").write_text("mine")
     preview("classic", "0,0,50,50", tmp_path)
     assert "cut to 100 x 50" in preview("sharpen", "1600,0,500,50", tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["00-slide.png", "01-sharp.png", "index.html", "notes.txt"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "00-slide.png",
+        "01-sharp.png",
+        "index.html",
+        "notes.txt",
+    ]
     assert "expected x below 1700" in preview("classic", "1700,0,5,5", tmp_path, expect=2)
     assert "four whole numbers" in preview("classic", "1,2,3", tmp_path, expect=2)
     results = run(discs_yaml, tissue_slide, tmp_path / "out")

@@ -21,12 +21,25 @@ def browse(page, script=""):
     if script:
         page, text = page.with_name("driven.html"), page.read_text()
         page.write_text(text.replace("</body>", f"<script>{script}</script></body>"))
-    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr", "--dump-dom", "--disable-background-networking",
-             "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={page.parent / 'browser'}"]
-    done = subprocess.run(["chromium", *flags, page.as_uri()], capture_output=True, text=True, timeout=PATIENCE, check=True)
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--enable-logging=stderr",
+        "--dump-dom",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={page.parent / 'browser'}",
+    ]
+    done = subprocess.run(
+        ["chromium", *flags, page.as_uri()], capture_output=True, text=True, timeout=PATIENCE, check=True
+    )
     assert [line for line in done.stderr.splitlines() if ":CONSOLE" in line] == []
     shown = re.sub(r"<(script|style)\b.*?</\1>", "", done.stdout, flags=re.DOTALL)
-    assert all(source.startswith("data:") or (page.parent / source).is_file() for source in re.findall(r'<img[^>]* src="(.*?)"', shown))
+    assert all(
+        source.startswith("data:") or (page.parent / source).is_file()
+        for source in re.findall(r'<img[^>]* src="(.*?)"', shown)
+    )
     assert "<img src=x" not in shown
     return shown
 
@@ -76,7 +89,10 @@ def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     click = "[...document.querySelectorAll('#table th')].find((th) => th.textContent === '{}').click();".format
     assert names_in(browse(report, click("objects")), "table")[0] == "odd"
     assert names_in(browse(report, 2 * click("group")), "table")[:2] == ["odd", "s6"]
-    assert names_in(browse(report, "byId('filter').value = 'S199'; byId('filter').oninput();"), "table")[:2] == ["s199", "s1990"]
+    assert names_in(browse(report, "byId('filter').value = 'S199'; byId('filter').oninput();"), "table")[:2] == [
+        "s199",
+        "s1990",
+    ]
 
 
 def test_the_overview_shows_tissue_and_density_under_any_tiling(discs_yaml, tmp_path):

@@ -93,7 +93,9 @@ def test_the_survey_finds_the_noise_of_each_channel(tmp_path):
 def test_the_summary_has_the_energy_of_each_level(tmp_path):
     pixels = drawing.tissue(512, 384, seed=1)
     flags = ("--set", "compact.wavelet=haar", "--set", "compact.energy=0", "--tile-size", 256)
-    figures = summary_of(run("compress", write(tmp_path / "a.tif", pixels), tmp_path / "out", *flags))["steps"]["compact"]
+    figures = summary_of(run("compress", write(tmp_path / "a.tif", pixels), tmp_path / "out", *flags))["steps"][
+        "compact"
+    ]
     approximation, *details = pywt.wavedec2(pixels.astype(float), "haar", level=3, axes=(0, 1))
     total = np.square(pixels, dtype=float).sum()
     assert figures["energy"] == pytest.approx(total, rel=1e-4)
