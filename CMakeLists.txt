@@ -57,6 +57,15 @@ embed_texts(results results/pages/* FILENAME pages.inc)
 # SSSE3 without SSE4 is older than any cluster.
 target_compile_definitions(kernels_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
+# The sanitizers and the linter take each library as one unit. Highway includes a file once for each instruction set.
+get_target_property(sources kernels_cpu SOURCES)
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} is_vectorised REGEX "HWY_TARGET_INCLUDE" LIMIT_COUNT 1)
+  if(is_vectorised)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
+
 include(cmake/package.cmake)
 
 if(SLIDEMILL_TESTS)

@@ -34,11 +34,11 @@ Gray8 PlainUnsharp(const Gray8& image) {
     for (int x = 0; x < image.width(); ++x) {
       double blurred = 0;
       for (int i = 0; i < 9; ++i) {
-        blurred += bell[i / 3] * bell[i % 3] *
-                   image.ClampedRow(y + i / 3 - 1)[std::clamp(x + i % 3 - 1, 0, image.width() - 1)];
+        const int row = i / 3;
+        blurred +=
+            bell[row] * bell[i % 3] * image.ClampedRow(y + row - 1)[std::clamp(x + i % 3 - 1, 0, image.width() - 1)];
       }
-      out(x, y) = static_cast<uint8_t>(std::clamp(2.0 * image(x, y) - blurred, 0.0, 255.0) +
-                                       0.5);  // NOLINT(bugprone-incorrect-roundings)
+      out(x, y) = static_cast<uint8_t>(std::clamp(2.0 * image(x, y) - blurred + 0.5, 0.0, 255.0));
     }
   }
   return out;

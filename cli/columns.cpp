@@ -9,10 +9,8 @@
 namespace slidemill {
 namespace {
 
-using enum Column::Dimension;
-
 Column Plain(std::string_view name, std::string definition, std::string unit = "") {
-  return {std::string(name), kNone, std::move(definition), std::move(unit)};
+  return {std::string(name), Column::Dimension::kNone, std::move(definition), std::move(unit)};
 }
 
 std::vector<Column> ObjectColumns(const Pipeline& pipeline) {
@@ -88,9 +86,9 @@ void PrintReferencePage() {
 
 Column AsInTable(Column column) {
   column.name = ColumnName(column, {.level0_mpp = 1});
-  if (column.dimension == kPosition) column.unit = "level-0 pixels";
-  if (column.dimension == kLength) column.unit = "um";
-  if (column.dimension == kArea) column.unit = "um2";
+  if (column.dimension == Column::Dimension::kPosition) column.unit = "level-0 pixels";
+  if (column.dimension == Column::Dimension::kLength) column.unit = "um";
+  if (column.dimension == Column::Dimension::kArea) column.unit = "um2";
   return column;
 }
 

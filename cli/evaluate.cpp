@@ -52,7 +52,7 @@ void PrintTable(const Json& report) {
 }
 
 // An image that fails counts as zero, so that failing never improves the mean.
-int Report(const Cohort& cohort, const JobFolder& out, bool as_json) {
+int ReportScores(const Cohort& cohort, const JobFolder& out, bool as_json) {
   Json report{{"images", Json::array()}, {"mean", ToJson(Accuracy{})}};
   int exit_code = kExitDone;
   for (size_t i = 0; i < cohort.slides.size(); ++i) {
@@ -85,7 +85,7 @@ int EvaluateCommand(RunOptions options, bool as_json) {
   log::SetThreshold(log::Level::kWarning);
   const int exit_code = RunCommand(options);
   if (RankFromLauncher().value_or(0) != 0 || exit_code == kExitStopped) return exit_code;
-  return Report(cohort, JobFolder{options.out}, as_json);
+  return ReportScores(cohort, JobFolder{options.out}, as_json);
 }
 
 }  // namespace slidemill

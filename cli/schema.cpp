@@ -27,8 +27,8 @@ Json SchemaOf(const Parameter& parameter) {
   if (parameter.form == kLength || parameter.form == kLevel) forms.push_back(Measure("um|µm|μm|px"));
   if (parameter.form == kArea) forms.push_back(Measure("(um|µm|μm|px)(2|²)"));
   if (parameter.form != kWord && parameter.form != kFile && parameter.form != kNumbers) {
-    Json& number = forms.emplace_back(
-        Json{{"type", parameter.form == kInteger ? "integer" : "number"}, {"minimum", parameter.least}});
+    Json& number = forms.emplace_back(Json{{"type", parameter.form == kInteger ? "integer" : "number"}});
+    if (std::isfinite(parameter.least)) number["minimum"] = parameter.least;
     if (std::isfinite(parameter.most)) number["maximum"] = parameter.most;
   }
   const std::string fallback = parameter.fallback.empty() ? "" : ". Default: " + parameter.fallback;

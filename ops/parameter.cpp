@@ -3,25 +3,37 @@
 namespace slidemill {
 namespace {
 
-using enum Parameter::Form;
-
 Parameter Declare(Parameter::Form form, std::string name, std::string help) {
   return {.form = form, .name = std::move(name), .help = std::move(help)};
 }
 
 }  // namespace
 
-Parameter Number(std::string name, std::string help) { return Declare(kNumber, std::move(name), std::move(help)); }
-Parameter Integer(std::string name, std::string help) { return Declare(kInteger, std::move(name), std::move(help)); }
-Parameter Length(std::string name, std::string help) { return Declare(kLength, std::move(name), std::move(help)); }
-Parameter Area(std::string name, std::string help) { return Declare(kArea, std::move(name), std::move(help)); }
-Parameter Level(std::string name, std::string help) { return Declare(kLevel, std::move(name), std::move(help)); }
-Parameter Numbers(std::string name, std::string help) { return Declare(kNumbers, std::move(name), std::move(help)); }
+Parameter Number(std::string name, std::string help) {
+  return Declare(Parameter::Form::kNumber, std::move(name), std::move(help));
+}
+Parameter Integer(std::string name, std::string help) {
+  return Declare(Parameter::Form::kInteger, std::move(name), std::move(help));
+}
+Parameter Length(std::string name, std::string help) {
+  return Declare(Parameter::Form::kLength, std::move(name), std::move(help));
+}
+Parameter Area(std::string name, std::string help) {
+  return Declare(Parameter::Form::kArea, std::move(name), std::move(help));
+}
+Parameter Level(std::string name, std::string help) {
+  return Declare(Parameter::Form::kLevel, std::move(name), std::move(help));
+}
+Parameter Numbers(std::string name, std::string help) {
+  return Declare(Parameter::Form::kNumbers, std::move(name), std::move(help));
+}
 
-Parameter File(std::string name, std::string help) { return Declare(kFile, std::move(name), std::move(help)); }
+Parameter File(std::string name, std::string help) {
+  return Declare(Parameter::Form::kFile, std::move(name), std::move(help));
+}
 
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words) {
-  return Declare(kWord, std::move(name), std::move(help)).Or(std::move(words));
+  return Declare(Parameter::Form::kWord, std::move(name), std::move(help)).Or(std::move(words));
 }
 
 Parameter ConnectivityParameter() {

@@ -6,12 +6,12 @@
 namespace slidemill {
 namespace {
 
-constexpr int kSide = TiffWriter::kTileSide;
+constexpr int kLabelTileSide = TiffWriter::kTileSide;
 
 }  // namespace
 
 LabelImageWriter::LabelImageWriter(DraftFile& file, const Scale& scale)
-    : grid_{scale.AnalysisSize(), {kSide, kSide}}, tiff_(file), empty_tile_(CompressLabelTile({})) {
+    : grid_{scale.AnalysisSize(), {kLabelTileSide, kLabelTileSide}}, tiff_(file), empty_tile_(CompressLabelTile({})) {
   tiff_.BeginImage(
       {grid_.image, TiffWriter::Pixels::kLabels32, scale.level0_mpp ? std::optional(scale.PixelSide()) : std::nullopt});
 }
@@ -27,11 +27,11 @@ void LabelImageWriter::Add(const Run& run) {
 }
 
 void LabelImageWriter::FinishRowsAbove(int y) {
-  while (rows_written_ < std::min(y / kSide, grid_.rows())) WriteRowOfTiles(rows_written_++);
+  while (rows_written_ < std::min(y / kLabelTileSide, grid_.rows())) WriteRowOfTiles(rows_written_++);
 }
 
 void LabelImageWriter::Finish() {
-  FinishRowsAbove(grid_.rows() * kSide);
+  FinishRowsAbove(grid_.rows() * kLabelTileSide);
   tiff_.EndImage();
 }
 

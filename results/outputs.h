@@ -34,7 +34,7 @@ struct SlideFolder {
 
   Path Summary() const { return path / "summary.json"; }
   Path Overview() const { return path / "overview.png"; }
-  Path ReportPart() const { return path / ".report.json"; }
+  Path ReportPart() const { return path / "report.json"; }
   Path Journal() const { return path / ".journal"; }
   Path DataFile(Output output) const { return path / KindOf(output).file_name; }
 

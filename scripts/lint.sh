@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The linters on all code, and mypy on the Python that is not tests. Needs the build of scripts/test.sh.
+# The linters on all code, and mypy on the Python that is not tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,4 +15,9 @@ files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$tools/bin/ruff" check --no-cache .
 "$tools/bin/ruff" format --no-cache --check .
 "$tools/bin/mypy" --cache-dir build/mypy
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-16 -p build --quiet 2> >(grep -v ' warnings\? generated' >&2)
+
+# Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit.
+cmake -B build/lint -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet --checks=-bugprone-suspicious-include \
+    2> >(grep -v ' warnings\? generated' >&2)

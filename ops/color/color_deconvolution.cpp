@@ -14,10 +14,10 @@ int StainIndex(const Arguments& args) {
   return args.Is("stain", "residual") ? 2 : 1;
 }
 
-cpu::Vector3 Weights(const Arguments& args) { return WeightsOf(StainsOf(args, "stains"), StainIndex(args)); }
+cpu::Vector3 StainWeights(const Arguments& args) { return WeightsOf(StainsOf(args, "stains"), StainIndex(args)); }
 
 Type CheckedDensity(const Signature& step) {
-  Weights(step.args);
+  StainWeights(step.args);
   return {Kind::kGray16, kDensity};
 }
 
@@ -41,10 +41,10 @@ extern const Operation kColorDeconvolution{
         [](const Signature& step) { return step.args.Is("stains", "auto") ? MakeStainEstimator(step.args) : nullptr; },
     .works_under_objects = true,
     .on_cpu = [](const Call& call) -> Value {
-      return cpu::StainDensity(call.In<Rgb>(), Weights(call.args), call.under);
+      return cpu::StainDensity(call.In<Rgb>(), StainWeights(call.args), call.under);
     },
     .on_device =
-        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), Weights(call.args)); },
+        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), StainWeights(call.args)); },
 };
 
 }  // namespace slidemill

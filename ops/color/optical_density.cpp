@@ -4,7 +4,9 @@
 namespace slidemill {
 namespace {
 
-cpu::Vector3 Weights(const Arguments& args) { return {args.Number("red"), args.Number("green"), args.Number("blue")}; }
+cpu::Vector3 ChannelWeights(const Arguments& args) {
+  return {args.Number("red"), args.Number("green"), args.Number("blue")};
+}
 
 Parameter Weight(const char* channel) { return Number(channel, "That channel's weight").Between(-4, 4).Default("0"); }
 
@@ -18,10 +20,10 @@ extern const Operation kOpticalDensity{
     .output = Always(Kind::kGray16, kDensity),
     .works_under_objects = true,
     .on_cpu = [](const Call& call) -> Value {
-      return cpu::StainDensity(call.In<Rgb>(), Weights(call.args), call.under);
+      return cpu::StainDensity(call.In<Rgb>(), ChannelWeights(call.args), call.under);
     },
     .on_device =
-        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), Weights(call.args)); },
+        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), ChannelWeights(call.args)); },
 };
 
 }  // namespace slidemill

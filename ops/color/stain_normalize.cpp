@@ -24,7 +24,7 @@ std::array<cpu::Vector3, 3> Restaining(const Arguments& args) {
   return rows;
 }
 
-Type CheckedImage(const Signature& step) {
+Type CheckedStains(const Signature& step) {
   Restaining(step.args);
   return {Kind::kRgb};
 }
@@ -70,7 +70,7 @@ extern const Operation kStainNormalize{
                        .Between(0.01, 3)
                        .Default("0.856"),
                    Number("second_level", "The same for the second").Between(0.01, 3).Default("0.448")},
-    .output = CheckedImage,
+    .output = CheckedStains,
     .estimator = [](const Signature& step) { return MakeStainEstimator(step.args); },
     .on_cpu = StainNormalizeOnCpu,
     .on_device = StainNormalizeOnDevice,

@@ -8,14 +8,14 @@
 namespace slidemill {
 namespace {
 
-int Radius(const Arguments& args) { return static_cast<int>(std::lround(4 * args.Number("sigma"))); }
+int BlurRadius(const Arguments& args) { return static_cast<int>(std::lround(4 * args.Number("sigma"))); }
 
-cpu::GaussianWeights Weights(const Arguments& args) {
-  return cpu::MakeGaussianWeights(args.Number("sigma"), Radius(args));
+cpu::GaussianWeights BlurWeights(const Arguments& args) {
+  return cpu::MakeGaussianWeights(args.Number("sigma"), BlurRadius(args));
 }
 
 Value GaussianOnCpu(const Call& call) {
-  const cpu::GaussianWeights weights = Weights(call.args);
+  const cpu::GaussianWeights weights = BlurWeights(call.args);
   return call.With<Rgb, Gray8, Gray16>(0, [&](const auto& image) {
     return OnEachChannel(image, [&](const auto& channel) { return cpu::Gaussian(channel, weights); });
   });
@@ -28,9 +28,10 @@ extern const Operation kGaussian{
     .summary = "Blurs with a normalised Gaussian, cut off at four sigmas. Edge pixels repeat",
     .inputs = {{"image", Kind::kRgb | Kind::kGray}},
     .parameters = {Length("sigma", "Standard deviation").Between(0.01, 64)},
-    .reach = Radius,
+    .reach = BlurRadius,
     .on_cpu = GaussianOnCpu,
-    .on_device = [](const DeviceCall& call) { return gpu::Gaussian(call.stream, call.Image(), Weights(call.args)); },
+    .on_device =
+        [](const DeviceCall& call) { return gpu::Gaussian(call.stream, call.Image(), BlurWeights(call.args)); },
 };
 
 }  // namespace slidemill

@@ -47,7 +47,7 @@ void DropCoefficients(const Energies& energies, double share, Blocks& blocks) {
   }
 }
 
-void SetThresholds(const Arguments& args, Blocks& blocks) {
+void DropTheWeakest(const Arguments& args, Blocks& blocks) {
   Energies energies;
   for (int band = 0; band <= blocks.approximation(); ++band)
     energies.push_back(blocks.bands.Energies(band, blocks.pieces[band]));
@@ -65,6 +65,6 @@ extern const Operation kWaveletCompress = WaveletOperation(
                         .Default("0.999"),
                     Choice("keep", "Whole sub-bands, or the largest single coefficients", {"subbands", "coefficients"})
                         .Default("subbands")}},
-    {SetThresholds});
+    {DropTheWeakest});
 
 }  // namespace slidemill

@@ -57,7 +57,7 @@ float BayesThreshold(int64_t energy, int64_t count, double noise) {
   return signal > 0 ? static_cast<float>(noise * noise / std::sqrt(signal)) : kDropAll;
 }
 
-void SetThresholds(const Arguments& args, Blocks& blocks) {
+void SetNoiseThresholds(const Arguments& args, Blocks& blocks) {
   for (int band = 0; band < blocks.approximation(); ++band) {
     std::vector<cpu::BandPiece>& pieces = blocks.pieces[band];
     if (args.IsNumber("threshold")) {
@@ -95,6 +95,6 @@ extern const Operation kWaveletDenoise = WaveletOperation(
                  {"soft", "hard"})
               .Default("soft")},
      .estimator = NoiseIfNeeded},
-    {SetThresholds});
+    {SetNoiseThresholds});
 
 }  // namespace slidemill

@@ -9,7 +9,7 @@ Type CheckedLevels(const Signature& step) {
   return step.input_types[0];
 }
 
-void SetThresholds(const Arguments& args, Blocks& blocks) {
+void DropOtherLevels(const Arguments& args, Blocks& blocks) {
   for (int band = 0; band <= blocks.approximation(); ++band) {
     if (band / 3 + 1 >= args.Whole("finest") && band != blocks.approximation()) continue;
     for (cpu::BandPiece& piece : blocks.pieces[band]) piece.threshold = kDropAll;
@@ -24,6 +24,6 @@ extern const Operation kWaveletDetail = WaveletOperation(
          "128 plus what the wavelet details of some levels add to each channel: the image without its background",
      .parameters = {Integer("finest", "The first level that is kept").Between(1, 10).Default("1")},
      .output = CheckedLevels},
-    {.set_thresholds = SetThresholds, .measures_blocks = false, .offset = 128});
+    {.set_thresholds = DropOtherLevels, .measures_blocks = false, .offset = 128});
 
 }  // namespace slidemill

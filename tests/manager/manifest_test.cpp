@@ -12,7 +12,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string MistakeIn(const std::string& text) {
+std::string MistakeInManifest(const std::string& text) {
   return MessageOf([&] { ParseManifest(text, "m.csv"); });
 }
 
@@ -47,15 +47,16 @@ TEST(Manifest, WithOneColumnTakesCommasAsPartOfThePath) {
 }
 
 TEST(Manifest, SaysWhyItIsAmbiguous) {
-  EXPECT_THAT(MistakeIn("path,mpp\na.svs,0,5\n"), HasSubstr("m.csv:2: the row has 3 cells and the header 2"));
-  EXPECT_THAT(MistakeIn("path,mpp,MPP\n"), HasSubstr("m.csv:1: two columns are named \"MPP\""));
-  EXPECT_THAT(MistakeIn("path,x;path\n"), HasSubstr("can be split in two ways"));
-  EXPECT_THAT(MistakeIn("path,id\n\"a\nb\",1\n\"c,2\n"), HasSubstr("m.csv:4: a quote opens here and never closes"));
-  EXPECT_THAT(MistakeIn("file,id\na.svs,1\n"), HasSubstr("no header with a column named \"path\""));
+  EXPECT_THAT(MistakeInManifest("path,mpp\na.svs,0,5\n"), HasSubstr("m.csv:2: the row has 3 cells and the header 2"));
+  EXPECT_THAT(MistakeInManifest("path,mpp,MPP\n"), HasSubstr("m.csv:1: two columns are named \"MPP\""));
+  EXPECT_THAT(MistakeInManifest("path,x;path\n"), HasSubstr("can be split in two ways"));
+  EXPECT_THAT(MistakeInManifest("path,id\n\"a\nb\",1\n\"c,2\n"),
+              HasSubstr("m.csv:4: a quote opens here and never closes"));
+  EXPECT_THAT(MistakeInManifest("file,id\na.svs,1\n"), HasSubstr("no header with a column named \"path\""));
 }
 
 TEST(Manifest, RefusesARowOfTooManyColumns) {
-  EXPECT_THAT(MistakeIn("path,id\n" + std::string(2000, ',')),
+  EXPECT_THAT(MistakeInManifest("path,id\n" + std::string(2000, ',')),
               HasSubstr("m.csv:2: the row exceeds the limit of 1000 columns"));
 }
 

@@ -128,7 +128,8 @@ std::vector<Case> Cases() {
 
 Signature SignatureOf(const Case& test, const std::string& arguments) {
   Signature signature;
-  for (const Kind kind : test.inputs) {
+  for (const Kind given : test.inputs) {
+    const Kind kind = given == kObjects ? kLabels : given;  // as a pipeline names them
     signature.input_types.push_back(kind == kGray16 ? FindOperation("distance_transform")->output({}) : Type{kind});
     signature.input_names.emplace_back("image");
   }

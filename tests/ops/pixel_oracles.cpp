@@ -66,9 +66,9 @@ Oracle WithDisk(const std::vector<int>& signs) {
   };
 }
 
-using Row = std::array<double, 3>;
+using Triple = std::array<double, 3>;
 
-double Determinant(const std::array<Row, 3>& m) {
+double Determinant(const std::array<Triple, 3>& m) {
   double sum = 0;
   for (int i = 0; i < 3; ++i) {
     sum += m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
@@ -85,12 +85,12 @@ double Deconvolve(double color, double /*b*/, const Signature& step) {
   if (v.size() == 6) {
     v.insert(v.end(), {v[1] * v[5] - v[2] * v[4], v[2] * v[3] - v[0] * v[5], v[0] * v[4] - v[1] * v[3]});
   }
-  std::array<Row, 3> stains{};
+  std::array<Triple, 3> stains{};
   for (size_t i = 0; i < 9; ++i) {
     stains[i / 3][i % 3] = v[i] / std::hypot(v[i / 3 * 3], v[i / 3 * 3 + 1], v[i / 3 * 3 + 2]);
   }
   const std::map<std::string, int> places{{"hematoxylin", 0}, {"eosin", 1}, {"dab", 1}, {"residual", 2}};
-  std::array<Row, 3> replaced = stains;
+  std::array<Triple, 3> replaced = stains;
   for (int c = 0; c < 3; ++c) {
     replaced[args.IsNumber("stain") ? args.Whole("stain") - 1 : places.at(args.Word("stain"))][c] =
         -std::log10(std::max(ChannelOf(color, c), 1.0) / 255);

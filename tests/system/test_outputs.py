@@ -135,7 +135,13 @@ def test_the_summary_and_the_run_record_agree_with_the_table(tissue_slide, tmp_p
     assert results.record["state"] == "done"
     assert results.record["tasks"] == {"total": 12, "computed": 12, "resumed": 0, "dropped": 0}
     assert results.record["operations"]["watershed"]["cpu"]["calls"] == 12
-    assert {path.name for path in results.file("").iterdir()} == {"objects.csv", "objects.geojson", "summary.json"}
+    assert {path.name for path in results.file("").iterdir()} == {
+        "objects.csv",
+        "objects.geojson",
+        "summary.json",
+        "overview.png",
+        "report.json",
+    }
 
 
 def test_without_a_scale_sizes_are_in_pixels(tmp_path):

@@ -101,7 +101,7 @@ def test_the_overview_shows_tissue_and_density_under_any_tiling(discs_yaml, tmp_
     pixels[240:960, 240:1200] = drawing.discs(960, 720)
     slide = drawing.write_svs(tmp_path / "a.svs", pixels)
     whole, cut = (run(discs_yaml, slide, tmp_path / str(size), "--tile-size", size) for size in (4096, 333))
-    for name in ("overview.png", ".report.json"):
+    for name in ("overview.png", "report.json"):
         assert whole.file(name).read_bytes() == cut.file(name).read_bytes()
     middle = np.asarray(Image.open(whole.file("overview.png")), int)[150]
     assert len(middle) == 600
@@ -110,7 +110,7 @@ def test_the_overview_shows_tissue_and_density_under_any_tiling(discs_yaml, tmp_
     assert np.flatnonzero(middle.max(1) < 30) == pytest.approx([60 - 16, 540 + 16], abs=4)  # with the margin of 32 um
 
     areas = [float(row["area_um2"]) for row in read_csv(whole.file("objects.csv"))]
-    counts = json.loads(whole.file(".report.json").read_text())["histograms"]["area_um2"]
+    counts = json.loads(whole.file("report.json").read_text())["histograms"]["area_um2"]
     assert counts == np.histogram(areas, np.geomspace(2, 2000, 81))[0].tolist()
     assert float(whole.row["std_area_um2"]) == pytest.approx(np.std(areas), abs=1e-4)
 
