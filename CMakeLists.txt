@@ -66,6 +66,13 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+# Optimising instrumented code takes long, and these have no hot loops.
+if(SLIDEMILL_SANITIZE)
+  foreach(target slidemill cli manager worker resource_manager transport pipeline device)
+    target_compile_options(${target} PRIVATE -O0)
+  endforeach()
+endif()
+
 include(cmake/package.cmake)
 
 if(SLIDEMILL_TESTS)

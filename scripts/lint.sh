@@ -16,8 +16,9 @@ files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$tools/bin/ruff" format --no-cache --check .
 "$tools/bin/mypy" --cache-dir build/mypy
 
-# Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit.
+# Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit. Two checks mistake that.
+checks=-bugprone-suspicious-include,-bugprone-forward-declaration-namespace
 cmake -B build/lint -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet --checks=-bugprone-suspicious-include \
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet --checks="$checks" \
     2> >(grep -v ' warnings\? generated' >&2)

@@ -11,7 +11,16 @@ target_link_libraries(resource_manager_tests PRIVATE resource_manager GTest::gmo
 
 add_library(test_cases STATIC ops/cases.cpp support/picture.cpp)
 target_link_libraries(test_cases PUBLIC resource_manager GTest::gmock_main PRIVATE PkgConfig::deflate)
-target_compile_options(test_cases PRIVATE -O1)
+
+file(GLOB sources CONFIGURE_DEPENDS ops/*oracle*.cpp)
+add_library(oracles STATIC ${sources})
+target_include_directories(oracles SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
+target_link_libraries(oracles PUBLIC test_cases ${OpenCV_LIBS})
+
+# These are no part of the product, and would take most of the sanitizers' time.
+foreach(library test_cases oracles)
+  target_compile_options(${library} PRIVATE -O1 -fno-sanitize=all)
+endforeach()
 
 # So do those of the devices, which scripts/gpu-check.sh takes to a node that has no libraries.
 add_executable(device_tests device/choice_test.cpp device/conformance_test.cpp)
@@ -25,10 +34,10 @@ add_library(opencl_faults MODULE system/opencl_faults.cpp)
 target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "resource_manager_test|^fuzz/main|^device/|^system/|^ops/cases|^support/picture")
+list(FILTER sources EXCLUDE REGEX "resource_manager_test|^fuzz/main|^device/|^system/|^ops/cases|oracle|^support/picture")
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
-target_link_libraries(unit_tests PRIVATE cli test_cases ${OpenCV_LIBS})
+target_link_libraries(unit_tests PRIVATE cli oracles)
 
 target_compile_definitions(unit_tests PRIVATE SLIDEMILL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 

@@ -161,9 +161,9 @@ Picture MakePicture(Pattern pattern, Size size, Kind kind, std::mt19937& random)
     const Picture blue = MakePicture(pattern, size, Kind::kGray8, random);
     return Draw(size, [&](Point p) { return std::round(levels[p] * 255) * 65536 + green[p] * 256 + blue[p]; });
   }
-  const Picture mask = Draw(size, [&](Point p) { return levels[p] > 0.45; });
+  Picture mask = Draw(size, [&](Point p) { return levels[p] > 0.45; });
   if (kind == Kind::kMask) return mask;
-  const Picture regions = NumberRegions(mask, 4);
+  Picture regions = NumberRegions(mask, 4);
   if (kind != Kind::kObjects || pattern == Pattern::kNoise || pattern == Pattern::kCheckerboard) return regions;
   // An imported label may have several parts.
   return Draw(size, [&](Point p) { return regions[p] == 3 ? 1 : (regions[p] > 3 ? regions[p] - 1 : regions[p]); });

@@ -38,6 +38,7 @@ ResourceManager::~ResourceManager() {
   for (Seat& seat : seats_) seat.bell.notify_one();
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): try_emplace does move it
 void ResourceManager::Admit(uint64_t key, TileWork work) {
   const std::lock_guard lock(mutex_);
   tiles_.try_emplace(key, std::move(work), processors_.accelerators);
