@@ -9,7 +9,16 @@ stages:
       # In each map, 128 is an even chance.
       - {op: network, in: slide, model: monuseg, out: maps}
       - {op: channel, in: maps, channel: red}
-      - {op: threshold, above: 128, out: mask}
+      - {op: threshold, above: 128, out: found}
+
+      # In the corners of a dark slide of one colour, the network sees nuclei. A real one is not flat.
+      - {op: grayscale, in: slide, out: gray}
+      - {op: erode, radius: 1px, out: darkest}
+      - {op: subtract, in: [gray, darkest]}
+      - {op: threshold, above: 0, out: uneven}
+      - {op: reconstruct, in: [uneven, found], out: mask}
+
+      # Each peak of the core map is one nucleus.
       - {op: channel, in: maps, channel: green, out: core}
       - {op: threshold, above: 110, out: likely}
       - {op: h_maxima, in: core, h: 24, out: summits}
@@ -22,7 +31,6 @@ stages:
       - {op: shape_features, in: nuclei}
       - {op: color_deconvolution, in: slide, stains: he, stain: hematoxylin, out: hematoxylin}
       - {op: color_deconvolution, in: slide, stains: he, stain: eosin, out: eosin}
-      - {op: grayscale, in: slide, out: gray}
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: pixel_stats, in: [nuclei, eosin]}
       - {op: gradient_stats, in: [nuclei, gray]}
