@@ -22,7 +22,7 @@ cp --dereference "$(dirname "$libc")"/lib{dl.so.2,pthread.so.0,rt.so.1} "$folder
 cat >"$folder/run.sh" <<'END'
 #!/bin/sh
 # Exits with 0 if all agrees with the CPU, 1 if something does not, and 2 if there is no GPU.
-cd "${0%/*}" 2>/dev/null
+case $0 in */*) cd "${0%/*}" || exit ;; esac
 libraries=lib:${LD_LIBRARY_PATH:-/usr/lib64}
 lib/ld-linux-*.so.* --library-path "$libraries" ./gpu_check "$@" || exit
 lib/ld-linux-*.so.* --library-path "$libraries" ./device_tests --gtest_brief=1
