@@ -9,7 +9,6 @@ import pytest
 from program import (
     ENVIRONMENT,
     EVERYTHING,
-    SANITIZED,
     SLIDEMILL,
     Results,
     finish,
@@ -103,6 +102,7 @@ def test_a_signal_still_stops_a_job_in_good_order(tissue_slide, tmp_path):
     assert "SIGUSR1" in finish(job, expect=75).stderr
 
 
+@pytest.mark.heavy
 def test_calibration_stores_a_profile_that_steers_a_run(slide, tmp_path, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "XDG_CACHE_HOME", str(tmp_path))
     assert "not calibrated" in slidemill("devices").stdout
@@ -121,7 +121,7 @@ def test_calibration_stores_a_profile_that_steers_a_run(slide, tmp_path, monkeyp
     assert "not calibrated" in slidemill("devices").stdout
 
 
-@pytest.mark.skipif(SANITIZED, reason="the kernels are the same in every build")
+@pytest.mark.heavy
 def test_oclgrind_finds_no_race_and_no_overrun(tmp_path):
     log = tmp_path / "log"
     command = ["oclgrind", "--data-races", "--log", log, TESTS / "device_tests", "--gtest_filter=SmallImages.*"]

@@ -95,6 +95,7 @@ def test_an_image_and_objects_at_once(discs_yaml, tmp_path):
     assert np.array_equal(tifffile.imread(results.file("image.tif"), key=0)[..., 0] > 0, drawing.discs()[..., 0] < 128)
 
 
+@pytest.mark.heavy
 def test_sharpen_on_a_real_slide_through_openslide(shared, tmp_path):
     def read(path):
         slide = openslide.OpenSlide(str(path))

@@ -7,7 +7,7 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
-from program import ENVIRONMENT, ROOT, SANITIZED, SLIDEMILL, read_csv, run, slidemill
+from program import ENVIRONMENT, ROOT, SLIDEMILL, read_csv, run, slidemill
 
 SCHEMA = json.loads((ROOT / "docs/pipeline.schema.json").read_text())
 
@@ -57,7 +57,7 @@ def test_links_lead_somewhere():
                 assert anchor in [re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings], page.name
 
 
-@pytest.mark.skipif(SANITIZED, reason="slow, and other tests take the same ways")
+@pytest.mark.heavy
 def test_the_tutorial_runs_as_written(tmp_path):
     text = (ROOT / "docs/tutorial.md").read_text()
     script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))

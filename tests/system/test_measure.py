@@ -9,7 +9,7 @@ import pytest
 import pywt
 import tifffile
 from PIL import Image
-from program import EVERYTHING, SANITIZED, mpirun, read_csv, run, slidemill
+from program import EVERYTHING, mpirun, read_csv, run, slidemill
 from scipy import ndimage, stats
 from shapely.geometry import shape
 from skimage.feature import graycomatrix, graycoprops
@@ -225,6 +225,7 @@ def test_a_large_label_belongs_to_the_region_of_its_centroid(tmp_path):
     assert 5 in rows and 8 not in rows
 
 
+@pytest.mark.heavy
 def test_more_labels_than_16_bits_hold(tmp_path):
     labels = np.random.default_rng(1).permutation(210 * 350).reshape(210, 350).astype(np.uint32) + 1
     results = measure(tmp_path, labels, "--write", "table", "--tile-size", 200)
@@ -232,7 +233,7 @@ def test_more_labels_than_16_bits_hold(tmp_path):
     assert list(map(int, ids)) == labels.ravel().tolist()
 
 
-@pytest.mark.skipif(SANITIZED, reason="slow, and the same ways")
+@pytest.mark.heavy
 def test_the_labelled_fields(shared, tmp_path):
     folder = shared / "data/nuclei"
     rows = run("measure", folder / "manifest.csv", tmp_path).rows

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from program import EVERYTHING, ROOT, SANITIZED, mpirun, read_csv, run, slidemill
+from program import EVERYTHING, ROOT, mpirun, read_csv, run, slidemill
 from scipy import ndimage
 
 HEMATOXYLIN, DAB = np.array([0.650, 0.704, 0.286]), np.array([0.268, 0.570, 0.776])
@@ -167,7 +167,7 @@ def test_evaluate_by_arithmetic(discs_yaml, tmp_path):
     assert "names no label image" in slidemill("evaluate", discs_yaml, tmp_path / "a.png", expect=2).stderr
 
 
-@pytest.mark.skipif(SANITIZED, reason="slow, and the same numbers")
+@pytest.mark.heavy
 @pytest.mark.parametrize(("pipeline", "least"), [("nuclei", 0.47), ("nuclei-net", 0.62)])
 def test_accuracy_on_the_labelled_fields(pipeline, least, shared, tmp_path):
     folder = shared / "data/nuclei"

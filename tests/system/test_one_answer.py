@@ -25,11 +25,13 @@ def test_drawn_tissue(pipeline, tissue_slide, tmp_path):
 
 
 @pytest.mark.parametrize("pipeline", ["classic", "basic"])
+@pytest.mark.heavy
 def test_a_real_slide(pipeline, shared, tmp_path):
     slide = shared / "data/slides/CMU-1-Small-Region.svs"
     assert int(assert_one_answer(pipeline, slide, tmp_path, *EVERYTHING).row["objects"]) > 1000
 
 
+@pytest.mark.heavy
 def test_a_slide_wide_threshold_and_a_reduction_by_three(tmp_path):
     pixels = drawing.tissue(1100, 800, seed=2).repeat(3, 0).repeat(3, 1)[:-1, :-2]
     slide = drawing.write_svs(tmp_path / "fine.svs", pixels, "MPP = 0.17")

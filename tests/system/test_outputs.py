@@ -67,6 +67,7 @@ def test_drawn_tissue(tissue_slide, tmp_path):
     assert_outlines_are_valid_and_match(results)
 
 
+@pytest.mark.heavy
 def test_a_real_slide(shared, tmp_path):
     results = run("classic", shared / "data/slides/CMU-1-Small-Region.svs", tmp_path, *EVERYTHING)
     assert_shapes_equal_regionprops(results)

@@ -29,6 +29,7 @@ def benchmark_slide(shared, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["CMU-1-Small-Region.svs", "benchmark"])
+@pytest.mark.heavy
 def test_classic_finds_the_nuclei_of_the_reference(name, shared, benchmark_slide, tmp_path):
     slide = benchmark_slide if name == "benchmark" else shared / "data/slides" / name
     tool(shared, "reference.py", slide, "--labels", tmp_path / "reference.tif")
@@ -37,6 +38,7 @@ def test_classic_finds_the_nuclei_of_the_reference(name, shared, benchmark_slide
     assert float(re.search(r"f1 (\S+)", scores)[1]) >= 0.99
 
 
+@pytest.mark.heavy
 def test_dense_tissue_is_the_same_under_every_tiling(benchmark_slide, tmp_path):
     answers = [
         run("classic", benchmark_slide, tmp_path / str(size), "--tile-size", size, "--write", "table,labels").data()

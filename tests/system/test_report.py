@@ -9,10 +9,9 @@ import drawing
 import numpy as np
 import pytest
 from PIL import Image
-from program import PATIENCE, SANITIZED, read_csv, run, slidemill
+from program import PATIENCE, read_csv, run, slidemill
 
 MARKUP = "<img src=x onerror=alert(1)><!--<script>&amp;"
-browses = pytest.mark.skipif(SANITIZED, reason="the same pages")
 
 
 def browse(page, script=""):
@@ -52,7 +51,7 @@ def names_in(shown, name):
     return [html.unescape(one) for one in re.findall(r'<button class="link">(.*?)</button>', part(shown, name))]
 
 
-@browses
+@pytest.mark.heavy
 def test_the_pages_of_one_slide(tmp_path):
     slide = drawing.write_svs(tmp_path / f"{MARKUP}.svs", drawing.tissue(900, 700, seed=2))
     run("classic", slide, tmp_path / "out")
@@ -70,7 +69,7 @@ def test_the_pages_of_one_slide(tmp_path):
     assert shown.count("<img") == len(list((tmp_path / "look").glob("*.png"))) > 25
 
 
-@browses
+@pytest.mark.heavy
 def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     usual, sparse = drawing.discs(120, 120), drawing.field(120, 120)
     sparse[:60, :60] = usual[:60, :60]

@@ -72,6 +72,7 @@ def summary_of(results):
     return json.loads(results.file("summary.json").read_text())
 
 
+@pytest.mark.heavy
 def test_denoise_is_as_good_as_scikit_image(shared, tmp_path):
     slide = openslide.OpenSlide(str(shared / "data/slides/CMU-1-Small-Region.svs"))
     clean = np.asarray(slide.read_region((0, 0), 0, slide.dimensions))[..., :3]
