@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
-
-#include <optional>
 #include "core/geometry.h"
 
 namespace slidemill {

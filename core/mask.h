@@ -33,23 +33,36 @@ class Mask {
 
   // Sets the pixels x0 <= x < x1, of which there is at least one.
   void SetSpan(int y, int x0, int x1) {
-    uint64_t* word = Row(y) + WordOf(x0);
-    uint64_t bits = kFullWord << BitOf(x0);
-    for (const uint64_t* last = Row(y) + WordOf(x1 - 1); word < last; bits = kFullWord) *word++ |= bits;
-    *word |= bits & BitsBelow(x1);
+    const auto [first, last, head, tail] = WordSpan(x0, x1);
+    uint64_t* row = Row(y);
+    row[first] |= head;
+    row[last] |= tail;
+    for (unsigned word = first + 1; word < last; ++word) row[word] = kFullWord;
   }
 
   // Whether any of the pixels x0 <= x < x1, of which there is at least one, is set.
   bool AnyInSpan(int y, int x0, int x1) const {
-    const uint64_t* word = Row(y) + WordOf(x0);
-    uint64_t bits = kFullWord << BitOf(x0);
-    for (const uint64_t* last = Row(y) + WordOf(x1 - 1); word < last; bits = kFullWord) {
-      if ((*word++ & bits) != 0) return true;
-    }
-    return (*word & bits & BitsBelow(x1)) != 0;
+    const auto [first, last, head, tail] = WordSpan(x0, x1);
+    const uint64_t* row = Row(y);
+    uint64_t found = (row[first] & head) | (row[last] & tail);
+    for (unsigned word = first + 1; word < last; ++word) found |= row[word];
+    return found != 0;
   }
 
  private:
+  // The outermost words of a span, and its bits in them. Whether they are one word takes no branch.
+  struct WordSpan {
+    WordSpan(int x0, int x1) : first(WordOf(x0)), last(WordOf(x1 - 1)) {
+      const uint64_t apart = -static_cast<uint64_t>(first != last);
+      head = kFullWord << BitOf(x0) & (BitsBelow(x1) | apart);
+      tail = BitsBelow(x1) & apart;
+    }
+
+    unsigned first;
+    unsigned last;
+    uint64_t head;
+    uint64_t tail;
+  };
   static unsigned WordOf(int x) { return static_cast<unsigned>(x) / kWordBits; }
   static unsigned BitOf(int x) { return static_cast<unsigned>(x) % kWordBits; }
   // In the word that holds pixel `end` - 1, the bits up to and including that pixel.

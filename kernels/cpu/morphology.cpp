@@ -29,9 +29,9 @@ class ChordFilter {
   }
 
   void Run(int y0, int y1, Plane<T>& out) {
-    for (int x0 = 0; x0 < image_.width(); x0 += kStretch) {
-      const int x1 = std::min(x0 + kStretch, image_.width());
-      for (int y = y0; y < y1; ++y) {
+    for (int y = y0; y < y1; ++y) {
+      for (int x0 = 0; x0 < image_.width(); x0 += kStretch) {
+        const int x1 = std::min(x0 + kStretch, image_.width());
         MeasureChords(y, x0 - margin_, x1 + reach_);
         PickChords(x1 - x0, out.Row(y) + x0);
       }
@@ -40,7 +40,7 @@ class ChordFilter {
 
  private:
   using Vector = hn::Vec<Full<T>>;
-  static constexpr int kStretch = 4608 / sizeof(T);
+  static constexpr int kStretch = 1152 / sizeof(T);
   static constexpr int kAlignment = BufferPool::kAlignment / sizeof(T);
   static constexpr int kGroupSlack = 2 * Plane<T>::kSlack;
   static constexpr T kNeutral = kDilate ? 0 : std::numeric_limits<T>::max();

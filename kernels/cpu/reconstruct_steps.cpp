@@ -17,42 +17,50 @@ namespace slidemill::cpu::HWY_NAMESPACE {
 // Advances a strip of columns by several geodesic steps in one pass from top to bottom, a band of rows at a time. Each
 // step trails the one before it by a row, so all that they read and write stays in the first-level cache.
 //
-// The strip is read with a margin of one column per step on either side, which the steps use up. Skipping what
-// has settled does not pay: in dense tissue, nearly half of all vectors still change at the 64th step.
+// The strip is read with a margin of one column per step on either side, which the steps use up. Its columns are dealt
+// out to four phases, so that a pixel's neighbours mostly lie in the same lane of other vectors. Skipping what has
+// settled does not pay: in dense tissue, nearly half of all vectors still change at the 64th step.
 template <class T, Connectivity kConnectivity>
 class StripStepper {
  public:
-  static constexpr int kMostSteps = 16;
-  static constexpr int kSpan = 256 / sizeof(T);  // a strip with both margins
+  static constexpr int kMostSteps = 32;
+  static constexpr int kSpan = 512 / sizeof(T);  // a strip with both margins
   static constexpr int kStripWidth = kSpan - 2 * kMostSteps;
 
   StripStepper(const Plane<T>& from, const Plane<T>& limit, int steps, Plane<T>& to)
       : from_(from), limit_(limit), to_(to), steps_(steps) {}
 
   void Run(int x0) {
-    const int width = std::min(kStripWidth, to_.width() - x0);
+    const int left = x0 - kMostSteps;
     rows_ = {};
     for (int y = 0; y < to_.height() + steps_; y += kBandHeight) {
       std::copy_n(&rows_.limits[kBandHeight], kMostSteps, rows_.limits.begin());
-      for (int i = 0; i < kBandHeight; ++i)
-        Admit(x0 - kMostSteps, y + i, rows_.bands[0].rows[i], rows_.limits[kMostSteps + i]);
+      for (int i = 0; i < kBandHeight; ++i) Admit(left, y + i, rows_.bands[0].rows[i], rows_.limits[kMostSteps + i]);
       for (int step = 1; step <= steps_; ++step) {
-        PrefetchSpan(limit_, x0 - kMostSteps, y + kBandHeight + step - 1);
-        PrefetchSpan(from_, x0 - kMostSteps, y + kBandHeight + step - 1);
-        PrefetchSpan(to_, x0, y - steps_ + step - 1);
+        if (step % 2 == 1) {
+          PrefetchSpan(limit_, left, y + kBandHeight + step / 2);
+          PrefetchSpan(from_, left, y + kBandHeight + step / 2);
+        } else {
+          PrefetchSpan(to_, x0, y - steps_ + step / 2 - 1);
+        }
         Advance(rows_.bands[(step - 1) % 2], &rows_.limits[kMostSteps - step], rows_.carried[step - 1],
                 rows_.bands[step % 2]);
       }
       for (int i = std::max(steps_ - y, 0); i < std::min(kBandHeight, to_.height() + steps_ - y); ++i) {
-        std::copy_n(&rows_.bands[steps_ % 2].rows[i][kMostSteps], width, to_.Row(y - steps_ + i) + x0);
+        Deliver(rows_.bands[steps_ % 2].rows[i], x0, y - steps_ + i);
       }
     }
   }
 
  private:
-  static constexpr int kBandHeight = kMostSteps;
+  static constexpr int kBandHeight = kMostSteps / 2;
+  static constexpr int kPhases = 4;
+  static constexpr int kPhaseLength = kSpan / kPhases;
 
-  using Row = std::array<T, kSpan>;
+  using Vector = hn::Vec<Full<T>>;
+  using Span = std::array<T, kSpan>;
+  using Row = std::array<std::array<T, kPhaseLength>, kPhases>;  // column x is at [x % kPhases][x / kPhases]
+
   // The gap lets the rows be read one pixel before their start. It also keeps a store from looking, by its address
   // within a page, like one that the next load must wait for.
   struct Band {
@@ -70,47 +78,80 @@ class StripStepper {
     std::array<Row, kMostSteps + kBandHeight> limits;
     std::array<Band, 2> bands;
     std::array<Carried, kMostSteps> carried;
+    Span spare;
   };
 
-  // The hardware does not foresee a walk down a column.
+  // The hardware does not foresee a walk down a column. These go to the second-level cache, as the first is full.
   static HWY_INLINE void PrefetchSpan(const Plane<T>& plane, int x0, int y) {
-    for (int x = x0; x <= std::min(x0 + kSpan, plane.width()); x += 64 / sizeof(T)) {
-      Prefetch(plane, x, std::clamp(y, 0, plane.height() - 1));
+    const T* row = plane.ClampedRow(y);
+    for (int x = 0; x <= kSpan; x += 64 / sizeof(T)) __builtin_prefetch(row + std::min(x0 + x, plane.width()), 0, 2);
+  }
+
+  // Outside the image, all is zero.
+  void Deal(const Plane<T>& plane, int left, int y, Row& row) {
+    const Full<T> d;
+    const Rect wanted = Rect::At({left, y}, {kSpan, 1});
+    const Rect inside = wanted.Intersection(Rect::Of(plane.size()));
+    const T* pixels = inside == wanted ? plane.Row(y) + left : rows_.spare.data();
+    if (inside != wanted) {
+      rows_.spare = {};
+      if (!inside.empty()) std::copy_n(plane.Row(y) + inside.x0, inside.width(), &rows_.spare[inside.x0 - left]);
+    }
+    for (int x = 0; x < kPhaseLength; x += LanesOf(d)) {
+      std::array<Vector, kPhases> phases;
+      hn::LoadInterleaved4(d, pixels + kPhases * x, phases[0], phases[1], phases[2], phases[3]);
+      for (int p = 0; p < kPhases; ++p) hn::Store(phases[p], d, &row[p][x]);
     }
   }
 
-  // Outside the image, the limit is zero.
-  void Admit(int left, int y, Row& input, Row& limit) const {
+  void Admit(int left, int y, Row& input, Row& limit) {
     const Full<T> d;
-    const int end = y < limit_.height() ? std::min(kSpan, limit_.width() - left) : 0;
-    for (int x = 0; x < end; x += LanesOf(d)) {
-      const auto ceiling = hn::LoadU(d, limit_.Row(y) + left + x);
-      hn::Store(ceiling, d, &limit[x]);
-      hn::Store(hn::Min(hn::LoadU(d, from_.Row(y) + left + x), ceiling), d, &input[x]);
+    Deal(from_, left, y, input);
+    Deal(limit_, left, y, limit);
+    for (int p = 0; p < kPhases; ++p) {
+      for (int x = 0; x < kPhaseLength; x += LanesOf(d)) {
+        hn::Store(hn::Min(hn::Load(d, &input[p][x]), hn::Load(d, &limit[p][x])), d, &input[p][x]);
+      }
     }
-    for (Row* row : {&input, &limit}) {
-      std::fill_n(row->begin(), std::max(-left, 0), 0);
-      std::fill(row->begin() + end, row->end(), 0);
+  }
+
+  void Deliver(const Row& row, int x0, int y) {
+    const Full<T> d;
+    for (int x = 0; x < kPhaseLength; x += LanesOf(d)) {
+      const auto phase = [&](int p) HWY_ATTR { return hn::Load(d, &row[p][x]); };
+      hn::StoreInterleaved4(phase(0), phase(1), phase(2), phase(3), d, &rows_.spare[kPhases * x]);
     }
+    std::copy_n(&rows_.spare[kMostSteps], std::min(kStripWidth, to_.width() - x0), to_.Row(y) + x0);
   }
 
   // Each row that it takes in is the one below that which it gives out.
   static HWY_INLINE void Advance(const Band& in, const Row* limits, Carried& carried, Band& out) {
     const Full<T> d;
-    for (int x = 0; x < kSpan; x += LanesOf(d)) {
-      auto next = hn::Load(d, &carried.next[x]);
-      auto after_next = hn::Load(d, &carried.after_next[x]);
-      for (int i = 0; i < kBandHeight; ++i) {
-        const T* pixels = &in.rows[i][x];
-        const auto centre = hn::Load(d, pixels);
-        const auto along = hn::Max(centre, hn::Max(hn::LoadU(d, pixels - 1), hn::LoadU(d, pixels + 1)));
-        const auto across = kConnectivity == Connectivity::kEight ? along : centre;
-        hn::Store(hn::Min(hn::Max(next, across), hn::Load(d, &limits[i][x])), d, &out.rows[i][x]);
-        next = hn::Max(after_next, along);
-        after_next = across;
+    for (int x = 0; x < kPhaseLength; x += LanesOf(d)) {
+      std::array<Vector, kPhases> next;
+      std::array<Vector, kPhases> after_next;
+      for (int p = 0; p < kPhases; ++p) {
+        next[p] = hn::Load(d, &carried.next[p][x]);
+        after_next[p] = hn::Load(d, &carried.after_next[p][x]);
       }
-      hn::Store(next, d, &carried.next[x]);
-      hn::Store(after_next, d, &carried.after_next[x]);
+      for (int i = 0; i < kBandHeight; ++i) {
+        std::array<Vector, kPhases> centre;
+        for (int p = 0; p < kPhases; ++p) centre[p] = hn::Load(d, &in.rows[i][p][x]);
+        const auto first_pair = hn::Max(centre[0], centre[1]);
+        const auto last_pair = hn::Max(centre[2], centre[3]);
+        const std::array along{hn::Max(hn::LoadU(d, &in.rows[i][3][x] - 1), first_pair), hn::Max(first_pair, centre[2]),
+                               hn::Max(centre[1], last_pair), hn::Max(last_pair, hn::LoadU(d, &in.rows[i][0][x] + 1))};
+        for (int p = 0; p < kPhases; ++p) {
+          const auto across = kConnectivity == Connectivity::kEight ? along[p] : centre[p];
+          hn::Store(hn::Min(hn::Max(next[p], across), hn::Load(d, &limits[i][p][x])), d, &out.rows[i][p][x]);
+          next[p] = hn::Max(after_next[p], along[p]);
+          after_next[p] = across;
+        }
+      }
+      for (int p = 0; p < kPhases; ++p) {
+        hn::Store(next[p], d, &carried.next[p][x]);
+        hn::Store(after_next[p], d, &carried.after_next[p][x]);
+      }
     }
   }
 

@@ -1,14 +1,23 @@
 #include "kernels/cpu/regions.h"
 
 #include "kernels/cpu/mask_logic.h"
+#include "kernels/cpu/run_forest.h"
 
 namespace slidemill::cpu {
 namespace {
 
-// While regions are being joined, a run's label is the index of an earlier run of its region, or its own.
-uint32_t FindRoot(std::span<Run> runs, uint32_t i) {
-  while (runs[i].label != i) i = runs[i].label = runs[runs[i].label].label;
-  return i;
+// Sifts a batch at a time, so that no branch depends on the choice.
+template <class Visit>
+void ForEachChosen(std::span<const Run> runs, const Selection& chosen, const Visit& visit) {
+  std::array<const Run*, 256> batch{};
+  for (size_t first = 0; first < runs.size(); first += batch.size()) {
+    size_t count = 0;
+    for (const Run& run : runs.subspan(first, std::min(batch.size(), runs.size() - first))) {
+      batch[count] = &run;
+      count += chosen[run.label] != 0 ? 1 : 0;
+    }
+    for (const Run* run : std::span(batch).first(count)) visit(*run);
+  }
 }
 
 }  // namespace
@@ -19,22 +28,10 @@ uint32_t LabelRuns(std::span<Run> runs, Connectivity connectivity) {
   for (uint32_t i = 0; i < runs.size(); ++i) {
     Run& run = runs[i];
     while (runs[above].y < run.y - 1 || (runs[above].y < run.y && runs[above].x1 + gap <= run.x0)) ++above;
-    uint32_t root = run.label = i;
-    for (uint32_t j = above; runs[j].y < run.y && runs[j].x0 < run.x1 + gap; ++j) {
-      const uint32_t other = FindRoot(runs, j);
-      runs[std::max(root, other)].label = std::min(root, other);
-      root = std::min(root, other);
-    }
+    run.label = i;
+    for (uint32_t j = above; runs[j].y < run.y && runs[j].x0 < run.x1 + gap; ++j) JoinTrees(runs, i, j);
   }
-  uint32_t count = 0;
-  for (uint32_t i = 0; i < runs.size(); ++i) runs[i].label = runs[i].label == i ? count++ : runs[runs[i].label].label;
-  return count;
-}
-
-Labels LabelRegions(const Mask& mask, Connectivity connectivity) {
-  Labels labels{.size = mask.size(), .runs = FindRuns(mask)};
-  labels.count = LabelRuns(labels.runs, connectivity);
-  return labels;
+  return NumberTrees(runs);
 }
 
 void Renumber(Labels& labels) {
@@ -61,18 +58,14 @@ std::vector<Rect> Boxes(const Labels& labels) {
 
 Mask Paint(const Labels& labels, const Selection& chosen) {
   Mask mask(labels.size);
-  for (const Run& run : labels.runs) {
-    if (chosen[run.label] != 0) mask.SetSpan(run.y, run.x0, run.x1);
-  }
+  ForEachChosen(labels.runs, chosen, [&](const Run& run) { mask.SetSpan(run.y, run.x0, run.x1); });
   return mask;
 }
 
 Labels Keep(const Labels& labels, const Selection& chosen) {
   Labels kept{.size = labels.size, .count = labels.count};
   kept.runs.reserve(labels.runs.size());
-  for (const Run& run : labels.runs) {
-    if (chosen[run.label] != 0) kept.runs.push_back(run);
-  }
+  ForEachChosen(labels.runs, chosen, [&](const Run& run) { kept.runs.push_back(run); });
   Renumber(kept);
   return kept;
 }
@@ -86,9 +79,7 @@ Objects Gather(const Labels& labels, const Selection& chosen) {
   Objects objects;
   objects.runs.resize(starts.back());
   std::vector<uint32_t> ends = starts;
-  for (const Run& run : labels.runs) {
-    if (chosen[run.label] != 0) objects.runs[ends[run.label]++] = run;
-  }
+  ForEachChosen(labels.runs, chosen, [&](const Run& run) { objects.runs[ends[run.label]++] = run; });
   for (uint32_t label = 0; label < labels.count; ++label) {
     if (chosen[label] == 0) continue;
     Object& object = objects.list.emplace_back();
