@@ -15,7 +15,7 @@ namespace slidemill::cpu::HWY_NAMESPACE {
 
 // A disk is a row of vertical chords (Urbach and Wilkinson). For each output row, the first pass takes the
 // extreme over every chord length, each from the one before. The second picks one chord from each column.
-// Both work on two vectors at once. A stretch is as long as a usual tile's row, which the hardware prefetches best.
+// Both work on two vectors at once. A stretch is so short that its chords stay in the first-level cache.
 template <class T, bool kDilate>
 class ChordFilter {
  public:

@@ -1,8 +1,110 @@
+#include "kernels/cpu/reconstruct.h"
+
+#include <utility>
+#include <vector>
+
 #include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/morphology.h"
-#include "kernels/cpu/reconstruct.h"
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/word_fill.h"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/reconstruct_mask.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace slidemill::cpu::HWY_NAMESPACE {
+
+// Vincent's hybrid, on whole words: a few sweeps, which the compiler vectorises, do nearly all of it, and a stack the
+// rest. A word is looked at again only if a neighbour has gained a pixel, so the work is linear.
+class MaskFlood {
+ public:
+  MaskFlood(const Mask& marker, const Mask& limit, Connectivity connectivity)
+      : size_(limit.size()),
+        words_(limit.words_per_row()),
+        limit_({words_, size_.height + 2}, 0),
+        grown_(limit_.size(), 0),
+        diagonals_(connectivity == Connectivity::kEight ? Mask::kFullWord : 0),
+        seeds_(words_) {
+    for (int y = 0; y < size_.height; ++y) {
+      std::copy_n(limit.Row(y), words_, limit_.Row(y + 1));
+      std::transform(marker.Row(y), marker.Row(y) + words_, limit.Row(y), grown_.Row(y + 1), std::bit_and());
+    }
+  }
+
+  Mask Run() {
+    constexpr int kSweepPairs = 2;
+    for (int pair = 0; pair < kSweepPairs; ++pair) {
+      for (int y = 1; y <= size_.height; ++y) GrowRow(y);
+      for (int y = size_.height; y >= 1; --y) GrowRow(y);
+    }
+    for (int y = 1; y <= size_.height; ++y) {
+      FindSeeds(y);
+      for (int i = 0; i < words_; ++i) {
+        if (seeds_[i] != grown_(i, y)) Settle(grown_.Row(y) + i);
+      }
+    }
+    Mask out(size_);
+    for (int y = 0; y < size_.height; ++y) std::copy_n(grown_.Row(y + 1), words_, out.Row(y));
+    return out;
+  }
+
+ private:
+  // The pixels of a word that are grown, or next to one that is.
+  static HWY_INLINE uint64_t Reached(const uint64_t* word, ptrdiff_t stride, uint64_t diagonals) {
+    const auto upright = [=](int i) { return word[i - stride] | word[i + stride]; };
+    const auto sideways = [=](int i) { return word[i] | (upright(i) & diagonals); };
+    return word[0] | upright(0) | sideways(0) << 1 | sideways(0) >> 1 | sideways(-1) >> 63 | sideways(1) << 63;
+  }
+
+  void FindSeeds(int y) {
+    const uint64_t* grown = grown_.Row(y);
+    const uint64_t* limit = limit_.Row(y);
+    uint64_t* HWY_RESTRICT seeds = seeds_.data();
+    for (int i = 0; i < words_; ++i) seeds[i] = Reached(grown + i, grown_.stride(), diagonals_) & limit[i];
+  }
+
+  void GrowRow(int y) {
+    FindSeeds(y);
+    std::transform(seeds_.begin(), seeds_.end(), limit_.Row(y), grown_.Row(y),
+                   [](uint64_t seeds, uint64_t limit) { return FillRuns(seeds, limit); });
+  }
+
+  void Settle(uint64_t* start) {
+    const ptrdiff_t stride = grown_.stride();
+    for (stack_ = {start}; !stack_.empty();) {
+      uint64_t* word = stack_.back();
+      stack_.pop_back();
+      const uint64_t limit = limit_.Row(0)[word - grown_.Row(0)];
+      if (limit == *word) continue;  // as on the border
+      const uint64_t seeds = Reached(word, stride, diagonals_) & limit;
+      if (seeds == *word) continue;
+      const uint64_t before = std::exchange(*word, FillRuns(seeds, limit));
+      const uint64_t gained = before ^ *word;
+      stack_.insert(stack_.end(), {word - stride, word + stride});
+      if ((gained & 1) != 0) stack_.insert(stack_.end(), {word - 1 - stride, word - 1, word - 1 + stride});
+      if (gained >> 63 != 0) stack_.insert(stack_.end(), {word + 1 - stride, word + 1, word + 1 + stride});
+    }
+  }
+
+  Size size_;
+  int words_;
+  Plane<uint64_t> limit_;  // with a border of zeros: a row above and below, and the slack
+  Plane<uint64_t> grown_;
+  uint64_t diagonals_;
+  std::vector<uint64_t> seeds_;
+  std::vector<uint64_t*> stack_;
+};
+
+Mask FloodMask(const Mask& marker, const Mask& limit, Connectivity connectivity) {
+  return MaskFlood(marker, limit, connectivity).Run();
+}
+
+}  // namespace slidemill::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace slidemill::cpu {
 
 Mask ReconstructSteps(const Mask& marker, const Mask& limit, Connectivity connectivity, int steps) {
@@ -13,12 +115,8 @@ Mask ReconstructSteps(const Mask& marker, const Mask& limit, Connectivity connec
 }
 
 Mask Reconstruct(const Mask& marker, const Mask& limit, Connectivity connectivity) {
-  const Labels regions = LabelRegions(limit, connectivity);
-  Selection marked(regions.count);
-  for (const Run& run : regions.runs) {
-    marked[run.label] |= static_cast<uint8_t>(marker.AnyInSpan(run.y, run.x0, run.x1));
-  }
-  return Paint(regions, marked);
+  return SLIDEMILL_DISPATCH(FloodMask)(marker, limit, connectivity);
 }
 
 }  // namespace slidemill::cpu
+#endif

@@ -1,6 +1,7 @@
 #include "kernels/cpu/regions.h"
 
 #include "kernels/cpu/mask_logic.h"
+#include "kernels/cpu/reconstruct.h"
 #include "kernels/cpu/run_forest.h"
 
 namespace slidemill::cpu {
@@ -93,15 +94,19 @@ Objects Gather(const Labels& labels, const Selection& chosen) {
   return objects;
 }
 
+// Most of the background is open, which a flood from the edge shows sooner than its labels would.
 Mask FillHoles(const Mask& mask, int largest) {
-  const Labels background = LabelRegions(Invert(mask), Connectivity::kFour);
-  const Rect inside = Rect::Of(mask.size()).Grown(-1);
-  Selection holes;
-  for (const Rect& box : Boxes(background)) {
-    const bool is_hole = box.Intersection(inside) == box && box.width() <= largest && box.height() <= largest;
-    holes.push_back(static_cast<uint8_t>(is_hole));
+  Mask edge(mask.size());
+  for (const int y : {0, mask.height() - 1}) edge.SetSpan(y, 0, mask.width());
+  for (int y = 0; y < mask.height(); ++y) {
+    for (const int x : {0, mask.width() - 1}) edge.Set(x, y);
   }
-  return Or(mask, Paint(background, holes));
+  const Mask background = Invert(mask);
+  const Labels holes =
+      LabelRegions(Subtract(background, Reconstruct(edge, background, Connectivity::kFour)), Connectivity::kFour);
+  Selection small;
+  for (const Rect& box : Boxes(holes)) small.push_back(static_cast<uint8_t>(box.size().Longest() <= largest));
+  return Or(mask, Paint(holes, small));
 }
 
 }  // namespace slidemill::cpu

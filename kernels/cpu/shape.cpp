@@ -12,10 +12,38 @@ int64_t SumOfSquaresBelow(int64_t n) { return (n - 1) * n * (2 * n - 1) / 6; }
 
 int FloorDiv(int dividend, int divisor) { return dividend / divisor - (dividend % divisor < 0 ? 1 : 0); }
 
+// Andrew's monotone chain, in place, for the right side of points that go down.
+std::span<Point> KeepConvex(std::span<Point> points) {
+  size_t kept = 0;
+  for (const Point next : points) {
+    for (; kept >= 2; --kept) {
+      const Point a = points[kept - 2];
+      const Point b = points[kept - 1];
+      if ((b.x - a.x) * (next.y - a.y) > (next.x - a.x) * (b.y - a.y)) break;
+    }
+    points[kept++] = next;
+  }
+  return points.first(kept);
+}
+
+// The hull of the midpoints of the pixels' edges is that of their centres, with each side moved out by half a pixel
+// across or by half a pixel down, whichever is further. This adds up the last pixel centre that it encloses in each
+// row.
+int64_t SumOfRightmostColumns(std::span<const Point> hull) {
+  int64_t sum = hull[0].x;
+  for (size_t i = 1; i < hull.size(); ++i) {
+    const auto [dx, dy] = hull[i] + -hull[i - 1];
+    const int outset = std::max(dy, std::abs(dx));
+    sum += hull[i].x + outset / (2 * dy);  // a flat side passes its outer end
+    for (int k = 1; k < dy; ++k) sum += hull[i - 1].x + FloorDiv(2 * k * dx + outset, 2 * dy);
+  }
+  return sum;
+}
+
 }  // namespace
 
 ShapeCounts ShapeGauge::Count(const Object& object) {
-  ShapeCounts counts{.passages = CountPassages(object), .convex_area = ConvexArea(object)};
+  ShapeCounts counts{.passages = CountPassages(object, rows_), .convex_area = ConvexArea(object)};
   for (const Run& run : object.runs) {
     const Rect span = run.box().Moved(-object.box.origin());
     const int64_t length = span.width();
@@ -52,75 +80,23 @@ Ellipse FitEllipse(const ShapeCounts& counts, int pixels) {
           .eccentricity = major == 0 ? 0 : std::sqrt(std::min(1.0, spread / major))};
 }
 
-std::array<int64_t, 4> ShapeGauge::CountPassages(const Object& object) {
-  constexpr uint8_t kBorder = 2;  // beside the stencil's own bit
-  stencil_.Draw(object.runs, object.box);
-  const ptrdiff_t row = stencil_.stride();
-  border_.resize(std::max<size_t>(border_.size(), object.area));
-  size_t count = 0;
-  for (const Run& run : object.runs) {
-    uint8_t* const first = stencil_.At(run.x0, run.y);
-    uint8_t* const last = first + run.length() - 1;
-    for (uint8_t* cell = first; cell <= last; ++cell) {
-      const int inner = cell[-row] & cell[row] & static_cast<int>(cell != first) & static_cast<int>(cell != last);
-      *cell = static_cast<uint8_t>(1 + kBorder * (1 - inner));
-      border_[count] = cell;
-      count += 1 - inner;
-    }
-  }
-  std::array<int64_t, 4> passages{};
-  for (const uint8_t* cell : std::span(border_).first(count)) {
-    const auto on_border = [cell](ptrdiff_t offset) { return cell[offset] / kBorder; };
-    const int edges = on_border(-1) + on_border(1) + on_border(-row) + on_border(row);
-    const int corners = on_border(-row - 1) + on_border(-row + 1) + on_border(row - 1) + on_border(row + 1);
-    ++passages[kPassages[edges][corners]];
-  }
-  return passages;
-}
-
 // The hull's left side is the right side of the mirrored object.
 int64_t ShapeGauge::ConvexArea(const Object& object) {
   int64_t area = object.box.height();
+  row_ends_.resize(std::max<size_t>(row_ends_.size(), object.box.height()));
   for (const bool mirrored : {false, true}) {
-    row_ends_.clear();
+    size_t rows = 0;
+    Point last{0, -1};
     for (const Run& run : object.runs) {
       const Point end{mirrored ? object.box.x0 - run.x0 : run.x1 - 1 - object.box.x0, run.y - object.box.y0};
-      if (row_ends_.empty() || row_ends_.back().y != end.y) row_ends_.push_back(end);
-      row_ends_.back().x = std::max(row_ends_.back().x, end.x);
+      const bool is_new = end.y != last.y;
+      last = {is_new ? end.x : std::max(last.x, end.x), end.y};
+      rows += is_new ? 1 : 0;
+      row_ends_[rows - 1] = last;
     }
-    area += SumOfRightmostColumns();
+    area += SumOfRightmostColumns(KeepConvex(std::span(row_ends_).first(rows)));
   }
   return area;
-}
-
-// Andrew's monotone chain, in half pixels, and then the last pixel centre of each row that it encloses.
-int64_t ShapeGauge::SumOfRightmostColumns() {
-  hull_.clear();
-  const auto add = [this](Point next) {
-    if (!hull_.empty() && hull_.back().y == next.y) {
-      if (hull_.back().x >= next.x) return;
-      hull_.pop_back();
-    }
-    for (; hull_.size() >= 2; hull_.pop_back()) {
-      const Point a = hull_[hull_.size() - 2];
-      const Point b = hull_.back();
-      if ((b.x - a.x) * (next.y - a.y) > (next.x - a.x) * (b.y - a.y)) break;
-    }
-    hull_.push_back(next);
-  };
-  for (const Point end : row_ends_) {
-    add({2 * end.x, 2 * end.y - 1});
-    add({2 * end.x + 1, 2 * end.y});
-    add({2 * end.x, 2 * end.y + 1});
-  }
-  int64_t sum = 0;
-  const Point* from = hull_.data();
-  for (int y = 0; y < hull_.back().y; y += 2) {
-    while (from[1].y < y) ++from;
-    const Point edge = from[1] + -from[0];
-    sum += FloorDiv(from->x * edge.y + edge.x * (y - from->y), 2 * edge.y);
-  }
-  return sum;
 }
 
 }  // namespace slidemill::cpu

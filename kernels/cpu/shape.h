@@ -1,25 +1,12 @@
 // The shape of one object, in pixels, as scikit-image's regionprops defines it.
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include <array>
-#include "core/labels.h"
-#include "kernels/cpu/stencil.h"
+#include "kernels/cpu/passages.h"
 
 namespace slidemill::cpu {
-
-// How the perimeter passes a border pixel.
-enum Passage : uint8_t { kNowhere, kStraight, kDiagonal, kBent };
-
-// By the number of border pixels that share an edge with it, and that share a corner.
-inline constexpr std::array<std::array<Passage, 5>, 5> kPassages{{
-    {kNowhere, kNowhere, kDiagonal, kNowhere, kNowhere},
-    {kNowhere, kBent, kBent, kDiagonal, kNowhere},
-    {kStraight, kStraight, kStraight, kNowhere, kNowhere},
-    {kStraight, kStraight, kStraight, kNowhere, kNowhere},
-    {kNowhere, kNowhere, kNowhere, kNowhere, kNowhere},
-}};
 
 // The whole numbers that the features are made from. The sums are over the pixels, from the corner of the box.
 struct ShapeCounts {
@@ -51,14 +38,10 @@ class ShapeGauge {
   ShapeCounts Count(const Object& object);
 
  private:
-  std::array<int64_t, 4> CountPassages(const Object& object);
   int64_t ConvexArea(const Object& object);
-  int64_t SumOfRightmostColumns();
 
-  Stencil stencil_;
-  std::vector<const uint8_t*> border_;
+  std::vector<uint64_t> rows_;
   std::vector<Point> row_ends_;
-  std::vector<Point> hull_;
 };
 
 }  // namespace slidemill::cpu

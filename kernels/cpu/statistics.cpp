@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -23,7 +22,7 @@ HWY_INLINE void Pad(Samples samples, uint16_t value) {
   hn::StoreU(hn::Set(d, value), d, samples.data() + samples.size());
 }
 
-HWY_INLINE std::pair<int, int> Extremes(Samples samples) {
+HWY_INLINE void FindExtremes(Samples samples, SampleCounts& out) {
   const Full<uint16_t> d;
   Pad(samples, samples[0]);
   auto low = hn::Set(d, samples[0]);
@@ -32,7 +31,23 @@ HWY_INLINE std::pair<int, int> Extremes(Samples samples) {
     low = hn::Min(low, hn::LoadU(d, &samples[i]));
     high = hn::Max(high, hn::LoadU(d, &samples[i]));
   }
-  return {hn::GetLane(hn::MinOfLanes(d, low)), hn::GetLane(hn::MaxOfLanes(d, high))};
+  out.min = hn::GetLane(hn::MinOfLanes(d, low));
+  out.max = hn::GetLane(hn::MaxOfLanes(d, high));
+}
+
+HWY_INLINE int64_t Total(Samples samples) {
+  const Full<uint32_t> d;
+  constexpr size_t kMostAtOnce = 1 << 16;
+  Pad(samples, 0);
+  int64_t total = 0;
+  for (size_t first = 0; first < samples.size(); first += kMostAtOnce) {
+    auto sums = hn::Zero(d);
+    for (size_t i = first; i < std::min(first + kMostAtOnce, samples.size()); i += hn::Lanes(d)) {
+      sums += LoadWide(d, &samples[i]);
+    }
+    total += hn::GetLane(hn::SumOfLanes(d, sums));
+  }
+  return total;
 }
 
 // The padding must be 65535.
@@ -64,39 +79,78 @@ HWY_INLINE int SumOfMiddles(Samples samples, int min, int max) {
   return upper + hn::GetLane(hn::MaxOfLanes(d, lower));
 }
 
-// Powers are summed about the rounded mean, so that the central moments suffer no cancellation.
-template <class Sum>
-HWY_INLINE void AddPowers(Samples samples, SampleCounts& out) {
-  const int64_t centre = (out.total + out.count / 2) / out.count;
-  Sum squares = 0;
-  Sum cubes = 0;
-  Sum fourths = 0;
-  for (const uint16_t sample : samples) {
-    const int64_t offset = sample - centre;
-    const Sum square = offset * offset;
+// Exact while the sums fit 53 bits.
+HWY_INLINE void AddSmallPowers(Samples samples, int centre, SampleCounts& out) {
+  const Full<double> d;
+  const hn::Rebind<int32_t, decltype(d)> whole;
+  Pad(samples, static_cast<uint16_t>(centre));
+  auto squares = hn::Zero(d);
+  auto cubes = squares;
+  auto fourths = squares;
+  for (size_t i = 0; i < samples.size(); i += hn::Lanes(d)) {
+    const auto offset = hn::PromoteTo(d, LoadWide(whole, &samples[i]) - hn::Set(whole, centre));
+    const auto square = offset * offset;
     squares += square;
     cubes += square * offset;
     fourths += square * square;
+  }
+  out.squares = hn::GetLane(hn::SumOfLanes(d, squares));
+  out.cubes = hn::GetLane(hn::SumOfLanes(d, cubes));
+  out.fourths = hn::GetLane(hn::SumOfLanes(d, fourths));
+}
+
+// Powers are summed about the rounded mean, so that the central moments suffer no cancellation.
+HWY_INLINE void AddPowers(Samples samples, SampleCounts& out) {
+  const auto centre = static_cast<int>((out.total + out.count / 2) / out.count);
+  AddSmallPowers(samples, centre, out);
+  if (out.fourths < 0x1p53) return;
+  __int128_t squares = 0;
+  __int128_t cubes = 0;
+  __int128_t fourths = 0;
+  for (const uint16_t sample : samples) {
+    const int64_t offset = sample - centre;
+    const int64_t square = offset * offset;
+    squares += square;
+    cubes += __int128_t{square} * offset;
+    fourths += __int128_t{square} * square;
   }
   out.squares = static_cast<double>(squares);
   out.cubes = static_cast<double>(cubes);
   out.fourths = static_cast<double>(fourths);
 }
 
+using Histogram = std::array<uint32_t, 256>;
+
+// Turns the samples into their bins. Returns those that hold several, which it moves to the histogram's front.
+HWY_INLINE std::span<uint32_t> CountBins(Samples samples, Bins bins, const SampleCounts& counts, Histogram& histogram) {
+  const Full<uint16_t> narrow;
+  for (size_t i = 0; i < samples.size(); i += hn::Lanes(narrow)) {
+    const auto above =
+        hn::SaturatedSub(hn::LoadU(narrow, &samples[i]), hn::Set(narrow, static_cast<uint16_t>(bins.first)));
+    hn::StoreU(hn::Min(hn::ShiftRightSame(above, bins.shift), hn::Set(narrow, 255)), narrow, &samples[i]);
+  }
+  for (const uint16_t bin : samples) ++histogram[bin];
+
+  const Full<uint32_t> d;
+  const auto bin_of = [bins](int sample) { return std::clamp((sample - bins.first) >> bins.shift, 0, 255); };
+  size_t kept = 0;
+  for (int bin = bin_of(counts.min) & -LanesOf(d); bin <= bin_of(counts.max); bin += LanesOf(d)) {
+    const auto held = hn::LoadU(d, &histogram[bin]);
+    const auto several = held > hn::Set(d, 1);
+    hn::StoreU(hn::Compress(held, several), d, &histogram[kept]);
+    kept += hn::CountTrue(d, several);
+  }
+  return std::span(histogram).first(kept);
+}
+
 Statistics Summarize(Samples samples, Bins bins, int edge) {
-  SampleCounts counts{std::ssize(samples), std::accumulate(samples.begin(), samples.end(), int64_t{0})};
-  std::tie(counts.min, counts.max) = Extremes(samples);
+  SampleCounts counts{std::ssize(samples), Total(samples)};
+  FindExtremes(samples, counts);
   counts.middle_sum = SumOfMiddles(samples, counts.min, counts.max);
   if (edge < counts.max) counts.above = counts.count - static_cast<int64_t>(CountBelow(samples, edge + 1));
-
-  const double range_squared = 1.0 * (counts.max - counts.min) * (counts.max - counts.min);
-  const bool fits_64_bits = range_squared * range_squared * static_cast<double>(samples.size()) < 0x1p62;
-  fits_64_bits ? AddPowers<int64_t>(samples, counts) : AddPowers<__int128_t>(samples, counts);
-
-  const auto bin_of = [bins](int sample) { return std::clamp((sample - bins.first) >> bins.shift, 0, 255); };
-  std::array<uint32_t, 256> histogram{};
-  for (const uint16_t sample : samples) ++histogram[bin_of(sample)];
-  counts.histogram = {&histogram[bin_of(counts.min)], &histogram[bin_of(counts.max)] + 1};
+  AddPowers(samples, counts);
+  Histogram histogram{};
+  counts.histogram = CountBins(samples, bins, counts, histogram);
   return FromCounts(counts);
 }
 
@@ -105,26 +159,28 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace slidemill::cpu {
+namespace {
+
+const auto kSmallNLog2N = [] {
+  std::array<double, 1024> table{};
+  for (size_t i = 1; i < table.size(); ++i) table[i] = static_cast<double>(i) * std::log2(i);
+  return table;
+}();
+
+}  // namespace
 
 Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge) {
   return SLIDEMILL_DISPATCH(Summarize)(samples, bins, edge);
 }
 
-double NLog2N(uint64_t n) {
-  static const std::vector<double> kSmall = [] {
-    std::vector<double> table(1024);
-    for (size_t i = 1; i < table.size(); ++i) table[i] = static_cast<double>(i) * std::log2(i);
-    return table;
-  }();
-  return n < kSmall.size() ? kSmall[n] : static_cast<double>(n) * std::log2(n);
-}
+double NLog2N(uint64_t n) { return n < kSmallNLog2N.size() ? kSmallNLog2N[n] : static_cast<double>(n) * std::log2(n); }
 
 Statistics FromCounts(const SampleCounts& counts) {
   double information = 0;
-  uint64_t collisions = 0;
+  auto collisions = static_cast<uint64_t>(counts.count);
   for (const uint64_t in_bin : counts.histogram) {
     information += NLog2N(in_bin);
-    collisions += in_bin * in_bin;
+    collisions += in_bin * (in_bin - 1);
   }
 
   const auto count = static_cast<double>(counts.count);

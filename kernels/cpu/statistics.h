@@ -38,7 +38,7 @@ struct SampleCounts {
   int max = 0;
   int middle_sum = 0;  // twice the median
   int64_t above = 0;
-  std::span<const uint32_t> histogram;  // empty bins may be left out
+  std::span<const uint32_t> histogram;  // bins with fewer than two samples may be left out
 };
 
 Statistics FromCounts(const SampleCounts& counts);
@@ -46,7 +46,7 @@ Statistics FromCounts(const SampleCounts& counts);
 // Entropies are made of these. It is 0 for 0.
 double NLog2N(uint64_t n);
 
-// There is at least one sample, and the spare elements that TakeSamples leaves may be overwritten.
+// There is at least one sample, and they are overwritten, as are the spare elements that TakeSamples leaves.
 // `share_above` counts the samples above `edge`.
 Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge);
 

@@ -70,18 +70,28 @@ HWY_INLINE uint64_t BitsOf(D d, hn::Mask<D> lanes) {
   return bits;
 }
 
-// Fills a row of a mask. test(x) gives the lanes that are set from x on, and may look into the slack.
+// Bit i becomes lane i.
+template <class D>
+HWY_INLINE hn::Mask<D> LanesIn(D d, uint64_t bits) {
+  return hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
+}
+
+// One word of a mask. test(x) gives the lanes that are set from x on, and may look into the slack.
+template <class D, class Test>
+HWY_INLINE uint64_t TestWord(D d, int word, const Test& test) {
+  uint64_t bits = 0;
+  for (int bit = 0; bit < Mask::kWordBits; bit += LanesOf(d)) {
+    bits |= BitsOf(d, test(word * Mask::kWordBits + bit)) << bit;
+  }
+  return bits;
+}
+
+// The same for a row.
 template <class D, class Test>
 HWY_INLINE void FillMaskRow(D d, Mask& mask, int y, const Test& test) {
   uint64_t* row = mask.Row(y);
   const int words = mask.words_per_row();
-  for (int word = 0; word < words; ++word) {
-    uint64_t bits = 0;
-    for (int bit = 0; bit < Mask::kWordBits; bit += LanesOf(d)) {
-      bits |= BitsOf(d, test(word * Mask::kWordBits + bit)) << bit;
-    }
-    row[word] = bits;
-  }
+  for (int word = 0; word < words; ++word) row[word] = TestWord(d, word, test);
   mask.TrimRow(y);
 }
 

@@ -36,7 +36,7 @@ template <class T>
 class Flood {
  public:
   Flood(const Plane<T>& image, Connectivity connectivity, Relief relief)
-      : image_(image), neighbours_(static_cast<int>(connectivity)), flip_(relief == Relief::kPeaks ? 0 : kTop) {}
+      : image_(image), connectivity_(connectivity), flip_(relief == Relief::kPeaks ? 0 : kTop) {}
 
   void Divide(const Basin& basin, std::vector<Run>& out) {
     Lay(*basin.region);
@@ -48,7 +48,7 @@ class Flood {
     }
     while (!queue_.empty()) {
       const int level = queue_.PopLevel(front_);
-      while (!front_.empty()) TakeStep(level);
+      while (!front_.empty()) connectivity_ == Connectivity::kFour ? TakeStep<4>(level) : TakeStep<8>(level);
     }
     for (const Run& run : basin.region->runs) Lift(run, out);
   }
@@ -64,7 +64,6 @@ class Flood {
 
   void Lay(const Object& region) {
     box_ = region.box.Grown(1);
-    offsets_ = NeighbourOffsets(box_.width());
     cells_.resize(std::max<size_t>(cells_.size(), box_.size().Area()));
     levels_.resize(cells_.size());
     for (const Run& run : region.runs) {
@@ -77,22 +76,25 @@ class Flood {
   }
 
   // All of the front have the same cost, so they offer their labels together.
+  template <int kNeighbours>
   void TakeStep(int level) {
-    reached_.resize(std::max(reached_.size(), front_.size() * neighbours_ + 1));
-    uint32_t* cells = cells_.data();
+    reached_.resize(std::max(reached_.size(), front_.size() * kNeighbours + 1));
+    const std::array<int, 8> offsets = NeighbourOffsets(box_.width());
     size_t count = 0;
     for (const uint32_t cell : front_) {
-      const uint32_t offer = cells[cell] | kOffered;
-      for (int k = 0; k < neighbours_; ++k) {
-        const uint32_t next = cell + offsets_[k];
-        reached_[count] = next;
-        count += cells[next] == kOpen ? 1 : 0;
-        cells[next] = std::min(cells[next], offer);
+      uint32_t* centre = &cells_[cell];
+      const uint32_t offer = *centre | kOffered;
+      std::array<uint32_t, kNeighbours> held{};
+      for (int k = 0; k < kNeighbours; ++k) held[k] = centre[offsets[k]];
+      for (int k = 0; k < kNeighbours; ++k) {
+        centre[offsets[k]] = std::min(held[k], offer);
+        reached_[count] = cell + offsets[k];
+        count += held[k] == kOpen ? 1 : 0;
       }
     }
     front_.clear();
     for (const uint32_t cell : std::span(reached_).first(count)) {
-      cells[cell] &= ~kOffered;
+      cells_[cell] &= ~kOffered;
       levels_[cell] >= level ? front_.push_back(cell) : queue_.Push(levels_[cell], cell);
     }
   }
@@ -108,10 +110,9 @@ class Flood {
   }
 
   const Plane<T>& image_;
-  int neighbours_;
+  Connectivity connectivity_;
   T flip_;  // turns valleys into peaks
   Rect box_;
-  std::array<int, 8> offsets_{};
   std::vector<uint32_t> cells_;
   std::vector<T> levels_;
   LevelQueue queue_{size_t{kTop} + 1};

@@ -6,7 +6,10 @@
 
 #include "kernels/cpu/distance.h"
 #include "kernels/cpu/mask_logic.h"
+#include "kernels/cpu/maxima.h"
 #include "kernels/cpu/morphology.h"
+#include "kernels/cpu/passages.h"
+#include "kernels/cpu/pointwise.h"
 #include "kernels/cpu/reconstruct.h"
 #include "kernels/cpu/regions.h"
 #include "kernels/cpu/samples.h"
@@ -103,6 +106,55 @@ TEST(LargeImages, RegionsAreAsManyAsOpenCvCounts) {
     const int with_background = cv::connectedComponents(ToMat(image) > 150, labels, static_cast<int>(connectivity));
     EXPECT_EQ(cpu::LabelRegions(Above(image, 150), connectivity).count, with_background - 1U);
   }
+}
+
+// The regions wind, so that the sweeps leave work for the stack.
+TEST(LargeImages, MaskReconstructionKeepsTheRegionsThatOpenCvFindsUnderTheMarker) {
+  const Gray8 image = Hills(6, 5);
+  const Mask marker = Above(Hills(7, 40), 254);
+  for (const Connectivity connectivity : {Connectivity::kFour, Connectivity::kEight}) {
+    cv::Mat_<int> labels;
+    std::vector<bool> marked(cv::connectedComponents(ToMat(image) > 124, labels, static_cast<int>(connectivity)));
+    for (const Point p : Picture(kSize).Points()) {
+      if (marker(p.x, p.y)) marked[labels(p.y, p.x)] = labels(p.y, p.x) != 0;
+    }
+    ASSERT_GT(std::ranges::count(marked, true), 0);
+    const Mask grown = cpu::Reconstruct(marker, Above(image, 124), connectivity);
+    for (const Point p : Picture(kSize).Points())
+      ASSERT_EQ(grown(p.x, p.y), marked[labels(p.y, p.x)]) << p.x << ", " << p.y;
+  }
+}
+
+TEST(LargeImages, MaximaAreThoseOfTheFlattenedImage) {
+  const auto flattened = [](const Gray8& image, uint8_t by) {
+    return cpu::Reconstruct(cpu::Subtract(image, Gray8(kSize, by)), image, Connectivity::kEight);
+  };
+  for (const int coarseness : {7, 100}) {
+    const Gray8 image = Hills(8, coarseness);
+    for (const uint8_t h : {1, 12, 90}) {
+      const Gray8 flat = flattened(image, h);
+      EXPECT_EQ(cpu::FindRuns(cpu::HMaxima(image, h)),
+                cpu::FindRuns(Above(cpu::Subtract(flat, flattened(flat, 1)), 0)));
+    }
+  }
+}
+
+TEST(LargeImages, AWideObjectsPassagesAreThoseOfItsBorderPixels) {
+  const Gray8 image = Hills(9, 9);
+  const cv::Mat inside = (ToMat(image) > 100) / 255;
+  cv::Mat inner;
+  cv::erode(inside, inner, DiskElement(1), {-1, -1}, 1, cv::BORDER_CONSTANT, 0);
+  const cv::Mat_<uint8_t> border = inside - inner;
+  cv::Mat_<uint8_t> around;
+  cv::filter2D(border, around, -1, cv::Matx33f(1, 5, 1, 5, 0, 5, 1, 5, 1), {-1, -1}, 0, cv::BORDER_CONSTANT);
+  std::array<int64_t, 4> expected{};
+  for (const Point p : Picture(kSize).Points()) {
+    expected[cpu::kPassages[around(p.y, p.x) / 5][around(p.y, p.x) % 5]] += border(p.y, p.x);
+  }
+  expected[cpu::kNowhere] = 0;
+  const Objects all = cpu::Gather({.size = kSize, .count = 1, .runs = cpu::FindRuns(Above(image, 100))}, {1});
+  std::vector<uint64_t> scratch;
+  EXPECT_EQ(cpu::CountPassages(all.list[0], scratch), expected);
 }
 
 TEST(LargeImages, SixteenBitEdgesLieWithinOneStepOfOpenCvs) {
