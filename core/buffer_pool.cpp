@@ -61,7 +61,8 @@ void BufferPool::GiveBack(std::shared_ptr<std::byte> memory, size_t capacity) {
   if (!source_) ASAN_POISON_MEMORY_REGION(memory.get(), capacity);
   const std::lock_guard lock(mutex_);
   lent_ -= capacity;
-  idle_.emplace(capacity, std::move(memory));
+  // Before its equals, since it is the likeliest to be in the cache.
+  idle_.emplace_hint(idle_.lower_bound(capacity), capacity, std::move(memory));
 }
 
 void BufferPool::FreeIdleBeyond(size_t most_held) {

@@ -61,6 +61,7 @@ void ChunkedSlide::Read(int level, const Rect& area, Rgb& out, Point at, Damage*
 void ChunkedSlide::CopyChunk(int level, const Rect& chunk, const Rect& part, Rgb& scratch, Rgb& out, Point at) const {
   const Size size = info_.levels[level].chunk;
   if (size.Longest() <= kLargestUncachedSide && size != info_.levels[level].size) {
+    if (out.size() == size && part.size() == size) return Decode(level, chunk, out);
     if (scratch.size() != size) scratch = Rgb(size);
     Decode(level, chunk, scratch);
     return CopyPixels(scratch, part.Moved(-chunk.origin()), out, at);

@@ -51,11 +51,15 @@ std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
   RefuseFormat(head);
 }
 
-// Goes down in bands that end where chunks do, so that no chunk is decoded twice and a band stays in cache.
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
+  slide.Expect(level, area.Scaled(factor).Intersection(Rect::Of(slide.info().levels[level].size)));
+  return DecodeReduced(slide, level, factor, area, damage);
+}
+
+// Goes down in bands that end where chunks do, so that no chunk is decoded twice.
+Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
   const auto [size, chunk] = slide.info().levels[level];
   const Rect source = area.Scaled(factor).Intersection(Rect::Of(size));
-  slide.Expect(level, source);
   Rgb out(area.size());
   if (factor == 1) {
     slide.Read(level, area, out, {}, damage);

@@ -28,7 +28,8 @@ struct SlideInfo {
   std::string codec;
   std::vector<Level> levels;  // largest first
   std::optional<RecordedScale> scale;
-  Point bounds_origin;  // the level-0 position that QuPath calls (0, 0)
+  Point bounds_origin;       // the level-0 position that QuPath calls (0, 0)
+  bool is_mirrored = false;  // then the chunks' grid does not begin at the top left
   Color background = kWhite;
   std::string color_profile;  // ICC, if the file has one for red, green and blue
   std::string truncation;     // if the file ends early: how that shows
@@ -71,6 +72,8 @@ std::unique_ptr<Slide> OpenSlideFile(const Path& path);
 
 // Reads `area` of the image in which each pixel is the mean of a `factor` x `factor` block of the level.
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage);
+// The same, for an area that the slide has been told to expect.
+Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage);
 
 // The file's size and a hash of so many samples of 64 KiB: it outlasts a move or a copy, but not a change.
 std::string FingerprintOf(const Path& path, uint64_t samples = 64);

@@ -13,6 +13,7 @@ class UprightSlide final : public Slide {
         mirror_x_(orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8),
         mirror_y_(orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
     info_ = stored_->info();
+    info_.is_mirrored = mirror_x_ || mirror_y_;
     for (auto& [size, chunk] : info_.levels) {
       size = Transposed(Rect::Of(size)).size();
       chunk = Transposed(Rect::Of(chunk)).size();

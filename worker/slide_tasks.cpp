@@ -28,6 +28,18 @@ PictureSource PicturesOf(const Slide& slide, const SlideFolder& folder) {
           }};
 }
 
+int CountCoresOn(const Rect& area, const std::vector<int>& tiles, const Survey& survey) {
+  const Grid grid = survey.Tiling();
+  const Rect cells = grid.CellsUnder(area.Intersection(Rect::Of(grid.image)));
+  int count = 0;
+  for (int row = cells.y0; row < cells.y1; ++row) {
+    for (int tile = row * grid.columns() + cells.x0; tile < row * grid.columns() + cells.x1; ++tile) {
+      if (std::ranges::binary_search(tiles, tile) && !survey.CoreOf(tile).Intersection(area).empty()) ++count;
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
 SlideTasks::SlideTasks(Job job)
@@ -87,18 +99,20 @@ TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
   const Survey& survey = context->stored->survey;
   const Frame frame = context->files->FrameAround(survey.CoreOf(tile), context->plan, survey);
   const auto tally = std::make_shared<Tally>(Tally{.counts = std::vector<Counts>(context->plan.steps.size())});
-  return {.plan = {context, &context->plan},
-          .frame = frame,
-          .read =
-              [=, &survey] {
-                return ReadReduced(*context->files->slide, 0, frame.scale.factor, frame.window,
-                                   survey.skip_damaged ? &tally->damage : nullptr);
-              },
-          .record =
-              [=, &survey](const std::vector<Value>& values) {
-                context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *tally));
-              },
-          .counts = &tally->counts};
+  const Seams::Source source{*context->files->slide, input.id, frame.scale.factor,
+                             [context, &survey](const Rect& area) {
+                               return CountCoresOn(area.Grown(context->plan.halo), context->tiles, survey);
+                             }};
+  return {
+      .plan = {context, &context->plan},
+      .frame = frame,
+      .read = [=, this,
+               &survey] { return seams_.Read(source, frame.window, survey.skip_damaged ? &tally->damage : nullptr); },
+      .record =
+          [=, &survey](const std::vector<Value>& values) {
+            context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *tally));
+          },
+      .counts = &tally->counts};
 }
 
 void SlideTasks::AssembleOutput(const SlideInput& input, Output output) {
@@ -167,6 +181,7 @@ std::shared_ptr<const SlideTasks::Context> SlideTasks::Load(const SlideInput& in
                        FolderOf(input).Journal().string());
     }
     context->plan = PlanFor(pipeline_, stored->survey);
+    context->tiles = stored->survey.TilesWithTissue();
     context->stored = std::move(stored);
   }
   if (with_pixels && !context->files) {

@@ -4,6 +4,7 @@
 #include <list>
 #include <mutex>
 
+#include "slide/seams.h"
 #include "transport/messages.h"
 #include "worker/resource_manager/resource_manager.h"
 #include "worker/slide_files.h"
@@ -32,6 +33,7 @@ class SlideTasks {
     std::mutex loading;
     std::optional<StoredSurvey> stored;
     Plan plan;
+    std::vector<int> tiles;  // with tissue, in order
     std::unique_ptr<SlideFiles> files;
   };
 
@@ -45,6 +47,7 @@ class SlideTasks {
   Job job_;
   Pipeline pipeline_;
   std::string pipeline_hash_;
+  Seams seams_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Context>> recent_;
 };

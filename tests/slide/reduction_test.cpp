@@ -4,6 +4,7 @@
 #include "kernels/cpu/instruction_sets.h"
 #include "slide/calibration.h"
 #include "slide/chunked_slide.h"
+#include "slide/seams.h"
 #include "tests/support/errors.h"
 #include "tests/support/picture.h"
 
@@ -66,6 +67,65 @@ TEST(Reduction, IsTheMeanOfEachBlockWhateverTheChunksAndTheWindow) {
     }
   }
   cpu::UseInstructionSet(cpu::InstructionSets().front());
+}
+
+// Reads the windows of a tiling in raster order, and compares each with a plain read of a twin.
+void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSlide& twin, int factor, int tile_side) {
+  const Grid tiles{slide.info().size().ReducedBy(factor), {tile_side, tile_side}};
+  std::vector<Rect> windows(tiles.count());
+  for (int i = 0; i < tiles.count(); ++i) windows[i] = tiles.Cell(i).Grown(20).Intersection(Rect::Of(tiles.image));
+  const auto windows_on = [&](const Rect& area) {
+    return static_cast<int>(
+        std::ranges::count_if(windows, [&](const Rect& one) { return !one.Intersection(area).empty(); }));
+  };
+  for (const Rect& window : windows) {
+    Damage damage;
+    Damage expected_damage;
+    const Rgb pixels = seams.Read({slide, "slide", factor, windows_on}, window, &damage);
+    const Rgb expected = ReadReduced(twin, 0, factor, window, &expected_damage);
+    for (const Point p : Picture(window.size()).Points()) ASSERT_EQ(pixels.At(p.x, p.y), expected.At(p.x, p.y));
+    EXPECT_EQ(damage, expected_damage);
+  }
+}
+
+TEST(Seams, DecodeEachChunkOnceAndThenHoldNothing) {
+  for (const int factor : {1, 2, 3}) {
+    for (const Size chunk : {Size{128, 128}, Size{48, 80}}) {
+      const FormulaSlide slide({701, 555}, chunk);
+      const FormulaSlide twin({701, 555}, chunk);
+      Seams seams;
+      ExpectPlainWindows(seams, slide, twin, factor, 256 / factor);
+      EXPECT_EQ(slide.decodes, (Grid{{701, 555}, chunk}.count()));
+      EXPECT_GT(twin.decodes, slide.decodes);
+      EXPECT_EQ(seams.HeldBytes(), 0);
+    }
+  }
+}
+
+TEST(Seams, TellEveryWindowOfItsDamage) {
+  const FormulaSlide slide({512, 512}, {64, 64}, Point{256, 192});
+  Seams seams;
+  ExpectPlainWindows(seams, slide, slide, 1, 256);
+}
+
+TEST(Seams, KeepToTheirRoomAndStillServeTheNextTile) {
+  constexpr size_t kRoom = 1 << 20;
+  const FormulaSlide slide({4096, 512}, {128, 128});
+  const FormulaSlide twin({4096, 512}, {128, 128});
+  Seams seams(kRoom);
+  ExpectPlainWindows(seams, slide, twin, 1, 256);
+  EXPECT_EQ(slide.decodes, 32 * 6) << "only the two rows of chunks between the rows of tiles are decoded twice";
+  EXPECT_LE(seams.HeldBytes(), kRoom);
+}
+
+TEST(Seams, KeepSlidesApart) {
+  const FormulaSlide slide({128, 128}, {128, 128});
+  const FormulaSlide other({128, 128}, {128, 128});
+  const auto two = [](const Rect& /*area*/) { return 2; };
+  Seams seams;
+  seams.Read({slide, "slide", 1, two}, {0, 0, 70, 128}, nullptr);
+  seams.Read({other, "other", 1, two}, {0, 0, 70, 128}, nullptr);
+  EXPECT_EQ(other.decodes, 1);
 }
 
 TEST(Damage, IsAnErrorWithItsPositionUnlessItIsNoted) {
