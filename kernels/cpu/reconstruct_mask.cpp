@@ -61,8 +61,11 @@ class MaskFlood {
   void FindSeeds(int y) {
     const uint64_t* grown = grown_.Row(y);
     const uint64_t* limit = limit_.Row(y);
-    uint64_t* HWY_RESTRICT seeds = seeds_.data();
-    for (int i = 0; i < words_; ++i) seeds[i] = Reached(grown + i, grown_.stride(), diagonals_) & limit[i];
+    const ptrdiff_t stride = grown_.stride();
+    const uint64_t diagonals = diagonals_;
+    uint64_t* seeds = seeds_.data();
+#pragma GCC ivdep
+    for (int i = 0; i < words_; ++i) seeds[i] = Reached(grown + i, stride, diagonals) & limit[i];
   }
 
   void GrowRow(int y) {

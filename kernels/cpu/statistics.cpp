@@ -81,7 +81,7 @@ HWY_INLINE int SumOfMiddles(Samples samples, int min, int max) {
 
 // Exact while the sums fit 53 bits.
 HWY_INLINE void AddSmallPowers(Samples samples, int centre, SampleCounts& out) {
-  const Full<double> d;
+  const hn::CappedTag<double, Gray16::kSlack> d;
   const hn::Rebind<int32_t, decltype(d)> whole;
   Pad(samples, static_cast<uint16_t>(centre));
   auto squares = hn::Zero(d);
@@ -131,14 +131,12 @@ HWY_INLINE std::span<uint32_t> CountBins(Samples samples, Bins bins, const Sampl
   }
   for (const uint16_t bin : samples) ++histogram[bin];
 
-  const Full<uint32_t> d;
   const auto bin_of = [bins](int sample) { return std::clamp((sample - bins.first) >> bins.shift, 0, 255); };
   size_t kept = 0;
-  for (int bin = bin_of(counts.min) & -LanesOf(d); bin <= bin_of(counts.max); bin += LanesOf(d)) {
-    const auto held = hn::LoadU(d, &histogram[bin]);
-    const auto several = held > hn::Set(d, 1);
-    hn::StoreU(hn::Compress(held, several), d, &histogram[kept]);
-    kept += hn::CountTrue(d, several);
+  for (int bin = bin_of(counts.min), last = bin_of(counts.max); bin <= last; ++bin) {
+    const uint32_t held = histogram[bin];
+    histogram[kept] = held;
+    kept += held > 1 ? 1 : 0;
   }
   return std::span(histogram).first(kept);
 }
