@@ -24,12 +24,45 @@ constexpr auto kThreeDigits = [] {
 
 void Put(char* out, uint64_t characters) { std::memcpy(out, &characters, sizeof characters); }
 
-// Scaling may have moved a value that is this close to a tie to its other side.
-bool IsNearTie(double scaled, int64_t rounded) {
-  return std::abs(std::abs(scaled - static_cast<double>(rounded)) - 0.5) < 1e-4;
-}
+// A positive number, in 65536ths.
+class Scaled {
+ public:
+  explicit Scaled(double value) : raised_(static_cast<int64_t>(value * kOne) + kOne / 2) {}
 
-int64_t Rounded(double positive) { return static_cast<int64_t>(2 * positive + 1) / 2; }
+  uint64_t Rounded() const { return raised_ / kOne; }
+  // Scaling may have moved a value that is this close to a tie to its other side.
+  bool IsNearTie() const { return (raised_ + 8) % kOne < 16; }
+
+ private:
+  static constexpr int kOne = 1 << 16;
+
+  uint64_t raised_;  // by a half
+};
+
+// From one power of two to the next, the decimals that a number takes change at most once.
+struct Binade {
+  int decimals;
+  double one_more_below;
+};
+
+constexpr int kLeastExponent = -14;
+constexpr auto kBinades = [] {
+  constexpr std::array kBounds{1e5, 1e4, 1e3, 1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3, 0.0};
+  std::array<Binade, 20 - kLeastExponent> table{};
+  double end = 1.0 / (1 << -kLeastExponent);
+  for (Binade& binade : table) {
+    end *= 2;
+    while (end <= kBounds[binade.decimals]) ++binade.decimals;
+    binade.one_more_below = kBounds[binade.decimals];
+  }
+  return table;
+}();
+
+// For 1e-4 <= size < 1e6.
+int DecimalsOf(double size) {
+  const Binade& binade = kBinades[(std::bit_cast<uint64_t>(size) >> 52) - (1023 + kLeastExponent)];
+  return binade.decimals + (size < binade.one_more_below ? 1 : 0);
+}
 
 }  // namespace
 
@@ -42,11 +75,10 @@ char* WriteSignificant(char* out, double value) {
     if (size == 0) *out = '0';
     return size > 0 ? exactly() : out + (size == 0 ? 1 : 0);
   }
-  int decimals = 0;
-  for (const double bound : {1e5, 1e4, 1e3, 1e2, 1e1, 1.0, 1e-1, 1e-2, 1e-3}) decimals += size < bound ? 1 : 0;
-  const double scaled = size * kPowersOfTen[decimals];
-  const int64_t rounded = Rounded(scaled);
-  if (rounded >= 1'000'000 || IsNearTie(scaled, rounded)) return exactly();
+  const int decimals = DecimalsOf(size);
+  const Scaled scaled(size * kPowersOfTen[decimals]);
+  const auto rounded = static_cast<uint32_t>(scaled.Rounded());
+  if (rounded >= 1'000'000 || scaled.IsNearTie()) return exactly();
 
   const uint64_t digits = kThreeDigits[rounded / 1000] | uint64_t{kThreeDigits[rounded % 1000]} << 24;
   const int significant = (static_cast<int>(std::bit_width(digits)) + 7) / 8;
@@ -67,8 +99,9 @@ char* WriteSignificant(char* out, double value) {
 }
 
 char* WriteHundredths(char* out, double value) {
-  const int64_t rounded = Rounded(100 * value);
-  if (IsNearTie(100 * value, rounded)) {
+  const Scaled scaled(100 * value);
+  const uint64_t rounded = scaled.Rounded();
+  if (scaled.IsNearTie()) {
     return std::to_chars(out, out + kNumberRoom, value, std::chars_format::fixed, 2).ptr;
   }
   out = std::to_chars(out, out + kNumberRoom / 2, rounded / 100).ptr;

@@ -70,26 +70,30 @@ void OutlineTracer::TracePart(std::span<const Run> runs, const Rect& box) {
 void OutlineTracer::FollowRing(Point start, bool is_shell) {
   enum Heading { kUp, kRight, kDown, kLeft };
   constexpr std::array<Point, 4> kStep{{{0, -1}, {1, 0}, {0, 1}, {-1, 0}}};
+  const ptrdiff_t stride = stencil_.stride();
+  const std::array<ptrdiff_t, 4> cell_step{-stride, 1, stride, -1};
   // From a corner, the pixel ahead on the left. The one ahead on the right is that of the next heading.
-  constexpr std::array<Point, 4> kAheadLeft{{{-1, -1}, {0, -1}, {0, 0}, {-1, 0}}};
-  const size_t first = outline_.corners.size();
+  const std::array<ptrdiff_t, 5> ahead_left{-stride - 1, -stride, 0, -1, -stride - 1};
+  std::vector<Point>& corners = outline_.corners;
+  const size_t first = corners.size();
+  size_t count = first;
+  uint8_t* const first_cell = stencil_.At(start.x, start.y);
+  uint8_t* cell = first_cell;
   Point corner = start;
-  int heading = kUp;
-  const auto is_set = [&](int quadrant) {
-    const Point pixel = corner + kAheadLeft[quadrant % 4];
-    return *stencil_.At(pixel.x, pixel.y) != 0;
-  };
+  unsigned heading = kUp;
   do {
-    const int before = heading;
-    if (is_set(heading)) {
-      heading = (heading + 3) % 4;
-    } else if (!is_set(heading + 1)) {
-      heading = (heading + 1) % 4;
-    }
-    if (heading != before) outline_.corners.push_back(corner);
+    if (count == corners.size()) corners.resize(count + 64);
+    const unsigned left = cell[ahead_left[heading]] & 1U;
+    const unsigned right = cell[ahead_left[heading + 1]] & 1U;
+    const unsigned turn = 3 * left | (right ^ 1);  // in quarters, clockwise. No branch could foresee it
+    corners[count] = corner;
+    count += turn % 2;
+    heading = (heading + turn) % 4;
     corner = corner + kStep[heading];
-    if (heading == kUp) *stencil_.At(corner.x, corner.y) |= kLeftEdgeTraced;
-  } while (corner != start || heading != kUp);
+    cell += cell_step[heading];
+    *cell |= heading == kUp ? kLeftEdgeTraced : 0;
+  } while (cell != first_cell || heading != kUp);
+  corners.resize(count);
   outline_.rings.push_back({first, outline_.corners.size() - first, is_shell});
 }
 

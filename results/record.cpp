@@ -38,8 +38,10 @@ class CoordinateTexts {
   }
 
   char* WriteAt(char* out, int position) const {
-    std::memcpy(out, texts_[position].data(), kRoom);
-    return out + texts_[position].back();
+    const Text& text = texts_[position];
+    char* end = out + text.back();
+    std::memcpy(out, text.data(), kRoom);
+    return end;
   }
 
  private:

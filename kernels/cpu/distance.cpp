@@ -132,6 +132,10 @@ class BandGauge {
     };
     auto best = hn::LoadU(d, squares);
     if (count < LanesOf(d)) best = hn::IfThenElseZero(hn::FirstN(d, count), best);
+    if (hn::AllTrue(d, best == hn::Zero(d))) {
+      std::fill_n(out, LanesOf(d), 0);
+      return true;
+    }
     for (int k = 1; !hn::AllFalse(d, best > constant(k * k)); k += 4) {
       if (k > kNear) return false;
       best = hn::Min(hn::Min(best, hn::Min(at(k), at(k + 1))), hn::Min(at(k + 2), at(k + 3)));

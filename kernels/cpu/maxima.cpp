@@ -3,6 +3,7 @@
 #include <bit>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "core/parallel.h"
@@ -78,43 +79,58 @@ std::vector<Candidate> CandidatesHighestFirst(const Plane<T>& image, T h) {
 template <class T>
 class PeakFlood {
  public:
-  PeakFlood(const Plane<T>& image, int h) : image_(image), h_(h), flooded_(image.size()), touched_(image.size()) {}
+  PeakFlood(const Plane<T>& image, int h)
+      : image_(image),
+        h_(h),
+        marks_({image.height(), CeilDiv(image.width(), Mask::kWordBits)}, {}),
+        maxima_(image.size()) {}
 
   // Candidates come in the order of their heights, and so from all over the image.
   HWY_INLINE void Expect(Point start) const {
     const int word = start.x / Mask::kWordBits;
     for (int y = std::max(start.y - 2, 0); y <= std::min(start.y + 2, image_.height() - 1); ++y) {
       for (int x = 0; x < Mask::kWordBits; x += 64 / sizeof(T)) Prefetch(image_, word * Mask::kWordBits + x, y);
-      __builtin_prefetch(flooded_.Row(y) + word);
-      __builtin_prefetch(touched_.Row(y) + word);
+      Prefetch(marks_, y, word);
     }
   }
 
-  void From(const Candidate& start, Mask& maxima) {
+  void From(const Candidate& start) {
     const auto [x, y] = start.place;
-    if (flooded_(x, y)) return;
+    const Pixels first{y, x / Mask::kWordBits, uint64_t{1} << x % Mask::kWordBits};
+    if ((MarksOf(first).flooded & first.bits) != 0) return;
     top_ = start.level;
-    wet_.clear();
-    bool is_highest = Enter({y, x / Mask::kWordBits, uint64_t{1} << x % Mask::kWordBits});
-    for (size_t next = 0; next < wet_.size() && is_highest; ++next) is_highest = Spread(wet_[next]);
-    for (const Pixels& pixels : wet_) flooded_.Row(pixels.y)[pixels.word] |= pixels.bits;
-    if (!is_highest) return;
-    for (const Pixels& pixels : wet_) maxima.Row(pixels.y)[pixels.word] |= pixels.bits;
+    const size_t kept = wet_.size();
+    bool is_highest = Enter(first);
+    for (size_t next = kept; next < wet_.size() && is_highest; ++next) is_highest = Spread(wet_[next]);
+    for (const Pixels& pixels : std::span(wet_).subspan(kept)) MarksOf(pixels).flooded |= pixels.bits;
+    if (!is_highest) wet_.resize(kept);
+  }
+
+  Mask Finish() {
+    for (const Pixels& pixels : wet_) maxima_.Row(pixels.y)[pixels.word] |= pixels.bits;
+    return std::move(maxima_);
   }
 
  private:
+  struct Marks {
+    uint64_t flooded;  // by earlier floods
+    uint64_t touched;  // by those or by this one
+  };
+
   struct Pixels {
     int y;
     int word;
     uint64_t bits;
   };
 
+  Marks& MarksOf(const Pixels& pixels) { return marks_(pixels.y, pixels.word); }
+
   HWY_INLINE bool Spread(Pixels from) {
     const auto [y, word, bits] = from;
     const uint64_t around = bits | bits << 1 | bits >> 1;
     if (!Enter({y - 1, word, around}) || !Enter({y + 1, word, around})) return false;
     return ((bits & 1) == 0 || word == 0 || EnterColumn({y, word - 1, uint64_t{1} << 63})) &&
-           (bits >> 63 == 0 || word + 1 == touched_.words_per_row() || EnterColumn({y, word + 1, 1}));
+           (bits >> 63 == 0 || word + 1 == maxima_.words_per_row() || EnterColumn({y, word + 1, 1}));
   }
 
   bool EnterColumn(Pixels at) {
@@ -124,8 +140,7 @@ class PeakFlood {
   // Floods the runs that hold those pixels, as far as their word goes. It is false if the flood must give up.
   HWY_INLINE bool Enter(Pixels at) {
     if (at.y < 0 || at.y >= image_.height()) return true;
-    uint64_t& touched = touched_.Row(at.y)[at.word];
-    const uint64_t flooded = flooded_.Row(at.y)[at.word];
+    auto& [flooded, touched] = MarksOf(at);
     const uint64_t open = Above(top_ - h_ - 1, at) & (~touched | flooded);
     if ((open & at.bits) == 0) return true;
     const uint64_t reached = FillRuns(open & at.bits, open);
@@ -140,28 +155,27 @@ class PeakFlood {
     const T* row = image_.Row(at.y);
     const uint64_t bits =
         TestWord(d, at.word, [=](int x) HWY_ATTR { return hn::Load(d, row + x) > hn::Set(d, static_cast<T>(level)); });
-    return at.word + 1 < touched_.words_per_row() ? bits : bits & touched_.LastWordBits();
+    return at.word + 1 < maxima_.words_per_row() ? bits : bits & maxima_.LastWordBits();
   }
 
   const Plane<T>& image_;
   int h_;
   int top_ = 0;
-  Mask flooded_;  // by earlier floods
-  Mask touched_;  // by those or by this one
-  std::vector<Pixels> wet_;
+  Plane<Marks> marks_;       // transposed, so that a small flood's share a cache line
+  std::vector<Pixels> wet_;  // the maxima so far, and then this flood
+  Mask maxima_;
 };
 
 template <class T>
 Mask FloodPeaks(const Plane<T>& image, T h) {
-  Mask maxima(image.size());
-  if (h == std::numeric_limits<T>::max()) return maxima;
+  if (h == std::numeric_limits<T>::max()) return Mask(image.size());
   const std::vector<Candidate> starts = CandidatesHighestFirst(image, h);
   PeakFlood<T> flood(image, h);
   for (size_t i = 0; i < starts.size(); ++i) {
     flood.Expect(starts[std::min(i + 6, starts.size() - 1)].place);
-    flood.From(starts[i], maxima);
+    flood.From(starts[i]);
   }
-  return maxima;
+  return flood.Finish();
 }
 
 }  // namespace slidemill::cpu::HWY_NAMESPACE

@@ -15,7 +15,8 @@ namespace slidemill::cpu::HWY_NAMESPACE {
 
 // A disk is a row of vertical chords (Urbach and Wilkinson). For each output row, the first pass takes the
 // extreme over every chord length, each from the one before. The second picks one chord from each column.
-// Both work on two vectors at once. A stretch is so short that its chords stay in the first-level cache.
+// Both work on two rows at once, whose chords differ only at their ends. A stretch of them stays in the first-level
+// cache.
 template <class T, bool kDilate>
 class ChordFilter {
  public:
@@ -23,24 +24,26 @@ class ChordFilter {
       : image_(image),
         reach_(disk.reach()),
         margin_(RoundUp(reach_, kAlignment)),
-        chords_({kStretch + 2 * margin_ + kGroupSlack, reach_ + 1}),
+        lower_(kStretch + 2 * margin_ + kGroupSlack),
+        chords_({2 * lower_, reach_ + 1}),
         ends_(reach_ + 1) {
     for (int dx = -reach_; dx <= reach_; ++dx) picks_.push_back(chords_.Row(disk.HalfChord(dx)) + margin_ + dx);
   }
 
+  // A last row on its own is written twice.
   void Run(int y0, int y1, Plane<T>& out) {
-    for (int y = y0; y < y1; ++y) {
+    for (int y = y0; y < y1; y += 2) {
       for (int x0 = 0; x0 < image_.width(); x0 += kStretch) {
         const int x1 = std::min(x0 + kStretch, image_.width());
         MeasureChords(y, x0 - margin_, x1 + reach_);
-        PickChords(x1 - x0, out.Row(y) + x0);
+        PickChords(x1 - x0, out.Row(y) + x0, out.Row(std::min(y + 1, y1 - 1)) + x0);
       }
     }
   }
 
  private:
   using Vector = hn::Vec<Full<T>>;
-  static constexpr int kStretch = 1152 / sizeof(T);
+  static constexpr int kStretch = 768 / sizeof(T);
   static constexpr int kAlignment = BufferPool::kAlignment / sizeof(T);
   static constexpr int kGroupSlack = 2 * Plane<T>::kSlack;
   static constexpr T kNeutral = kDilate ? 0 : std::numeric_limits<T>::max();
@@ -52,50 +55,54 @@ class ChordFilter {
     const Full<T> d;
     const int first = std::max(left, 0);
     const int count = std::min(right, image_.width()) - first;
-    const int lanes = LanesOf(d);
     const int reach = reach_;
     const ptrdiff_t stride = chords_.stride();
     std::array<const T*, 2>* const ends = ends_.data();
-    for (int k = 0; k <= reach; ++k) ends[k] = {image_.ClampedRow(y - k) + first, image_.ClampedRow(y + k) + first};
-    T* const shortest = chords_.Row(0) + first - left;
-    for (int x = 0; x < count; x += 2 * lanes) {
-      Vector one = hn::Set(d, kNeutral);
-      Vector other = one;
+    for (int k = 0; k <= reach; ++k) ends[k] = {image_.ClampedRow(y - k) + first, image_.ClampedRow(y + 1 + k) + first};
+    T* const upper = chords_.Row(0) + first - left;
+    T* const lower = upper + lower_;
+    for (int x = 0; x < count; x += 2 * LanesOf(d)) {
+      std::array shared{hn::Set(d, kNeutral), hn::Set(d, kNeutral)};
       for (int k = 0; k <= reach; ++k) {
         const auto [above, below] = ends[k];
-        one = Best(one, Best(hn::Load(d, above + x), hn::Load(d, below + x)));
-        other = Best(other, Best(hn::Load(d, above + x + lanes), hn::Load(d, below + x + lanes)));
-        hn::Store(one, d, shortest + k * stride + x);
-        hn::Store(other, d, shortest + k * stride + x + lanes);
+        for (int i = 0, at = x; i < 2; ++i, at += LanesOf(d)) {
+          const Vector upper_chord = Best(shared[i], hn::Load(d, above + at));
+          const Vector lower_chord = Best(shared[i], hn::Load(d, below + at));
+          hn::Store(upper_chord, d, upper + k * stride + at);
+          hn::Store(lower_chord, d, lower + k * stride + at);
+          shared[i] = Best(upper_chord, lower_chord);
+        }
       }
     }
     if (count == right - left) return;
     for (int k = 0; k <= reach; ++k) {
-      std::fill_n(chords_.Row(k), first - left, kNeutral);
-      std::fill(chords_.Row(k) + first - left + count, chords_.Row(k) + right - left, kNeutral);
+      for (T* row : {chords_.Row(k), chords_.Row(k) + lower_}) {
+        std::fill_n(row, first - left, kNeutral);
+        std::fill(row + first - left + count, row + right - left, kNeutral);
+      }
     }
   }
 
-  void PickChords(int count, T* out) const {
+  void PickChords(int count, T* upper, T* lower) const {
     const Full<T> d;
     const int lanes = LanesOf(d);
+    const std::array<ptrdiff_t, 4> offsets{0, lanes, lower_, lower_ + lanes};
     for (int x = 0; x < count; x += 2 * lanes) {
-      Vector first = hn::Set(d, kNeutral);
-      Vector second = first;
+      std::array<Vector, 4> best;
+      best.fill(hn::Set(d, kNeutral));
       for (const T* pick : picks_) {
-        first = Best(first, hn::LoadU(d, pick + x));
-        second = Best(second, hn::LoadU(d, pick + x + lanes));
+        for (int i = 0; i < 4; ++i) best[i] = Best(best[i], hn::LoadU(d, pick + x + offsets[i]));
       }
-      hn::Store(first, d, out + x);
-      hn::Store(second, d, out + x + lanes);
+      for (int i = 3; i >= 0; --i) hn::Store(best[i], d, (i < 2 ? upper : lower) + x + i % 2 * lanes);
     }
   }
 
   const Plane<T>& image_;
   int reach_;
   int margin_;                                 // which keeps the first pass aligned
+  int lower_;                                  // where the lower row's chords begin, beside the upper one's
   Plane<T> chords_;                            // row k: the extreme from k above to k below
-  std::vector<std::array<const T*, 2>> ends_;  // the rows k above and k below
+  std::vector<std::array<const T*, 2>> ends_;  // the rows k above the upper one and k below the lower one
   std::vector<const T*> picks_;
 };
 

@@ -1,5 +1,7 @@
 #include "kernels/cpu/pointwise.h"
 
+#include <cstring>
+
 #include "core/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -108,12 +110,19 @@ template Gray8 Mix(const Gray8&, const Gray16&, const Mixture&);
 template Gray16 Mix(const Gray16&, const Gray8&, const Mixture&);
 template Gray16 Mix(const Gray16&, const Gray16&, const Mixture&);
 
+// Eight results go out as one word, which is faster than a vector's gathers.
 template <class T>
 Gray8 LookUp(const Plane<T>& image, const std::vector<uint8_t>& table) {
   Gray8 out(image.size());
   ForEachRow(out.height(), [&](int y) {
-    std::transform(image.Row(y), image.Row(y) + image.width(), out.Row(y),
-                   [entries = table.data()](T value) { return entries[value]; });
+    const uint8_t* entries = table.data();
+    const T* in = image.Row(y);
+    uint8_t* row = out.Row(y);
+    for (int x = 0, width = image.width(); x < width; x += 8) {
+      uint64_t word = 0;
+      for (int i = 0; i < 8; ++i) word |= uint64_t{entries[in[x + i]]} << 8 * i;
+      std::memcpy(row + x, &word, sizeof word);
+    }
   });
   return out;
 }

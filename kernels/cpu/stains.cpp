@@ -64,8 +64,10 @@ Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* und
     ParallelFor(static_cast<int>(under->runs.size()), 4096, [&](int first, int last) {
       for (int i = first; i < last; ++i) {
         const Run& ahead = under->runs[std::min(i + kRunsAhead, last - 1)];
-        for (const Gray8& channel : image.channels) Prefetch(channel, ahead.x0, ahead.y);
-        Prefetch(out, ahead.x0, ahead.y);
+        for (const int x : {ahead.x0, ahead.x1}) {
+          for (const Gray8& channel : image.channels) Prefetch(channel, x, ahead.y);
+          Prefetch(out, x, ahead.y);
+        }
         Convert(tables, image, under->runs[i], out);
       }
     });

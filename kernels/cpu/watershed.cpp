@@ -58,20 +58,28 @@ class Flood {
   // kOpen is the highest offer of all. Cells outside the region hold a final label, of no matter which marker.
   static constexpr uint32_t kOffered = 1U << 31;
   static constexpr uint32_t kOpen = ~0U;
+  static constexpr int kGroup = 16;  // cells that are laid at once; the next run may overwrite those past a run's end
   static constexpr T kTop = std::numeric_limits<T>::max();
 
   uint32_t Index(int x, int y) const { return (y - box_.y0) * box_.width() + x - box_.x0; }
 
   void Lay(const Object& region) {
     box_ = region.box.Grown(1);
-    cells_.resize(std::max<size_t>(cells_.size(), box_.size().Area()));
+    cells_.resize(std::max<size_t>(cells_.size(), box_.size().Area() + 2 * kGroup));
     levels_.resize(cells_.size());
+    const T flip = flip_;
     for (const Run& run : region.runs) {
-      const T* pixel = image_.Row(run.y) + run.x0;
-      for (uint32_t cell = Index(run.x0, run.y), end = cell + run.length(); cell < end; ++cell) {
-        cells_[cell] = kOpen;
-        levels_[cell] = *pixel++ ^ flip_;
+      const T* pixels = image_.Row(run.y) + run.x0;
+      uint32_t* cells = &cells_[Index(run.x0, run.y)];
+      T* levels = &levels_[Index(run.x0, run.y)];
+      const int length = run.length();
+      for (int x = 0; x < length; x += kGroup) {
+        std::array<T, kGroup> group;
+        for (int i = 0; i < kGroup; ++i) group[i] = pixels[x + i] ^ flip;
+        std::ranges::copy(group, levels + x);
+        std::fill_n(cells + x, kGroup, kOpen);
       }
+      std::fill_n(cells + length, kGroup, 0);
     }
   }
 

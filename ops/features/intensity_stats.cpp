@@ -64,7 +64,10 @@ Value StatisticsOnCpu(const Call& call, const Sampling& sampling) {
   return call.With<Gray8, Gray16>(1, [&](const auto& image) {
     return MeasureEach<Samples>(objects, sampling.columns, [&](const Object& object, Samples& buffer, double* row) {
       if (&object != &objects.list.back()) {
-        for (const Run& run : (&object)[1].runs) Prefetch(image, run.x0, run.y);
+        for (const Run& run : (&object)[1].runs) {
+          Prefetch(image, run.x0, run.y);
+          Prefetch(image, run.x1, run.y);
+        }
       }
       const std::span<uint16_t> samples = cpu::TakeSamples(image, object, sampling.probe, buffer);
       sampling.Write(cpu::Summarize(samples, sampling.encoding.bins, sampling.edge), row);
