@@ -23,45 +23,47 @@ class RowBlur {
   static constexpr int kFractionBits = 16 - 8 * sizeof(T);
 
   RowBlur(const Plane<T>& image, const GaussianWeights& weights)
-      : image_(image), weights_(weights), columns_({image.width() + 2 * radius(), 1}), rows_(2 * radius() + 1) {}
+      : image_(image),
+        weights_(weights),
+        columns_({image.width() + 2 * radius(), 1}),
+        pairs_(columns_.size()),
+        rows_(2 * radius() + 1) {
+    const auto weight = [&](int k) { return k > radius() ? 0 : weights[std::abs(k)] % 65536; };
+    for (int k = -radius(); k <= radius(); k += 2)
+      weight_pairs_.push_back(static_cast<int32_t>(weight(k) | weight(k + 1) << 16));
+  }
 
   // Calls store(x, blurred) along row y, with the blurred values in 65536ths of those 16 bits.
   template <class Store>
   HWY_INLINE void Run(int y, const Store& store) {
-    const Wide d;
+    const Signed d;
+    BlurColumns(y);
+    PairColumns();
     const int width = image_.width();
     const int reach = radius();
-    const uint32_t* weights = weights_.data();
-    const uint32_t* columns = BlurColumns(y);
+    const int32_t* weights = weight_pairs_.data();
+    const int32_t* pairs = pairs_.Row(0);
+    // The centre's weight may not fit a signed half, and then counts for 65536 too little.
+    const auto lost = hn::Set(d, weights_[0] < 32768 ? 0 : -1);
     for (int x = 0; x < width; x += kVectors * LanesOf(d)) {
-      const Sums sums = Weigh(weights, reach, [=](int k) { return columns + x + k; });
-      for (int i = 0; i < kVectors; ++i) store(x + i * LanesOf(d), sums[i]);
+      const auto at = [=](int k, int i) HWY_ATTR { return hn::LoadU(d, pairs + x + k + i * LanesOf(d)); };
+      std::array<hn::Vec<Signed>, kVectors> sums;
+      for (int i = 0; i < kVectors; ++i) sums[i] = (hn::ShiftLeft<16>(at(reach, i)) & lost) ^ hn::SignBit(d);
+      for (int k = 0; k <= reach; ++k) {
+        for (int i = 0; i < kVectors; ++i) sums[i] = AddProducts(d, sums[i], at(2 * k, i), hn::Set(d, weights[k]));
+      }
+      for (int i = 0; i < kVectors; ++i) store(x + i * LanesOf(d), hn::BitCast(Wide(), sums[i]));
     }
   }
 
  private:
+  using Signed = hn::RebindToSigned<Wide>;
   // So many at once share the loading of a weight and of its rows' addresses. They fit a plane's slack.
   static constexpr int kVectors = 4;
-  using Sums = std::array<hn::Vec<Wide>, kVectors>;
-
-  // `pixels_at(k)` points to those that lie k steps away.
-  template <class PixelsAt>
-  static HWY_INLINE Sums Weigh(const uint32_t* weights, int reach, const PixelsAt& pixels_at) {
-    const Wide d;
-    Sums sums;
-    for (int i = 0; i < kVectors; ++i) sums[i] = LoadWide(d, pixels_at(0) + i * LanesOf(d)) * hn::Set(d, weights[0]);
-    for (int k = 1; k <= reach; ++k) {
-      for (int i = 0; i < kVectors; ++i) {
-        sums[i] += (LoadWide(d, pixels_at(-k) + i * LanesOf(d)) + LoadWide(d, pixels_at(k) + i * LanesOf(d))) *
-                   hn::Set(d, weights[k]);
-      }
-    }
-    return sums;
-  }
 
   int radius() const { return static_cast<int>(weights_.size()) - 1; }
 
-  const uint32_t* BlurColumns(int y) {
+  void BlurColumns(int y) {
     const Wide d;
     const int width = image_.width();
     const int reach = radius();
@@ -71,20 +73,33 @@ class RowBlur {
     uint32_t* columns = columns_.Row(0) + reach;
     constexpr int kDropped = 16 - kFractionBits;
     for (int x = 0; x < width; x += kVectors * LanesOf(d)) {
-      const Sums sums = Weigh(weights, reach, [=](int k) { return rows[k] + x; });
-      for (int i = 0; i < kVectors; ++i) {
-        hn::StoreU(hn::ShiftRight<kDropped>(sums[i] + hn::Set(d, 1U << (kDropped - 1))), d,
-                   columns + x + i * LanesOf(d));
+      const auto at = [=](int k, int i) HWY_ATTR { return LoadWide(d, rows[k] + x + i * LanesOf(d)); };
+      std::array<hn::Vec<Wide>, kVectors> sums;
+      for (int i = 0; i < kVectors; ++i) sums[i] = at(0, i) * hn::Set(d, weights[0]) + hn::Set(d, 1U << (kDropped - 1));
+      for (int k = 1; k <= reach; ++k) {
+        for (int i = 0; i < kVectors; ++i) sums[i] += (at(-k, i) + at(k, i)) * hn::Set(d, weights[k]);
       }
+      for (int i = 0; i < kVectors; ++i) hn::StoreU(hn::ShiftRight<kDropped>(sums[i]), d, columns + x + i * LanesOf(d));
     }
     std::fill_n(columns - reach, reach, columns[0]);
     std::fill_n(columns + width, reach, columns[width - 1]);
-    return columns;
+  }
+
+  void PairColumns() {
+    const Wide d;
+    const uint32_t* columns = columns_.Row(0);
+    int32_t* pairs = pairs_.Row(0);
+    for (int x = 0, width = columns_.width(); x < width; x += LanesOf(d)) {
+      const auto both = hn::Load(d, columns + x) | hn::ShiftLeft<16>(hn::LoadU(d, columns + x + 1));
+      hn::Store(hn::BitCast(Signed(), both ^ hn::Set(d, 0x80008000)), Signed(), pairs + x);
+    }
   }
 
   const Plane<T>& image_;
   const GaussianWeights& weights_;
   Plane<uint32_t> columns_;
+  Plane<int32_t> pairs_;  // each column and the next, less 32768, so that one instruction weighs both
+  std::vector<int32_t> weight_pairs_;
   std::vector<const T*> rows_;
 };
 
