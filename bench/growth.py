@@ -14,7 +14,18 @@ from pathlib import Path
 
 import numpy as np
 import openslide
-from harness import ONE_CORE, SHARED, SLIDEMILL, Run, make_slide, output_of, print_medians, run_classic, shared_tool
+from harness import (
+    ONE_CORE,
+    SHARED,
+    SLIDEMILL,
+    Run,
+    make_cohort,
+    make_slide,
+    output_of,
+    print_medians,
+    run_classic,
+    shared_tool,
+)
 
 TILE = 4096
 BLOCK = (2 * TILE, 3 * TILE, 7 * TILE, 5 * TILE)  # ten tiles: left, top, right, bottom
@@ -36,12 +47,6 @@ def make_block_slide(full: Path) -> Path:
         levels.append(replace(level, tiles=[tile if kept else glass for tile, kept in zip(level.tiles, inside)]))
     svs.write(full.with_name("block.svs"), levels, svs.aperio("AppMag = 20|MPP = 0.5"))
     return full.with_name("block.svs")
-
-
-def make_cohort(slide: Path, count: int) -> Path:
-    manifest = slide.with_name(f"cohort-{count}.csv")
-    manifest.write_text("id,path\n" + "".join(f"{i},{slide.name}\n" for i in range(count)))
-    return manifest
 
 
 def tenfold(name: str, small: Run, large: Run) -> dict[str, float]:

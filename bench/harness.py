@@ -41,6 +41,12 @@ def make_slide(folder: Path, side: int, mpp: float) -> Path:
     return path
 
 
+def make_cohort(slide: Path, count: int) -> Path:
+    manifest = slide.with_name(f"{count}-of-{slide.stem}.csv")
+    manifest.write_text("id,path\n" + "".join(f"{i},{slide.name}\n" for i in range(count)))
+    return manifest
+
+
 @dataclass
 class Run:
     seconds: float

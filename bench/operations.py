@@ -30,8 +30,9 @@ def our_seconds(image: Path) -> dict[str, float]:
 
 
 def least_seconds(work: Callable[[], object]) -> float:
+    """Like steps_bench, it repeats short work for about 20 ms."""
     first = timeit.timeit(work, number=1)
-    return first if first > 0.3 else min(timeit.repeat(work, number=1, repeat=2))
+    return first if first > 0.3 else min(timeit.repeat(work, number=1, repeat=max(2, round(0.02 / first))))
 
 
 def compare(folder: Path, side: int, rounds: int) -> None:
@@ -93,7 +94,7 @@ def try_worst_cases(folder: Path, side: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--side", type=int, default=2048)
     parser.add_argument("--worst", action="store_true")
     arguments = parser.parse_args()

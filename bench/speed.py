@@ -13,7 +13,18 @@ from pathlib import Path
 from statistics import median
 
 import matplotlib.pyplot as plot
-from harness import ONE_CORE, ROOT, Run, make_slide, output_of, print_medians, run_classic, run_pipeline, shared_tool
+from harness import (
+    ONE_CORE,
+    ROOT,
+    Run,
+    make_cohort,
+    make_slide,
+    output_of,
+    print_medians,
+    run_classic,
+    run_pipeline,
+    shared_tool,
+)
 
 SIDE = 16384
 TILES = (SIDE // 4096) ** 2
@@ -82,13 +93,13 @@ def measure_speed(folder: Path, rounds: int, chart: Path | None) -> None:
         draw_chart(work, decoding, chart)
 
 
-def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
+def measure_scaling_round(cohort: Path, twin: Path) -> dict[str, float]:
     """Two runs that share nothing show what the machine's second core is worth."""
-    one_core = run_classic(slide, launcher=ONE_CORE).seconds
-    two_threads = run_classic(slide, "--threads", 2).seconds
-    two_ranks = run_classic(slide, "--threads", 1, launcher=("mpirun", "-n", 2)).seconds
+    one_core = run_classic(cohort, launcher=ONE_CORE).seconds
+    two_threads = run_classic(cohort, "--threads", 2).seconds
+    two_ranks = run_classic(cohort, "--threads", 1, launcher=("mpirun", "-n", 2)).seconds
     with ThreadPoolExecutor() as pool:
-        runs = pool.map(lambda path, core: run_classic(path, launcher=("taskset", "-c", core)), (slide, twin), (0, 1))
+        runs = pool.map(lambda path, core: run_classic(path, launcher=("taskset", "-c", core)), (cohort, twin), (0, 1))
         apart = max(run.seconds for run in runs)
     return {
         "two threads, times as fast as one core": one_core / two_threads,
@@ -102,7 +113,10 @@ def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
 def measure_scaling(folder: Path, rounds: int) -> None:
     slide = make_slide(folder, SIDE, 0.5)
     twin = Path(shutil.copy(slide, folder / "twin.svs"))
-    print_medians([measure_scaling_round(slide, twin) for _ in range(rounds)])
+    for count in (1, 4):
+        print(f"{count} slide(s)")
+        cohorts = make_cohort(slide, count), make_cohort(twin, count)
+        print_medians([measure_scaling_round(*cohorts) for _ in range(rounds)])
 
 
 def measure_memory(folder: Path) -> None:

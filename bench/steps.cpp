@@ -9,7 +9,8 @@
 
 int main(int argc, char** argv) try {
   using namespace slidemill;
-  constexpr int kRuns = 3;  // the first fills the pool
+  constexpr int kRuns = 3;             // the first fills the pool
+  constexpr double kWarmingUp = 0.02;  // a short step needs more runs until its images are in the cache
   if (argc != 3) throw std::invalid_argument("usage: steps_bench PIPELINE IMAGE");
   const std::unique_ptr<Slide> slide = OpenSlideFile(argv[2]);
   const Size size = slide->info().size();
@@ -24,7 +25,8 @@ int main(int argc, char** argv) try {
     Call call = plan.CallOf(step, frame, values);
     call.under = nullptr;
     double least = HUGE_VAL;
-    for (int run = 0; run < kRuns; ++run) {
+    const double warm = Now() + kWarmingUp;
+    for (int run = 0; run < kRuns || Now() < warm; ++run) {
       values[step] = {};
       const double start = Now();
       values[step] = plan.steps[step].operation->on_cpu(call);
