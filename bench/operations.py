@@ -78,18 +78,21 @@ def time_pattern(pattern: Pattern, folder: Path) -> dict[str, float]:
     return our_seconds(folder / "pattern.tif")
 
 
-def try_worst_cases(folder: Path, side: int) -> None:
+def describe_growth(pairs: list[list[dict[str, float]]], name: str) -> str:
+    exponent = median(math.log(large[name] / small[name], 16) for small, large in pairs)
+    return f"{1000 * median(large[name] for _, large in pairs):10.1f}{exponent:6.2f}"
+
+
+def try_worst_cases(folder: Path, side: int, rounds: int) -> None:
     """An exponent of 1 is linear. A step that leaves the cache on the way shows more, without being worse."""
     print(f"ms at {side} x {side}, and the exponent of the growth from a sixteenth of the pixels")
-    times = [[time_pattern(draw(size), folder) for size in (side // 4, side)] for draw in PATTERNS.values()]
+    by_pattern = [
+        [[time_pattern(draw(size), folder) for size in (side // 4, side)] for _ in range(rounds)]
+        for draw in PATTERNS.values()
+    ]
     print(f"{'step':<21}" + "".join(f"{name:>16}" for name in PATTERNS))
-    for name in times[0][0]:
-        print(
-            f"{name:<21}"
-            + "".join(
-                f"{1000 * large[name]:10.1f}{math.log(large[name] / small[name], 16):6.2f}" for small, large in times
-            )
-        )
+    for name in by_pattern[0][0][0]:
+        print(f"{name:<21}" + "".join(describe_growth(pairs, name) for pairs in by_pattern))
 
 
 if __name__ == "__main__":
@@ -100,6 +103,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.worst:
-            try_worst_cases(Path(scratch), arguments.side)
+            try_worst_cases(Path(scratch), arguments.side, arguments.rounds)
         else:
             compare(Path(scratch), arguments.side, arguments.rounds)
