@@ -20,7 +20,8 @@ class Seams {
     std::function<int(const Rect&)> windows_on;  // how many of them touch an area of the reduced image
   };
 
-  explicit Seams(size_t most_bytes = 64 << 20) : most_bytes_(most_bytes) {}
+  // Before the first read.
+  void LimitTo(size_t bytes) { most_bytes_ = std::min(most_bytes_, bytes); }
 
   // Gives what ReadReduced does for level 0.
   Rgb Read(const Source& source, const Rect& window, Damage* damage);
@@ -40,7 +41,7 @@ class Seams {
   std::shared_ptr<const Rgb> Take(const std::string& id, Point origin);
   void Keep(Block block);
 
-  size_t most_bytes_;
+  size_t most_bytes_ = 64 << 20;
   mutable std::mutex mutex_;
   std::list<Block> blocks_;  // the oldest first
   size_t held_ = 0;

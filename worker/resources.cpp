@@ -79,6 +79,10 @@ int Resources::Window(int64_t bytes_per_tile) const {
   return static_cast<int>(std::clamp<int64_t>((memory - kProgramBytes) / bytes_per_tile, 1, wanted));
 }
 
+int64_t Resources::Spare(int64_t bytes_per_tile) const {
+  return std::max<int64_t>(0, memory - kProgramBytes - Window(bytes_per_tile) * bytes_per_tile);
+}
+
 std::string AllowedCores() {
   cpu_set_t allowed;
   CPU_ZERO(&allowed);

@@ -19,6 +19,8 @@ struct Resources {
   // How many tiles to work on at once: one per thread and several per accelerator, as far as memory allows,
   // and at least one.
   int Window(int64_t bytes_per_tile) const;
+  // The memory that such a window leaves.
+  int64_t Spare(int64_t bytes_per_tile) const;
 };
 
 // The cores that this process may use, as a string of '0' and '1' of a fixed length.

@@ -17,6 +17,7 @@ class SlideTasks {
   explicit SlideTasks(Job job);
 
   const Pipeline& pipeline() const { return pipeline_; }
+  void LimitSeamsTo(size_t bytes) { seams_.LimitTo(bytes); }
 
   // Adopts what an earlier run has left, or takes a new survey.
   Outcome::Result Begin(const SlideInput& input);

@@ -58,7 +58,9 @@ class Worker {
         processors_({resources.threads, resources.accelerators, resources.cores_take_operations},
                     MakeScheduler(job.scheduler, resources.threads, GuessCosts(plan_, resources.accelerators)),
                     job.keeps_trace) {
-    post_.Send(HelloFrom(resources, resources.Window(plan_.BytesPerTile(job.tile_size))));
+    const int64_t bytes_per_tile = plan_.BytesPerTile(job.tile_size);
+    tasks_.LimitSeamsTo(resources.Spare(bytes_per_tile));
+    post_.Send(HelloFrom(resources, resources.Window(bytes_per_tile)));
   }
 
   void Start(const Task& task) {

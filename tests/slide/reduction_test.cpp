@@ -112,10 +112,19 @@ TEST(Seams, KeepToTheirRoomAndStillServeTheNextTile) {
   constexpr size_t kRoom = 1 << 20;
   const FormulaSlide slide({4096, 512}, {128, 128});
   const FormulaSlide twin({4096, 512}, {128, 128});
-  Seams seams(kRoom);
+  Seams seams;
+  seams.LimitTo(kRoom);
   ExpectPlainWindows(seams, slide, twin, 1, 256);
   EXPECT_EQ(slide.decodes, 32 * 6) << "only the two rows of chunks between the rows of tiles are decoded twice";
   EXPECT_LE(seams.HeldBytes(), kRoom);
+}
+
+TEST(Seams, NeedNoRoom) {
+  const FormulaSlide slide({512, 512}, {64, 64});
+  Seams seams;
+  seams.LimitTo(0);
+  ExpectPlainWindows(seams, slide, slide, 2, 100);
+  EXPECT_EQ(seams.HeldBytes(), 0);
 }
 
 TEST(Seams, KeepSlidesApart) {

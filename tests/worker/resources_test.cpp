@@ -18,6 +18,8 @@ TEST(Resources, TheWindowIsATileForEachThreadAsFarAsMemoryAllows) {
   EXPECT_EQ((Resources{8, 4 * kGiB}).Window(kGiB), 3);
   EXPECT_EQ((Resources{8, kGiB}).Window(kGiB), 1);
   EXPECT_FALSE((Resources{8, kGiB}).Holds(kGiB));
+  EXPECT_EQ((Resources{8, 4 * kGiB}).Spare(kGiB), 960 << 20);
+  EXPECT_EQ((Resources{8, kGiB}).Spare(kGiB), 0);
 }
 
 }  // namespace
