@@ -64,7 +64,6 @@ class MaskFlood {
     const ptrdiff_t stride = grown_.stride();
     const uint64_t diagonals = diagonals_;
     uint64_t* seeds = seeds_.data();
-#pragma GCC ivdep
     for (int i = 0; i < words_; ++i) seeds[i] = Reached(grown + i, stride, diagonals) & limit[i];
   }
 

@@ -3,6 +3,8 @@
 import os
 import pty
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import drawing
 import pytest
@@ -142,11 +144,21 @@ def test_little_memory_narrows_the_window_and_then_the_tiles(slide, tmp_path):
     assert [layout(memory) for memory in ("8G", "1200M", "256M")] == [(4, 4096), (2, 4096), (1, 2048)]
 
 
+def read_until_closed(terminal):
+    shown = b""
+    with open(terminal, "rb", buffering=0) as file, suppress(OSError):
+        while piece := file.read(1 << 16):
+            shown += piece
+    return shown.decode()
+
+
 def test_a_terminal_gets_a_bar_and_a_log_gets_plain_lines(tissue_slide, tmp_path):
     flags = ("--tile-size", 64, "--threads", 1)
     ours, theirs = pty.openpty()
-    finish(start("run", "classic", tissue_slide, "-o", tmp_path / "a", *flags, stderr=theirs))
+    process = start("run", "classic", tissue_slide, "-o", tmp_path / "a", *flags, stderr=theirs)
     os.close(theirs)
-    assert re.search(r"\[#*\.*\] \d+%, 0 of 1 slides, \d+ tiles, .* left", os.read(ours, 1 << 16).decode())
-    os.close(ours)
+    with ThreadPoolExecutor() as pool:  # a terminal that nobody reads would stop a slow run
+        shown = pool.submit(read_until_closed, ours)
+        finish(process)
+    assert re.search(r"\[#*\.*\] \d+%, 0 of 1 slides, \d+ tiles, .* left", shown.result())
     assert not set("\r\033") & set(run("classic", tissue_slide, tmp_path / "b").log)
