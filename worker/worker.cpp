@@ -87,14 +87,16 @@ class Worker {
   // `chore` gives the task's result, or nothing if the task goes on.
   void StartChore(int key, const char* name, const Task& task,
                   const std::function<std::optional<Outcome::Result>()>& chore) {
-    processors_.RunChore(key, name, [this, lease = task.lease, chore] {
-      std::optional<Outcome::Result> result;
+    const auto result = std::make_shared<std::optional<Outcome::Result>>();
+    const auto run = [result, chore] {
       try {
-        result = chore();
+        *result = chore();
       } catch (...) {
-        result = FailureFrom(std::current_exception());
+        *result = FailureFrom(std::current_exception());
       }
-      if (result) post_.Send(Outcome{lease, std::move(*result)});
+    };
+    processors_.RunChore(key, name, run, [this, result, lease = task.lease] {
+      if (*result) post_.Send(Outcome{lease, std::move(**result)});
     });
   }
 

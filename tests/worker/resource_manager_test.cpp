@@ -127,6 +127,15 @@ TEST_F(ResourceManagerTest, AnErrorEndsItsOwnTileAlone) {
   EXPECT_EQ(cores.timings().at(1).Total().calls, 1) << "nothing runs on a tile that could not be read";
 }
 
+TEST_F(ResourceManagerTest, AChoresTimeIsBookedBeforeAnyoneHearsOfItsEnd) {
+  std::promise<size_t> booked;
+  ResourceManager cores({1}, MakePatsScheduler(1, GuessCosts(*plan, {})));
+  std::future<size_t> heard = booked.get_future();
+  cores.RunChore(
+      -1, "last", [] {}, [&] { booked.set_value(cores.timings().count(-1)); });
+  EXPECT_EQ(heard.get(), 1);
+}
+
 TEST_F(ResourceManagerTest, ChoresRunOnAllCoresAtOnce) {
   std::latch everyone(4);
   ResourceManager cores({3}, MakePatsScheduler(3, GuessCosts(*plan, {})));

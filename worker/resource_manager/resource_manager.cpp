@@ -57,9 +57,10 @@ void ResourceManager::RunStage(uint64_t key, int stage, StageEnded ended) {
   HandOutWork();
 }
 
-void ResourceManager::RunChore(int timing_key, std::string name, std::function<void()> chore) {
+void ResourceManager::RunChore(int timing_key, std::string name, std::function<void()> chore,
+                               std::function<void()> ended) {
   const std::lock_guard lock(mutex_);
-  chores_.push_back({timing_key, std::move(name), std::move(chore)});
+  chores_.push_back({timing_key, std::move(name), std::move(chore), std::move(ended)});
   HandOutWork();
 }
 
@@ -137,6 +138,9 @@ void ResourceManager::RunChoreOf(Seat& seat, Lock& lock) {
   lock.lock();
   sheet_.AddChore(chore.timing_key, chore.name, seat.number, start, Now() - start);
   seat.is_idle = true;
+  lock.unlock();
+  chore.ended();
+  lock.lock();
 }
 
 // After a failure the stage's other tasks still pass through here, but do nothing.

@@ -32,7 +32,9 @@ class ResourceManager {
   // A tile's stages are run in order, each after the one before has ended. The last includes the record.
   void RunStage(uint64_t key, int stage, StageEnded ended);
   // Gives a core to work that is no operation, such as a survey. It goes ahead of the operations.
-  void RunChore(int timing_key, std::string name, std::function<void()> chore);
+  // `ended` is called once its time is booked.
+  void RunChore(
+      int timing_key, std::string name, std::function<void()> chore, std::function<void()> ended = [] {});
 
   Timings timings() const;
   // What has run since the last call, if a trace is kept.
@@ -54,6 +56,7 @@ class ResourceManager {
     int timing_key;
     std::string name;
     std::function<void()> run;
+    std::function<void()> ended;
   };
   // A thread. A core has one, and an accelerator one for each task that it can hold.
   struct Seat {
