@@ -55,7 +55,7 @@ HWY_INLINE size_t CountBelow(Samples samples, int bound) {
   const Full<uint16_t> d;
   size_t count = 0;
   for (size_t i = 0; i < samples.size(); i += hn::Lanes(d)) {
-    count += hn::CountTrue(d, hn::LoadU(d, &samples[i]) < hn::Set(d, static_cast<uint16_t>(bound)));
+    count += std::popcount(BitsOf(d, hn::LoadU(d, &samples[i]) < hn::Set(d, static_cast<uint16_t>(bound))));
   }
   return count;
 }

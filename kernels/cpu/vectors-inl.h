@@ -62,12 +62,15 @@ HWY_INLINE hn::Vec<D> AddProducts([[maybe_unused]] D d, hn::Vec<D> sum, hn::Vec<
 #endif
 }
 
-// Lane i becomes bit i.
+// Lane i becomes bit i. The empty asm keeps the widening apart from the comparison. Where GCC 12 joins them, it may
+// spill an AVX-512 mask at its own width and load it back with the stack's bytes beside it: GCC bug 117159.
 template <class D>
 HWY_INLINE uint64_t BitsOf(D d, hn::Mask<D> lanes) {
   uint64_t bits = 0;
   hn::StoreMaskBits(d, lanes, reinterpret_cast<uint8_t*>(&bits));
-  return bits;
+  auto narrow = static_cast<hwy::UnsignedFromSize<(hn::MaxLanes(D()) + 7) / 8>>(bits);
+  asm("" : "+r"(narrow));
+  return narrow;
 }
 
 // Bit i becomes lane i.
