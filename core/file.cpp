@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <system_error>
+#include <thread>
 
 #include "core/error.h"
 
@@ -28,6 +29,24 @@ void WriteAll(const Descriptor& file, std::string_view bytes, const Path& path) 
   }
 }
 
+// `attempt` is a call of read or pread. A network file system may fail once and then recover.
+template <class Attempt>
+ssize_t ReadPatiently(const Attempt& attempt) {
+  constexpr int kMostFailures = 3;
+  constexpr std::chrono::milliseconds kPause(20);
+  for (int failures = 0;;) {
+    const ssize_t count = attempt();
+    if (count >= 0) return count;
+    if (errno == EINTR) continue;
+    if (errno != EIO || ++failures == kMostFailures) return count;
+    std::this_thread::sleep_for(failures * kPause);
+  }
+}
+
+std::string FormatChecksum(uint64_t size, const Hasher& hasher) {
+  return fmt::format("{}:{:016x}", size, hasher.Digest());
+}
+
 // Network file systems report a full disk as late as this.
 void Close(Descriptor& file, const Path& path) {
   if (close(file.Release()) != 0 && errno != EINTR) FailToWrite(path);
@@ -46,7 +65,7 @@ InputFile::InputFile(Path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status {};
   if (!descriptor_.IsOpen() || fstat(descriptor_.get(), &status) != 0) {
-    throw SlideError("cannot open {}: {}", path_.string(), DescribeErrno());
+    throw ReadError("cannot open {}: {}", path_.string(), DescribeErrno());
   }
   if (!S_ISREG(status.st_mode)) throw SlideError("{} is not a regular file", path_.string());
   size_ = status.st_size;
@@ -55,11 +74,12 @@ InputFile::InputFile(Path path)
 size_t InputFile::ReadAt(uint64_t offset, std::span<char> bytes) const {
   size_t done = 0;
   while (done < bytes.size() && offset < size_) {
-    const ssize_t count =
-        pread(descriptor_.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+    const ssize_t count = ReadPatiently([&] {
+      return pread(descriptor_.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+    });
     if (count == 0) break;
-    if (count < 0 && errno != EINTR) throw SlideError("cannot read {}: {}", path_.string(), DescribeErrno());
-    if (count > 0) done += count;
+    if (count < 0) throw ReadError("cannot read {}: {}", path_.string(), DescribeErrno());
+    done += count;
   }
   return done;
 }
@@ -79,9 +99,9 @@ std::string ReadUserFile(const Path& path, size_t limit) {
   if (!file.IsOpen()) throw UsageError("cannot open {}: {}", path.string(), DescribeErrno());
   std::string bytes;
   std::array<char, 16 << 10> piece{};
-  for (ssize_t count = 0; (count = read(file.get(), piece.data(), piece.size())) != 0;) {
-    if (count < 0 && errno != EINTR) throw UsageError("cannot read {}: {}", path.string(), DescribeErrno());
-    if (count > 0) bytes.append(piece.data(), count);
+  while (const ssize_t count = ReadPatiently([&] { return read(file.get(), piece.data(), piece.size()); })) {
+    if (count < 0) throw UsageError("cannot read {}: {}", path.string(), DescribeErrno());
+    bytes.append(piece.data(), count);
     if (bytes.size() > limit) throw UsageError("{} is larger than the limit of {} MiB", path.string(), limit >> 20);
   }
   return bytes;
@@ -91,6 +111,24 @@ std::optional<std::string> ReadIfPresent(const Path& path) {
   if (access(path.c_str(), F_OK) != 0) return std::nullopt;
   const InputFile file(path);
   return file.ReadAt(0, file.size());
+}
+
+std::string ChecksumOfFile(const Path& path) {
+  constexpr size_t kPiece = 256 << 10;
+  const InputFile file(path);
+  Hasher hasher;
+  for (uint64_t offset = 0; offset < file.size(); offset += kPiece) hasher.Add(file.ReadAt(offset, kPiece));
+  return FormatChecksum(file.size(), hasher);
+}
+
+bool IsOccupied(const Path& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size > 0);
+}
+
+bool FileStartsWith(const Path& path, std::string_view start) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(path, absent) && InputFile(path).ReadAt(0, start.size()) == start;
 }
 
 void MakeFolder(const Path& path) {
@@ -126,12 +164,14 @@ DraftFile::~DraftFile() {
 void DraftFile::RemoveLeftovers(const Path& folder) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
-    if (entry.path().filename().string().starts_with(kDraftPrefix)) unlink(entry.path().c_str());
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kDraftPrefix) && IsUniqueName(name.substr(kDraftPrefix.size()))) unlink(entry.path().c_str());
   }
 }
 
 void DraftFile::Flush() {
   WriteAll(descriptor_, pending_, final_path_);
+  hasher_.Add(pending_);
   written_ += std::ssize(pending_);
   pending_.clear();
   // The disk works while we do, which leaves little for Publish to wait for. Pages that it has taken are
@@ -142,6 +182,12 @@ void DraftFile::Flush() {
     if (older >= 0) posix_fadvise(descriptor_.get(), older, 2 * kWritebackStep, POSIX_FADV_DONTNEED);
     sent_to_disk_ = written_;
   }
+}
+
+// What a library has written through the descriptor must be read back.
+std::string DraftFile::Checksum() {
+  Flush();
+  return written_ > 0 ? FormatChecksum(written_, hasher_) : ChecksumOfFile(draft_path_);
 }
 
 void DraftFile::Publish(Safety safety) {
@@ -162,6 +208,10 @@ std::string UniqueName() {
   uint64_t bits = 0;
   if (getentropy(&bits, sizeof bits) != 0) throw OutputError("the system gives no random numbers: {}", DescribeErrno());
   return fmt::format("{:016x}", bits);
+}
+
+bool IsUniqueName(std::string_view text) {
+  return text.size() == 16 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 }  // namespace slidemill

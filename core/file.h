@@ -9,6 +9,9 @@
 #include <string_view>
 #include <utility>
 
+#include "core/error.h"
+#include "core/hash.h"
+
 namespace slidemill {
 
 using Path = std::filesystem::path;
@@ -32,6 +35,12 @@ class Descriptor {
 
  private:
   int number_;
+};
+
+// The system could not deliver a file's bytes, even when asked again. That says nothing about what the file holds,
+// so it must never pass for damage or for the absence of something.
+class ReadError : public SlideError {
+  using SlideError::SlideError;
 };
 
 // A regular file that any number of threads may read. Throws SlideError.
@@ -58,6 +67,15 @@ std::string ReadUserFile(const Path& path, size_t limit);
 
 // A file of our own, or nothing if it does not exist.
 std::optional<std::string> ReadIfPresent(const Path& path);
+
+// The size and a hash of all the bytes. Throws SlideError.
+std::string ChecksumOfFile(const Path& path);
+
+// Whether a file written there would replace anything that has contents: an empty file has none.
+bool IsOccupied(const Path& path);
+
+// Whether it is a regular file that begins so. Throws ReadError.
+bool FileStartsWith(const Path& path, std::string_view start);
 
 // The functions below throw OutputError.
 
@@ -88,6 +106,8 @@ class DraftFile {
     pending_ += bytes;
     if (pending_.size() >= kBufferSize) Flush();
   }
+  // What ChecksumOfFile will give, if nothing more is written.
+  std::string Checksum();
   void Publish(Safety safety = Safety::kDurable);
 
  private:
@@ -99,6 +119,7 @@ class DraftFile {
   Path draft_path_;
   Descriptor descriptor_;
   std::string pending_;
+  Hasher hasher_;
   int64_t written_ = 0;
   int64_t sent_to_disk_ = 0;
 };
@@ -107,6 +128,7 @@ void PublishFile(const Path& path, std::string_view bytes, DraftFile::Safety saf
 
 // Sixteen hexadecimal digits that no other call, in any process, returns.
 std::string UniqueName();
+bool IsUniqueName(std::string_view text);
 
 // A name for a folder that is removed, with all that it holds, when this goes.
 struct ScratchFolder {

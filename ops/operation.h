@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -127,6 +128,9 @@ struct Operation {
   std::string summary;
   std::vector<Port> inputs;
   std::vector<Parameter> parameters;
+  // Raise it with any change that alters a result. It is part of the fingerprint of every pipeline that uses the
+  // operation, so tiles from before the change are never resumed.
+  int version = 1;
 
   // The result's type. By default, the first input's. Throws UsageError if the signature makes no sense.
   std::function<Type(const Signature&)> output = [](const Signature& step) { return step.input_types[0]; };
@@ -146,6 +150,9 @@ struct Operation {
   bool works_under_objects = false;
   // Whether the labels that its objects came from follow its inputs, so that it sees those of other tiles too.
   bool sees_neighbours = false;
+  // The input whose connected regions, if it is a mask, the operation must see whole, unless it has a reach.
+  // A run warns where a tile's window cuts one.
+  std::optional<size_t> clump_input;
 
   // How many cores a GPU is taken to be worth, until that has been measured.
   double speedup = 12;

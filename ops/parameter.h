@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct Parameter {
   double least = 0;
   double most = std::numeric_limits<double>::infinity();
   std::vector<std::string> words;  // which may stand in place of a number
+  // For a file, gives the built-in bytes that one of `words` stands for. Their hash joins the pipeline's fingerprint.
+  std::string_view (*built_in)(std::string_view word) = nullptr;
 
   Parameter Default(std::string text) && {
     fallback = std::move(text);
@@ -49,6 +52,10 @@ struct Parameter {
   }
   Parameter Or(std::vector<std::string> choices) && {
     words = std::move(choices);
+    return std::move(*this);
+  }
+  Parameter BuiltIn(std::string_view (*bytes_of)(std::string_view word)) && {
+    built_in = bytes_of;
     return std::move(*this);
   }
 };

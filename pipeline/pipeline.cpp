@@ -5,11 +5,18 @@
 #include <nlohmann/json.hpp>
 
 #include "core/hash.h"
+#include "ops/catalog.h"
 
 namespace slidemill {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+// As `Operation::version`, for what all pipelines share: reading, the survey and the text of the files.
+constexpr int kEngineVersion = 1;
+
+// Stored fingerprints without a hash of the built-in weights stand for the weights with this hash.
+constexpr uint64_t kFirstWeights = 0x712a2c7fc94528d7;
 
 Json ToJson(const Setting& setting) {
   if (const auto* word = std::get_if<std::string>(&setting)) return *word;
@@ -28,6 +35,24 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   for (const auto& [name, setting] : step.settings) json[name] = ToJson(setting.value);
   if (!step.name.empty()) json["out"] = step.name;
   return json;
+}
+
+// A first version adds nothing, so the fingerprints that are stored for it still hold.
+std::string VersionLine(std::string_view name, int version) {
+  return version == 1 ? "" : fmt::format("\n{} {}", name, version);
+}
+
+std::string DescribeVersions(const Pipeline::Step& step) {
+  std::string lines = VersionLine(step.operation->name, step.operation->version);
+  for (const Parameter& parameter : step.operation->parameters) {
+    const auto setting = step.settings.find(parameter.name);
+    if (parameter.built_in == nullptr || setting == step.settings.end()) continue;
+    const auto* word = std::get_if<std::string>(&setting->second.value);
+    if (word == nullptr) continue;
+    const uint64_t hash = Hash(parameter.built_in(*word));
+    if (hash != kFirstWeights) lines += fmt::format("\n{} {:016x}", *word, hash);
+  }
+  return lines;
 }
 
 }  // namespace
@@ -61,6 +86,11 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string FingerprintOf(const Pipeline& pipeline) { return fmt::format("{:016x}", Hash(DescribeAsJson(pipeline))); }
+std::string FingerprintOf(const Pipeline& pipeline) {
+  std::string text = DescribeAsJson(pipeline) + VersionLine("engine", kEngineVersion);
+  if (pipeline.objects != kNoStep) text += VersionLine(kOwnObjects.name, kOwnObjects.version);
+  for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) text += DescribeVersions(step);
+  return fmt::format("{:016x}", Hash(text));
+}
 
 }  // namespace slidemill

@@ -83,7 +83,8 @@ Pipeline LoadPipeline(const PipelineSource& source);
 // the tile size and the placements, so two pipelines with one description give the same bytes. A file that a step
 // names stands there as a hash of its contents.
 std::string DescribeAsJson(const Pipeline& pipeline);
-// A hash of that. It is stored with results, so a key that is added later may show only where it is not its default.
+// A hash of that, of the versions of its operations, and of the built-in files that it names. It is stored with
+// results, so a key that is added later may show only where it is not its default.
 std::string FingerprintOf(const Pipeline& pipeline);
 
 }  // namespace slidemill

@@ -90,6 +90,17 @@ int LongestReach(const Plan& plan) {
   return *std::ranges::max_element(reach);
 }
 
+std::vector<int> MasksOfClumps(const Plan& plan) {
+  std::vector<int> masks;
+  for (const Plan::Step& step : std::span(plan.steps).subspan(1)) {
+    const Operation& operation = *step.operation;
+    if (!operation.clump_input || operation.reach(step.signature.args) > 0) continue;
+    const int input = step.inputs[*operation.clump_input];
+    if (plan.steps[input].type.kind == Kind::kMask && std::ranges::count(masks, input) == 0) masks.push_back(input);
+  }
+  return masks;
+}
+
 }  // namespace
 
 Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale) {
@@ -127,6 +138,7 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
     step.needs = step.inputs;
     if (step.under_objects) step.needs.push_back(plan.objects);
   }
+  plan.clumps = MasksOfClumps(plan);
   const bool has_regions = std::ranges::any_of(
       plan.steps, [](const Plan::Step& step) { return Includes(Kind::kMask | Kind::kLabels, step.type.kind); });
   plan.halo = LongestReach(plan) + (has_regions ? plan.max_object_size : 0);
@@ -142,6 +154,7 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
 std::vector<int> Plan::Results() const {
   std::vector<int> results = features;
   results.insert(results.end(), {objects, image, image != kNoStep ? 0 : kNoStep});
+  results.insert(results.end(), clumps.begin(), clumps.end());
   std::erase(results, kNoStep);
   return results;
 }

@@ -36,6 +36,7 @@ struct Plan {
   int objects = kNoStep;        // the step that gives the tile's own objects
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
+  std::vector<int> clumps;      // the masks whose connected regions some step must see whole
 
   // Whether the objects are the imported labels as they are, so that the large ones get rows too.
   bool ReportsImportedLabels() const { return labels != kNoStep && objects == labels + 1; }

@@ -29,7 +29,7 @@ void CountInBins(const TileTable& table, const Plan& plan, Digest::Counts& by_bi
 void KeepRunsIn(const Rect& crop, const TileTable& table, std::vector<Run>& runs) {
   for (const TileTable::Row& row : table.rows()) {
     if (row.object == nullptr || row.object->box.Intersection(crop).empty()) continue;
-    const uint32_t label = 1 + (row.anchor.y % 32768 << 16 | row.anchor.x % 65536);
+    const uint32_t label = 1 + static_cast<uint32_t>(row.anchor.y % 32768 << 16 | row.anchor.x % 65536);
     for (const Run& run : row.object->runs) {
       const Rect part = run.box().Intersection(crop).Moved(-crop.origin());
       if (!part.empty()) runs.push_back({part.y0, part.x0, part.x1, label});

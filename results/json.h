@@ -28,6 +28,9 @@ inline std::string Dump(const Json& json, int indent = 2) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+// The text, with the same replacements.
+inline std::string AsUtf8(const std::string& text) { return Json::parse(Dump(text)); }
+
 // Throws for anything but a whole number, where get<T>() would cast a huge real with undefined behaviour.
 template <class T>
 T Count(const Json& json) {

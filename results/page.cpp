@@ -5,6 +5,7 @@
 
 #include "core/embedded_text.h"
 #include "core/error.h"
+#include "results/json.h"
 
 namespace slidemill {
 namespace {
@@ -28,7 +29,7 @@ constexpr const char* kHead = R"(<meta name="viewport" content="width=device-wid
 
 std::string EscapeHtml(std::string_view text) {
   std::string html;
-  for (const char letter : text) {
+  for (const char letter : AsUtf8(std::string(text))) {
     std::string_view("&<>\"'").find(letter) == std::string_view::npos ? html += letter
                                                                       : html += fmt::format("&#{};", +letter);
   }

@@ -5,8 +5,10 @@
 #include <cmath>
 #include "core/parallel.h"
 #include "results/bytes.h"
+#include "results/clumps.h"
 #include "results/digest.h"
 #include "results/fidelity.h"
+#include "results/json.h"
 #include "results/numbers.h"
 #include "results/outline.h"
 #include "results/pyramid.h"
@@ -66,8 +68,13 @@ struct TileLayout {
         std::ranges::find_if(columns, [](const Column& column) { return !column.classes.empty(); }) - columns.begin();
     for (const auto& [name, color] :
          class_column < columns.size() ? columns[class_column].classes : std::vector<Column::Class>()) {
-      class_texts.push_back(
-          fmt::format(R"("classification":{{"name":"{}","color":[{},{},{}]}},)", name, color[0], color[1], color[2]));
+      class_texts.push_back(fmt::format(R"("classification":{{"name":{},"color":[{},{},{}]}},)", Trim(Dump(name)),
+                                        color[0], color[1], color[2]));
+      properties_room = std::max(properties_room, kPropertiesRoom + class_texts.back().size());
+    }
+    for (const Column& column : columns) {
+      std::vector<std::string>& cells = class_cells.emplace_back();
+      for (const Column::Class& one : column.classes) row_room += cells.emplace_back(TextCell(one.name)).size();
     }
     for (int x = frame.window.x0; x <= frame.window.x1; ++x) x_texts.Add("[", InQuPath({x, 0}).x, ",");
     for (int y = frame.window.y0; y <= frame.window.y1; ++y) y_texts.Add("", InQuPath({0, y}).y, "],");
@@ -83,7 +90,10 @@ struct TileLayout {
   std::string area_name;
   std::vector<std::string> row_ends;  // by region
   size_t class_column;
-  std::vector<std::string> class_texts;  // none without such a column
+  std::vector<std::string> class_texts;               // none without such a column
+  std::vector<std::vector<std::string>> class_cells;  // by column, then by class
+  size_t row_room = (columns.size() + 4) * kNumberRoom;
+  size_t properties_room = kPropertiesRoom;
   CoordinateTexts x_texts;
   CoordinateTexts y_texts;
 };
@@ -125,18 +135,20 @@ class ObjectWriter {
   // All that follows the id.
   char* WriteRow(const Row& row) {
     const std::string& end = layout_.row_ends[row.region];
-    char* out = Room((cells_.size() + 4) * kNumberRoom + end.size());
+    char* out = Room(layout_.row_room + end.size());
     out = WriteHundredths(Write(out, ","), row.centroid.x);
     out = WriteHundredths(Write(out, ","), row.centroid.y);
     if (layout_.has_source_ids) *out++ = ',';
     if (row.source_id != 0) out = std::to_chars(out, out + kNumberRoom, row.source_id).ptr;
-    for (size_t i = 0; i < cells_.size(); ++i) out = WriteCell(Write(out, ","), layout_.columns[i], cells_[i]);
+    for (size_t i = 0; i < cells_.size(); ++i) out = WriteCell(Write(out, ","), i);
     return Write(out, end);
   }
 
-  static char* WriteCell(char* out, const Column& column, double value) {
+  char* WriteCell(char* out, size_t index) const {
+    const Column& column = layout_.columns[index];
+    const double value = cells_[index];
     if (std::isnan(value)) return out;
-    if (!column.classes.empty()) return Write(out, column.classes[static_cast<size_t>(value)].name);
+    if (!column.classes.empty()) return Write(out, layout_.class_cells[index][static_cast<size_t>(value)]);
     return column.dimension == kPosition ? std::to_chars(out, out + kNumberRoom, static_cast<int>(value)).ptr
                                          : WriteSignificant(out, value);
   }
@@ -146,8 +158,8 @@ class ObjectWriter {
   char* WriteOutline(const Object& object) {
     const Outline& outline = tracer_.Trace(object);
     const bool is_multiple = std::ranges::count(outline.rings, true, &Outline::Ring::is_shell) > 1;
-    char* out =
-        Room(kPropertiesRoom + 2 * CoordinateTexts::kRoom * (outline.corners.size() + 2 * outline.rings.size()));
+    char* out = Room(layout_.properties_room +
+                     2 * CoordinateTexts::kRoom * (outline.corners.size() + 2 * outline.rings.size()));
     out = Write(out, is_multiple ? R"("MultiPolygon","coordinates":[[)" : R"("Polygon","coordinates":[)");
     for (const Outline::Ring& ring : outline.rings) {
       if (ring.is_shell && ring.first > 0) out = Write(out - 1, "],[");
@@ -161,7 +173,7 @@ class ObjectWriter {
   char* WriteBox(const Rect& box) {
     const Point first = layout_.InQuPath({box.x0, box.y0});
     const Point last = layout_.InQuPath({box.x1, box.y1});
-    return fmt::format_to(Room(2 * kPropertiesRoom),
+    return fmt::format_to(Room(kPropertiesRoom + layout_.properties_room),
                           R"("Polygon","coordinates":[[[{0},{1}],[{2},{1}],[{2},{3}],[{0},{3}],[{0},{1}]]])", first.x,
                           first.y, last.x, last.y);
   }
@@ -224,7 +236,7 @@ Tally AddObjectsToRecord(const TileLayout& layout, const std::vector<Output>& ou
 
 std::string TableHeader(const Plan& plan, const Survey& survey) {
   std::string header = plan.labels != kNoStep ? "id,x,y,source_id" : "id,x,y";
-  for (const Column& column : plan.columns) header += "," + ColumnName(column, plan.scale);
+  for (const Column& column : plan.columns) header += "," + TextCell(ColumnName(column, plan.scale));
   return header + (survey.regions.empty() ? "\n" : ",region,region_class\n");
 }
 
@@ -243,6 +255,10 @@ TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const Fr
     tally.Add(AddObjectsToRecord({plan, survey, frame, table}, of_objects, record));
     tally.oversize_pixels += std::get<Objects>(values[plan.objects]).oversize_area;
     record.sections[kDigestSection] = {Digest::Of(table, plan, survey, frame).Encode()};
+  }
+  if (const int64_t pixels = PixelsOfCutClumps(plan, frame, values); pixels > 0) {
+    tally.counts.resize(plan.steps.size());
+    tally.counts[plan.clumps[0]] = {pixels};
   }
   record.sections[kTallySection] = {tally.Encode()};
   return record;

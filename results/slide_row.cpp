@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "results/numbers.h"
+#include "results/json.h"
 
 namespace slidemill {
 namespace {
@@ -19,10 +19,14 @@ std::string NumberCell(std::optional<double> number) {
 }  // namespace
 
 std::string TextCell(std::string_view text) {
-  std::string cell = LooksLikeFormula(text) ? "'" : "";
+  std::string cell = LooksLikeFormula(text) && !IsOnlySigns(text) ? "'" : "";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   // Where the list separator is a semicolon or a tab, an unquoted one would begin a new cell.
   return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
+
+bool IsOnlySigns(std::string_view text) {
+  return text.find_first_of("+-") != std::string_view::npos && text.find_first_not_of("+-/ ") == std::string_view::npos;
 }
 
 bool LooksLikeFormula(std::string_view text) {
@@ -64,7 +68,7 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
       cells.push_back(row.scores.contains(name) ? NumberCell(row.scores.at(name)) : "");
     table += Join(cells, ",") + "\n";
   }
-  return table;
+  return AsUtf8(table);
 }
 
 }  // namespace slidemill

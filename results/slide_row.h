@@ -82,5 +82,7 @@ std::string TextCell(std::string_view text);
 
 // Whether a spreadsheet would take the text for a formula. A number never is one.
 bool LooksLikeFormula(std::string_view text);
+// Whether the text is like "+", "++" or "+/-". Those are grades, and leave a spreadsheet nothing to compute.
+bool IsOnlySigns(std::string_view text);
 
 }  // namespace slidemill

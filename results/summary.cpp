@@ -32,6 +32,12 @@ std::vector<std::string> Warnings(const Survey& survey, const Plan& plan, const 
                                    DescribeArea(static_cast<double>(tally.oversize_pixels), survey.scale),
                                    plan.max_object_size));
   }
+  if (!plan.clumps.empty() && plan.clumps[0] < std::ssize(tally.counts) && !tally.counts[plan.clumps[0]].empty()) {
+    warnings.push_back(fmt::format(
+        "{} lie in clumps that do not fit a tile's halo, so the results there may depend on the tile size; a larger "
+        "max_object_size widens the halo",
+        DescribeArea(static_cast<double>(tally.counts[plan.clumps[0]][0]), survey.scale)));
+  }
   return warnings;
 }
 
@@ -105,7 +111,7 @@ Json ToJson(const Figures& figures) {
 void AddFigures(const Plan& plan, const Tally& tally, Json& json) {
   for (size_t step = 0; step < std::min(plan.steps.size(), tally.counts.size()); ++step) {
     const Counts& counts = tally.counts[step];
-    if (counts.empty()) continue;
+    if (counts.empty() || (step > 0 && !plan.steps[step].operation->summarize)) continue;
     if (step > 0) {
       json["steps"][plan.steps[step].name] = ToJson(plan.steps[step].operation->summarize(counts));
     } else if (PixelsCompared(counts) == plan.scale.AnalysisSize().Area()) {

@@ -42,6 +42,7 @@ extern const Operation kNetwork{
     .inputs = {{"image", Kind::kRgb}},
     .parameters = {File("model", "From training/train.py. `monuseg` is built in, for H&E at about 0.5 um per pixel")
                        .Or({"monuseg"})
+                       .BuiltIn([](std::string_view /*word*/) { return BuiltInModel(); })
                        .Default("monuseg")},
     .output = CheckedMaps,
     .reach = [](const Arguments& args) { return NetworkOf(args).Reach(); },

@@ -31,6 +31,7 @@ extern const Operation kWatershed{
                        .Default("peaks"),
                    ConnectivityParameter()},
     .output = Always(Kind::kLabels),
+    .clump_input = 2,
     .speedup = 5,
     .on_cpu = WatershedOnCpu,
     .on_device = WatershedOnDevice,

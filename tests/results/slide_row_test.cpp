@@ -16,6 +16,16 @@ TEST(SlideTable, GuardsFormulasAndLeavesNumbersAlone) {
   }
 }
 
+TEST(SlideTable, LeavesGradesAlone) {
+  for (const char* text : {"+", "-", "+++", "+/-", "- / -"}) EXPECT_EQ(TextCell(text), text);
+  for (const std::string text : {"+A1", "-=", "=", "+-1+A1"}) EXPECT_EQ(TextCell(text), "'" + text);
+}
+
+TEST(SlideTable, IsUtf8WhateverAFileIsCalled) {
+  const std::string table = FormatSlideTable({{{"a", "Pr\xe4p \u00e4\xe4"}}, {}, {{}}}, {{.message = "\xff"}});
+  EXPECT_THAT(table, testing::HasSubstr("\na,Pr\ufffdp \u00e4\ufffd,pending,,\ufffd,"));
+}
+
 TEST(SlideTable, QuotesTextAndKeepsUsersColumnsApartFromOurs) {
   const Cohort cohort{{{"a", "x, \"y\".svs"}}, {"status", "=note", "age"}, {{"alive", "=1+1"}}};
   SlideRow row{Status::kOk, 12345678};
