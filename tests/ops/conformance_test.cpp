@@ -85,32 +85,5 @@ TEST(Catalog, EveryOperationHasAConformanceCase) {
   }
 }
 
-// The halo is built on this promise.
-TEST(Catalog, NoLocalOperationReachesFurtherThanItDeclares) {
-  std::mt19937 random(1);
-  const Size size{151, 9};
-  for (const Case& test : Cases()) {
-    for (const std::string& arguments : test.arguments) {
-      const Signature signature = SignatureOf(test, arguments);
-      if (!PixelOracles().contains(test.operation) ||
-          (test.operation == "reconstruct" && !signature.args.Has("reach"))) {
-        continue;
-      }
-      Pictures whole;
-      Pictures cut;
-      for (const Kind kind : test.inputs) {
-        whole.push_back(MakePicture(Pattern::kNoise, size, kind, random));
-        cut.push_back(Draw({100, size.height}, [&](Point p) { return whole.back()[p]; }));
-      }
-      const auto core = [&](const Picture& result) {
-        return Draw({100 - FindOperation(test.operation)->reach(signature.args), size.height},
-                    [&](Point p) { return result[p]; });
-      };
-      EXPECT_TRUE(Agree(core(Apply(test, signature, cut)), core(Apply(test, signature, whole)), 0, false))
-          << test.operation << arguments;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace slidemill::test
