@@ -46,6 +46,17 @@ slidemill_library(cli PUBLIC manager worker)
 add_executable(slidemill cli/main.cpp)
 target_link_libraries(slidemill PRIVATE cli CLI11::CLI11)
 
+# cli/main.cpp says why. Clang's OpenMP reads its settings at its first use, and so needs no such care.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  find_library(static_openmp libgomp.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_CACHE)
+  if(static_openmp)
+    target_link_libraries(slidemill PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${static_openmp}> ${CMAKE_DL_LIBS})
+    target_link_options(slidemill PRIVATE LINKER:--as-needed)
+  else()
+    message(WARNING "There is no libgomp.a, so run slidemill with OMP_WAIT_POLICY=passive and OMP_PROC_BIND=false")
+  endif()
+endif()
+
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SLIDEMILL_VERSION="${PROJECT_VERSION}")
 
 include(cmake/kernels.cmake)

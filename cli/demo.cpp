@@ -22,7 +22,11 @@ int DrawDemoSlide(const Path& path) {
       tiff.WriteTile(tile, CompressColorTile(tissue.image, grid.Cell(tile)));
     tiff.EndImage();
   }
-  file.Publish();
+  if (!IsOccupied(path)) {
+    file.Publish();
+  } else if (!std::filesystem::is_regular_file(path) || ChecksumOfFile(path) != file.Checksum()) {
+    throw OutputError("{} is not the demo's slide, and would be replaced", path.string());
+  }
   return tissue.nuclei;
 }
 

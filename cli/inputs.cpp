@@ -26,7 +26,8 @@ void CheckIsFile(const char* flag, const std::string& path) {
   }
 }
 
-void ChooseRegions(const std::optional<std::string>& flag, const Pipeline& pipeline, Cohort& cohort) {
+void ChooseRegions(const std::optional<std::string>& flag, const Pipeline& pipeline, MemoryLimit memory,
+                   Cohort& cohort) {
   if (pipeline.objects == kNoStep) {
     if (flag) throw UsageError("--roi chooses among objects, but {} has none among its outputs", pipeline.name);
     if (AnyHas(cohort, &SlideInput::roi))
@@ -34,7 +35,7 @@ void ChooseRegions(const std::optional<std::string>& flag, const Pipeline& pipel
     for (SlideInput& slide : cohort.slides) slide.roi.clear();
   } else if (flag) {
     CheckIsFile("--roi", *flag);
-    ReadRegionFile(*flag);  // so that a mistake in it shows before any work
+    ReadRegionFile(*flag, memory);  // so that a mistake in it shows before any work
     FillIn(cohort, &SlideInput::roi, *flag);
   }
 }
@@ -60,10 +61,11 @@ PipelineSource SourceOf(const RunOptions& options) {
   return source;
 }
 
-Cohort CohortOf(const RunOptions& options, const Pipeline& pipeline) {
+Cohort CohortOf(const RunOptions& options, const Pipeline& pipeline, MemoryLimit memory) {
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
   Cohort cohort = ListCohort(options.inputs, options.mpp);
-  ChooseRegions(options.roi, pipeline, cohort);
+  for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
+  ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseLabels(options.labels, pipeline, cohort);
   return cohort;
 }

@@ -1,6 +1,7 @@
 // `slidemill inspect`: what the headers of a cohort's files say.
 #include "cli/commands.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "core/parallel.h"
 #include "manager/cohort.h"
 #include "results/json.h"
@@ -61,6 +62,7 @@ void PrintTable(const std::vector<Json>& rows) {
 
 int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json) {
   const Cohort cohort = ListCohort(inputs, mpp);
+  for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   std::vector<Json> rows(cohort.slides.size());
   const std::atomic<int> others = kFilesAtOnce - 1;
   const SpareCores spare(others);

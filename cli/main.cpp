@@ -11,6 +11,7 @@
 #include "kernels/cpu/instruction_sets.h"
 #include "manager/cohort.h"
 #include "pipeline/pipeline.h"
+#include "slide/trial_open.h"
 #include "transport/network.h"
 
 namespace slidemill {
@@ -32,6 +33,14 @@ Exit codes: 0 done; 1 a slide failed; 2 bad usage, pipeline or manifest;
 void KeepFreedMemory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
+// GCC's OpenMP reads its settings once, before main. It is linked statically so that this comes earlier still.
+// Left alone, its threads spin while they wait, which on a busy machine takes the core from the thread that they wait
+// for. And a cluster's settings for binding would pin the main thread, and so all of ours, to one core.
+[[gnu::constructor(101)]] void SetUpOpenMp() {
+  for (const char* name : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "GOMP_SPINCOUNT"}) unsetenv(name);
+  setenv("OMP_WAIT_POLICY", "passive", 1);
 }
 
 // An option whose text goes through `parse`, which gives nothing for a text that is not `expected`.
@@ -303,6 +312,11 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
 
 int main(int argc, char** argv) {
   using namespace slidemill;
+  if (argc == 3 && argv[1] == kTrialOpenFlag) {
+    TryToOpen(argv[2]);
+    std::_Exit(kExitDone);
+  }
+  SetTrialOpenProgram("/proc/self/exe");
   KeepFreedMemory();
   const bool is_rank_0 = RankFromLauncher().value_or(0) == 0;
   try {

@@ -62,9 +62,8 @@ std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb sl
 size_t PublishObjects(const Plan& plan, const Frame& frame, const std::vector<Value>& values, Survey survey,
                       const Path& folder) {
   const TileRecord record = MakeRecord(0, plan, survey, frame, values, {});
-  const ScratchFolder scratch(folder);
   survey.cores = {{{0, frame.core}}};
-  const StoredSurvey stored = StoreSurvey(std::move(survey), {scratch.path});
+  const StoredSurvey stored = StoreSurvey(std::move(survey), {folder});
   stored.journal.Append(record);
   for (const Output output : stored.survey.outputs) Assemble(output, stored, plan, "", {folder});
   return AddUpTallies(stored).objects;
@@ -116,13 +115,15 @@ int PreviewCommand(const RunOptions& options, const Rect& wanted) try {
     preview.warnings.emplace_back("the survey found no tissue in the region, so no object there counts");
   for (const std::string& warning : preview.warnings) log::Warning("{}", warning);
 
-  ClearForPreview(options.out);
+  const ScratchFolder draft(options.out);
+  MakeFolder(draft.path);
+  std::string found;
   if (plan.objects != kNoStep) {
-    preview.objects = PublishObjects(plan, frame, values, std::move(survey), options.out);
-    fmt::print("{} objects; ", preview.objects);
+    preview.objects = PublishObjects(plan, frame, values, std::move(survey), draft.path);
+    found = fmt::format("{} objects; ", preview.objects);
   }
-  PublishPreview(std::move(preview), options.out);
-  fmt::print("see {}\n", (Path(options.out) / kPreviewPageName).string());
+  PublishPreview(std::move(preview), draft.path, options.out, {input.file, input.labels});
+  fmt::print("{}see {}\n", found, (Path(options.out) / kPreviewPageName).string());
   return kExitDone;
 } catch (const SlideError& error) {
   throw SlideError("{}: {}", options.inputs[0], error.what());

@@ -9,7 +9,6 @@
 #include "core/stop_signal.h"
 #include "core/text.h"
 #include "manager/claim.h"
-#include "manager/cohort.h"
 #include "manager/supervise.h"
 #include "pipeline/plan.h"
 #include "results/pyramid.h"
@@ -45,7 +44,8 @@ std::vector<Output> ChooseOutputs(std::vector<std::string> words, const Pipeline
 }
 
 // Results do not depend on the tile size, so unless a flag has fixed it, it gives way to memory.
-int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Resources& resources) {
+int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Resources& resources,
+                   std::vector<std::string>& warnings) {
   constexpr int kSmallestWorthwhile = 256;
   const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
   const int wanted = options.tile_size.value_or(pipeline.tile_size);
@@ -60,8 +60,9 @@ int ChooseTileSize(const RunOptions& options, const Pipeline& pipeline, const Re
     size /= 2;
   }
   if (size != wanted) {
-    log::Info("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size, wanted,
-              resources.memory >> 20);
+    warnings.push_back(fmt::format("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size,
+                                   wanted, resources.memory >> 20));
+    log::Warning("{}", warnings.back());
   }
   return size;
 }
@@ -79,15 +80,24 @@ Commission Prepare(const RunOptions& options, const Resources& resources) {
   CheckPinnedDevices(pipeline, resources.accelerators);
   job.outputs = ChooseOutputs(options.write, pipeline);
   if (std::ranges::count(job.outputs, Output::kImage) > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
-  job.tile_size = ChooseTileSize(options, pipeline, resources);
+  job.fingerprint = FingerprintOf(pipeline);
+  std::vector<std::string> warnings = pipeline.warnings;
+  job.tile_size = ChooseTileSize(options, pipeline, resources, warnings);
   if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
-  Cohort cohort = CohortOf(options, pipeline);
-  CheckIdsDiffer(cohort);
-  return {std::move(job), std::move(pipeline), std::move(cohort), options.command};
+  Cohort cohort = CohortOf(options, pipeline, {resources.MemoryForWork()});
+  warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
+  return {std::move(job), std::move(pipeline), std::move(cohort), options.command, nullptr, std::move(warnings)};
+}
+
+// Before the claim, which may discard results.
+void CheckTracePath(const Path& path) try {
+  if (!path.has_filename() || std::filesystem::is_directory(path)) throw UsageError("--trace needs the name of a file");
+  TraceFile::RequireNoOtherFile(path);
+} catch (const OutputError& error) {
+  throw UsageError("--trace: {}", error.what());
 }
 
 std::shared_ptr<TraceFile> BeginTrace(const Path& path) try {
-  if (!path.has_filename() || std::filesystem::is_directory(path)) throw UsageError("--trace needs the name of a file");
   return std::make_shared<TraceFile>(path);
 } catch (const OutputError& error) {
   throw UsageError("--trace: {}", error.what());
@@ -124,7 +134,12 @@ int Lead(Post& post, const RunOptions& options, const Resources& resources, cons
   try {
     if (!device_trouble.empty()) throw UsageError("{}", device_trouble);
     commission = Prepare(options, resources);
-    claim.emplace(JobFolder{options.out}, commission->pipeline, options.overwrite);
+    if (options.trace) CheckTracePath(*options.trace);
+    claim.emplace(JobFolder{options.out}, Claim::Request{commission->cohort,
+                                                         {options.inputs.begin(), options.inputs.end()},
+                                                         commission->job.fingerprint,
+                                                         options.overwrite});
+    commission->job.token = claim->token();
     if (options.trace) commission->trace = BeginTrace(*options.trace);
   } catch (...) {
     for (int worker = 1; worker < post.ranks(); ++worker) post.Send(worker, Dismissal{});
@@ -145,21 +160,26 @@ int Lead(Post& post, const RunOptions& options, const Resources& resources, cons
 
 int RunCommand(const RunOptions& options) {
   CatchStopSignals();
-  Post post(JoinMpi());
+  std::unique_ptr<Network> network;
+  try {
+    network = JoinMpi();
+  } catch (const UsageError& error) {  // no process can count on rank 0 to tell of it
+    log::Write(log::Level::kError, error.what());
+    return kExitBadUsage;
+  }
+  Post post(std::move(network));
   const std::vector<std::string> node = post.GatherOnNode(AllowedCores());
   const Resources share = ShareOfNode(node);
-  std::string device_trouble;
-  const Resources resources{options.threads.value_or(share.threads), options.memory.value_or(share.memory),
-                            OpenAccelerators(post, options.devices, device_trouble),
-                            options.devices.empty() || std::ranges::count(options.devices, "cpu") > 0};
+  OpenedDevices devices = OpenAccelerators(post, options.devices);
+  const Resources resources{
+      options.threads.value_or(share.threads), options.memory.value_or(share.memory), std::move(devices.accelerators),
+      options.devices.empty() || std::ranges::count(options.devices, "cpu") > 0, std::move(devices.warnings)};
   if (post.rank() == 0) {
     const bool chose_one_thread = options.threads == 1;
     const std::string idle = RankFromLauncher() && !chose_one_thread ? DescribeIdleCores(node) : "";
     if (!idle.empty()) log::Warning("{}", idle);
-    return Lead(post, options, resources, device_trouble);
+    return Lead(post, options, resources, devices.mistake);
   }
-  if (!device_trouble.empty())
-    log::Warning("rank {} goes without a device: {}", post.rank(), Split(device_trouble, '\n')[0]);
   if (RunWorker(post, resources)) return kExitDone;  // any other code would make the launcher abort the job
   log::Write(log::Level::kError,
              fmt::format("rank {} no longer hears from rank 0; run the same command again to go on", post.rank()));

@@ -2,27 +2,32 @@
 
 #include <iconv.h>
 
+#include <cerrno>
+#include <clocale>
 #include <cstdint>
-#include <optional>
+#include <cwctype>
+#include <memory>
 
 #include "core/error.h"
 
 namespace slidemill {
 namespace {
 
-std::optional<std::string> Convert(std::string_view bytes, const char* from, const char* to = "UTF-8") {
+// Calls take(piece) for one piece of the result after another. Returns whether all the bytes were valid.
+template <class Take>
+bool Convert(std::string_view bytes, const char* from, const char* to, const Take& take) {
   iconv_t converter = iconv_open(to, from);
   if (reinterpret_cast<intptr_t>(converter) == -1) throw UsageError("this system's iconv cannot read {}", from);
-  std::string text(3 * bytes.size(), '\0');  // no encoding that we take grows more
+  const std::unique_ptr<void, int (*)(iconv_t)> owner(converter, iconv_close);
+  std::string piece(std::min<size_t>(4 * bytes.size(), 256 << 10), '\0');
   char* in = const_cast<char*>(bytes.data());
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  if (in_left > 0) iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left > 0) return std::nullopt;
-  text.resize(text.size() - out_left);
-  return text;
+  for (size_t in_left = bytes.size(); in_left > 0;) {
+    char* out = piece.data();
+    size_t out_left = piece.size();
+    if (iconv(converter, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1) && errno != E2BIG) return false;
+    take(std::string_view(piece.data(), out));
+  }
+  return true;
 }
 
 // Without a byte order mark, UTF-16 shows by the zero half of its first character.
@@ -35,15 +40,32 @@ const char* GuessEncoding(std::string_view bytes) {
 }  // namespace
 
 // UTF-16 holds exactly the code points that UTF-8 may.
-bool IsUtf8(std::string_view bytes) { return Convert(bytes, "UTF-8", "UTF-16LE").has_value(); }
+bool IsUtf8(std::string_view bytes) {
+  return Convert(bytes, "UTF-8", "UTF-16LE", [](std::string_view /*piece*/) {});
+}
 
 std::string DecodeText(std::string_view bytes, std::string_view name) {
-  const std::optional<std::string> text = Convert(bytes, GuessEncoding(bytes));
-  if (!text || text->find('\0') != std::string::npos) {
+  std::string text;
+  text.reserve(bytes.size());
+  const bool is_valid = Convert(bytes, GuessEncoding(bytes), "UTF-8", [&](std::string_view piece) { text += piece; });
+  if (!is_valid || text.find('\0') != std::string::npos) {
     throw UsageError("{} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", name);
   }
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  return text->starts_with(kByteOrderMark) ? text->substr(kByteOrderMark.size()) : *text;
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+std::wstring FoldCase(std::string_view text) {
+  static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  std::string bytes;
+  Convert(text, "UTF-8", "WCHAR_T", [&](std::string_view piece) { bytes += piece; });
+  std::wstring letters(bytes.size() / sizeof(wchar_t), 0);
+  bytes.copy(reinterpret_cast<char*>(letters.data()), bytes.size());
+  for (wchar_t& letter : letters) {
+    letter = static_cast<wchar_t>(kUnicode != nullptr ? towupper_l(letter, kUnicode) : std::towupper(letter));
+  }
+  return letters;
 }
 
 }  // namespace slidemill

@@ -12,4 +12,7 @@ std::string DecodeText(std::string_view bytes, std::string_view name);
 
 bool IsUtf8(std::string_view bytes);
 
+// A form of UTF-8 text that is the same for all texts that differ from it only in case.
+std::wstring FoldCase(std::string_view text);
+
 }  // namespace slidemill

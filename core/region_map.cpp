@@ -21,6 +21,44 @@ RegionMap::RegionMap(const std::vector<Region>& regions, Size slide) : slide_(sl
   }
   std::ranges::sort(edges, {}, [](const Edge& edge) { return std::pair(edge.polygon, edge.Left()); });
   SortIntoBands(edges);
+  for (const std::vector<Edge>& band : bands_) parts_.push_back(PartsOf(band));
+}
+
+// A part is a pixel wider than its edges on each side, which is more than any rounding along them.
+std::vector<RegionMap::Part> RegionMap::PartsOf(const std::vector<Edge>& band) {
+  std::vector<Part> parts;
+  for (int i = 0; i < std::ssize(band); ++i) {
+    if (i == 0 || band[i].polygon != band[i - 1].polygon) parts.push_back({i, i, band[i].Left() - 1, band[i].Right()});
+    parts.back().last_edge = i + 1;
+    parts.back().right = std::max(parts.back().right, band[i].Right() + 1);
+  }
+  std::ranges::sort(parts, {}, &Part::left);
+  MakeTree(parts);
+  return parts;
+}
+
+// Returns how far to the right the parts reach.
+double RegionMap::MakeTree(std::span<Part> parts) {
+  if (parts.empty()) return -HUGE_VAL;
+  const size_t middle = parts.size() / 2;
+  parts[middle].rightmost_below =
+      std::max({parts[middle].right, MakeTree(parts.first(middle)), MakeTree(parts.subspan(middle + 1))});
+  return parts[middle].rightmost_below;
+}
+
+void RegionMap::FindPolygon(Level0Position point, const std::vector<Edge>& band, std::span<const Part> parts,
+                            int& first) {
+  const size_t middle = parts.size() / 2;
+  if (parts.empty() || parts[middle].rightmost_below < point.x) return;
+  const Part& part = parts[middle];
+  FindPolygon(point, band, parts.first(middle), first);
+  if (point.x < part.left) return;
+  FindPolygon(point, band, parts.subspan(middle + 1), first);
+  if (point.x > part.right || band[part.first_edge].polygon > first) return;
+  const auto is_to_the_left = [&](const Edge& edge) { return edge.Spans(point.y) && edge.XAt(point.y) <= point.x; };
+  if (std::count_if(band.begin() + part.first_edge, band.begin() + part.last_edge, is_to_the_left) % 2 == 1) {
+    first = band[part.first_edge].polygon;
+  }
 }
 
 // Bands grow until the long edges, which stand in many, no longer take most of the memory.
@@ -40,13 +78,10 @@ int RegionMap::BandAt(double y) const {
 }
 
 std::optional<int> RegionMap::RegionAt(Level0Position point) const {
-  std::optional<int> inside;  // the polygon that has had an odd number of edges to the left
-  for (const Edge& edge : bands_[BandAt(point.y)]) {
-    if (inside && edge.polygon != inside) break;
-    if (edge.Spans(point.y) && edge.XAt(point.y) <= point.x)
-      inside = inside ? std::nullopt : std::optional(edge.polygon);
-  }
-  return inside ? std::optional(region_of_[*inside]) : std::nullopt;
+  const int band = BandAt(point.y);
+  int first = INT32_MAX;
+  FindPolygon(point, bands_[band], parts_[band], first);
+  return first != INT32_MAX ? std::optional(region_of_[first]) : std::nullopt;
 }
 
 std::vector<RegionMap::Stretch> RegionMap::StretchesAt(double y) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,20 @@ class RegionMap {
     }
   };
 
+  // One polygon's edges in one band. A band's parts are sorted from the left, and form a binary tree whose root is the
+  // middle one.
+  struct Part {
+    int first_edge;
+    int last_edge;  // one past
+    double left;
+    double right;
+    double rightmost_below = 0;  // of it and its subtrees
+  };
+
+  static std::vector<Part> PartsOf(const std::vector<Edge>& band);
+  static double MakeTree(std::span<Part> parts);
+  // Lowers `first` to the earliest of those polygons that hold the point.
+  static void FindPolygon(Level0Position point, const std::vector<Edge>& band, std::span<const Part> parts, int& first);
   void SortIntoBands(const std::vector<Edge>& edges);
   int BandAt(double y) const;
 
@@ -73,6 +88,7 @@ class RegionMap {
   std::vector<int> region_of_;  // by polygon
   double band_height_ = 1;
   std::vector<std::vector<Edge>> bands_;  // the edges that touch each, by polygon and then from the left
+  std::vector<std::vector<Part>> parts_;  // by band
 };
 
 }  // namespace slidemill

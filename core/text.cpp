@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 
@@ -76,6 +77,11 @@ std::optional<double> ParseLocalNumber(std::string_view text) {
   std::string with_point(text);
   std::ranges::replace(with_point, ',', '.');
   return ParseNumber(with_point);
+}
+
+std::optional<double> NumberInEnvironment(const char* name) {
+  const char* text = std::getenv(name);
+  return ParseNumber(text != nullptr ? text : "");
 }
 
 std::string Suggest(std::string_view word, const std::vector<std::string>& known) {

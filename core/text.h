@@ -18,6 +18,9 @@ std::optional<double> ParseNumber(std::string_view text);
 // The same, and a decimal comma is as good as a point.
 std::optional<double> ParseLocalNumber(std::string_view text);
 
+// Nothing if the variable is not set, or holds no number.
+std::optional<double> NumberInEnvironment(const char* name);
+
 // The remedy for an unknown word: `did you mean "radius"?`, or else the list of known words.
 std::string Suggest(std::string_view word, const std::vector<std::string>& known);
 

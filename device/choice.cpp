@@ -1,6 +1,7 @@
 #include "device/choice.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "core/text.h"
@@ -14,6 +15,15 @@ bool SystemShowsGpu() {
                                std::error_code unreadable;
                                return std::filesystem::exists(node, unreadable);
                              });
+}
+
+// SLURM and other schedulers set these for a job that has asked for GPUs. The other values hide all devices.
+bool JobWasGivenGpus() {
+  return std::ranges::any_of(std::array{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}, [](const char* name) {
+    const char* value = std::getenv(name);
+    const std::string_view list = value != nullptr ? value : "";
+    return !list.empty() && !list.starts_with('-') && list != "NoDevFiles";
+  });
 }
 
 bool IsWanted(const std::string& backend, const std::vector<std::string>& words) {
@@ -32,7 +42,8 @@ bool IsWanted(const std::string& backend, const std::vector<std::string>& words)
 
 Inventory TakeInventory(const std::vector<std::string>& words) {
   Inventory inventory;
-  if (words.empty() ? !SystemShowsGpu() : !IsWanted("cuda", words) && !IsWanted("opencl", words)) return inventory;
+  if (words.empty() ? !SystemShowsGpu() && !JobWasGivenGpus() : !IsWanted("cuda", words) && !IsWanted("opencl", words))
+    return inventory;
   for (const auto& [backend, found] : {std::pair("cuda", FindCudaDevices()), {"opencl", FindOpenClDevices()}}) {
     inventory.devices.insert(inventory.devices.end(), found.devices.begin(), found.devices.end());
     if (found.devices.empty()) inventory.lacks.push_back(fmt::format("{}: {}", backend, found.lack));
@@ -60,6 +71,21 @@ std::vector<DeviceInfo> ChooseDevices(const Inventory& inventory, const std::vec
   if (has("cuda"))
     std::erase_if(chosen, [](const DeviceInfo& one) { return one.backend == "opencl" && one.is_nvidia; });
   return chosen;
+}
+
+std::vector<std::string> DescribeUnusable(const Inventory& inventory, const std::vector<std::string>& words) {
+  std::vector<std::string> unusable;
+  for (const DeviceInfo& device : inventory.devices) {
+    if (!device.obstacle.empty() && !device.is_cpu && IsWanted(device.backend, words)) {
+      unusable.push_back(Describe(device));
+    }
+  }
+  if (unusable.empty() && words.empty() && JobWasGivenGpus() && ChooseDevices(inventory, words).empty()) {
+    std::vector<std::string> reasons{"the job was given GPUs, but no driver shows one"};
+    reasons.insert(reasons.end(), inventory.lacks.begin(), inventory.lacks.end());
+    unusable.push_back(Join(reasons, "; "));
+  }
+  return unusable;
 }
 
 std::vector<std::vector<std::string>> ShareOutDevices(const std::vector<std::vector<std::string>>& visible,

@@ -21,6 +21,10 @@ Inventory TakeInventory(const std::vector<std::string>& words);
 // the CPU only if OpenCL is asked for and has no other. Throws UsageError if a word names nothing that can be used.
 std::vector<DeviceInfo> ChooseDevices(const Inventory& inventory, const std::vector<std::string>& words);
 
+// The GPUs that the words, or without any the cluster's scheduler, have asked for and that ChooseDevices must leave
+// out, each with the reason.
+std::vector<std::string> DescribeUnusable(const Inventory& inventory, const std::vector<std::string>& words);
+
 // `visible` has the ids of the devices that each rank on the node has chosen. Each device goes to one rank that sees
 // it. If `all_need_one`, the ranks that are left over share. Returns the ids for each rank.
 std::vector<std::vector<std::string>> ShareOutDevices(const std::vector<std::vector<std::string>>& visible,

@@ -19,7 +19,9 @@ constexpr std::string_view kSource =
     ;
 constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w";
 constexpr cl_uint kNvidia = 0x10DE;
-constexpr cl_device_info kUuid = 0x106A;  // of cl_khr_device_uuid
+constexpr cl_device_info kUuid = 0x106A;         // of cl_khr_device_uuid
+constexpr cl_device_info kAmdTopology = 0x4037;  // of cl_amd_device_attribute_query
+constexpr cl_device_info kPciBusInfo = 0x410F;   // of cl_khr_pci_bus_info
 
 void Check(cl_int status, std::string_view doing) {
   if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
@@ -199,11 +201,33 @@ std::string ObstacleOf(cl_device_id device) {
   return "";
 }
 
+// Ranks that are each shown one card all count it as their first, so the index is the last resort. AMD's driver gives
+// no UUID, but the card's place on the bus.
+std::string IdOf(cl_device_id device, size_t index) {
+  struct AmdTopology {
+    cl_uint type;
+    std::array<cl_uchar, 17> unused;
+    cl_uchar bus;
+    cl_uchar slot;
+    cl_uchar function;
+  };
+  constexpr cl_uint kPciExpress = 1;
+  if (const auto uuid = Property<std::array<uint64_t, 2>>(device, kUuid); uuid != decltype(uuid){}) {
+    return fmt::format("{:016x}{:016x}", uuid[0], uuid[1]);
+  }
+  if (const auto pci = Property<std::array<cl_uint, 4>>(device, kPciBusInfo); pci != decltype(pci){}) {
+    return fmt::format("pci-{:04x}:{:02x}:{:02x}.{:x}", pci[0], pci[1], pci[2], pci[3]);
+  }
+  if (const auto amd = Property<AmdTopology>(device, kAmdTopology); amd.type == kPciExpress) {
+    return fmt::format("pci-{:02x}:{:02x}.{:x}", amd.bus, amd.slot, amd.function);
+  }
+  return fmt::format("opencl-{}", index);
+}
+
 DeviceInfo InfoOf(cl_device_id device, size_t index) {
-  const auto uuid = Property<std::array<uint64_t, 2>>(device, kUuid);
   return {.backend = "opencl",
           .name = Text(device, CL_DEVICE_NAME),
-          .id = uuid[0] != 0 ? fmt::format("{:016x}{:016x}", uuid[0], uuid[1]) : fmt::format("opencl-{}", index),
+          .id = IdOf(device, index),
           .memory = Property<int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
           .is_cpu = (Property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
           .is_nvidia = Property<cl_uint>(device, CL_DEVICE_VENDOR_ID) == kNvidia,

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "core/encoding.h"
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "manager/manifest.h"
@@ -49,6 +49,25 @@ std::string FileIn(int column, const std::vector<std::string>& cells, const Path
   return std::filesystem::absolute(LocateFromManifest(manifest.parent_path(), cells[column])).string();
 }
 
+// A MIRAX slide has its pixels in a folder of its name, and slidemill's own output folders hold no input.
+bool IsExpectedBeside(const std::vector<Path>& slides, const Path& other) {
+  std::error_code unreadable;
+  return std::ranges::binary_search(slides, Path(other) += ".mrxs") ||
+         std::filesystem::exists(JobFolder{other}.Lock(), unreadable);
+}
+
+std::string DescribePassedOver(const Path& folder, std::vector<Path> others) {
+  constexpr size_t kMostNamed = 5;
+  std::ranges::sort(others);
+  std::vector<std::string> names;
+  for (const Path& other : std::span(others).first(std::min(others.size(), kMostNamed))) {
+    names.push_back(other.filename());
+  }
+  if (others.size() > kMostNamed) names.emplace_back("...");
+  return fmt::format("{} subfolder(s) or file(s) of no known kind in {} are passed over: {}; name any that are slides",
+                     others.size(), folder.string(), Join(names, ", "));
+}
+
 class CohortBuilder {
  public:
   explicit CohortBuilder(std::optional<double> mpp) : mpp_(mpp) {}
@@ -72,13 +91,12 @@ class CohortBuilder {
   // Subfolders are not searched: some formats keep their own tiles in them.
   void AddFolder(const Path& folder) {
     std::vector<Path> files;
+    std::vector<Path> others;
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
       std::error_code dangling;
-      if (LooksLikeSlide(entry.path()) && !entry.path().filename().string().starts_with('.') &&
-          !entry.is_directory(dangling)) {
-        files.push_back(entry.path());
-      }
+      if (entry.path().filename().string().starts_with('.')) continue;
+      (LooksLikeSlide(entry.path()) && !entry.is_directory(dangling) ? files : others).push_back(entry.path());
     }
     if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
     if (files.empty()) {
@@ -86,12 +104,17 @@ class CohortBuilder {
                        folder.string());
     }
     std::ranges::sort(files);
+    std::erase_if(others, [&](const Path& other) { return IsExpectedBeside(files, other); });
+    if (!others.empty()) cohort_.warnings.push_back(DescribePassedOver(folder, std::move(others)));
     bool has_dicom = false;
     for (const Path& file : files) {
       if (!HasExtension(file, {".dcm"})) {
         AddSlide(file.string(), file, file.stem().string(), mpp_);
       } else if (!std::exchange(has_dicom, true)) {
-        log::Info("the DICOM files in {} are taken as the levels of one slide", folder.string());
+        cohort_.warnings.push_back(
+            fmt::format("the DICOM files in {} are taken as the levels of one slide, that of {}; any other slide among "
+                        "them is passed over, and needs a folder of its own",
+                        folder.string(), file.filename().string()));
         AddSlide(file.string(), file,
                  std::filesystem::absolute(file).lexically_normal().parent_path().filename().string(), mpp_);
       }
@@ -152,7 +175,7 @@ Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> 
   return builder.Take();
 }
 
-void CheckIdsDiffer(const Cohort& cohort) {
+void CheckIdsDiffer(const Cohort& cohort, const std::set<std::string>& folders) {
   std::map<std::string_view, std::string_view> paths;
   for (const SlideInput& slide : cohort.slides) {
     const auto [other, is_new] = paths.emplace(slide.id, slide.path);
@@ -160,6 +183,18 @@ void CheckIdsDiffer(const Cohort& cohort) {
       throw UsageError("{} and {} both have the id \"{}\"; give each its own in a manifest's id column", other->second,
                        slide.path, slide.id);
     }
+  }
+  std::map<std::wstring, std::string_view> names;
+  for (const std::string& folder : folders) {
+    if (IsUtf8(folder)) names.emplace(FoldCase(folder), folder);
+  }
+  for (const SlideInput& slide : cohort.slides) {
+    const auto [other, is_new] = names.emplace(FoldCase(slide.id), slide.id);
+    if (is_new || folders.contains(slide.id)) continue;
+    throw UsageError(
+        "the id \"{}\" of {} differs only in case from \"{}\", so some file systems give them one folder; give it "
+        "another in a manifest's id column",
+        slide.id, slide.path, other->second);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ namespace slidemill {
 // Throws UsageError.
 Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp);
 
-// Throws UsageError if two slides would share a folder.
-void CheckIdsDiffer(const Cohort& cohort);
+// Throws UsageError if two slides would share a folder, on a file system that ignores case too. `folders` are the
+// names in the output folder. Ids that already have a folder each may keep them.
+void CheckIdsDiffer(const Cohort& cohort, const std::set<std::string>& folders = {});
 
 // A form of `name` that is harmless both as a folder in the output and as a cell in a spreadsheet.
 std::string SafeId(std::string_view name);

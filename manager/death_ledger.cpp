@@ -10,25 +10,26 @@ namespace {
 
 std::string Line(const std::string& id, int count) { return fmt::format("{} {}\n", count, id); }
 
-template <class Write>
-void IfPossible(const Write& write) {
-  try {
-    write();
-  } catch (const OutputError&) {
-    return;
-  }
+bool IsCount(std::string_view line) {
+  return line.size() > 2 && line[0] >= '0' && line[0] <= '0' + DeathLedger::kGivenUp && line[1] == ' ';
 }
 
 }  // namespace
 
-DeathLedger::DeathLedger(Path path) : path_(std::move(path)) {
+// A crash can tear the last line, and a power cut can fill the file with zeros.
+bool DeathLedger::IsSomethingElse(const Path& path) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return false;
+  const std::string start = InputFile(path).ReadAt(0, 3);
+  return start.size() == 3 && start[0] != '\0' && !IsCount(start);
+}
+
+DeathLedger::DeathLedger(Path path, std::function<void()> before_writing)
+    : path_(std::move(path)), before_writing_(std::move(before_writing)) {
   const std::string text = ReadIfPresent(path_).value_or("");
   std::vector<std::string_view> lines = Split(text, '\n');
   lines.pop_back();  // empty, or torn
   for (const std::string_view line : lines) {
-    if (line.size() > 2 && line[0] >= '0' && line[0] <= '0' + kGivenUp && line[1] == ' ') {
-      counts_[std::string(line.substr(2))] = line[0] - '0';
-    }
+    if (IsCount(line)) counts_[std::string(line.substr(2))] = line[0] - '0';
   }
   std::erase_if(counts_, [](const auto& entry) { return entry.second == 0; });
   Tidy();
@@ -43,14 +44,21 @@ void DeathLedger::Note(const std::string& id, int count) {
   if (count == Count(id)) return;
   counts_[id] = count;
   if (count == 0) counts_.erase(id);
-  if (!path_.empty()) IfPossible([&] { AppendToFile(path_, std::array<std::string_view, 1>{Line(id, count)}); });
+  WriteIfPossible([&] { AppendToFile(path_, std::array<std::string_view, 1>{Line(id, count)}); });
 }
 
 void DeathLedger::Tidy() const {
-  if (path_.empty()) return;
   std::string text;
   for (const auto& [id, count] : counts_) text += Line(id, count);
-  IfPossible([&] { text.empty() ? Remove(path_) : PublishFile(path_, text, DraftFile::Safety::kAtomic); });
+  WriteIfPossible([&] { text.empty() ? Remove(path_) : PublishFile(path_, text, DraftFile::Safety::kAtomic); });
+}
+
+void DeathLedger::WriteIfPossible(const std::function<void()>& write) const try {
+  if (path_.empty()) return;
+  before_writing_();
+  write();
+} catch (const OutputError&) {
+  return;
 }
 
 }  // namespace slidemill

@@ -1,6 +1,7 @@
 // Counts, across runs, the deaths in a row that each slide has been present at.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -18,7 +19,12 @@ class DeathLedger {
 
   // One that forgets, for a manager without an output folder.
   DeathLedger() = default;
-  explicit DeathLedger(Path path);
+  // `before_writing` may throw OutputError, and then nothing is written.
+  explicit DeathLedger(
+      Path path, std::function<void()> before_writing = [] {});
+
+  // Whether the file begins as no ledger does. Throws SlideError.
+  static bool IsSomethingElse(const Path& path);
 
   int Count(const std::string& id) const;
   void Note(const std::string& id, int count);
@@ -26,7 +32,10 @@ class DeathLedger {
   void Tidy() const;
 
  private:
+  void WriteIfPossible(const std::function<void()>& write) const;
+
   Path path_;
+  std::function<void()> before_writing_;
   std::map<std::string, int> counts_;  // none is zero
 };
 

@@ -14,7 +14,7 @@ bool HasRoom(const WorkerState& worker) { return !worker.is_lost && std::ssize(w
 // A worker that has not said hello yet may still do so.
 bool CanWork(const WorkerState& worker) {
   const auto stuck = std::ranges::count_if(worker.leases, [](const auto& entry) { return entry.second.is_revoked; });
-  return !worker.is_lost && stuck < std::max(worker.hello.window, 1);
+  return !worker.is_lost && !worker.has_left && stuck < std::max(worker.hello.window, 1);
 }
 
 }  // namespace
@@ -35,6 +35,11 @@ void Manager::Handle(int worker, const Report& report, double now) {
   if (const auto* hello = std::get_if<Hello>(&report)) {
     state.hello = *hello;
     slots_ += hello->window;
+    for (const std::string& warning : hello->warnings) NoteIncident(worker, warning, now);
+  } else if (const auto* failure = std::get_if<CannotStart>(&report)) {
+    state.has_left = true;
+    NoteIncident(worker, "cannot start: " + failure->reason, now);
+    if (std::ranges::none_of(workers_, CanWork)) Stop("no worker could start: " + failure->reason);
   } else if (const auto* outcome = std::get_if<Outcome>(&report)) {
     HandleOutcome(worker, *outcome, now);
   } else {

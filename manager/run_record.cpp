@@ -76,7 +76,9 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
             {"pipeline_fingerprint", status.pipeline_fingerprint},
             {"scheduler", commission.job.scheduler},
             {"ranks", Ranks(manager)},
-            {"incidents", Json::array()}};
+            {"incidents", Json::array()},
+            {"warnings", commission.warnings}};
+  if (!status.table_checksum.empty()) json["files"]["slides.csv"] = status.table_checksum;
   json["pipeline"]["tile_size"] = commission.job.tile_size;
   for (const auto& [time, rank, what] : manager.incidents()) {
     json["incidents"].push_back({{"seconds", Significant(time)}, {"rank", rank}, {"what", what}});
@@ -86,6 +88,7 @@ void WriteRunRecord(const Commission& commission, const RunStatus& status, const
 }
 
 std::optional<RunStatus> ReadRunStatus(const JobFolder& folder) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(folder.RunRecord(), absent)) return std::nullopt;
   try {
     const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
     const auto slides = [&](const char* key) { return Count<int>(json.at("slides").at(key)); };
@@ -96,6 +99,7 @@ std::optional<RunStatus> ReadRunStatus(const JobFolder& folder) {
                        tiles("computed"), tiles("resumed"), tiles("dropped")};
     for (const auto& [name, count] : json.at("slides").at("by_status").items()) status.slides[name] = Count<int>(count);
     status.objects = Count<int64_t>(json.at("objects"));
+    status.table_checksum = json.value("/files/slides.csv"_json_pointer, "");
     return status;
   } catch (const Json::exception&) {
     return std::nullopt;

@@ -13,7 +13,8 @@ struct Commission {
   Pipeline pipeline;
   Cohort cohort;
   std::vector<std::string> command;
-  std::shared_ptr<TraceFile> trace;  // if one is kept
+  std::shared_ptr<TraceFile> trace;   // if one is kept
+  std::vector<std::string> warnings;  // that concern no single slide
 };
 
 // As much of run.json as the progress line and `slidemill status` show.
@@ -26,6 +27,7 @@ struct RunStatus {
   Progress progress;
   std::map<std::string, int> slides;  // by status
   int64_t objects = 0;
+  std::string table_checksum;  // of slides.csv, once the job has written that for the last time
 };
 
 // Throws OutputError.

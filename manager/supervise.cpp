@@ -32,7 +32,7 @@ class Supervisor {
       : post_(post),
         commission_(commission),
         folder_{commission.job.out},
-        deaths_(folder_.Deaths()),
+        deaths_(folder_.Deaths(), [this] { CheckClaim(); }),
         graph_(commission.cohort, commission.job.outputs, deaths_,
                {[this](int slide) { Announce(slide); }, [this] { Save("running"); }}),
         manager_(graph_, commission.pipeline.StageTasksPerTile(), post.ranks(), commission.job.worker_timeout, start_,
@@ -58,7 +58,7 @@ class Supervisor {
     });
     Trace([&] { trace_->Publish(); });
     const char* state = graph_.IsDone() ? "done" : "stopped";
-    const bool is_saved = Save(state);
+    const bool is_saved = Save(state, true);
     if (is_saved) Report();
     return {StatusNow(is_saved ? state : "stopped"), std::ranges::all_of(manager_.workers(), &WorkerState::has_left)};
   }
@@ -108,7 +108,7 @@ class Supervisor {
 
   RunStatus StatusNow(const std::string& state) const {
     RunStatus status{state,          state == "stopped" ? manager_.stop_reason() : "",
-                     started_,       fingerprint_,
+                     started_,       commission_.job.fingerprint,
                      Now() - start_, graph_.progress()};
     for (const SlideRow& row : graph_.rows()) {
       ++status.slides[std::string(NameOf(row.status))];
@@ -117,15 +117,32 @@ class Supervisor {
     return status;
   }
 
+  void CheckClaim() const { folder_.CheckHeldBy(commission_.job.token); }
+
+  // The checksum in run.json must be the table's at every moment. So it goes before the table changes, and comes after
+  // the last change.
+  void WriteTableAndRecord(RunStatus status, bool is_last, DraftFile::Safety safety) const {
+    CheckClaim();
+    DraftFile table(folder_.SlideTable());
+    table.Append(FormatSlideTable(commission_.cohort, graph_.rows()));
+    if (is_last) {
+      status.table_checksum = table.Checksum();
+      table.Publish(safety);
+      WriteRunRecord(commission_, status, manager_, safety);
+    } else {
+      WriteRunRecord(commission_, status, manager_, safety);
+      table.Publish(safety);
+    }
+  }
+
   // If it cannot, the job stops.
-  bool Save(const std::string& state) {
+  bool Save(const std::string& state, bool is_last = false) {
     const double begun = Now();
     const bool is_final = state != "running";
     const auto safety = is_final ? DraftFile::Safety::kDurable : DraftFile::Safety::kAtomic;
     bool is_saved = true;
     try {
-      PublishFile(folder_.SlideTable(), FormatSlideTable(commission_.cohort, graph_.rows()), safety);
-      WriteRunRecord(commission_, StatusNow(state), manager_, safety);
+      WriteTableAndRecord(StatusNow(state), is_last, safety);
       if (is_final) deaths_.Tidy();
     } catch (const OutputError& error) {
       manager_.Stop(error.what());
@@ -141,7 +158,6 @@ class Supervisor {
   TraceFile* trace_ = commission_.trace.get();
   double start_ = Now();
   std::string started_ = UtcNow();
-  std::string fingerprint_ = FingerprintOf(commission_.pipeline);
   double next_save_ = 0;
   DeathLedger deaths_;
   TaskGraph graph_;

@@ -6,10 +6,22 @@
 #include "results/json.h"
 
 namespace slidemill {
+namespace {
 
-TraceFile::TraceFile(const Path& path) : file_(path), start_(ToCalendarTime(Now())) {
-  file_.Append(R"({"displayTimeUnit":"ms","traceEvents":[{"name":"start","ph":"i","s":"g","ts":0,"pid":0,"tid":0})");
+constexpr std::string_view kStartOfTrace =
+    R"({"displayTimeUnit":"ms","traceEvents":[{"name":"start","ph":"i","s":"g","ts":0,"pid":0,"tid":0})";
+
+}  // namespace
+
+void TraceFile::RequireNoOtherFile(const Path& path) try {
+  if (IsOccupied(path) && !FileStartsWith(path, kStartOfTrace)) {
+    throw OutputError("{} is not a trace of slidemill's, and would be replaced; choose another name", path.string());
+  }
+} catch (const SlideError& error) {
+  throw OutputError("{}", error.what());
 }
+
+TraceFile::TraceFile(const Path& path) : file_(path), start_(ToCalendarTime(Now())) { file_.Append(kStartOfTrace); }
 
 void TraceFile::Add(int rank, const std::vector<TraceSpan>& spans) {
   const auto append = [this](const Json& event) { file_.Append("," + Dump(event, -1)); };
@@ -36,6 +48,7 @@ void TraceFile::Add(int rank, const std::vector<TraceSpan>& spans) {
 
 void TraceFile::Publish() {
   file_.Append("]}\n");
+  RequireNoOtherFile(file_.final_path());
   file_.Publish();
 }
 

@@ -11,6 +11,9 @@ namespace slidemill {
 // It is written as the spans come, so its length costs no memory. Throws OutputError.
 class TraceFile {
  public:
+  // Only an earlier trace may be replaced.
+  static void RequireNoOtherFile(const Path& path);
+
   explicit TraceFile(const Path& path);
 
   void Add(int rank, const std::vector<TraceSpan>& spans);

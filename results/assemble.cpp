@@ -7,6 +7,7 @@
 #include "results/merge.h"
 #include "results/pyramid.h"
 #include "results/record.h"
+#include "results/written_files.h"
 
 namespace slidemill {
 namespace {
@@ -70,7 +71,7 @@ void Assemble(Output output, const StoredSurvey& stored, const Plan& plan, std::
       WritePyramid(stored, color_profile, file);
       break;
   }
-  file.Publish();
+  PublishWithNote(file, folder, DraftFile::Safety::kDurable);
 }
 
 Digest AddUpDigests(const StoredSurvey& stored) {

@@ -2,20 +2,10 @@
 
 namespace slidemill {
 
-void SlideFolder::RemoveScaffolding() const {
-  DraftFile::RemoveLeftovers(path);
-  Remove(Journal());
-}
-
-// The summary and the journal go last, because they are what tells a later run that the rest is ours.
-void SlideFolder::Clear() const {
-  for (const OutputKind& kind : kOutputKinds) Remove(DataFile(kind.output));
-  Remove(Overview());
-  Remove(ReportPart());
-  RemoveScaffolding();
-  Remove(Summary());
-  std::error_code not_empty;
-  std::filesystem::remove(path, not_empty);
+void JobFolder::CheckHeldBy(std::string_view token) const try {
+  if (ReadIfPresent(Lock()) != token) throw OutputError("{} was removed or replaced while the job ran", path.string());
+} catch (const SlideError& error) {
+  throw OutputError("{}", error.what());
 }
 
 }  // namespace slidemill

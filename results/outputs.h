@@ -28,23 +28,27 @@ inline constexpr std::array<OutputKind, 4> kOutputKinds{{
 
 inline const OutputKind& KindOf(Output output) { return kOutputKinds.at(static_cast<size_t>(output)); }
 
+// Beside those and summary.json, a finished slide has these.
+inline constexpr std::string_view kOverviewName = "overview.png";
+inline constexpr std::string_view kReportPartName = "report.json";
+
 // OUT/ID
 struct SlideFolder {
   Path path;
 
   Path Summary() const { return path / "summary.json"; }
-  Path Overview() const { return path / "overview.png"; }
-  Path ReportPart() const { return path / "report.json"; }
+  Path Overview() const { return path / kOverviewName; }
+  Path ReportPart() const { return path / kReportPartName; }
   Path Journal() const { return path / ".journal"; }
+  Path InputVersions() const { return Journal() / "inputs"; }
+  // Where the results of an earlier run wait while the slide is failed.
+  SlideFolder Earlier() const { return {path / ".earlier"}; }
   Path DataFile(Output output) const { return path / KindOf(output).file_name; }
 
   // Whether something other than a folder has its name.
-  bool IsBlocked() const { return std::filesystem::exists(path) && !std::filesystem::is_directory(path); }
-
-  // Removes the journal, and the drafts of killed processes. Throws OutputError.
-  void RemoveScaffolding() const;
-  // Removes what slidemill wrote and nothing else, and the folder if that leaves it empty. Throws OutputError.
-  void Clear() const;
+  bool IsBlocked() const {
+    return std::filesystem::exists(std::filesystem::symlink_status(path)) && !std::filesystem::is_directory(path);
+  }
 };
 
 // OUT
@@ -60,6 +64,10 @@ struct JobFolder {
   Path Lock() const { return path / ".lock"; }
   Path Deaths() const { return path / ".deaths"; }
   SlideFolder Slide(std::string_view id) const { return {path / id}; }
+
+  // A job writes its token into the lock's file. Throws OutputError if that is gone or holds another, as when the
+  // folder has been deleted and a second job has made it again.
+  void CheckHeldBy(std::string_view token) const;
 };
 
 }  // namespace slidemill

@@ -45,10 +45,6 @@ std::string MakePage(std::string_view title, std::string_view body) {
                      EscapeHtml(title), PageAsset("style.css"), body);
 }
 
-bool IsOurPage(const Path& path) try {
-  return InputFile(path).ReadAt(0, kStart.size()) == kStart;
-} catch (const SlideError&) {
-  return false;
-}
+bool IsOurPage(const Path& path) { return FileStartsWith(path, kStart); }
 
 }  // namespace slidemill

@@ -6,6 +6,7 @@
 #include "results/drawing.h"
 #include "results/jpeg_tile.h"
 #include "results/json.h"
+#include "results/written_files.h"
 
 namespace slidemill {
 namespace {
@@ -122,14 +123,19 @@ void PublishPictures(PictureSource source, const Survey& survey, const RegionMap
                      const SlideFolder& folder) {
   constexpr int kThumbnailQuality = 70;
   const auto small = [&] { return JpegDataUrl(ShrinkToFit(source.thumbnail, kSmallThumbnailSide), kThumbnailQuality); };
+  const auto publish = [&](const Path& path, std::string_view bytes) {
+    DraftFile file(path);
+    file.Append(bytes);
+    PublishWithNote(file, folder, DraftFile::Safety::kAtomic);
+  };
   const std::string plain = small();
   DrawOverview(survey, regions, digest, source.thumbnail);
-  PublishFile(folder.Overview(), EncodePng(source.thumbnail), DraftFile::Safety::kAtomic);
+  publish(folder.Overview(), EncodePng(source.thumbnail));
   const Json part{{"plain", plain},
                   {"thumbnail", small()},
                   {"crops", Crops(source, survey, digest)},
                   {"histograms", Histograms(digest)}};
-  PublishFile(folder.ReportPart(), Dump(part, -1), DraftFile::Safety::kAtomic);
+  publish(folder.ReportPart(), Dump(part, -1));
 }
 
 }  // namespace slidemill

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/text.h"
@@ -14,13 +16,6 @@ namespace slidemill {
 namespace {
 
 constexpr const char* kOutlinesName = "outlines.png";
-
-// Such as 07-peaks.png.
-bool IsStepPicture(const Path& file) {
-  const std::string name = file.filename().string();
-  const size_t digits = name.find_first_not_of("0123456789");
-  return file.extension() == ".png" && (digits == 2 || digits == 3) && name[digits] == '-';
-}
 
 std::string Describe(const Setting& setting) {
   if (const auto* word = std::get_if<std::string>(&setting)) return *word;
@@ -78,30 +73,76 @@ std::string PublishOutlines(Preview& preview, const Path& folder) {
                      preview.objects, PublishPicture(preview.tissue, kOutlinesName, folder));
 }
 
-}  // namespace
-
-void ClearForPreview(const Path& folder) {
-  MakeFolder(folder);
-  const bool was_preview = IsOurPage(folder / kPreviewPageName);
+std::set<Path> FilesIn(const Path& folder) {
+  std::set<Path> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const Path name = entry.path().filename();
-    if (!IsStepPicture(name) && name != kPreviewPageName && name != kOutlinesName &&
-        name != KindOf(Output::kTable).file_name && name != KindOf(Output::kGeoJson).file_name) {
-      continue;
-    }
-    if (!was_preview)
-      throw UsageError("{} is not from a preview, and might be replaced; choose another folder with -o",
-                       entry.path().string());
-    if (name != kPreviewPageName) Remove(entry.path());
+    if (!entry.is_directory()) files.insert(entry.path());
   }
-  PublishFile(folder / kPreviewPageName, MakePage("slidemill preview", "<p>This preview has not been finished.</p>\n"),
-              DraftFile::Safety::kAtomic);
+  return files;
 }
 
-void PublishPreview(Preview preview, const Path& folder) {
+constexpr std::string_view kNoteStart = "<!-- wrote ";
+
+std::string NoteOf(const Path& file) {
+  return fmt::format("{}{} {} -->\n", kNoteStart, ChecksumOfFile(file), EscapeHtml(file.filename().string()));
+}
+
+// The pages of version 0.1.0 have no notes, but link to all their files other than the outlines' GeoJSON.
+bool IsListedIn(const std::string& page, const Path& file) {
+  const auto has = [&](std::string_view text) { return page.find(text) != std::string::npos; };
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file))) return false;
+  const std::string name = EscapeHtml(file.filename().string());
+  if (has(kNoteStart)) return has(" " + name + " -->") && has(NoteOf(file));
+  const bool is_geojson = name == KindOf(Output::kGeoJson).file_name;
+  return has(fmt::format("href=\"{}\"", is_geojson ? KindOf(Output::kTable).file_name : name));
+}
+
+std::set<Path> FilesOfEarlierPreview(const Path& folder) {
+  const Path page_file = folder / kPreviewPageName;
+  if (!IsOurPage(page_file)) return {};
+  std::set<Path> files = FilesIn(folder);
+  std::erase_if(files, [&, page = ReadIfPresent(page_file).value_or("")](const Path& file) {
+    return file != page_file && !IsListedIn(page, file);
+  });
+  return files;
+}
+
+// The page comes after the old files have gone and before the new ones arrive, so it lists whichever are there.
+void ReplaceEarlierPreview(const std::string& body, const Path& draft, const Path& folder,
+                           const std::vector<Path>& inputs) {
+  std::set<Path> earlier = FilesOfEarlierPreview(folder);
+  std::erase_if(earlier, [&](const Path& file) {
+    return std::ranges::any_of(inputs, [&](const Path& input) {
+      std::error_code absent;
+      return std::filesystem::equivalent(file, input, absent);
+    });
+  });
+  const auto require_free = [&](const Path& file) {
+    if (!IsOccupied(file) || earlier.contains(file)) return;
+    throw UsageError("{} is not from a preview, or is an input, and would be replaced; choose another folder with -o",
+                     file.string());
+  };
+  const Path page = folder / kPreviewPageName;
+  require_free(page);
+  const std::set<Path> drawn = FilesIn(draft);
+  std::string notes;
+  for (const Path& file : drawn) {
+    require_free(folder / file.filename());
+    notes += NoteOf(file);
+  }
+  for (const Path& file : earlier) {
+    if (file != page) Remove(file);
+  }
+  PublishFile(page, MakePage("slidemill preview", body + notes), DraftFile::Safety::kAtomic);
+  for (const Path& file : drawn) std::filesystem::rename(file, folder / file.filename());
+}
+
+}  // namespace
+
+void PublishPreview(Preview preview, const Path& draft, const Path& folder, const std::vector<Path>& inputs) {
   std::vector<std::string> steps(preview.pipeline.steps.size());
   ParallelFor(static_cast<int>(steps.size()), 1, [&](int first, int last) {
-    for (int i = first; i < last; ++i) steps[i] = PublishStep(preview, i, folder);
+    for (int i = first; i < last; ++i) steps[i] = PublishStep(preview, i, draft);
   });
   const Rect& region = preview.region;
   std::string body = fmt::format(
@@ -110,9 +151,9 @@ void PublishPreview(Preview preview, const Path& folder) {
       region.y0, preview.plan.scale.PixelSide(), preview.plan.scale.level0_mpp ? "um" : "pixel(s)");
   for (const std::string& warning : preview.warnings)
     body += fmt::format("<p class=\"partial\">{}</p>\n", EscapeHtml(warning));
-  if (preview.plan.objects != kNoStep) body += PublishOutlines(preview, folder);
+  if (preview.plan.objects != kNoStep) body += PublishOutlines(preview, draft);
   body += fmt::format("<h2>Steps</h2>\n<div class=\"gallery\" id=\"steps\">\n{}</div>\n", Join(steps, ""));
-  PublishFile(folder / kPreviewPageName, MakePage("slidemill preview", body), DraftFile::Safety::kAtomic);
+  ReplaceEarlierPreview(body, draft, folder, inputs);
 }
 
 }  // namespace slidemill

@@ -22,10 +22,9 @@ struct Preview {
 
 inline constexpr const char* kPreviewPageName = "index.html";
 
-// Throws UsageError if the folder holds files of our names that no preview has written.
-void ClearForPreview(const Path& folder);
-
-// Throws OutputError.
-void PublishPreview(Preview preview, const Path& folder);
+// Draws into `draft`, which may already hold the table and the outlines, and then moves all that to `folder`, in place
+// of the files that the page of an earlier preview lists. Throws UsageError if any other file or one of `inputs` is in
+// the way, and OutputError.
+void PublishPreview(Preview preview, const Path& draft, const Path& folder, const std::vector<Path>& inputs);
 
 }  // namespace slidemill

@@ -61,9 +61,12 @@ struct TileLayout {
         has_source_ids(plan.labels != kNoStep),
         qupath_origin(survey.bounds_origin),
         area_name(ColumnName({"area", kArea}, frame.scale)) {
-    for (const SurveyedRegion& region : survey.regions)
-      row_ends.push_back(fmt::format(",{},{}\n", TextCell(region.name), TextCell(region.class_name)));
-    if (row_ends.empty()) row_ends = {"\n"};
+    if (survey.regions.empty()) row_ends[0] = "\n";
+    for (const Row& row : table.rows()) {
+      if (row_ends.contains(row.region)) continue;
+      const SurveyedRegion& region = survey.regions[row.region];
+      row_ends[row.region] = fmt::format(",{},{}\n", TextCell(region.name), TextCell(region.class_name));
+    }
     class_column =
         std::ranges::find_if(columns, [](const Column& column) { return !column.classes.empty(); }) - columns.begin();
     for (const auto& [name, color] :
@@ -88,7 +91,7 @@ struct TileLayout {
   bool has_source_ids;
   Point qupath_origin;
   std::string area_name;
-  std::vector<std::string> row_ends;  // by region
+  std::map<int, std::string> row_ends;  // by region
   size_t class_column;
   std::vector<std::string> class_texts;               // none without such a column
   std::vector<std::vector<std::string>> class_cells;  // by column, then by class
@@ -134,7 +137,7 @@ class ObjectWriter {
 
   // All that follows the id.
   char* WriteRow(const Row& row) {
-    const std::string& end = layout_.row_ends[row.region];
+    const std::string& end = layout_.row_ends.at(row.region);
     char* out = Room(layout_.row_room + end.size());
     out = WriteHundredths(Write(out, ","), row.centroid.x);
     out = WriteHundredths(Write(out, ","), row.centroid.y);

@@ -82,7 +82,7 @@ std::string AsScriptText(const Json& json) {
 }  // namespace
 
 void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows) {
-  if (std::filesystem::exists(folder.Report()) && !IsOurPage(folder.Report())) {
+  if (IsOccupied(folder.Report()) && !IsOurPage(folder.Report())) {
     throw OutputError("{} is not slidemill's, and stays as it is", folder.Report().string());
   }
   Json data{{"run", ReadObject(folder.RunRecord())},

@@ -70,6 +70,7 @@ struct Cohort {
   std::vector<SlideInput> slides;
   std::vector<std::string> column_names;
   std::vector<std::vector<std::string>> cells;  // per slide; a row may be shorter than the names
+  std::vector<std::string> warnings;            // about files that were passed over
 };
 
 inline constexpr const char* kSlideTableStart = "id,path,status,objects,message";

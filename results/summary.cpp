@@ -4,6 +4,8 @@
 #include "core/error.h"
 #include "results/fidelity.h"
 #include "results/json.h"
+#include "results/written_files.h"
+
 namespace slidemill {
 namespace {
 
@@ -154,6 +156,21 @@ void TakeScores(const Json& summary, SlideRow& row) {
   }
 }
 
+// Version 0.1.0 told only of the first, in its message.
+std::vector<Point> DamageFrom(const Json& summary, const std::string& message) {
+  std::vector<Point> damage;
+  for (const Json& place : summary.value("damaged_tiles", Json::array())) {
+    damage.push_back({Count<int>(place.at(0)), Count<int>(place.at(1))});
+  }
+  const size_t told = message.find("the first at x = ");
+  Point first;
+  if (damage.empty() && told != std::string::npos &&
+      std::sscanf(&message[told], "the first at x = %7d, y = %7d", &first.x, &first.y) == 2) {
+    damage.push_back(first);
+  }
+  return damage;
+}
+
 }  // namespace
 
 SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally,
@@ -172,14 +189,22 @@ SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Pla
   AddFigures(plan, tally, json);
   TakeScores(json, row);
   json["origin"] = slidemill::ToJson(survey.origin);
+  for (const Rect& chunk : tally.damage) json["damaged_tiles"].push_back({chunk.x0, chunk.y0});
+  json["files"] = WrittenFiles(folder).Checksums();
+  RequireReplaceable(folder.Summary(), folder);
   PublishFile(folder.Summary(), Dump(json));
   return row;
 }
 
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder) {
   SlideRow row{.status = Status::kFailed, .message = reason};
-  const std::optional<StoredSummary> earlier = LoadSummary(folder);
-  if (folder.IsBlocked() || (earlier && earlier->row.HasResults())) return row;
+  if (folder.IsBlocked()) return row;
+  WrittenFiles(folder).SetAside();
+  if (LoadSummary(folder.Earlier())) {
+    row.message += fmt::format("; the results of an earlier run are kept in {}", folder.Earlier().path.string());
+  }
+  const std::optional<StoredSummary> present = LoadSummary(folder);
+  if (present ? present->row.HasResults() : IsOccupied(folder.Summary())) return row;
   Json json = ToJson(slide, row);
   json["warnings"] = Json::array();
   MakeFolder(folder.path);
@@ -188,6 +213,7 @@ SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, cons
 }
 
 std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(folder.Summary(), absent)) return std::nullopt;
   try {
     const Json json = Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
     const auto* status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
@@ -202,6 +228,9 @@ std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
     }
     TakeScores(json, summary.row);
     if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
+    if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
+    summary.compares_image = json.contains("image");
+    summary.damage = DamageFrom(json, summary.row.message);
     return summary;
   } catch (const Json::exception&) {
     return std::nullopt;

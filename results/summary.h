@@ -12,12 +12,15 @@ namespace slidemill {
 // Both return the slide's row, and throw OutputError.
 SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const Tally& tally,
                         const Digest& digest, const SlideFolder& folder);
-// Leaves the summary of a finished run, and so its results, as they are.
+// Sets the results of an earlier run aside, so that none passes for this run's.
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
 
 struct StoredSummary {
   SlideRow row;
-  Origin origin;  // empty for a failure
+  Origin origin;                                            // empty for a failure
+  std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which version 0.1.0 left out
+  bool compares_image = false;                              // whether the pipeline had an image among its outputs
+  std::vector<Point> damage;                                // where some or all of the damaged tiles are
 };
 
 // Nothing unless the folder holds a summary of ours.

@@ -26,10 +26,6 @@ SLIDEMILL_STORES(SurveyedRegion, name, class_name, pixels, tissue_pixels)
 
 namespace {
 
-Path SurveyFile(const SlideFolder& folder) { return folder.Journal() / "survey.json"; }
-
-Path ThumbnailFile(const SlideFolder& folder) { return folder.Journal() / "thumbnail"; }
-
 // Its size, and then its three planes.
 void StoreThumbnail(const Rgb& thumbnail, const SlideFolder& folder) {
   std::string bytes(BytesOf(thumbnail.size()));
@@ -103,6 +99,10 @@ Survey SurveyFrom(const Json& json) {
 }
 
 }  // namespace
+
+Path SurveyFile(const SlideFolder& folder) { return folder.Journal() / "survey.json"; }
+
+Path ThumbnailFile(const SlideFolder& folder) { return folder.Journal() / "thumbnail"; }
 
 std::vector<int> Survey::TilesWithTissue() const {
   const Grid grid = Tiling();

@@ -65,6 +65,9 @@ struct StoredSurvey {
   Journal journal;
 };
 
+Path SurveyFile(const SlideFolder& folder);
+Path ThumbnailFile(const SlideFolder& folder);
+
 // Begins a journal. Throws OutputError.
 StoredSurvey StoreSurvey(Survey survey, const SlideFolder& folder);
 // Nothing if there is none, or if it is damaged. Throws SlideError if a later version of slidemill wrote it.

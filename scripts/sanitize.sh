@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests under AddressSanitizer and UBSan, and the resource manager's under ThreadSanitizer.
+# Runs the tests under AddressSanitizer and UBSan, and those of the manager and the resource manager under ThreadSanitizer.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/packages.sh build test
@@ -10,10 +10,10 @@ build() {
   cmake --build "build-$1" --parallel "$(nproc)" --target "${@:3}"
 }
 
-# A report must not pass for exit code 1, which some tests expect. The tests of device faults preload a library.
+# A report must not pass for exit code 1, which some tests expect. The tests of faults preload a library.
 export ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
-build asan address,undefined slidemill unit_tests device_tests resource_manager_tests transform opencl_faults
+build asan address,undefined slidemill unit_tests device_tests resource_manager_tests transform opencl_faults read_faults
 ctest --test-dir build-asan --output-on-failure --parallel "$(nproc)"
 SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 \
   /usr/bin/python3 -B -m pytest -m "not heavy" --numprocesses "$(nproc)" --dist loadfile

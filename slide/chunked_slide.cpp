@@ -6,7 +6,6 @@
 namespace slidemill {
 namespace {
 
-constexpr int64_t kCachedPixels = 16 << 20;
 constexpr int64_t kMostCachedChunks = 256;
 
 }  // namespace
@@ -45,6 +44,8 @@ void ChunkedSlide::Read(int level, const Rect& area, Rgb& out, Point at, Damage*
       const Rect target = part.Moved(at + -area.origin());
       try {
         CopyChunk(level, chunk, part, scratch, out, target.origin());
+      } catch (const ReadError&) {
+        throw;
       } catch (const SlideError& error) {
         if (damage == nullptr) {
           throw SlideError("the tile at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out", chunk.x0,

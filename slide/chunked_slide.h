@@ -12,6 +12,7 @@ class ChunkedSlide : public Slide {
  public:
   // Larger chunks, such as strips, and those that are a whole level, are kept for the next read.
   static constexpr int kLargestUncachedSide = 1024;
+  static constexpr int64_t kCachedPixels = 16 << 20;  // or one chunk, if that is more
 
   void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const final;
 

@@ -1,6 +1,7 @@
 #include "slide/label_file.h"
 
 #include <cmath>
+#include <map>
 
 #include "core/error.h"
 #include "slide/handle_pool.h"
@@ -10,19 +11,31 @@
 namespace slidemill {
 namespace {
 
+int64_t BytesOfRuns(int64_t runs) { return runs * int64_t{sizeof(Run)}; }
+
+// `all` is in raster order.
+void AppendRunsIn(const Rect& area, const std::vector<Run>& all, std::vector<Run>& runs) {
+  auto run = all.begin();
+  for (int y = area.y0; y < area.y1; ++y) {
+    run = std::ranges::upper_bound(run, all.end(), std::pair(y, area.x0), {},
+                                   [](const Run& one) { return std::pair(one.y, one.x1); });
+    for (; run != all.end() && run->y == y && run->x0 < area.x1; ++run) {
+      runs.push_back({y, std::max(run->x0, area.x0), std::min(run->x1, area.x1), run->label});
+    }
+  }
+}
+
 class PngLabels final : public LabelFile {
  public:
-  explicit PngLabels(const InputFile& file) : whole_(ReadPngLabels(file)) { size_ = whole_.size; }
+  PngLabels(const InputFile& file, MemoryLimit memory) : whole_(ReadPngLabels(file, memory)) { size_ = whole_.size; }
 
   std::vector<Run> Read(const Rect& area) const override {
     std::vector<Run> runs;
-    for (auto run = std::ranges::lower_bound(whole_.runs, area.y0, {}, &Run::y);
-         run != whole_.runs.end() && run->y < area.y1; ++run) {
-      if (const Rect part = run->box().Intersection(area); !part.empty())
-        runs.push_back({run->y, part.x0, part.x1, run->label});
-    }
+    AppendRunsIn(area, whole_.runs, runs);
     return runs;
   }
+
+  int64_t BytesKept(int64_t runs) const override { return BytesOfRuns(runs); }
 
  private:
   Labels whole_;
@@ -64,8 +77,9 @@ auto ChunkReaderFor(const TiffDirectory& tags) {
 
 class TiffLabels final : public LabelFile {
  public:
-  explicit TiffLabels(const Path& path)
+  TiffLabels(const Path& path, MemoryLimit memory)
       : path_(path),
+        memory_(memory),
         tags_(TiffFile(path).Describe()),
         append_(ChunkReaderFor(tags_)),
         handles_([path] { return std::make_unique<TiffFile>(path); }) {
@@ -77,35 +91,81 @@ class TiffLabels final : public LabelFile {
           "it has {} x {} pixels in pieces of {} x {}, and the limit for a piece is {}; save it as a tiled TIFF",
           size_.width, size_.height, tags_.chunk.width, tags_.chunk.height, kMostLabelPixels);
     }
+    memory.Require(2 * ChunkBytes(), "decoding one tile or strip");
     band_height_ = RoundUp(band_height_, tags_.chunk.height);
   }
 
   std::vector<Run> Read(const Rect& wanted) const override try {
-    const Grid grid{size_, tags_.chunk};
     const Rect area = wanted.Intersection(Rect::Of(size_));
     if (area.empty()) return {};
+    if (tags_.tiled || area.width() == size_.width) return Decode(area);
+    std::vector<Run> runs;
+    for (int y = area.y0 - area.y0 % band_height_; y < area.y1; y += band_height_) {
+      const Rect rows = Rect::At({0, y}, {size_.width, band_height_}).Intersection(Rect::Of(size_));
+      AppendRunsIn(area.Intersection(rows), *BandAt(rows, area), runs);
+    }
+    return runs;
+  } catch (const SlideError& error) {
+    throw SlideError("the labels in {} cannot be read: {}", path_.string(), error.what());
+  }
+
+  int64_t BytesKept(int64_t runs) const override {
+    return 2 * ChunkBytes() + (tags_.tiled ? 0 : std::min(BytesOfRuns(runs), RoomForBands()));
+  }
+
+ private:
+  using Band = std::shared_ptr<const std::vector<Run>>;
+
+  int64_t ChunkBytes() const { return tags_.chunk.Area() * tags_.bits / 8; }
+  int64_t RoomForBands() const { return memory_.bytes / 4; }
+
+  // A strip lies under a whole row of tiles, so the runs of those near the area that is being read are kept.
+  Band BandAt(const Rect& rows, const Rect& area) const {
+    std::unique_lock lock(mutex_);
+    if (const auto kept = bands_.find(rows.y0); kept != bands_.end()) return kept->second;
+    lock.unlock();
+    std::vector<Run> runs = Decode(rows);
+    runs.shrink_to_fit();
+    Band band = std::make_shared<const std::vector<Run>>(std::move(runs));
+    lock.lock();
+    std::erase_if(bands_, [&, near = area.Grown(area.height() / 2)](const auto& kept) {
+      return kept.first + band_height_ <= near.y0 || kept.first >= near.y1;
+    });
+    int64_t count = std::ssize(*band);
+    for (const auto& [y, kept] : bands_) count += std::ssize(*kept);
+    if (BytesOfRuns(count) <= RoomForBands()) bands_.emplace(rows.y0, band);
+    return band;
+  }
+
+  std::vector<Run> Decode(const Rect& area) const {
+    const Grid grid{size_, tags_.chunk};
     const Rect cells = grid.CellsUnder(area);
-    const tmsize_t bytes = tags_.chunk.Area() * tags_.bits / 8;
-    const std::shared_ptr<std::byte> pixels = BufferPool::Shared().Take(bytes);
+    const std::shared_ptr<std::byte> pixels = BufferPool::Shared().Take(ChunkBytes());
+    const auto read = tags_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
     std::vector<Run> pieces;
     handles_.With([&](TiffFile& tiff) {
       for (int row = cells.y0; row < cells.y1; ++row) {
         for (int column = cells.x0; column < cells.x1; ++column) {
           const uint32_t index = row * grid.columns() + column;
           if (IsLeftOut(tiff, index)) continue;
-          tiff.Check(
-              (tags_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff.get(), index, pixels.get(), bytes) >= 0);
-          append_(pixels.get(), tags_.chunk.width, grid.Cell(column, row), grid.Cell(column, row).Intersection(area),
-                  pieces);
+          tiff.Check(read(tiff.get(), index, pixels.get(), ChunkBytes()) >= 0);
+          AppendRows(pixels.get(), grid.Cell(column, row), area, pieces);
         }
       }
+      tiff.Check(true);
     });
+    if (cells.width() == 1) return pieces;
     return Joined(std::move(pieces));
-  } catch (const SlideError& error) {
-    throw SlideError("the labels in {} cannot be read: {}", path_.string(), error.what());
   }
 
- private:
+  void AppendRows(const void* pixels, const Rect& chunk, const Rect& area, std::vector<Run>& runs) const {
+    const Rect part = chunk.Intersection(area);
+    for (int y = part.y0; y < part.y1; ++y) {
+      append_(pixels, tags_.chunk.width, chunk, {part.x0, y, part.x1, y + 1}, runs);
+      RequireRoomFor(runs, memory_);
+    }
+  }
+
   // A sparse file has no bytes for its empty tiles.
   static bool IsLeftOut(const TiffFile& tiff, uint32_t index) {
     int is_unreadable = 0;
@@ -124,20 +184,23 @@ class TiffLabels final : public LabelFile {
   }
 
   Path path_;
+  MemoryLimit memory_;
   TiffDirectory tags_;
   decltype(&AppendChunk<uint8_t>) append_;
   HandlePool<TiffFile> handles_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, Band> bands_;  // by their first row
 };
 
 }  // namespace
 
-std::unique_ptr<LabelFile> OpenLabelFile(const Path& path) try {
+std::unique_ptr<LabelFile> OpenLabelFile(const Path& path, MemoryLimit memory) try {
   const InputFile file(path);
   const std::string head = file.ReadAt(0, 4);
-  if (head == "\x89PNG") return std::make_unique<PngLabels>(file);
+  if (head == "\x89PNG") return std::make_unique<PngLabels>(file, memory);
   if (!head.starts_with("II") && !head.starts_with("MM"))
     throw SlideError("expected a TIFF or a PNG, but it is neither");
-  return std::make_unique<TiffLabels>(path);
+  return std::make_unique<TiffLabels>(path, memory);
 } catch (const SlideError& error) {
   throw SlideError("{} cannot be used as a label image: {}", path.string(), error.what());
 }

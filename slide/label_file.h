@@ -7,6 +7,7 @@
 #include "core/file.h"
 #include "core/image.h"
 #include "core/labels.h"
+#include "core/memory_limit.h"
 
 namespace slidemill {
 
@@ -22,6 +23,8 @@ class LabelFile {
   // The runs in `area`, in raster order and as long as they can be. A run's label is the number in the file.
   // Beyond the image there are none.
   virtual std::vector<Run> Read(const Rect& area) const = 0;
+  // The most memory that it keeps while it is read tile by tile, if the image has so many runs.
+  virtual int64_t BytesKept(int64_t runs) const = 0;
 
  protected:
   Size size_;
@@ -29,7 +32,7 @@ class LabelFile {
 };
 
 // A TIFF, which is read by region, or a grey or palette PNG, which is held as runs.
-std::unique_ptr<LabelFile> OpenLabelFile(const Path& path);
+std::unique_ptr<LabelFile> OpenLabelFile(const Path& path, MemoryLimit memory = {});
 
 using LabelPlane = Plane<uint32_t>;
 
@@ -50,6 +53,11 @@ void AppendRuns(int y, int x0, int x1, const NumberAt& number_at, std::vector<Ru
   }
 }
 
-Labels ReadPngLabels(const InputFile& file);
+// A list takes up to twice its size while it grows.
+inline void RequireRoomFor(const std::vector<Run>& runs, MemoryLimit memory) {
+  memory.Require(2 * std::ssize(runs) * int64_t{sizeof(Run)}, "reading the labels");
+}
+
+Labels ReadPngLabels(const InputFile& file, MemoryLimit memory);
 
 }  // namespace slidemill

@@ -16,6 +16,7 @@ namespace slidemill {
 namespace {
 
 // An error is permanent for its handle, and a failed read gives zeros. So every call is followed by Check.
+// While it opens a file, though, OpenSlide passes over tags and levels that it fails to read.
 class Handle {
  public:
   explicit Handle(const Path& path) : slide_(openslide_open(path.c_str()), openslide_close) {
@@ -36,6 +37,15 @@ class Handle {
 
   double Number(const std::string& property) const { return ParseLocalNumber(Text(property)).value_or(0); }
 
+  // They include the levels' sizes.
+  std::string AllProperties() const {
+    std::string all;
+    for (const char* const* name = openslide_get_property_names(get()); *name != nullptr; ++name) {
+      all += fmt::format("{}={}\n", *name, Text(*name));
+    }
+    return all;
+  }
+
  private:
   std::unique_ptr<openslide_t, void (*)(openslide_t*)> slide_;
 };
@@ -45,13 +55,24 @@ int Clamped(double value) { return static_cast<int>(std::clamp(value, -2e9, 2e9)
 // Reading always the same windows also makes the pixels of a level with a fractional downsample repeatable.
 class OpenSlideSlide final : public ChunkedSlide {
  public:
-  explicit OpenSlideSlide(const Path& path) : handles_([path] { return std::make_unique<Handle>(path); }) {
+  explicit OpenSlideSlide(const Path& path)
+      : properties_(Handle(path).AllProperties()), handles_([this, path] { return OpenAgain(path); }) {
     handles_.With([this](const Handle& handle) { Describe(handle); });
     info_.codec = "unknown";
     if (info_.format == "aperio") DescribeAsTiff(path);
   }
 
+  std::vector<Rect> EmptyChunks() const override { return empty_chunks_; }
+
  private:
+  std::unique_ptr<Handle> OpenAgain(const Path& path) const {
+    auto handle = std::make_unique<Handle>(path);
+    if (handle->AllProperties() != properties_) {
+      throw ReadError("cannot read {}: it gave different headers when it was opened twice", path.string());
+    }
+    return handle;
+  }
+
   void Describe(const Handle& handle) {
     info_.format = handle.Text(OPENSLIDE_PROPERTY_NAME_VENDOR);
     for (int level = 0; level < openslide_get_level_count(handle.get()); ++level) {
@@ -84,17 +105,27 @@ class OpenSlideSlide final : public ChunkedSlide {
     info_.codec = base.CodecName();
     info_.color_profile = tiff.ColorProfile();
     if (const auto scale = ReadTiffMetadata(base).scale) info_.scale = scale;
-    info_.truncation = DescribeTruncation(tiff.Extents(), InputFile(path).size());
+    const std::vector<Extent> extents = tiff.Extents();
+    info_.truncation = DescribeTruncation(extents, InputFile(path).size());
+    empty_chunks_ = CellsWithoutBytes({base.size, base.chunk}, extents);
   }
 
-  void Decode(int level, const Rect& area, Rgb& out) const override {
-    std::vector<uint32_t> argb(area.size().Area());
+  void ReadRegion(int level, const Rect& area, std::vector<uint32_t>& argb) const {
     handles_.With([&](const Handle& handle) {
       const double downsample = openslide_get_level_downsample(handle.get(), level);
       openslide_read_region(handle.get(), argb.data(), std::llround(area.x0 * downsample),
                             std::llround(area.y0 * downsample), level, area.width(), area.height());
       handle.Check();
     });
+  }
+
+  void Decode(int level, const Rect& area, Rgb& out) const override {
+    std::vector<uint32_t> argb(area.size().Area());
+    try {
+      ReadRegion(level, area, argb);
+    } catch (const SlideError&) {
+      ReadRegion(level, area, argb);  // OpenSlide does not tell a failed read from damage, but only damage lasts
+    }
     for (int c = 0; c < 3; ++c) {
       const unsigned background = info_.background[c];
       for (int y = 0; y < area.height(); ++y) {
@@ -106,14 +137,18 @@ class OpenSlideSlide final : public ChunkedSlide {
     }
   }
 
+  std::string properties_;
   HandlePool<Handle> handles_;
+  std::vector<Rect> empty_chunks_;
 };
 
 }  // namespace
 
+// A failed read makes a scanner's file look like any TIFF, or like nothing, so such an answer is asked for twice.
 std::string DetectVendor(const Path& path) {
   SilenceLibtiff();
   const char* vendor = openslide_detect_vendor(path.c_str());
+  if (vendor == nullptr || std::string_view(vendor) == "generic-tiff") vendor = openslide_detect_vendor(path.c_str());
   return vendor != nullptr ? vendor : "";
 }
 

@@ -16,8 +16,9 @@ Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Co
 
   Damage damage;
   Overview overview{ReadReduced(slide, level, factor, Rect::Of(size.ReducedBy(factor)), &damage),
-                    factor * downsample(level), 1.0 * factor * info.size().height / size.height};
+                    factor * downsample(level), 1.0 * factor * info.size().height / size.height, level};
   for (const Rect& chunk : damage) overview.pixels.Fill(Grid{size, {factor, factor}}.CellsUnder(chunk), unreadable);
+  overview.is_damaged = !damage.empty();
   return overview;
 }
 

@@ -9,10 +9,12 @@ struct Overview {
   Rgb pixels;
   double cell_width;  // in level-0 pixels
   double cell_height;
+  int level;  // that it was made from
+  bool is_damaged = false;
 };
 
 // Its pixels are about `wanted` level-0 pixels wide, or finer. They come from a level that is at least `oversampling`
-// times as fine. What cannot be read gets the colour `unreadable`.
+// times as fine. What cannot be decoded gets the colour `unreadable`.
 Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Color unreadable);
 
 }  // namespace slidemill

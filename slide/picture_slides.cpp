@@ -91,7 +91,7 @@ class PngReader {
   }
 
   // Of a palette, the indices. A run's label is the number in the file.
-  Labels ReadLabels() {
+  Labels ReadLabels(MemoryLimit memory) {
     Labels labels{ReadHeader()};
     const Size size = labels.size;
     const bool interlaced = png_get_interlace_type(png_, header_) != PNG_INTERLACE_NONE;
@@ -102,11 +102,13 @@ class PngReader {
     if (std::max(size.width, size.height) > Slide::kLargestSide || (interlaced && size.Area() > kMostLabelPixels)) {
       throw SlideError("{} x {} pixels are too many for such a PNG; save it as a tiled TIFF", size.width, size.height);
     }
+    memory.Require(std::ssize(bytes_) + (interlaced ? depth * size.Area() : 0), "reading the labels");
     png_set_packing(png_);
     ReadRows({depth * size.width, size.height}, [&](const uint8_t* row, int y) {
       AppendRuns(
           y, 0, size.width, [=](int x) -> uint32_t { return depth == 1 ? row[x] : row[2 * x] << 8 | row[2 * x + 1]; },
           labels.runs);
+      RequireRoomFor(labels.runs, memory);
     });
     return labels;
   }
@@ -183,7 +185,7 @@ class PngSlide final : public ChunkedSlide {
 
 }  // namespace
 
-Labels ReadPngLabels(const InputFile& file) { return PngReader(file).ReadLabels(); }
+Labels ReadPngLabels(const InputFile& file, MemoryLimit memory) { return PngReader(file).ReadLabels(memory); }
 
 std::unique_ptr<Slide> OpenJpeg(InputFile file) { return std::make_unique<JpegSlide>(std::move(file)); }
 std::unique_ptr<Slide> OpenPng(InputFile file) { return std::make_unique<PngSlide>(std::move(file)); }

@@ -16,6 +16,14 @@ constexpr int kDeepest = 32;
 constexpr double kFarthest = 1e9;
 constexpr size_t kLongestName = 1000;
 
+// Bounds on memory, in bytes.
+constexpr int64_t kBytesPerByte = 4;  // of the file: its bytes, their text, and what the parser keeps of that
+constexpr int64_t kBytesPerValue = 64;
+constexpr int64_t kBytesPerCorner = 120;
+constexpr int64_t kBytesPerRegion = 1500;
+
+std::string FingerprintOfBytes(std::string_view bytes) { return fmt::format("{:016x}", Hash(bytes)); }
+
 const Json& Member(const Json& object, const char* key) {
   static const Json kAbsent;
   return object.contains(key) ? object[key] : kAbsent;
@@ -27,32 +35,16 @@ std::string Quote(const Json& found) {
   return found.is_null() ? "nothing" : (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
 }
 
-bool IsDeeperThan(int levels, const Json& json) {
-  return json.is_structured() &&
-         (levels == 0 || std::ranges::any_of(json, [=](const Json& part) { return IsDeeperThan(levels - 1, part); }));
-}
-
-Json ParseJson(const std::string& text, const std::string& name) try {
-  Json json = Json::parse(text);
-  if (IsDeeperThan(kDeepest, json))
-    throw UsageError("{}: expected GeoJSON, but found more than {} levels of nesting", name, kDeepest);
-  return json;
-} catch (const Json::exception& error) {
-  const std::string_view what = error.what();
-  throw UsageError("{}: expected GeoJSON, but this is not JSON: {}", name, what.substr(what.find("] ") + 2, 200));
-}
-
+// The tree of a JSON text takes up to 35 times its size. So each feature is read as soon as it has been parsed, and
+// then dropped.
 class RegionReader {
  public:
-  explicit RegionReader(RegionFile& file) : file_(file) {}
+  RegionReader(RegionFile& file, MemoryLimit memory) : file_(file), memory_(memory) {}
 
-  void ReadAll(const Json& root) {
-    if (root.is_array() || Member(root, "type") == "FeatureCollection") {
-      for (const Json& feature : List(root.is_array() ? root : Member(root, "features"), "a list of features"))
-        ReadFeature(feature);
-    } else {
-      ReadFeature(root);
-    }
+  void ReadAll(const std::string& text) {
+    const Json root = Parse(text);
+    if (Member(root, "type") == "FeatureCollection") List(Member(root, "features"), "a list of features");
+    if (!has_list_) ReadFeature(root);
     if (file_.regions.empty()) {
       throw UsageError("{}: expected polygons, but found {}", file_.name,
                        without_area_ > 0 ? "only points, lines or empty features" : "no features");
@@ -64,6 +56,37 @@ class RegionReader {
   }
 
  private:
+  using Event = Json::parse_event_t;
+
+  // Gives what is left without the list's features.
+  Json Parse(const std::string& text) try {
+    text_bytes_ = kBytesPerByte * std::ssize(text);
+    return Json::parse(text,
+                       [this](int depth, Event event, const Json& parsed) { return Keeps(depth, event, parsed); });
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    throw UsageError("{}: expected GeoJSON, but this is not JSON: {}", file_.name,
+                     what.substr(what.find("] ") + 2, 200));
+  }
+
+  // Hears of every step of the parser, and says whether what it has parsed stays in the tree.
+  bool Keeps(int depth, Event event, const Json& parsed) {
+    if (depth > kDeepest)
+      throw UsageError("{}: expected GeoJSON, but found more than {} levels of nesting", file_.name, kDeepest);
+    memory_.Require(text_bytes_ + kBytesPerValue * ++values_ + file_.bytes, "reading its regions");
+    if (depth == 1 && event == Event::key) is_at_features_ = parsed == "features";
+    if (event == Event::array_start && (depth == 0 || (depth == 1 && is_at_features_))) {
+      has_list_ = true;
+      feature_depth_ = depth + 1;
+      values_outside_ = values_;
+    }
+    if (event == Event::array_end && depth + 1 == feature_depth_) feature_depth_.reset();
+    if (depth != feature_depth_ || event == Event::object_start || event == Event::array_start) return true;
+    ReadFeature(parsed);
+    values_ = values_outside_;
+    return false;
+  }
+
   [[noreturn]] void Refuse(std::string_view expected, const Json& found) const {
     throw UsageError("{}{}: expected {}, but found {}", file_.name, place_, expected, Quote(found));
   }
@@ -101,7 +124,13 @@ class RegionReader {
     const Json& geometry =
         feature.contains("geometry") || Member(feature, "type") == "Feature" ? Member(feature, "geometry") : feature;
     if (!geometry.is_null()) ReadGeometry(geometry, region);
-    region.polygons.empty() ? void(++without_area_) : file_.regions.push_back(std::move(region));
+    if (region.polygons.empty()) {
+      ++without_area_;
+      return;
+    }
+    file_.bytes += kBytesPerRegion;
+    ForEachCorner(region, [this](Level0Position /*corner*/) { file_.bytes += kBytesPerCorner; });
+    file_.regions.push_back(std::move(region));
   }
 
   void ReadGeometry(const Json& geometry, Region& region) {
@@ -151,6 +180,13 @@ class RegionReader {
   }
 
   RegionFile& file_;
+  MemoryLimit memory_;
+  int64_t text_bytes_ = 0;
+  int64_t values_ = 0;  // in the tree
+  int64_t values_outside_ = 0;
+  bool is_at_features_ = false;
+  bool has_list_ = false;
+  std::optional<int> feature_depth_;  // while the parser is in the list
   std::string place_;
   int features_ = 0;
   int without_area_ = 0;
@@ -159,14 +195,21 @@ class RegionReader {
 
 }  // namespace
 
-RegionFile ParseRegions(std::string_view bytes, const std::string& name) {
-  RegionFile file{name, fmt::format("{:016x}", Hash(bytes))};
-  RegionReader(file).ReadAll(ParseJson(DecodeText(bytes, name), name));
+RegionFile ParseRegions(std::string_view bytes, const std::string& name, MemoryLimit memory) try {
+  memory.Require(kBytesPerByte * std::ssize(bytes), "reading its regions");
+  RegionFile file{name, FingerprintOfBytes(bytes)};
+  RegionReader(file, memory).ReadAll(DecodeText(bytes, name));
   return file;
+} catch (const SlideError& error) {
+  throw UsageError("{}: {}", name, error.what());
 }
 
-RegionFile ReadRegionFile(const Path& path) {
-  return ParseRegions(ReadUserFile(path, RegionFile::kLargest), path.string());
+RegionFile ReadRegionFile(const Path& path, MemoryLimit memory) {
+  return ParseRegions(ReadUserFile(path, RegionFile::kLargest), path.string(), memory);
+}
+
+std::string FingerprintOfRegions(const Path& path) {
+  return FingerprintOfBytes(ReadUserFile(path, RegionFile::kLargest));
 }
 
 }  // namespace slidemill

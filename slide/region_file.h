@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/file.h"
+#include "core/memory_limit.h"
 #include "core/region_map.h"
 
 namespace slidemill {
@@ -13,10 +14,14 @@ struct RegionFile {
   std::string fingerprint;
   std::vector<Region> regions;  // at least one, in the file's coordinates
   std::vector<std::string> warnings;
+  int64_t bytes = 0;  // about what the regions take, with their map and their figures
 };
 
 // It takes a collection, a list, one feature or one geometry. Both throw UsageError.
-RegionFile ParseRegions(std::string_view bytes, const std::string& name);
-RegionFile ReadRegionFile(const Path& path);
+RegionFile ParseRegions(std::string_view bytes, const std::string& name, MemoryLimit memory = {});
+RegionFile ReadRegionFile(const Path& path, MemoryLimit memory = {});
+
+// The `fingerprint` that the file has, without parsing it. Throws UsageError.
+std::string FingerprintOfRegions(const Path& path);
 
 }  // namespace slidemill

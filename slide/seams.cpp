@@ -14,7 +14,9 @@ int BlockSide(int chunk_side, int factor) {
   return RoundUp(kLeast, std::lcm(chunk_side, factor));
 }
 
-size_t BytesIn(const Rgb& pixels) { return 3 * pixels.channels[0].stride() * pixels.size().height; }
+constexpr size_t kBytesForSeams = 64 << 20;
+
+size_t BytesIn(Size size) { return size_t{3} * (RoundUp(size.width, Gray8::kSlack) + 2 * Gray8::kSlack) * size.height; }
 
 }  // namespace
 
@@ -22,21 +24,30 @@ Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
   const SlideInfo& info = source.slide.info();
   const Size chunk = info.levels[0].chunk;
   const Size block{BlockSide(chunk.width, source.factor), BlockSide(chunk.height, source.factor)};
-  if (block.Longest() > ChunkedSlide::kLargestUncachedSide || info.is_mirrored) {
+  const bool has_strips = chunk.width == info.size().width && chunk.height < info.size().height;
+  if ((block.Longest() > ChunkedSlide::kLargestUncachedSide && !has_strips) || info.is_mirrored) {
     return ReadReduced(source.slide, 0, source.factor, window, damage);
   }
 
   source.slide.Expect(0, window.Scaled(source.factor).Intersection(Rect::Of(info.size())));
   const Grid grid{info.size().ReducedBy(source.factor), block.ReducedBy(source.factor)};
   const Rect cells = grid.CellsUnder(window);
-  std::vector<Damage> damage_of(cells.size().Area());
+  const int count = static_cast<int>(cells.size().Area());
+  const size_t block_bytes = BytesIn(grid.Cell(0).size());
+  const size_t most_bytes = std::min(room_, std::max(kBytesForSeams, has_strips ? 2 * count * block_bytes : 0));
+  // Strips beyond the room would each push out the one that the next window needs first.
+  const size_t shared_count = has_strips ? most_bytes / block_bytes : count;
+  // Windows that are read at once begin at different strips, and so share out the decoding.
+  const int start = has_strips ? window.x0 % count : 0;
+  std::vector<Damage> damage_of(count);
   Rgb out(window.size());
-  ParallelFor(static_cast<int>(damage_of.size()), 4, [&](int first, int last) {
-    for (int i = first; i < last; ++i) {
+  ParallelFor(count, 4, [&](int first, int last) {
+    for (int turn = first; turn < last; ++turn) {
+      const int i = (start + turn) % count;
       const Rect cell = grid.Cell(cells.x0 + i % cells.width(), cells.y0 + i / cells.width());
       const Rect part = cell.Intersection(window);
       const Point at = part.origin() + -window.origin();
-      if (const auto shared = SharedBlock(source, cell)) {
+      if (const auto shared = std::cmp_less(i, shared_count) ? SharedBlock(source, cell, most_bytes) : nullptr) {
         CopyPixels(*shared, part.Moved(-cell.origin()), out, at);
       } else {
         const Rgb pixels =
@@ -56,36 +67,34 @@ size_t Seams::HeldBytes() const {
   return held_;
 }
 
-std::shared_ptr<const Rgb> Seams::SharedBlock(const Source& source, const Rect& area) {
+std::shared_ptr<const Rgb> Seams::SharedBlock(const Source& source, const Rect& area, size_t most_bytes) {
   const int readers = source.windows_on(area);
   if (readers < 2) return nullptr;
-  if (auto kept = Take(source.id, area.origin())) return kept;
-  Damage damage;
-  auto pixels = std::make_shared<const Rgb>(DecodeReduced(source.slide, 0, source.factor, area, &damage));
-  if (!damage.empty()) return nullptr;
-  // Another thread may have done the same meanwhile.
-  if (!Take(source.id, area.origin())) Keep({area.origin(), source.id, pixels, readers - 1});
-  return pixels;
+  const std::shared_ptr<Pixels> pixels = Take(source.id, area, readers, most_bytes);
+  const std::lock_guard lock(pixels->decoding);
+  if (!pixels->decoded) {
+    Damage damage;
+    pixels->decoded = DecodeReduced(source.slide, 0, source.factor, area, &damage);
+    pixels->is_damaged = !damage.empty();
+  }
+  if (pixels->is_damaged) return nullptr;
+  return {pixels, &*pixels->decoded};
 }
 
-std::shared_ptr<const Rgb> Seams::Take(const std::string& id, Point origin) {
+std::shared_ptr<Seams::Pixels> Seams::Take(const std::string& id, const Rect& area, int readers, size_t most_bytes) {
   const std::lock_guard lock(mutex_);
-  const auto block =
-      std::ranges::find_if(blocks_, [&](const Block& one) { return one.origin == origin && one.id == id; });
-  if (block == blocks_.end()) return nullptr;
-  std::shared_ptr<const Rgb> pixels = block->pixels;
+  auto block = std::ranges::find_if(blocks_, [&](const Block& one) { return one.area == area && one.id == id; });
+  if (block == blocks_.end()) {
+    block = blocks_.insert(block, {area, id, std::make_shared<Pixels>(), readers});
+    held_ += BytesIn(area.size());
+  }
+  std::shared_ptr<Pixels> pixels = block->pixels;
   if (--block->readers_left == 0) {
-    held_ -= BytesIn(*pixels);
+    held_ -= BytesIn(area.size());
     blocks_.erase(block);
   }
+  for (; held_ > most_bytes; blocks_.pop_front()) held_ -= BytesIn(blocks_.front().area.size());
   return pixels;
-}
-
-void Seams::Keep(Block block) {
-  const std::lock_guard lock(mutex_);
-  held_ += BytesIn(*block.pixels);
-  blocks_.push_back(std::move(block));
-  for (; held_ > most_bytes_; blocks_.pop_front()) held_ -= BytesIn(*blocks_.front().pixels);
 }
 
 }  // namespace slidemill

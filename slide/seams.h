@@ -10,7 +10,8 @@
 namespace slidemill {
 
 // Thread-safe, and for any number of slides. A block goes with its last reader. If that is too long in coming, as under
-// a wide row of tiles or on another rank, the oldest blocks make room.
+// a wide row of tiles or on another rank, the oldest blocks make room. Strips lie under a whole row of windows,
+// so for them it holds that row, as far as its room allows.
 class Seams {
  public:
   struct Source {
@@ -21,7 +22,7 @@ class Seams {
   };
 
   // Before the first read.
-  void LimitTo(size_t bytes) { most_bytes_ = std::min(most_bytes_, bytes); }
+  void LimitTo(size_t bytes) { room_ = bytes; }
 
   // Gives what ReadReduced does for level 0.
   Rgb Read(const Source& source, const Rect& window, Damage* damage);
@@ -29,19 +30,24 @@ class Seams {
   size_t HeldBytes() const;
 
  private:
+  // Its first reader decodes it, while the others wait.
+  struct Pixels {
+    std::mutex decoding;
+    std::optional<Rgb> decoded;
+    bool is_damaged = false;
+  };
   struct Block {
-    Point origin;
+    Rect area;
     std::string id;
-    std::shared_ptr<const Rgb> pixels;
+    std::shared_ptr<Pixels> pixels;
     int readers_left;
   };
 
   // Nothing for a block that only one window touches, or that is damaged.
-  std::shared_ptr<const Rgb> SharedBlock(const Source& source, const Rect& area);
-  std::shared_ptr<const Rgb> Take(const std::string& id, Point origin);
-  void Keep(Block block);
+  std::shared_ptr<const Rgb> SharedBlock(const Source& source, const Rect& area, size_t most_bytes);
+  std::shared_ptr<Pixels> Take(const std::string& id, const Rect& area, int readers, size_t most_bytes);
 
-  size_t most_bytes_ = 64 << 20;
+  size_t room_ = SIZE_MAX;
   mutable std::mutex mutex_;
   std::list<Block> blocks_;  // the oldest first
   size_t held_ = 0;

@@ -5,6 +5,7 @@
 #include "kernels/cpu/resample.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
+#include "slide/trial_open.h"
 
 namespace slidemill {
 namespace {
@@ -32,32 +33,8 @@ bool IsTiff(std::string_view head) {
   throw SlideError("not a slide or an image in a known format (TIFF, PNG, JPEG, or any that OpenSlide reads)");
 }
 
-}  // namespace
-
-std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
-  InputFile file(path);
-  if (file.size() == 0) throw SlideError("the file is empty");
-  const std::string head = file.ReadAt(0, 132);
-  if (head.starts_with("\x89PNG")) return OpenPng(std::move(file));
-
-  // Other vendors' TIFFs have tiles that do not lie on a plain grid. A MIRAX slide begins as a JPEG.
-  const std::string vendor = DetectVendor(path);
-  const bool is_plain = vendor.empty() || vendor == "generic-tiff" || (vendor == "aperio" && HasTiffCodec(path));
-  if (!is_plain) return OpenWithOpenSlide(path);
-  if (path.extension() == ".mrxs") throw SlideError("a MIRAX slide needs the folder of the same name beside it");
-  if (path.extension() == ".vsi") throw SlideError("Olympus VSI is not supported; export it as OME-TIFF");
-  if (IsTiff(head) && head.size() >= 8) return OpenTiff(std::move(file));
-  if (head.starts_with("\xff\xd8\xff")) return OpenJpeg(std::move(file));
-  RefuseFormat(head);
-}
-
-Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
-  slide.Expect(level, area.Scaled(factor).Intersection(Rect::Of(slide.info().levels[level].size)));
-  return DecodeReduced(slide, level, factor, area, damage);
-}
-
 // Goes down in bands that end where chunks do, so that no chunk is decoded twice.
-Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
+Rgb DecodeInBands(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
   const auto [size, chunk] = slide.info().levels[level];
   const Rect source = area.Scaled(factor).Intersection(Rect::Of(size));
   Rgb out(area.size());
@@ -83,6 +60,46 @@ Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, D
     }
     CopyPixels(band, {0, whole, source.width(), held}, band, {});
     held -= whole;
+  }
+  return out;
+}
+
+}  // namespace
+
+std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
+  InputFile file(path);
+  if (file.size() == 0) throw SlideError("the file is empty");
+  const std::string head = file.ReadAt(0, 132);
+  if (head.starts_with("\x89PNG")) return OpenPng(std::move(file));
+
+  // Other vendors' TIFFs have tiles that do not lie on a plain grid. A MIRAX slide begins as a JPEG.
+  const std::string vendor = DetectVendor(path);
+  const bool is_plain = vendor.empty() || vendor == "generic-tiff" || (vendor == "aperio" && HasTiffCodec(path));
+  if (!is_plain && vendor != "aperio") CheckOpensWithoutCrash(path);  // libtiff has read an Aperio file's headers
+  if (!is_plain) return OpenWithOpenSlide(path);
+  if (path.extension() == ".mrxs") throw SlideError("a MIRAX slide needs the folder of the same name beside it");
+  if (path.extension() == ".vsi") throw SlideError("Olympus VSI is not supported; export it as OME-TIFF");
+  if (IsTiff(head) && head.size() >= 8) return OpenTiff(std::move(file));
+  if (head.starts_with("\xff\xd8\xff")) return OpenJpeg(std::move(file));
+  RefuseFormat(head);
+}
+
+Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
+  slide.Expect(level, area.Scaled(factor).Intersection(Rect::Of(slide.info().levels[level].size)));
+  return DecodeReduced(slide, level, factor, area, damage);
+}
+
+// A wide area of tiles is read in columns, so that the band stays small. Strips would be decoded for each of those.
+Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
+  constexpr int kWidestColumn = 16384;  // in the level's pixels
+  const int column = kWidestColumn / factor;
+  if (factor == 1 || area.width() <= column || slide.info().levels[level].chunk.width > kWidestColumn) {
+    return DecodeInBands(slide, level, factor, area, damage);
+  }
+  Rgb out(area.size());
+  for (int x = area.x0; x < area.x1; x += column) {
+    const Rgb part = DecodeInBands(slide, level, factor, {x, area.y0, std::min(x + column, area.x1), area.y1}, damage);
+    CopyPixels(part, Rect::Of(part.size()), out, {x - area.x0, 0});
   }
   return out;
 }

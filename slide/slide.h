@@ -59,9 +59,12 @@ class Slide {
 
   // Copies `area`, which lies within the level, to the position `at` of `out`. Empty and transparent parts read
   // as the background. So do damaged parts if `damage` is there to take note of them; otherwise they are an error.
+  // A ReadError is never taken for damage.
   virtual void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const = 0;
   // Says that `area` is about to be read, so that a slow file system can work while its first chunks are decoded.
   virtual void Expect(int /*level*/, const Rect& /*area*/) const {}
+  // The chunks of level 0 for which the file has no bytes, as far as its format tells.
+  virtual std::vector<Rect> EmptyChunks() const { return {}; }
 
  protected:
   SlideInfo info_;

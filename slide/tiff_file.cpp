@@ -68,32 +68,63 @@ std::string TiffDirectory::CodecName() const {
   return codec != nullptr ? Lowercase(codec->name) : fmt::format("number {}", compression);
 }
 
-TiffFile::TiffFile(const Path& path, uint64_t offset) {
+TiffFile::TiffFile(const Path& path, uint64_t offset) : file_(path) {
   constexpr tmsize_t kLargestAllocation = tmsize_t{1} << 30;
   const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                              TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), OnError, &complaint_);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), OnWarning, &complaint_);
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kLargestAllocation);
+  const auto write = [](thandle_t /*self*/, void* /*from*/, tmsize_t /*count*/) -> tmsize_t { return -1; };
+  const auto close = [](thandle_t /*self*/) { return 0; };
+  const auto size = [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->file_.size(); };
   // m: no mapping, which would turn a shrinking file into SIGBUS. D: tile offsets are read when asked for.
-  tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options.get()));
+  tiff_.reset(TIFFClientOpenExt(path.c_str(), "rmD", this, OnRead, write, OnSeek, close, size, nullptr, nullptr,
+                                options.get()));
+  ThrowIfReadFailed();
   if (!tiff_) throw SlideError("the TIFF file is truncated or damaged: {}", complaint_);
   complaint_.clear();  // about tags that it could do without
   if (offset != 0) GoTo(offset);
 }
 
+tmsize_t TiffFile::OnRead(thandle_t self, void* to, tmsize_t count) {
+  auto& tiff = *static_cast<TiffFile*>(self);
+  try {
+    const size_t got = tiff.file_.ReadAt(tiff.position_, std::span(static_cast<char*>(to), count));
+    tiff.position_ += got;
+    return static_cast<tmsize_t>(got);
+  } catch (const ReadError&) {
+    tiff.read_error_ = std::current_exception();
+    return -1;
+  }
+}
+
+toff_t TiffFile::OnSeek(thandle_t self, toff_t offset, int whence) {
+  auto& tiff = *static_cast<TiffFile*>(self);
+  if (whence == SEEK_CUR) offset += tiff.position_;
+  if (whence == SEEK_END) offset += tiff.file_.size();
+  return tiff.position_ = offset;
+}
+
+void TiffFile::ThrowIfReadFailed() const {
+  if (read_error_) std::rethrow_exception(read_error_);
+}
+
 void TiffFile::Check(bool succeeded) {
+  ThrowIfReadFailed();
   if (succeeded && complaint_.empty()) return;
   throw SlideError("{}", complaint_.empty() ? "libtiff cannot read it" : std::exchange(complaint_, {}));
 }
 
 void TiffFile::NextDirectory() {
   if (TIFFReadDirectory(get()) == 0) Check(false);
+  ThrowIfReadFailed();
   complaint_.clear();
 }
 
 void TiffFile::GoTo(uint64_t offset) {
   if (TIFFCurrentDirOffset(get()) != offset && TIFFSetSubDirectory(get(), offset) == 0) Check(false);
+  ThrowIfReadFailed();
   complaint_.clear();
 }
 
@@ -141,6 +172,7 @@ std::vector<Extent> TiffFile::Extents() {
     int no_count = 0;
     extents.push_back(
         {TIFFGetStrileOffsetWithErr(get(), i, &no_offset), TIFFGetStrileByteCountWithErr(get(), i, &no_count)});
+    ThrowIfReadFailed();
     if (no_offset != 0 || no_count != 0) {
       throw SlideError("the TIFF file is truncated or damaged: its list of tiles is unreadable");
     }
@@ -155,6 +187,14 @@ std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file
   if (missing == 0) return {};
   return fmt::format("the file is truncated: {} of its {} tiles lie beyond its {} bytes", missing, extents.size(),
                      file_size);
+}
+
+std::vector<Rect> CellsWithoutBytes(const Grid& grid, const std::vector<Extent>& extents) {
+  std::vector<Rect> cells;
+  for (int cell = 0; cell < std::min<int64_t>(grid.count(), std::ssize(extents)); ++cell) {
+    if (extents[cell].bytes == 0) cells.push_back(grid.Cell(cell));
+  }
+  return cells;
 }
 
 void SilenceLibtiff() {

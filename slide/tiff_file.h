@@ -1,9 +1,11 @@
-// One libtiff handle, for one thread, whose errors become SlideError.
+// One libtiff handle, for one thread, whose errors become SlideError. It reads through an InputFile, since libtiff
+// would take a tag or a directory that it failed to read for one that is not there.
 #pragma once
 
 #include <tiffio.h>
 
 #include <array>
+#include <exception>
 #include <memory>
 #include <string>
 #include <vector>
@@ -68,12 +70,22 @@ class TiffFile {
   void Check(bool succeeded);
 
  private:
+  static tmsize_t OnRead(thandle_t self, void* to, tmsize_t count);
+  static toff_t OnSeek(thandle_t self, toff_t offset, int whence);
+  void ThrowIfReadFailed() const;
+
+  InputFile file_;
+  uint64_t position_ = 0;
+  std::exception_ptr read_error_;
   std::string complaint_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };
 
 // A message if some extent lies beyond the end of the file, else an empty text.
 std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size);
+
+// The cells of the grid whose extents have no bytes.
+std::vector<Rect> CellsWithoutBytes(const Grid& grid, const std::vector<Extent>& extents);
 
 // Stops libtiff from printing on behalf of OpenSlide, whose errors we report ourselves.
 void SilenceLibtiff();

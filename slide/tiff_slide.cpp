@@ -35,6 +35,8 @@ class TiffSlide final : public ChunkedSlide {
       if (!IsReductionOf(tags, base) || tags.size.width >= info_.levels.back().size.width) continue;
       try {
         Add(tiff, tags);
+      } catch (const ReadError&) {
+        throw;
       } catch (const SlideError&) {
         continue;  // upper levels only save time
       }
@@ -63,6 +65,10 @@ class TiffSlide final : public ChunkedSlide {
       }
     }
     ask();
+  }
+
+  std::vector<Rect> EmptyChunks() const override {
+    return CellsWithoutBytes({levels_[0].tags.size, levels_[0].tags.chunk}, levels_[0].extents);
   }
 
  private:
@@ -116,6 +122,8 @@ std::vector<TiffDirectory> ReadPages(TiffFile& tiff, std::string& truncation) {
       tiff.NextDirectory();
       pages.push_back(tiff.Describe());
     }
+  } catch (const ReadError&) {
+    throw;
   } catch (const SlideError&) {
     truncation = fmt::format("the file is truncated or damaged after its image number {}", pages.size());
   }
@@ -129,6 +137,8 @@ std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirector
       tiff.GoTo(page.sub_directories[i]);
       directories.push_back(tiff.Describe());
     }
+  } catch (const ReadError&) {
+    throw;
   } catch (const SlideError&) {
     truncation = "the file is truncated or damaged in its reduced images";
   }

@@ -36,6 +36,12 @@ class UprightSlide final : public Slide {
     }
   }
 
+  std::vector<Rect> EmptyChunks() const override {
+    std::vector<Rect> chunks = stored_->EmptyChunks();
+    for (Rect& chunk : chunks) chunk = Transposed(Mirrored(chunk, stored_->info().size()));
+    return chunks;
+  }
+
  private:
   Rect Transposed(const Rect& r) const { return transposed_ ? Rect{r.y0, r.x0, r.y1, r.x1} : r; }
 
@@ -75,6 +81,8 @@ class ChannelStack final : public Slide {
       if (!part.empty()) out.Fill(part.Moved(at + -area.origin()), info_.background);
     }
   }
+
+  std::vector<Rect> EmptyChunks() const override { return channels_[0]->EmptyChunks(); }
 
  private:
   std::array<std::unique_ptr<Slide>, 3> channels_;

@@ -5,9 +5,9 @@ if(NOT OpenCV_FOUND)  # Debian keeps OpenCV's CMake files in a package that pull
   set(OpenCV_LIBS opencv_core opencv_imgproc)
 endif()
 
-# The resource manager's tests stand alone, so that ThreadSanitizer needs only a small build.
-add_executable(resource_manager_tests worker/resource_manager_test.cpp)
-target_link_libraries(resource_manager_tests PRIVATE resource_manager GTest::gmock_main)
+# The tests of the two managers' threads stand alone, so that ThreadSanitizer needs only a small build.
+add_executable(resource_manager_tests worker/resource_manager_test.cpp manager/supervise_test.cpp)
+target_link_libraries(resource_manager_tests PRIVATE manager resource_manager GTest::gmock_main)
 
 add_library(test_cases STATIC ops/cases.cpp support/picture.cpp)
 target_link_libraries(test_cases PUBLIC resource_manager GTest::gmock_main PRIVATE PkgConfig::deflate)
@@ -30,11 +30,12 @@ target_link_libraries(device_tests PRIVATE test_cases)
 # What the system tests need beside the program.
 add_executable(transform system/transform.cpp)
 target_link_libraries(transform PRIVATE ops)
+add_library(read_faults MODULE system/read_faults.cpp)
 add_library(opencl_faults MODULE system/opencl_faults.cpp)
 target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "resource_manager_test|^fuzz/main|^device/|^system/|^ops/cases|oracle|^support/picture")
+list(FILTER sources EXCLUDE REGEX "resource_manager_test|supervise_test|^fuzz/main|^device/|^system/|^ops/cases|oracle|^support/picture")
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
 target_link_libraries(unit_tests PRIVATE cli oracles)

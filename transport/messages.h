@@ -24,6 +24,8 @@ struct Job {
   std::string scheduler = "pats";
   bool keeps_trace = false;
   double worker_timeout = 30;  // seconds of silence after which a worker counts as lost
+  std::string fingerprint;     // of the pipeline, with its files as rank 0 has read them
+  std::string token;           // of the job's claim on `out`
 
   double HeartbeatPeriod() const { return std::min(worker_timeout / 5, 5.0); }
 };
@@ -53,6 +55,12 @@ struct Hello {
   int window = 0;
   std::vector<std::string> devices;       // cpu, opencl or cuda
   std::vector<std::string> accelerators;  // their names
+  std::vector<std::string> warnings;      // each goes on from "rank N"
+};
+
+// In place of a hello. The worker sends nothing more.
+struct CannotStart {
+  std::string reason;
 };
 
 struct Completed {};
@@ -82,7 +90,7 @@ struct Heartbeat {
   std::vector<TraceSpan> trace;  // since the last heartbeat
 };
 
-using Report = std::variant<Hello, Outcome, Heartbeat>;
+using Report = std::variant<Hello, Outcome, Heartbeat, CannotStart>;
 
 // For the wire, between ranks of one program.
 std::string Encode(const Order& order);

@@ -2,6 +2,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <list>
 #include <mutex>
@@ -135,17 +136,57 @@ class MpiNetwork final : public Network {
   std::list<Receiving> receivings_;
 };
 
-}  // namespace
-
+// The variables in which launchers give a process its rank, and the number of ranks.
+struct LauncherVariables {
+  const char* rank;
+  const char* ranks;
+};
 // SLURM_PROCID is no sign of a launcher: a plain batch script has it too.
-std::optional<int> RankFromLauncher() {
-  for (const char* name : {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK"}) {
-    const char* value = std::getenv(name);
-    if (const auto rank = ParseNumber(value != nullptr ? value : "")) return static_cast<int>(*rank);
+constexpr std::array<LauncherVariables, 4> kLaunchers{{{"PMIX_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                                       {"PMI_RANK", "PMI_SIZE"},
+                                                       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                                       {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"}}};
+
+struct Launch {
+  int rank;
+  int ranks;  // at least
+};
+
+std::optional<Launch> FindLaunch() {
+  for (const LauncherVariables& names : kLaunchers) {
+    const std::optional<double> rank = NumberInEnvironment(names.rank);
+    if (rank)
+      return Launch{static_cast<int>(*rank), static_cast<int>(NumberInEnvironment(names.ranks).value_or(*rank + 1))};
   }
   return std::nullopt;
 }
 
-std::unique_ptr<Network> JoinMpi() { return RankFromLauncher() ? std::make_unique<MpiNetwork>() : nullptr; }
+std::string MpiName() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return std::string(Split(Split(text.data(), '\n')[0], ',')[0]);
+}
+
+}  // namespace
+
+std::optional<int> RankFromLauncher() {
+  const std::optional<Launch> launch = FindLaunch();
+  return launch ? std::optional(launch->rank) : std::nullopt;
+}
+
+// Under a launcher that it cannot talk to, MPI takes each process for a job of its own.
+std::unique_ptr<Network> JoinMpi() {
+  const std::optional<Launch> launch = FindLaunch();
+  if (!launch) return nullptr;
+  auto network = std::make_unique<MpiNetwork>();
+  if (network->ranks() == 1 && launch->ranks > 1) {
+    throw UsageError(
+        "the launcher has started several processes that cannot find each other, so it belongs to another MPI; use the "
+        "mpirun of {}, which this program was built with, or srun --mpi=pmix",
+        MpiName());
+  }
+  return network;
+}
 
 }  // namespace slidemill

@@ -35,7 +35,8 @@ class Network {
 // This process's rank as its launcher gives it, or nothing if no launcher started it.
 std::optional<int> RankFromLauncher();
 
-// Starts MPI. Without a launcher it gives null, and MPI is never started.
+// Starts MPI. Without a launcher it gives null, and MPI is never started. Throws UsageError, in every
+// process, if the launcher belongs to another MPI.
 std::unique_ptr<Network> JoinMpi();
 
 }  // namespace slidemill

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/log.h"
 #include "core/text.h"
 
 namespace slidemill {
@@ -23,27 +22,34 @@ std::vector<std::string> OwnShare(Post& post, const std::vector<DeviceInfo>& cho
 
 }  // namespace
 
-Accelerators OpenAccelerators(Post& post, const std::vector<std::string>& words, std::string& trouble) {
+OpenedDevices OpenAccelerators(Post& post, const std::vector<std::string>& words) {
+  OpenedDevices opened;
+  const auto go_without = [&](std::string_view why) {
+    opened.warnings.push_back(fmt::format("goes without a GPU: {}", why));
+  };
   std::vector<DeviceInfo> chosen;
   try {
-    chosen = ChooseDevices(TakeInventory(words), words);
+    const Inventory inventory = TakeInventory(words);
+    chosen = ChooseDevices(inventory, words);
+    std::ranges::for_each(DescribeUnusable(inventory, words), go_without);
   } catch (const UsageError& error) {
-    trouble = error.what();
+    opened.mistake = error.what();
+    go_without(Split(opened.mistake, '.')[0]);
   }
   const std::vector<std::string> share = OwnShare(post, chosen, !words.empty());
 
-  Accelerators accelerators;
   for (const DeviceInfo& device : chosen) {
-    if (std::ranges::count(share, device.id) == 0 || accelerators.size() + 1 == kMostProcessors) continue;
+    if (std::ranges::count(share, device.id) == 0 || opened.accelerators.size() + 1 == kMostProcessors) continue;
     try {
-      accelerators.push_back(std::make_shared<Device>(device, device.open()));
+      opened.accelerators.push_back(std::make_shared<Device>(device, device.open()));
     } catch (const DeviceError& error) {
       const std::string message =
           fmt::format("{} device {} cannot be opened: {}", device.backend, device.name, error.what());
-      words.empty() ? log::Warning("{}", message) : void(trouble = message);
+      go_without(message);
+      if (!words.empty()) opened.mistake = message;
     }
   }
-  return accelerators;
+  return opened;
 }
 
 void CheckPinnedDevices(const Pipeline& pipeline, const Accelerators& accelerators) {

@@ -6,9 +6,14 @@
 
 namespace slidemill {
 
-// `words` are those of --devices. All ranks call it together. If something that the words name is missing or does
-// not open, `trouble` says so. A GPU that nobody asked for costs only a warning.
-Accelerators OpenAccelerators(Post& post, const std::vector<std::string>& words, std::string& trouble);
+struct OpenedDevices {
+  Accelerators accelerators;
+  std::string mistake;                // if a kind of device that the words name is missing or does not open
+  std::vector<std::string> warnings;  // about that and every other GPU that cannot be used; each goes on from "rank N"
+};
+
+// `words` are those of --devices. All ranks call it together.
+OpenedDevices OpenAccelerators(Post& post, const std::vector<std::string>& words);
 
 // Throws UsageError if a step is pinned to a kind of device that is not among these.
 void CheckPinnedDevices(const Pipeline& pipeline, const Accelerators& accelerators);

@@ -21,22 +21,44 @@ int ReductionOf(const LabelFile& file, Size level0) {
       level0.width, level0.height, half.width, half.height, size.width, size.height);
 }
 
-std::vector<LargeLabel> FindLargeLabels(const LabelFile& file, int max_object_size) {
+LabelCensus::Count LabelCensus::CountIn(const Rect& area) const {
+  const Rect under = grid.CellsUnder(area.Intersection(Rect::Of(grid.image)));
+  Count total;
+  for (int row = under.y0; row < under.y1; ++row) {
+    for (const Count& cell : std::span(cells).subspan(row * grid.columns() + under.x0, std::max(under.width(), 0))) {
+      total = {total.labels + cell.labels, total.runs + cell.runs};
+    }
+  }
+  return total;
+}
+
+LabelCensus TakeCensus(const LabelFile& file, int max_object_size, MemoryLimit memory) {
+  constexpr int64_t kBytesPerLabel = 100;
+  const int side = std::max(128, file.size().Longest() / 512);
+  LabelCensus census{.grid = {file.size(), {side, side}}};
+  census.cells.resize(census.grid.count());
   std::unordered_map<uint32_t, LargeLabel> all;
   const Grid bands{file.size(), {file.size().width, file.band_height()}};
   for (int band = 0; band < bands.count(); ++band) {
-    for (const Run& run : file.Read(bands.Cell(band))) {
-      LargeLabel& label = all.try_emplace(run.label, LargeLabel{run.label, {run.x0, run.y}, run.box()}).first->second;
+    const std::vector<Run> runs = file.Read(bands.Cell(band));
+    const int64_t reading = file.BytesKept(0) + std::ssize(runs) * int64_t{sizeof(Run)};
+    for (const Run& run : runs) {
+      const auto [entry, is_new] = all.try_emplace(run.label, LargeLabel{run.label, {run.x0, run.y}, run.box()});
+      LargeLabel& label = entry->second;
       label.box = label.box.Union(run.box());
       label.sums.Add(run.box());
+      LabelCensus::Count& cell = census.cells[run.y / side * census.grid.columns() + run.x0 / side];
+      ++cell.runs;
+      if (!is_new) continue;
+      ++cell.labels;
+      memory.Require(reading + kBytesPerLabel * std::ssize(all), "counting the labels");
     }
   }
-  std::vector<LargeLabel> large;
   for (const auto& [id, label] : all) {
-    if (std::max(label.box.width(), label.box.height()) > max_object_size) large.push_back(label);
+    if (label.box.size().Longest() > max_object_size) census.large.push_back(label);
   }
-  std::ranges::sort(large, {}, &LargeLabel::id);
-  return large;
+  std::ranges::sort(census.large, {}, &LargeLabel::id);
+  return census;
 }
 
 Labels ReadLabels(const LabelFile& file, const Rect& window, const std::vector<LargeLabel>& large) {

@@ -28,8 +28,7 @@ std::string FirstLine(const std::filesystem::path& path) {
 }
 
 double Variable(const char* name) {
-  const char* text = std::getenv(name);
-  const double value = ParseNumber(text != nullptr ? text : "").value_or(0);
+  const double value = NumberInEnvironment(name).value_or(0);
   return value > 0 ? value : kUnlimited;
 }
 
@@ -72,15 +71,17 @@ int Users(const std::vector<std::string>& node, size_t core) {
 
 }  // namespace
 
-bool Resources::Holds(int64_t bytes_per_tile) const { return memory - kProgramBytes >= bytes_per_tile; }
+int64_t Resources::MemoryForWork() const { return memory - kProgramBytes; }
+
+bool Resources::Holds(int64_t bytes_per_tile) const { return MemoryForWork() >= bytes_per_tile; }
 
 int Resources::Window(int64_t bytes_per_tile) const {
   const int64_t wanted = threads + Scheduler::kTilesPerAccelerator * std::ssize(accelerators);
-  return static_cast<int>(std::clamp<int64_t>((memory - kProgramBytes) / bytes_per_tile, 1, wanted));
+  return static_cast<int>(std::clamp<int64_t>(MemoryForWork() / bytes_per_tile, 1, wanted));
 }
 
 int64_t Resources::Spare(int64_t bytes_per_tile) const {
-  return std::max<int64_t>(0, memory - kProgramBytes - Window(bytes_per_tile) * bytes_per_tile);
+  return std::max<int64_t>(0, MemoryForWork() - Window(bytes_per_tile) * bytes_per_tile);
 }
 
 std::string AllowedCores() {

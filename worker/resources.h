@@ -13,7 +13,10 @@ struct Resources {
   int64_t memory = 0;  // bytes
   Accelerators accelerators;
   bool cores_take_operations = true;
+  std::vector<std::string> warnings;  // about devices that it goes without; each goes on from "rank N"
 
+  // What the program itself leaves.
+  int64_t MemoryForWork() const;
   // Whether one tile of this many bytes fits beside the program itself.
   bool Holds(int64_t bytes_per_tile) const;
   // How many tiles to work on at once: one per thread and several per accelerator, as far as memory allows,

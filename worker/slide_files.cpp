@@ -9,8 +9,10 @@ namespace {
 // Files of up to 256 MiB are hashed whole, since an edit of a few labels leaves an uncompressed one as large as it was.
 constexpr uint64_t kSamplesOfLabels = 4096;
 
-RegionFile ReadRegionsOf(const SlideInput& input) try {
-  return ReadRegionFile(input.roi);
+// A mistake in a slide's own file of regions fails that slide alone.
+template <class Read>
+auto FromRegionFile(const Read& read) try {
+  return read();
 } catch (const UsageError& error) {
   throw SlideError("{}", error.what());
 }
@@ -23,10 +25,11 @@ std::string FingerprintOfLabels(const Path& path) try {
 
 }  // namespace
 
-SlideFiles::SlideFiles(const SlideInput& input) : slide(OpenSlideFile(input.file)) {
-  if (!input.labels.empty()) labels = OpenLabelFile(input.labels);
+SlideFiles::SlideFiles(const SlideInput& input, WorkerMemory room)
+    : memory(room), versions(input), slide(OpenSlideFile(input.file)) {
+  if (!input.labels.empty()) labels = OpenLabelFile(input.labels, memory.limit);
   if (input.roi.empty()) return;
-  region_file = ReadRegionsOf(input);
+  region_file = FromRegionFile([&] { return ReadRegionFile(input.roi, memory.limit); });
   const Point origin = slide->info().bounds_origin;
   for (Region& region : region_file->regions) {
     ForEachCorner(region, [origin](Level0Position& corner) { corner = {corner.x + origin.x, corner.y + origin.y}; });
@@ -44,7 +47,7 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
 Origin OriginOf(const SlideInput& input) {
   return {.input = FingerprintOf(Path(input.file)),
           .given_mpp = input.mpp,
-          .regions = input.roi.empty() ? "" : ReadRegionsOf(input).fingerprint,
+          .regions = input.roi.empty() ? "" : FromRegionFile([&] { return FingerprintOfRegions(input.roi); }),
           .labels = input.labels.empty() ? "" : FingerprintOfLabels(input.labels)};
 }
 

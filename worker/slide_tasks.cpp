@@ -7,6 +7,7 @@
 #include "results/record.h"
 #include "results/summary.h"
 #include "slide/overview.h"
+#include "worker/earlier_run.h"
 #include "worker/surveyor.h"
 
 namespace slidemill {
@@ -40,49 +41,65 @@ int CountCoresOn(const Rect& area, const std::vector<int>& tiles, const Survey& 
   return count;
 }
 
+void RequireUnchanged(const SlideInput& input, const SlideFiles& files) {
+  InputVersions(input).RequireSameAs(files.versions, input);
+}
+
+// Unlike a failure, it leaves the folder as it is.
+SlideRow Refusal(std::string reason) { return {.status = Status::kFailed, .message = std::move(reason)}; }
+
 }  // namespace
 
 SlideTasks::SlideTasks(Job job)
-    : job_(std::move(job)), pipeline_(LoadPipeline(job_.pipeline)), pipeline_hash_(FingerprintOf(pipeline_)) {}
+    : job_(std::move(job)),
+      pipeline_(LoadPipeline(job_.pipeline)),
+      has_jobs_pipeline_(FingerprintOf(pipeline_) == job_.fingerprint) {}
 
 // A worker that was given up for lost may run this late, so it removes nothing that the job itself can have made.
 Outcome::Result SlideTasks::Begin(const SlideInput& input) {
   const SlideFolder folder = FolderOf(input);
+  CheckClaim();
   if (folder.IsBlocked()) {
-    throw SlideError("a file named {} stands where the slide's folder should; give the slide another id",
-                     folder.path.string());
+    return Refusal(fmt::format("a file named {} stands where the slide's folder should; give the slide another id",
+                               folder.path.string()));
   }
+  BringBackEarlier(folder);
+  const InputVersions versions(input);
   Origin origin = OriginOf(input);
-  origin.pipeline = pipeline_hash_;
+  origin.pipeline = job_.fingerprint;
   origin.jpeg_quality = job_.jpeg_quality;
 
-  const std::optional<StoredSummary> summary = LoadSummary(folder);
-  const bool is_finished = summary && summary->row.HasResults();
-  if (is_finished && summary->origin != origin) {
-    DiscardOrRefuse(summary->origin, origin, folder);
-  } else if (is_finished && HasAllOutputs(folder)) {
-    folder.RemoveScaffolding();
-    return summary->row;
+  using enum EarlierRun::Fate;
+  EarlierRun earlier(folder, input, origin, versions, job_);
+  if (earlier.fate == kFinished) {
+    RemoveScaffolding(folder);
+    return earlier.summary->row;
+  }
+  if (earlier.fate == kRefused) {
+    CheckIsWhole(OpenSlideFile(input.file)->info(), job_.skip_damaged);  // or the refusal's remedy would not help
+    return Refusal(earlier.refusal);
   }
 
-  // A slide that failed may well have been mended or given a scale since, and has no results to protect.
-  std::optional<StoredSurvey> stored = LoadSurvey(folder);
-  if (stored && stored->survey.origin != origin) {
-    summary ? folder.Clear() : DiscardOrRefuse(stored->survey.origin, origin, folder);
-  }
-  const bool can_resume = stored && stored->survey.origin == origin && stored->survey.outputs == job_.outputs &&
-                          stored->survey.skip_damaged == job_.skip_damaged;
-
+  std::optional<StoredSurvey>& stored = earlier.stored;
   std::unique_ptr<SlideFiles> files;
-  if (!can_resume) {
-    files = std::make_unique<SlideFiles>(input);
+  if (earlier.fate != kResumed) {
+    CheckPipeline();
+    files = std::make_unique<SlideFiles>(input, memory_);
     Survey survey = TakeSurvey(
         *files, pipeline_,
         {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
-    if (stored) Remove(folder.Journal());
+    InputVersions(input).RequireSameAs(versions, input);
+    CheckClaim();
+    if (earlier.fate == kDiscarded) {
+      earlier.files.DiscardAll();
+    } else if (stored) {
+      earlier.files.DiscardUnfinished();
+    }
     stored = StoreSurvey(std::move(survey), folder);
   }
-  if (summary && !is_finished) Remove(folder.Summary());
+  earlier.files.CarryOver();
+  versions.Store(folder);
+  if (earlier.summary && !earlier.summary->row.HasResults()) Remove(folder.Summary());
 
   const std::map<int, RecordPlace> recorded = stored->journal.Index(Journal::Check::kEverything);
   Surveyed surveyed{stored->survey.TilesWithTissue()};
@@ -95,6 +112,7 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
 }
 
 TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
+  CheckPipeline();
   const std::shared_ptr<const Context> context = Load(input, true);
   const Survey& survey = context->stored->survey;
   const Frame frame = context->files->FrameAround(survey.CoreOf(tile), context->plan, survey);
@@ -109,26 +127,36 @@ TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
       .read = [=, this,
                &survey] { return seams_.Read(source, frame.window, survey.skip_damaged ? &tally->damage : nullptr); },
       .record =
-          [=, &survey](const std::vector<Value>& values) {
-            context->stored->journal.Append(MakeRecord(tile, context->plan, survey, frame, values, *tally));
+          [=, this, &survey](const std::vector<Value>& values) {
+            const TileRecord record = MakeRecord(tile, context->plan, survey, frame, values, *tally);
+            RequireUnchanged(input, *context->files);
+            CheckClaim();
+            context->stored->journal.Append(record);
           },
       .counts = &tally->counts};
 }
 
 void SlideTasks::AssembleOutput(const SlideInput& input, Output output) {
+  CheckClaim();
   const std::shared_ptr<const Context> context = Load(input, output == Output::kImage);
   const bool is_in_color = output == Output::kImage && context->plan.steps[context->plan.image].type.kind == Kind::kRgb;
   Assemble(output, *context->stored, context->plan, is_in_color ? context->files->slide->info().color_profile : "",
            FolderOf(input));
 }
 
-// A failed slide keeps its journal, since the cause may pass.
-SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure) {
+// A failed slide keeps its journal, since the cause may pass, unless its tiles are from a file that is no more.
+SlideRow SlideTasks::FinishFailed(const SlideInput& input, const std::string& failure) {
   const SlideFolder folder = FolderOf(input);
-  if (!failure.empty()) {
-    Forget(input.id);
-    return PublishFailure(input, failure, folder);
-  }
+  Forget(input.id);
+  const std::optional<InputVersions> surveyed = InputVersions::Load(folder);
+  if (surveyed && InputVersions(input).HasChangedSince(*surveyed)) WrittenFiles(folder).DiscardUnfinished();
+  return PublishFailure(input, failure, folder);
+}
+
+SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure) {
+  CheckClaim();
+  if (!failure.empty()) return FinishFailed(input, failure);
+  const SlideFolder folder = FolderOf(input);
   if (!LoadSurvey(folder)) {  // a worker that was lost got this far
     if (const auto summary = LoadSummary(folder)) return summary->row;
   }
@@ -137,26 +165,20 @@ SlideRow SlideTasks::Finish(const SlideInput& input, const std::string& failure)
   const Survey& survey = context->stored->survey;
   const Digest digest = AddUpDigests(*context->stored);
   const std::optional<RegionMap>& regions = context->files->regions;
-  PublishPictures(PicturesOf(*context->files->slide, folder), survey, regions ? &*regions : nullptr, digest, folder);
+  PictureSource pictures = PicturesOf(*context->files->slide, folder);
+  CheckClaim();
+  PublishPictures(std::move(pictures), survey, regions ? &*regions : nullptr, digest, folder);
+  RequireUnchanged(input, *context->files);
   SlideRow row = PublishSummary(input, survey, context->plan, AddUpTallies(*context->stored), digest, folder);
-  folder.RemoveScaffolding();
+  RemoveScaffolding(folder);
   return row;
 }
 
-bool SlideTasks::HasAllOutputs(const SlideFolder& folder) const {
-  return std::ranges::all_of(job_.outputs,
-                             [&](Output output) { return std::filesystem::exists(folder.DataFile(output)); });
-}
-
-void SlideTasks::DiscardOrRefuse(const Origin& found, const Origin& wanted, const SlideFolder& folder) const {
-  if (job_.overwrite) return folder.Clear();
-  const char* difference = "with another --mpp";
-  if (found.jpeg_quality != wanted.jpeg_quality) difference = "with another --image-compression";
-  if (found.regions != wanted.regions) difference = "for other regions";
-  if (found.labels != wanted.labels) difference = "from another label image";
-  if (found.input != wanted.input) difference = "from a file that has changed since";
-  if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
-  throw SlideError("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);
+void SlideTasks::CheckPipeline() const {
+  if (has_jobs_pipeline_) return;
+  throw SlideError(
+      "the ranks do not run the same pipeline: a file that it names, such as a model, or the program itself differs "
+      "between them");
 }
 
 std::shared_ptr<SlideTasks::Context> SlideTasks::Recall(const std::string& id) {
@@ -187,7 +209,8 @@ std::shared_ptr<const SlideTasks::Context> SlideTasks::Load(const SlideInput& in
   if (with_pixels && !context->files) {
     const Origin& origin = context->stored->survey.origin;
     if (FingerprintOf(Path(input.file)) != origin.input) throw SlideError("the file has changed during the run");
-    auto files = std::make_unique<SlideFiles>(input);
+    auto files = std::make_unique<SlideFiles>(input, memory_);
+    if (const auto surveyed = InputVersions::Load(FolderOf(input))) files->versions.RequireAsSurveyed(*surveyed, input);
     if (files->region_file && files->region_file->fingerprint != origin.regions) {
       throw SlideError("{} has changed during the run", input.roi);
     }

@@ -17,7 +17,11 @@ class SlideTasks {
   explicit SlideTasks(Job job);
 
   const Pipeline& pipeline() const { return pipeline_; }
-  void LimitSeamsTo(size_t bytes) { seams_.LimitTo(bytes); }
+  // Before the first task. `spare_bytes` are what the tiles leave.
+  void LimitMemory(WorkerMemory memory, size_t spare_bytes) {
+    memory_ = memory;
+    seams_.LimitTo(spare_bytes);
+  }
 
   // Adopts what an earlier run has left, or takes a new survey.
   Outcome::Result Begin(const SlideInput& input);
@@ -39,15 +43,18 @@ class SlideTasks {
   };
 
   SlideFolder FolderOf(const SlideInput& input) const { return JobFolder{job_.out}.Slide(input.id); }
-  bool HasAllOutputs(const SlideFolder& folder) const;
-  void DiscardOrRefuse(const Origin& found, const Origin& wanted, const SlideFolder& folder) const;
+  // Comes before each change to the folder.
+  void CheckClaim() const { JobFolder{job_.out}.CheckHeldBy(job_.token); }
+  void CheckPipeline() const;
+  SlideRow FinishFailed(const SlideInput& input, const std::string& failure);
   std::shared_ptr<Context> Recall(const std::string& id);
   std::shared_ptr<const Context> Load(const SlideInput& input, bool with_pixels);
   void Forget(const std::string& id);
 
   Job job_;
   Pipeline pipeline_;
-  std::string pipeline_hash_;
+  bool has_jobs_pipeline_;
+  WorkerMemory memory_;
   Seams seams_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Context>> recent_;

@@ -1,5 +1,7 @@
 #include "worker/surveyor.h"
 
+#include <malloc.h>
+
 #include <cmath>
 
 #include "core/error.h"
@@ -8,26 +10,31 @@
 #include "results/pictures.h"
 #include "slide/calibration.h"
 #include "slide/overview.h"
+#include "worker/empty_tiles.h"
 #include "worker/imported_labels.h"
 #include "worker/region_survey.h"
+#include "worker/slide_memory.h"
 #include "worker/tissue.h"
 
 namespace slidemill {
 namespace {
 
-constexpr int kLargestOverview = 8192;
 constexpr double kTypicalMpp = 0.5;  // sizes the tissue mask's cells, and nothing else, where there is no scale
 constexpr int kPatchSide = 256;
 constexpr int kPatches = 32;
 constexpr int kCropSide = 288;  // in level-0 pixels
 constexpr int kCrops = 12;
 
-// What cannot be read may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
+// What cannot be decoded may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
 // JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
-Overview OverviewForTissue(const Slide& slide, double mpp) {
+Overview OverviewForTissue(const SlideFiles& files, double mpp) {
   constexpr Color kAsIfTissue{200, 120, 180};
-  const double longest = slide.info().size().Longest();
-  return ReadOverview(slide, std::max(kOverviewMicrons / mpp, longest / kLargestOverview), 2, kAsIfTissue);
+  constexpr double kBytesPerCell = 4.5;  // its colour, and the masks
+  const Size size = files.slide->info().size();
+  const double cell = OverviewCellFor(size, mpp);
+  const double cells = static_cast<double>(size.Area()) / std::max(cell * cell, 1.0);
+  files.memory.limit.Require(static_cast<int64_t>(kBytesPerCell * cells), "the slide's overview");
+  return ReadOverview(*files.slide, cell, 2, kAsIfTissue);
 }
 
 // In analysis pixels. The last cells may reach past the image.
@@ -41,14 +48,20 @@ double AreaOf(const TissueMask& mask, Size image) {
 }
 
 // Fills in the survey's mask, and returns the tissue without its margin.
-TissueMask SurveyTissue(const Slide& slide, const Pipeline& pipeline, Survey& survey) {
+TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
   const Scale& scale = survey.scale;
   if (!pipeline.find_tissue) {
     survey.tissue = TissueMask::Everywhere(scale.AnalysisSize());
     return TissueMask::Everywhere(scale.AnalysisSize());
   }
   const double mpp = scale.level0_mpp.value_or(kTypicalMpp);
-  const Overview overview = OverviewForTissue(slide, mpp);
+  const Overview overview = OverviewForTissue(files, mpp);
+  if (overview.is_damaged && overview.level > 0) {
+    survey.warnings.push_back(
+        fmt::format("level {} of the pyramid is damaged, and counts as tissue there, which may change the results; "
+                    "copy the file again",
+                    overview.level));
+  }
   if (overview.pixels.size().Longest() >= kThumbnailSide / 2)
     survey.thumbnail = ShrinkToFit(overview.pixels, kThumbnailSide);
   Tissue tissue = FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
@@ -149,7 +162,7 @@ void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& surv
   }
 }
 
-void SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
   if (!files.labels)
     throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
   const int wanted = std::exchange(survey.scale.factor, ReductionOf(*files.labels, survey.scale.level0));
@@ -159,33 +172,43 @@ void SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Survey& sur
                     survey.scale.PixelSide()));
   }
   const Plan plan = MakePlan(pipeline, survey.scale);
-  survey.large_labels = FindLargeLabels(*files.labels, plan.max_object_size);
-  if (survey.large_labels.empty() || !plan.ReportsImportedLabels()) return;
+  LabelCensus census = TakeCensus(*files.labels, plan.max_object_size, files.memory.limit);
+  malloc_trim(0);  // the census has freed a small block for each label, which tiles could not use
+  survey.large_labels = census.large;
+  if (survey.large_labels.empty() || !plan.ReportsImportedLabels()) return census;
   const LargeLabel& first = survey.large_labels[0];
   survey.warnings.push_back(
       fmt::format("{} label(s) are wider or taller than max_object_size ({}px), such as number {} with {} x {}; their "
                   "rows hold only position and area",
                   survey.large_labels.size(), plan.max_object_size, first.id, first.box.width(), first.box.height()));
+  return census;
 }
 
 }  // namespace
+
+void CheckIsWhole(const SlideInfo& info, bool skip_damaged) {
+  if (info.truncation.empty() || skip_damaged) return;
+  throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
+}
 
 Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey survey) {
   const SlideInfo& info = files.slide->info();
   survey.warnings = info.warnings;
   survey.truncated = !info.truncation.empty();
-  if (survey.truncated && !survey.skip_damaged) {
-    throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
-  }
+  CheckIsWhole(info, survey.skip_damaged);
   if (survey.truncated) survey.warnings.push_back(info.truncation);
 
   SurveyScale(files, pipeline, survey);
-  if (pipeline.labels != kNoStep) SurveyLabels(files, pipeline, survey);
+  std::optional<LabelCensus> labels;
+  if (pipeline.labels != kNoStep) labels = SurveyLabels(files, pipeline, survey);
   if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {
     throw SlideError("the slide makes more tiles than the limit of {}; use a larger --tile-size", Slide::kMostChunks);
   }
+  FitTilesToMemory(files, MakePlan(pipeline, survey.scale), labels, survey);
 
-  const TissueMask solid = SurveyTissue(*files.slide, pipeline, survey);
+  const std::string missing = DescribeMissingTissue(*files.slide, survey.scale.level0_mpp.value_or(kTypicalMpp));
+  if (!missing.empty()) survey.warnings.push_back(missing);
+  const TissueMask solid = SurveyTissue(files, pipeline, survey);
   survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
   if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale), solid, survey);
   if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);

@@ -109,13 +109,13 @@ Mask FindMarks(const Rgb& overview, double microns_per_pixel) {
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks) {
   const Backdrop backdrop = ExamineBackdrop(overview);
   Mask marks = exclude_marks ? FindMarks(overview, microns_per_pixel) : Mask(overview.size());
-  const Mask stained =
-      cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), marks);
+  Mask stained = cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), marks);
   const cpu::Disk gap(kGapRadius / microns_per_pixel);
   const Mask closed =
       cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
   const Mask with_margin = cpu::Dilate(closed, cpu::Disk(std::max(1.5, kMargin / microns_per_pixel)));
-  return {cpu::Subtract(closed, marks), cpu::Subtract(with_margin, marks), std::move(marks), backdrop.is_dark};
+  return {cpu::Subtract(closed, marks), cpu::Subtract(with_margin, marks), std::move(marks), backdrop.is_dark,
+          std::move(stained)};
 }
 
 }  // namespace slidemill

@@ -9,11 +9,18 @@ namespace slidemill {
 // The side of an overview's pixel, at most, where the slide is not too large for it.
 inline constexpr double kOverviewMicrons = 8;
 
+// That side, in the pixels of a slide with so many microns to each.
+inline double OverviewCellFor(Size slide, double mpp) {
+  constexpr double kLargestOverview = 8192;
+  return std::max(kOverviewMicrons / mpp, slide.Longest() / kLargestOverview);
+}
+
 struct Tissue {
   Mask solid;   // the tissue with its small gaps closed
   Mask search;  // that and a margin: where objects count
   Mask marks;   // what is left out of both
   bool is_dark_field = false;
+  Mask stained;  // the tissue as it is, with all its gaps
 };
 
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks);

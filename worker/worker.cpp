@@ -46,6 +46,7 @@ Hello HelloFrom(const Resources& resources, int window) {
     if (std::ranges::count(hello.devices, device->info().backend) == 0) hello.devices.push_back(device->info().backend);
     hello.accelerators.push_back(Describe(device->info()));
   }
+  hello.warnings = resources.warnings;
   return hello;
 }
 
@@ -59,8 +60,9 @@ class Worker {
                     MakeScheduler(job.scheduler, resources.threads, GuessCosts(plan_, resources.accelerators)),
                     job.keeps_trace) {
     const int64_t bytes_per_tile = plan_.BytesPerTile(job.tile_size);
-    tasks_.LimitSeamsTo(resources.Spare(bytes_per_tile));
-    post_.Send(HelloFrom(resources, resources.Window(bytes_per_tile)));
+    const int window = resources.Window(bytes_per_tile);
+    tasks_.LimitMemory({{resources.MemoryForWork()}, window}, resources.Spare(bytes_per_tile));
+    post_.Send(HelloFrom(resources, window));
   }
 
   void Start(const Task& task) {
@@ -121,8 +123,7 @@ class Worker {
 };
 
 // Returns the last heartbeat, or nothing if the manager is gone.
-std::optional<Heartbeat> Serve(Post& post, const Job& job, const Resources& resources) {
-  Worker worker(post, job, resources);
+std::optional<Heartbeat> Serve(Post& post, const Job& job, Worker& worker) {
   double last_beat = Now();
   bool told_of_signal = false;
   for (int unanswered = 0; unanswered <= kMostUnansweredHeartbeats || post.rank() == 0;) {
@@ -150,7 +151,15 @@ bool RunWorker(Post& post, const Resources& resources) {
   if (!first) return false;
   const auto* job = std::get_if<Job>(&*first);
   if (job == nullptr) return true;  // the manager has found a mistake before any work
-  std::optional<Heartbeat> last = Serve(post, *job, resources);
+  std::optional<Worker> worker;
+  try {
+    worker.emplace(post, *job, resources);
+  } catch (const std::exception& error) {
+    post.Send(CannotStart{error.what()});
+    return true;
+  }
+  std::optional<Heartbeat> last = Serve(post, *job, *worker);
+  worker.reset();  // the last heartbeat says that no task is running
   if (!last) return false;
   last->is_last = true;
   post.Send(std::move(*last));

@@ -6,7 +6,7 @@
 
 namespace slidemill {
 
-// Returns true once it is dismissed, and false if the manager has stopped answering.
+// Returns true once it is dismissed or has told why it cannot start, and false if the manager has stopped answering.
 bool RunWorker(Post& post, const Resources& resources);
 
 }  // namespace slidemill

@@ -48,6 +48,13 @@ function showTotals() {
   byId("command").append(`Version ${run.version}, started ${run.started}: `, element("code", {}, run.command.join(" ")));
 }
 
+function showNotices() {
+  const { warnings = [], incidents = [] } = data.run;
+  const notices = [...warnings, ...incidents.map(({ rank, what }) => `rank ${rank} ${what}`)];
+  byId("notices").hidden = notices.length === 0;
+  for (const notice of notices) byId("notices").append(element("p", { className: "partial" }, notice));
+}
+
 function showList(id, names, slides, cellsOf) {
   byId(id).hidden = slides.length === 0;
   byId(id).firstElementChild.append(` (${format(slides.length)})`);
@@ -193,6 +200,7 @@ byId("overlay").onchange = showPage;
 byId("previous").onclick = () => changeView({ page: view.page - 1 });
 byId("next").onclick = () => changeView({ page: view.page + 1 });
 showTotals();
+showNotices();
 showLists();
 showPage();
 showSlide(data.slides.find((slide) => slide.crops) ?? data.slides[0]);

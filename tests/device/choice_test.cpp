@@ -32,6 +32,14 @@ TEST(ChooseDevices, TakesTheCpuThroughOpenClOnlyWhenAsked) {
   EXPECT_THAT(Chosen({Pocl()}, {"cpu", "opencl"}), ElementsAre("pocl"));
 }
 
+TEST(ChooseDevices, TellsOfAWantedCardThatItLeavesOut) {
+  DeviceInfo old = CudaCard();
+  old.obstacle = "too old";
+  const Inventory inventory{{old, CudaCard(), OtherCard()}};
+  EXPECT_THAT(DescribeUnusable(inventory, {"cuda"}), ElementsAre(testing::HasSubstr("too old")));
+  EXPECT_THAT(DescribeUnusable(inventory, {"opencl"}), ElementsAre());
+}
+
 TEST(ChooseDevices, SaysWhyAPresentDeviceCannotBeUsed) {
   DeviceInfo old = CudaCard();
   old.obstacle = "too old";

@@ -169,6 +169,14 @@ TEST(Manager, StopsWhenNoWorkerIsLeft) {
   EXPECT_EQ(rig.manager.stop_reason(), "no worker is left");
 }
 
+TEST(Manager, StopsWithTheReasonWhenNoWorkerCanStart) {
+  Rig rig("a", 2);
+  rig.manager.Handle(0, CannotStart{"no threads"}, 0);
+  EXPECT_EQ(rig.manager.stop_reason(), "");
+  rig.manager.Handle(1, CannotStart{"no model"}, 0);
+  EXPECT_EQ(rig.manager.stop_reason(), "no worker could start: no model");
+}
+
 TEST(Manager, ASlideFailsAtItsFifthDeathInOneRun) {
   Rig rig("ab", 7);
   for (int round = 0; round < 8; ++round) {

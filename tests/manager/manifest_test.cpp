@@ -83,6 +83,12 @@ TEST(Cohort, RefusesTwoSlidesWithOneId) {
               HasSubstr("a/x.svs and b/x.ndpi both have the id \"x\""));
 }
 
+TEST(Cohort, LetsIdsThatDifferInCaseKeepTheFoldersThatTheyHave) {
+  const Cohort cohort = ListCohort({"x.svs", "X.svs"}, {});
+  EXPECT_THAT(MessageOf([&] { CheckIdsDiffer(cohort, {"x"}); }), HasSubstr("differs only in case"));
+  EXPECT_NO_THROW(CheckIdsDiffer(cohort, {"x", "X"}));
+}
+
 TEST(Cohort, MakesAnIdSafeOnce) {
   const std::vector<std::pair<std::string, std::string>> ids{{"../up", "_.._up"},
                                                              {"..", "_.."},

@@ -69,6 +69,13 @@ TEST(Reduction, IsTheMeanOfEachBlockWhateverTheChunksAndTheWindow) {
   cpu::UseInstructionSet(cpu::InstructionSets().front());
 }
 
+TEST(Reduction, OfAVeryWideAreaHasNoSeamsBetweenItsColumns) {
+  constexpr Size kSize{40000, 7};
+  const Rgb pixels = ReadReduced(FormulaSlide(kSize, {240, 16}), 0, 3, Rect::Of(kSize.ReducedBy(3)), nullptr);
+  for (const Point p : Picture(pixels.size()).Points())
+    ASSERT_EQ(pixels.channels[1](p.x, p.y), BlockMean(kSize, 3, p, 1));
+}
+
 // Reads the windows of a tiling in raster order, and compares each with a plain read of a twin.
 void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSlide& twin, int factor, int tile_side) {
   const Grid tiles{slide.info().size().ReducedBy(factor), {tile_side, tile_side}};
@@ -90,7 +97,7 @@ void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSl
 
 TEST(Seams, DecodeEachChunkOnceAndThenHoldNothing) {
   for (const int factor : {1, 2, 3}) {
-    for (const Size chunk : {Size{128, 128}, Size{48, 80}}) {
+    for (const Size chunk : {Size{128, 128}, Size{48, 80}, Size{701, 5}}) {
       const FormulaSlide slide({701, 555}, chunk);
       const FormulaSlide twin({701, 555}, chunk);
       Seams seams;
@@ -100,6 +107,30 @@ TEST(Seams, DecodeEachChunkOnceAndThenHoldNothing) {
       EXPECT_EQ(seams.HeldBytes(), 0);
     }
   }
+}
+
+TEST(Seams, DecodeStripsOnceForAWholeRowOfTilesAsFarAsTheirRoomAllows) {
+  constexpr Size kSize{8200, 2560};  // more than the slide itself keeps
+  const auto decodes_with = [&](size_t room) {
+    class BlankStrips final : public ChunkedSlide {
+     public:
+      explicit BlankStrips(Size size) { AddLevel(size, {size.width, 8}); }
+      mutable int decodes = 0;
+
+     private:
+      void Decode(int /*level*/, const Rect& /*area*/, Rgb& /*out*/) const override { ++decodes; }
+    };
+    const BlankStrips slide(kSize);
+    Seams seams;
+    seams.LimitTo(room);
+    for (const int x : {0, 100, 200}) {
+      seams.Read({slide, "slide", 1, [](const Rect& /*area*/) { return 3; }}, {x, 0, x + 100, kSize.height}, nullptr);
+      EXPECT_LE(seams.HeldBytes(), room);
+    }
+    return slide.decodes;
+  };
+  EXPECT_EQ(decodes_with(1 << 30), kSize.height / 8);
+  EXPECT_LT(decodes_with(32 << 20), decodes_with(0));
 }
 
 TEST(Seams, TellEveryWindowOfItsDamage) {

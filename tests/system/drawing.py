@@ -5,6 +5,7 @@ import struct
 
 import cv2
 import numpy as np
+import tifffile
 from PIL import Image
 
 STROMA, NUCLEUS, GLASS = (230, 172, 205), (76, 44, 128), (242, 242, 242)
@@ -98,4 +99,37 @@ def write_svs(path, pixels, properties="MPP = 0.5", tiles=None, photometric=2):
     height, width, _ = pixels.shape
     tags = {256: width, 257: height, 258: [8] * 3, 259: 7, 262: photometric, 277: 3, 322: TILE, 323: TILE}
     write_tiff(path, tags | {270: f"Aperio drawn|{properties}"}, tiles or jpeg_tiles(pixels))
+    return path
+
+
+def write_pyramid(path, pixels, description=None, without=(), junk=()):
+    """Two levels of Deflate tiles at 0.5 um. The tiles of `without` get no bytes, and those of `junk` wrong ones; each
+    is a level and an index."""
+    scale = {"resolution": (20000, 20000), "resolutionunit": "CENTIMETER", "description": description}
+    with tifffile.TiffWriter(path) as file:
+        for level, image in enumerate([pixels, np.asarray(Image.fromarray(pixels).reduce(4))]):
+            file.write(image, tile=(TILE, TILE), compression="zlib", subfiletype=level, metadata=None, **scale)
+    with tifffile.TiffFile(path, mode="r+b") as file:
+        for level, index in without:
+            counts = file.pages[level].tags["TileByteCounts"]
+            counts.overwrite([0 if i == index else count for i, count in enumerate(counts.value)])
+        for level, index in junk:
+            file.filehandle.seek(file.pages[level].dataoffsets[index])
+            file.filehandle.write(b"junk")
+    return path
+
+
+def write_leica(path, pixels, objective="<objectiveSettings><objective>20</objective></objectiveSettings>"):
+    """At 0.5 um, with the scanned part away from the slide's corner."""
+    height, width, _ = pixels.shape
+    size, nanometres = f'sizeX="{width}" sizeY="{height}"', f'sizeX="{500 * width}" sizeY="{500 * height}"'
+    light = "<illuminationSettings><illuminationSource>brightfield</illuminationSource></illuminationSettings>"
+    xml = (
+        '<?xml version="1.0"?><scn xmlns="http://www.leica-microsystems.com/scn/2010/10/01">'
+        f'<collection sizeX="{500 * (width + 200)}" sizeY="{500 * (height + 100)}"><image>'
+        f'<pixels {size}><dimension {size} r="0" ifd="0"/></pixels><view {nanometres} offsetX="60000" offsetY="30000"/>'
+        f"<scanSettings>{objective}{light}</scanSettings></image></collection></scn>"
+    )
+    scale = {"resolution": (20000, 20000), "resolutionunit": "CENTIMETER"}
+    tifffile.imwrite(path, pixels, tile=(TILE, TILE), compression="zlib", description=xml, metadata=None, **scale)
     return path

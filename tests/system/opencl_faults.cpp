@@ -1,10 +1,14 @@
 // Preloaded into the program, this makes OpenCL fail. SLIDEMILL_FAULT is "allocation N", "launch N" or "lost N":
 // from the Nth allocation or launch on, those fail, or after the Nth launch everything does.
+// With "bus N", the device tells where it is as AMD's driver does, and in no other way.
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <dlfcn.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 
 namespace {
@@ -20,6 +24,22 @@ bool Fails(std::string_view kind, int count) {
 #define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
 
 }  // namespace
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value, size_t* size_ret) {
+  constexpr cl_device_info kUuid = 0x106A;
+  constexpr cl_device_info kPciBusInfo = 0x410F;
+  const char* fault = std::getenv("SLIDEMILL_FAULT");
+  if (fault != nullptr && std::string_view(fault).starts_with("bus")) {
+    if (name == kUuid || name == kPciBusInfo) return CL_INVALID_VALUE;
+    if (name == CL_DEVICE_TOPOLOGY_AMD && size == 24) {
+      std::array<unsigned char, 24> topology{1};  // of the PCI Express kind; the last three are its address
+      topology[21] = static_cast<unsigned char>(std::atoi(fault + 3));
+      std::memcpy(value, topology.data(), size);
+      return CL_SUCCESS;
+    }
+  }
+  return REAL(clGetDeviceInfo)(device, name, size, value, size_ret);
+}
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret) {
   if (!Fails("allocation", ++allocations)) return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);

@@ -1,8 +1,10 @@
 """Runs the built program as a user would."""
 
 import csv
+import ctypes
 import json
 import os
+import re
 import subprocess
 import time
 from dataclasses import dataclass
@@ -40,6 +42,14 @@ def finish(process, expect=0):
 
 def slidemill(*arguments, expect=0, **options):
     return finish(start(*arguments, **options), expect)
+
+
+def openslide_of_the_program():
+    """Its version, as a tuple. A build may use another library than Python's."""
+    (library,) = re.findall(r"libopenslide\S* => (\S+)", subprocess.check_output(["ldd", SLIDEMILL], text=True))
+    version = ctypes.CDLL(library).openslide_get_version
+    version.restype = ctypes.c_char_p
+    return tuple(map(int, re.findall(rb"\d+", version())[:3]))
 
 
 def wait_until(condition):

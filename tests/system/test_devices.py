@@ -75,6 +75,19 @@ def test_a_failing_device_costs_one_warning_and_no_result(fault, slide, on_cpu, 
     assert devices_used(results) == ({"cpu"} if fault.endswith(" 1") else {"cpu", "opencl"})
 
 
+def test_amds_cards_are_told_apart_by_their_place_on_the_bus(monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "LD_PRELOAD", str(TESTS / "libopencl_faults.so"))
+    for bus in (3, 193):
+        monkeypatch.setitem(ENVIRONMENT, "SLIDEMILL_FAULT", f"bus {bus}")
+        assert f"its id is pci-{bus:02x}:00.0" in slidemill("devices").stdout
+
+
+def test_calibration_names_a_device_that_fails(tmp_path, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "LD_PRELOAD", str(TESTS / "libopencl_faults.so"))
+    monkeypatch.setitem(ENVIRONMENT, "SLIDEMILL_FAULT", "launch 1")
+    assert "cannot be measured" in slidemill("calibrate", "--devices", "opencl", "--tile-size", 64, expect=1).stderr
+
+
 def test_a_pin_moves_a_step_and_is_no_other_pipeline(slide, on_cpu, tmp_path):
     pins = ("--set", "distance.device=opencl", "--set", "summits.device=cpu", "--set", "opened.speedup=3")
     results = run("classic", slide, tmp_path / "a", *CUT, "--devices", "cpu,opencl", *pins)

@@ -13,7 +13,7 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import read_csv, run, slidemill
+from program import openslide_of_the_program, read_csv, run, slidemill
 
 
 def tool(shared, name, *arguments):
@@ -135,7 +135,7 @@ def converted(path, folder):
 
 
 def test_slides_read_as_openslide_or_a_jpeg_decoder_reads_them(shared, tmp_path):
-    paths = [path for path in (shared / "data/slides").iterdir() if path.is_file()]
+    paths = [path for path in (shared / "data/slides").iterdir() if path.is_file() and path.suffix != ".qptiff"]
     assert len(paths) >= 7
     for path in paths:
         if path.name.endswith(".ome.tif"):
@@ -180,8 +180,9 @@ def test_dicom_is_read_or_says_what_it_needs(shared, tmp_path):
     for path in (shared / "data/slides/dicom-cmu1-jpeg").iterdir():
         mended = path.read_bytes().replace(rb"ORGINAL\PRIMARY\VOLUME\NONE ", rb"ORIGINAL\PRIMARY\VOLUME\NONE")
         (tmp_path / "dicom" / path.name).write_bytes(mended.replace(b"CS\x08\0YBR_FULL", b"CS\x0c\0YBR_FULL_422"))
-    results = run("convert", tmp_path / "dicom", tmp_path / "out", expect=None)
-    if results.row["status"] == "failed":
+    is_too_old = openslide_of_the_program() < (4,)
+    results = run("convert", tmp_path / "dicom", tmp_path / "out", expect=int(is_too_old))
+    if is_too_old:
         assert "OpenSlide 4" in results.row["message"]
     else:
         svs = converted(shared / "data/slides/CMU-1-Small-Region.svs", tmp_path / "svs")

@@ -46,6 +46,13 @@ def start_until_recording(study, out, *flags, launcher=()):
     return process
 
 
+def start_until_all_three_work(study, out, *flags, launcher):
+    """From then on, each rank holds a tile until none is left."""
+    process = start_until_recording(study, out, *flags, launcher=launcher)
+    wait_until(lambda: len({path.name for path in out.glob("*/.journal/*.tiles")}) == 3)
+    return process
+
+
 def test_a_kill_at_any_moment_costs_nothing(study, undisturbed, tmp_path):
     dice = random.Random(1)
     began = time.monotonic()
@@ -113,6 +120,16 @@ def test_a_manager_that_fails_ends_the_job(study, tmp_path):
     assert ".deaths is not a regular file" in run("classic", study, tmp_path, expect=75).log
 
 
+def test_a_smaller_tile_size_is_not_ignored_since_messages_advise_it(study, undisturbed, tmp_path):
+    process = start("run", "classic", study, "-o", tmp_path, *EVERYTHING, "--tile-size", 256, "--threads", 1)
+    wait_until(Results(tmp_path).has_records)
+    process.kill()
+    finish(process, None)
+    results = run("classic", study, tmp_path, *SMALL_TILES)
+    assert results.record["tasks"]["computed"] == 14 * 11 + 8 * 6
+    assert results.data() == undisturbed
+
+
 def test_a_corrupt_record_costs_its_tile_alone(study, undisturbed, tmp_path):
     process = start_until_recording(study, tmp_path)
     process.terminate()
@@ -130,23 +147,32 @@ def test_a_corrupt_record_costs_its_tile_alone(study, undisturbed, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
 def test_the_job_outlives_a_worker(number, study, undisturbed, tmp_path):
     launcher = mpirun(3, "--enable-recovery") if number == signal.SIGKILL else mpirun(3)
-    process = start_until_recording(study, tmp_path, "--worker-timeout", 2, launcher=launcher)
+    process = start_until_all_three_work(study, tmp_path, "--worker-timeout", 2, launcher=launcher)
     os.kill(ranks_of(process)[2], number)
     finish(process)
     results = Results(tmp_path)
     assert results.data() == undisturbed
     assert [rank["lost"] for rank in results.record["ranks"]] == [False, False, True]
-    assert "is lost" in results.record["incidents"][0]["what"]
+    assert [(incident["rank"], incident["what"]) for incident in results.record["incidents"]] == [
+        (2, "is lost: it has been silent for 2 s; its 1 task(s) go to other workers")
+    ]
 
 
 def test_a_lost_worker_that_wakes_does_no_harm(study, undisturbed, tmp_path):
-    process = start_until_recording(study, tmp_path, "--worker-timeout", 1, launcher=mpirun(3))
-    sleeper = ranks_of(process)[2]
-    os.kill(sleeper, signal.SIGSTOP)
+    process = start_until_all_three_work(study, tmp_path, "--worker-timeout", 2, launcher=mpirun(3))
+    ranks = ranks_of(process)
+    os.kill(ranks[2], signal.SIGSTOP)
     next(line for line in process.stderr if "rank 2 is lost" in line)
-    os.kill(sleeper, signal.SIGCONT)
+    os.kill(ranks[0], signal.SIGSTOP)  # so that the job cannot end before the sleeper has spoken
+    os.kill(ranks[2], signal.SIGCONT)
+    time.sleep(0.5)
+    os.kill(ranks[0], signal.SIGCONT)
     finish(process)
-    assert Results(tmp_path).data() == undisturbed
+    results = Results(tmp_path)
+    assert results.data() == undisturbed
+    told = [(incident["rank"], incident["what"].split(":")[0]) for incident in results.record["incidents"]]
+    assert told == [(2, "is lost"), (2, "is back")]
+    assert results.record["tasks"]["computed"] == results.record["tasks"]["total"]
 
 
 def test_a_study_can_be_moved_mended_and_added_to(discs_yaml, tmp_path):

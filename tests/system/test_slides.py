@@ -12,7 +12,7 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import SANITIZED, read_csv, run, slidemill
+from program import SANITIZED, openslide_of_the_program, read_csv, run, slidemill
 
 RANDOM = np.random.default_rng(0)
 RGB = RANDOM.integers(0, 256, (70, 90, 3), np.uint8)
@@ -239,3 +239,14 @@ def test_a_png_past_the_limit_is_refused(tmp_path):
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     (tmp_path / "a.png").write_bytes(data)
     assert "over the limit" in inspect(tmp_path / "a.png", expect=1, preexec_fn=cap_memory)["message"]
+
+
+def test_a_file_that_crashes_openslide_costs_only_its_slide(discs_yaml, tmp_path):
+    """OpenSlide 3.4 crashes on a Leica file that names no objective."""
+    drawing.write_leica(tmp_path / "a.scn", drawing.discs(), objective="")
+    drawing.write_leica(tmp_path / "b.scn", drawing.discs())
+    crashes = openslide_of_the_program() < (4,)
+    sparse, complete = run(discs_yaml, tmp_path, tmp_path / "out", expect=int(crashes)).rows
+    assert complete["objects"] == "96"
+    assert "crashes on this file" in sparse["message"] if crashes else sparse["objects"] == "96"
+    assert inspect(tmp_path / "a.scn", expect=int(crashes))["opens"] != crashes

@@ -109,6 +109,7 @@ TEST_F(ResourceManagerTest, AStageWaitsUntilItIsGivenAndOnlyResultsOutliveTheirL
   EXPECT_FALSE(Start(cores, 1, 1).get());
   std::vector<int> results = plan->features;
   results.push_back(plan->objects);
+  results.insert(results.end(), plan->clumps.begin(), plan->clumps.end());
   EXPECT_THAT(alive, testing::UnorderedElementsAreArray(results));
 }
 

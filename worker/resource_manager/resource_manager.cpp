@@ -29,10 +29,18 @@ ResourceManager::ResourceManager(Processors processors, std::unique_ptr<Schedule
       seats_.back().number = i;
     }
   }
-  for (Seat& seat : seats_) threads_.emplace_back([this, &seat] { Drive(seat); });
+  try {
+    for (Seat& seat : seats_) threads_.emplace_back([this, &seat] { Drive(seat); });
+  } catch (const std::system_error& error) {
+    Close();
+    throw UsageError("the system allows only {} of {} threads ({}); use fewer --threads", threads_.size(),
+                     seats_.size(), error.what());
+  }
 }
 
-ResourceManager::~ResourceManager() {
+ResourceManager::~ResourceManager() { Close(); }
+
+void ResourceManager::Close() {
   const std::lock_guard lock(mutex_);
   closing_ = true;
   for (Seat& seat : seats_) seat.bell.notify_one();

@@ -73,6 +73,7 @@ class ResourceManager {
   };
   using Lock = std::unique_lock<std::mutex>;
 
+  void Close();
   void Drive(Seat& seat);
   void HandOutWork(Seat* first_choice = nullptr);
   void RunChoreOf(Seat& seat, Lock& lock);

@@ -1,0 +1,74 @@
+#include "worker/earlier_run.h"
+
+#include "slide/slide.h"
+
+namespace slidemill {
+namespace {
+
+std::string DescribeConflict(const Origin& found, const Origin& wanted, const SlideFolder& folder) {
+  const char* difference = "with another --mpp";
+  if (found.jpeg_quality != wanted.jpeg_quality) difference = "with another --image-compression";
+  if (found.regions != wanted.regions) difference = "for other regions";
+  if (found.labels != wanted.labels) difference = "from another label image";
+  if (found.input != wanted.input) difference = "from a file that has changed since";
+  if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
+  return fmt::format("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);
+}
+
+// A repair may keep the file's size and miss the fingerprint's samples, so the damaged tiles are tried again.
+bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Origin& origin) {
+  Origin with_new_file = summary.origin;
+  with_new_file.input = origin.input;
+  if (summary.row.status != Status::kPartial || with_new_file != origin) return false;
+  const std::unique_ptr<Slide> slide = OpenSlideFile(input.file);
+  const bool is_whole = slide->info().truncation.empty();
+  if (summary.damage.empty()) return is_whole;
+  return std::ranges::any_of(summary.damage, [&](Point place) {
+    if (!Rect::Of(slide->info().size()).Contains(place)) return false;
+    Damage damage;
+    ReadReduced(*slide, 0, 1, Rect::At(place, {1, 1}), &damage);
+    return damage.empty();
+  });
+}
+
+// Version 0.1.0, whose journals have no versions of the inputs, put an apostrophe before such a name.
+bool SpellsRegionsOtherwise(const Survey& survey) {
+  return std::ranges::any_of(survey.regions, [](const SurveyedRegion& region) {
+    return IsOnlySigns(region.name) || IsOnlySigns(region.class_name);
+  });
+}
+
+// Larger tiles than the job's may be what the memory could not hold.
+bool CanResume(const Survey& survey, const SlideFolder& folder, const InputVersions& versions, const Job& job) {
+  if (survey.outputs != job.outputs || survey.skip_damaged != job.skip_damaged) return false;
+  if (survey.tile_size > job.tile_size) return false;
+  const std::optional<InputVersions> surveyed = InputVersions::Load(folder);
+  return surveyed ? !versions.WasEditedSince(*surveyed) : !SpellsRegionsOtherwise(survey);
+}
+
+}  // namespace
+
+EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin,
+                       const InputVersions& versions, const Job& job)
+    : files(folder), summary(LoadSummary(folder)), stored(LoadSurvey(folder)) {
+  const bool has_results = summary && summary->row.HasResults();
+  const auto is_finished = [&](Output output) { return files.IsFinished(folder.DataFile(output)); };
+  if (has_results && IsRepaired(*summary, input, origin)) {
+    fate = Fate::kDiscarded;
+  } else if (has_results && summary->origin != origin) {
+    fate = Fate::kDiscarded;
+    if (!job.overwrite) refusal = DescribeConflict(summary->origin, origin, folder);
+  } else if (has_results && std::ranges::all_of(job.outputs, is_finished)) {
+    fate = Fate::kFinished;
+    return;
+  } else if (stored && stored->survey.origin != origin) {
+    // A slide that failed may well have been mended or given a scale since, and has no results to protect.
+    if (!summary && !job.overwrite) refusal = DescribeConflict(stored->survey.origin, origin, folder);
+  } else if (stored && CanResume(stored->survey, folder, versions, job)) {
+    fate = Fate::kResumed;
+  }
+  if (std::string obstacle = files.DescribeObstacle(job.outputs); !obstacle.empty()) refusal = std::move(obstacle);
+  if (!refusal.empty()) fate = Fate::kRefused;
+}
+
+}  // namespace slidemill

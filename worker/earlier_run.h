@@ -1,0 +1,31 @@
+// Decides what becomes of all that an earlier run has left in a slide's folder. It changes nothing.
+#pragma once
+
+#include "results/summary.h"
+#include "results/written_files.h"
+#include "transport/messages.h"
+#include "worker/input_versions.h"
+
+namespace slidemill {
+
+struct EarlierRun {
+  enum class Fate : uint8_t {
+    kFinished,     // its results are this job's
+    kResumed,      // its survey and its tiles are
+    kSurveyAgain,  // its journal, if it has one, is of no use, but any results may stay
+    kDiscarded,    // all of it goes
+    kRefused,      // the slide cannot be done in this folder
+  };
+
+  // Throws SlideError.
+  EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin, const InputVersions& versions,
+             const Job& job);
+
+  WrittenFiles files;
+  std::optional<StoredSummary> summary;
+  std::optional<StoredSurvey> stored;
+  Fate fate = Fate::kSurveyAgain;
+  std::string refusal;
+};
+
+}  // namespace slidemill

@@ -1,0 +1,15 @@
+// Scanners leave out the tiles of bare glass. A faulty copy or export also leaves out tiles of tissue, which then read
+// as glass, and only the upper levels still show what was there.
+#pragma once
+
+#include <string>
+
+#include "slide/slide.h"
+
+namespace slidemill {
+
+// A warning if tiles of level 0 have no bytes where an upper level shows tissue, else an empty text.
+// Throws SlideError.
+std::string DescribeMissingTissue(const Slide& slide, double mpp);
+
+}  // namespace slidemill
