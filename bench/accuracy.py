@@ -1,5 +1,12 @@
 #!/usr/bin/python3
-"""The mean AJI of `nuclei` and `nuclei-net` on labelled fields, as they are and altered in five ways."""
+"""The accuracy of the built-in pipelines on labelled fields. docs/nuclei.md has the figures.
+
+outlines  The mean AJI on MoNuSeg and CoNSeP, and on MoNuSeg with other staining and compression.
+scales    The count and the median area in the same tissue at seven scales.
+classes   Cell types on CoNSeP, and the positive share on BCData.
+
+--left-out adds the patients and organs that training/open_sets.py has kept from the network.
+"""
 
 import argparse
 import csv
@@ -7,10 +14,11 @@ import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
-from harness import SHARED, SLIDEMILL, output_of
+from harness import SHARED, SLIDEMILL, output_of, start
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
@@ -36,18 +44,19 @@ def as_jpeg(image: Image, labels: Image, mpp: float) -> Field:
     return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 50])[1], cv2.IMREAD_COLOR), labels, mpp
 
 
-CHANGES = {
-    "density x 0.7": stained(0.7),
-    "density x 1.3": stained(1.3),
-    "0.35 um": resampled(0.35),
-    "0.6 um": resampled(0.6),
-    "JPEG at 50": as_jpeg,
-}
+MONUSEG = SHARED / "data/nuclei/manifest.csv"
+CONSEP, BCDATA = (SHARED / f"data/labelled/{name}/manifest.csv" for name in ("consep", "bcdata"))
+CHANGES = {"density x 0.7": stained(0.7), "density x 1.3": stained(1.3), "JPEG at 50": as_jpeg}
+SCALES = (0.23, 0.25, 0.33, 0.34, 0.4, 0.46, 0.5)
+
+
+def rows_of(table: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(table.read_text().splitlines()))
 
 
 def altered(manifest: Path, change: Change, folder: Path) -> Path:
     lines = ["path,mpp,labels"]
-    for i, row in enumerate(csv.DictReader(manifest.read_text().splitlines())):
+    for i, row in enumerate(rows_of(manifest)):
         image, labels = (
             cv2.imread(str(manifest.parent / row[key]), cv2.IMREAD_UNCHANGED) for key in ("path", "labels")
         )
@@ -59,23 +68,68 @@ def altered(manifest: Path, change: Change, folder: Path) -> Path:
     return folder / "manifest.csv"
 
 
-def print_row(name: str, manifest: Path) -> None:
-    reports = [
-        json.loads(output_of([SLIDEMILL, "evaluate", one, manifest, "--json"])) for one in ("nuclei", "nuclei-net")
-    ]
-    print(f"{name:<16}" + "".join(f"{report['mean']['aji']:>12.4f}" for report in reports), flush=True)
+def evaluate(pipeline: str, manifest: Path, *flags: str) -> dict[str, Any]:
+    return dict(json.loads(output_of([SLIDEMILL, "evaluate", pipeline, manifest, "--json", *flags])))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest", type=Path, nargs="?", default=SHARED / "data/nuclei/manifest.csv")
-    manifest = parser.parse_args().manifest
-    print(f"{'':<16}{'nuclei':>12}{'nuclei-net':>12}")
-    print_row("as they are", manifest)
-    with tempfile.TemporaryDirectory() as folder:
-        for name, change in CHANGES.items():
-            print_row(name, altered(manifest, change, Path(folder)))
+def print_outlines(folder: Path, left_out: Path | None) -> None:
+    pipelines = ("cells", "nuclei-net", "nuclei", "classic")
+
+    def print_row(name: str, manifest: Path) -> None:
+        print(f"{name:<20}" + "".join(f"{evaluate(one, manifest)['mean']['aji']:12.4f}" for one in pipelines))
+
+    print(f"{'':<20}" + "".join(f"{one:>12}" for one in pipelines))
+    if left_out:
+        print_row("NuInsSeg, left out", left_out / "left-out-nuinsseg.csv")
+    print_row("CoNSeP", CONSEP)
+    print_row("MoNuSeg", MONUSEG)
+    for name, change in CHANGES.items():
+        print_row(f"  {name}", altered(MONUSEG, change, folder))
+
+
+def print_scales(folder: Path) -> None:
+    """Each figure is given as its deviation from the mean over the scales."""
+    figures: dict[str, list[float]] = {}
+    for mpp in SCALES:
+        manifest = altered(MONUSEG, resampled(mpp), folder)
+        for pipeline in ("cells", "nuclei-net"):
+            out = folder / f"{pipeline}-{mpp}"
+            start([SLIDEMILL, "run", pipeline, manifest, "-o", out, "--write", "table"], quiet=True).wait()
+            areas = [float(row["area_um2"]) for table in out.glob("*/objects.csv") for row in rows_of(table)]
+            figures.setdefault(f"{pipeline}, count", []).append(len(areas))
+            figures.setdefault(f"{pipeline}, median area", []).append(float(np.median(areas)))
+    print(f"{'':<24}{'mean':>9}" + "".join(f"{mpp:>8}" for mpp in SCALES))
+    for name, values in figures.items():
+        mean = np.mean(values)
+        print(f"{name:<24}{mean:9.1f}" + "".join(f"{value / mean - 1:+8.1%}" for value in values))
+
+
+def print_classes(left_out: Path | None) -> None:
+    reports = {
+        "cells, CoNSeP": evaluate("cells", CONSEP, "--rename", "inflammatory=lymphoid,spindle=stromal"),
+        "cells-ihc, BCData": evaluate("cells-ihc", BCDATA),
+        "ihc, BCData": evaluate("ihc", BCDATA),
+    }
+    if left_out:
+        reports["cells, NuCLS left out"] = evaluate("cells", left_out / "left-out-nucls.csv")
+    for title, report in reports.items():
+        classes = report["classes"]
+        print(f"{title}: found {classes['found']:.3f}, balanced accuracy {classes['balanced_accuracy']:.3f}")
+        for name, one in classes["by_class"].items():
+            if one["correct"] is not None:
+                parts = (f"{key} {one[key]:.3f}" for key in ("found", "correct", "share_error"))
+                print(f"  {name:<12}{one['marked']:6} marked,", ", ".join(parts))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=["outlines", "scales", "classes"])
+    parser.add_argument("--left-out", type=Path, help="the folder that training/open_sets.py has written")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.what == "outlines":
+            print_outlines(Path(scratch), options.left_out)
+        elif options.what == "scales":
+            print_scales(Path(scratch))
+        else:
+            print_classes(options.left_out)

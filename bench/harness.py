@@ -22,8 +22,9 @@ ONE_CORE = ("taskset", "-c", 0)
 Command = Sequence[str | int | float | Path]
 
 
-def start(command: Command) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([str(word) for word in command], env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+def start(command: Command, quiet: bool = False) -> subprocess.Popen[bytes]:
+    log = subprocess.DEVNULL if quiet else None
+    return subprocess.Popen([str(word) for word in command], env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=log)
 
 
 def output_of(command: Command) -> str:

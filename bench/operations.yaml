@@ -28,6 +28,7 @@ stages:
       - {op: subtract, in: [invert, open], out: subtract}
       - {op: threshold, in: seeds, above: 200, out: strong}
       - {op: threshold, in: invert, above: 140, out: threshold}
+      - {op: rescale_by, in: [invert, threshold], low: 60, high: 180, out: rescale_by}
       - {op: and, in: [threshold, strong], out: and}
       - {op: or, in: [threshold, strong], out: or}
       - {op: xor, in: [threshold, strong], out: xor}
@@ -47,5 +48,7 @@ stages:
       - {op: texture_features, in: [watershed, grayscale], out: texture_features}
       - {op: wavelet_energy, in: [watershed, grayscale], out: wavelet_energy}
       - {op: classify, in: [watershed, grayscale], out: classify}
+      - {op: network, in: slide, model: cells, out: network_cells}
+      - {op: cell_type, in: [watershed, network_cells], out: cell_type}
       - {op: ring, in: watershed, out: ring}
 outputs: {objects: watershed}

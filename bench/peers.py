@@ -1,6 +1,7 @@
 """What the steps of operations.yaml take in OpenCV or, where that has no such function, in scikit-image.
 
-Neither has `network`, `wavelet_compress`, `wavelet_detail` or `wavelet_energy`, and our `channel` copies nothing.
+Neither has `network`, `cell_type`, `rescale_by`, `wavelet_compress`, `wavelet_detail` or `wavelet_energy`,
+and our `channel` copies nothing.
 Results go into images that exist already wherever the function allows it, as ours come from a pool.
 """
 

@@ -42,7 +42,7 @@ std::vector<Column> SlideColumns() {
       {"oversize_area_um2", {"What was left out as wider or taller than `max_object_size`", "um2"}},
       {"marks_area_mm2", {"What was left out as pen marks", "mm2"}},
       {"damaged_area_mm2", {"What `--skip-damaged` left out", "mm2"}},
-      {"positive_share", {"The share of objects that `classify` grades 1+ or more", ""}},
+      {"positive_share", {"The share of objects that `classify` does not call negative", ""}},
       {"h_score", {"100 times their mean grade", ""}}};
   const auto add = [&](std::string_view name) {
     columns.push_back(Plain(name, meanings.at(name).first, meanings.at(name).second));
@@ -55,6 +55,8 @@ std::vector<Column> SlideColumns() {
                                                          aggregate == "std" ? "standard deviation" : aggregate, column),
                                              "that column's"));
   }
+  columns.push_back(Plain("count_CLASS", "The objects of each class of `cell_type`, such as `count_lymphoid`"));
+  columns.push_back(Plain("share_CLASS", "Their share of all objects"));
   return columns;
 }
 
@@ -69,7 +71,7 @@ void PrintReferencePage() {
     return LoadPipeline({name, std::string(FindBuiltInPipeline(name).text)});
   };
   std::vector<Column> all = ObjectColumns(built_in("measure"));
-  for (const char* name : {"classic", "nuclei", "ihc"}) {
+  for (const char* name : {"classic", "nuclei", "ihc", "cells"}) {
     for (const Column& column : ObjectColumns(built_in(name))) {
       if (std::ranges::count(all, column.name, &Column::name) == 0) all.insert(all.end() - 2, column);
     }

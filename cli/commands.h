@@ -40,11 +40,17 @@ struct RunOptions {
   bool prints_outcome = true;
 };
 
+// How `evaluate` reads the classes of marked nuclei.
+struct ClassOptions {
+  std::string column = "class";
+  std::vector<std::string> renames;  // OLD=NEW
+};
+
 int RunCommand(const RunOptions& options);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
 int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json);
 int PreviewCommand(const RunOptions& options, const Rect& wanted);
-int EvaluateCommand(RunOptions options, bool as_json);
+int EvaluateCommand(RunOptions options, const ClassOptions& classes, bool as_json);
 int StatusCommand(const std::string& out);
 
 int DevicesCommand();

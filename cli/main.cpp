@@ -21,8 +21,8 @@ constexpr const char* kExamples = R"(
 Examples:
   slidemill demo
   slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look
-  slidemill run nuclei slide.svs -o out
-  mpirun -n 8 slidemill run nuclei manifest.csv -o out --write table,labels
+  slidemill run cells slide.svs -o out
+  mpirun -n 8 slidemill run cells manifest.csv -o out --write table,labels
   slidemill pipelines basic > mine.yaml
   slidemill run mine.yaml slides/ -o out --set dark.below=otsu
 
@@ -223,7 +223,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   std::string folder = "slidemill-demo";
   bool for_machines = false;
   CLI::App* run = AddCommand(app, "run", "Runs a pipeline on slides, alone or under mpirun",
-                             {"slidemill run nuclei slide.svs -o out",
+                             {"slidemill run cells slide.svs -o out",
                               "slidemill run nuclei slide.svs -o out --roi tumour.geojson --set weak.above=90",
                               "slidemill run measure slide.svs -o out --labels masks.tif",
                               "slidemill run sharpen slides/ -o out --image-compression jpeg"});
@@ -235,10 +235,20 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
                  {"slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look --set weak.above=90"});
   AddPreviewOptions(*preview, options, region);
   CLI::App* evaluate =
-      AddCommand(app, "evaluate", "Scores a pipeline against a manifest's label images: AJI, Dice, F1 and PQ",
-                 {"slidemill evaluate nuclei labelled.csv --set weak.above=90"});
+      AddCommand(app, "evaluate", "Scores a pipeline against labelled images: outlines, classes and marked points",
+                 {"slidemill evaluate nuclei labelled.csv --set weak.above=90",
+                  "slidemill evaluate cells typed.csv --rename Tumor=epithelial,Stroma=stromal"});
   AddPipeline(*evaluate, options);
-  evaluate->add_option("MANIFEST", name, "With the columns path and labels")->required()->type_name("");
+  evaluate->add_option("MANIFEST", name, "With path, and labels or points; classes and ignore are optional")
+      ->required()
+      ->type_name("");
+  ClassOptions classes;
+  evaluate->add_option("--class-column", classes.column, "The column of the classes and points files. Default: class")
+      ->type_name("NAME");
+  evaluate->add_option("--rename", classes.renames, "Gives classes, marked or found, other names")
+      ->type_name("OLD=NEW,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   evaluate->add_flag("--json", for_machines, "Prints JSON");
   evaluate->add_option("-o,--out", options.out, "Keeps the run's output there. Default: a temporary folder")
       ->type_name("OUT");
@@ -294,7 +304,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   if (&command == demo) return DemoCommand(folder, options.command);
   if (&command == evaluate) {
     options.inputs = {name};
-    return EvaluateCommand(options, for_machines);
+    return EvaluateCommand(options, classes, for_machines);
   }
   if (!is_rank_0) return kExitDone;
   if (&command == preview) return PreviewCommand(options, *region);

@@ -8,6 +8,7 @@
 #include "results/drawing.h"
 #include "results/preview_page.h"
 #include "results/record.h"
+#include "slide/resampling.h"
 #include "worker/resources.h"
 #include "worker/surveyor.h"
 
@@ -27,7 +28,7 @@ Rect FitRegion(const Rect& wanted, const Scale& scale) {
   }
   if (region.size().Longest() > kLargestView * scale.factor) {
     throw UsageError("--region is too large: expected at most {} pixels a side, but found {} x {}",
-                     kLargestView * scale.factor, region.width(), region.height());
+                     static_cast<int>(kLargestView * scale.factor), region.width(), region.height());
   }
   if (region != wanted)
     log::Warning("--region is cut to {} x {} pixels at the slide's edge", region.width(), region.height());
@@ -89,15 +90,15 @@ int PreviewCommand(const RunOptions& options, const Rect& wanted) try {
                               .skip_damaged = options.skip_damaged,
                               .tile_size = Slide::kLargestSide});
   const Plan plan = PlanFor(pipeline, survey);
-  const int factor = plan.scale.factor;
+  const double factor = plan.scale.factor;
   const Rect region = FitRegion(wanted, plan.scale);
-  const Rect view = Grid{plan.scale.level0, {factor, factor}}.CellsUnder(region);
+  const Rect view = plan.scale.FromLevel0(region);
   files.regions = AsRegionMap(region, plan.scale.level0);
   const Frame frame = files.FrameAround(CoreAround(view, plan), plan, survey);
 
   Damage damage;
-  const auto read = [&](int reduction, const Rect& area) {
-    return ReadReduced(*files.slide, 0, reduction, area, options.skip_damaged ? &damage : nullptr);
+  const auto read = [&](double reduction, const Rect& area) {
+    return ReadResampled(*files.slide, reduction, area, options.skip_damaged ? &damage : nullptr);
   };
   const std::vector<Value> values = ComputeEveryStep(plan, frame, read(factor, frame.window));
   const bool shows_level0 = region.size().Longest() <= kLargestView;
@@ -107,8 +108,7 @@ int PreviewCommand(const RunOptions& options, const Rect& wanted) try {
                   .plan = plan,
                   .view = view.Moved(-frame.window.origin()),
                   .values = values,
-                  .tissue = shows_level0 ? read(1, view.Scaled(factor).Intersection(Rect::Of(plan.scale.level0)))
-                                         : read(factor, view),
+                  .tissue = shows_level0 ? read(1, plan.scale.ToLevel0(view)) : read(factor, view),
                   .zoom = shows_level0 ? factor : 1,
                   .warnings = survey.warnings};
   if (!survey.tissue.Touches(view))

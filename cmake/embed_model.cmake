@@ -1,9 +1,15 @@
-# Writes the built-in network's file as a C++ string, or nothing with SLIDEMILL_WEIGHTS off.
-set(text "")
+# Writes the files in models/ as C++ strings. With SLIDEMILL_WEIGHTS off, the non-commercial one is left out.
+set(names cells cells-ihc)
 if(SLIDEMILL_WEIGHTS)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS models/monuseg.model)
-  file(READ models/monuseg.model text HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" text "${text}")
+  list(APPEND names monuseg)
 endif()
-file(CONFIGURE OUTPUT generated/built_in_model.inc CONTENT "\"@text@\"\n" @ONLY)
+
+set(entries "")
+foreach(name IN LISTS names)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS models/${name}.model)
+  file(READ models/${name}.model text HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" text "${text}")
+  string(APPEND entries "EmbeddedText{\"${name}\", \"${text}\"sv},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_models.inc CONTENT "@entries@" @ONLY)
 target_include_directories(ops PRIVATE ${PROJECT_BINARY_DIR}/generated)

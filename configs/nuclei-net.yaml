@@ -1,4 +1,4 @@
-# Nuclei in H&E by a small neural network, with 50 features: the most accurate
+# Nuclei in H&E by a small neural network, with 50 features
 #
 # The built-in weights are for non-commercial use (CC BY-NC-SA 4.0). For your own: --set maps.model=FILE
 resolution: 0.5um

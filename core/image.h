@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "core/buffer_pool.h"
 #include "core/geometry.h"
@@ -94,6 +95,11 @@ struct Rgb {
   void Fill(const Rect& area, Color color) {
     for (int c = 0; c < 3; ++c) FillPixels(channels[c], area, color[c]);
   }
+};
+
+// Any number of planes of one size, as a network gives them.
+struct Maps {
+  std::vector<Gray8> planes;
 };
 
 inline void CopyPixels(const Rgb& from, const Rect& area, Rgb& to, Point at) {

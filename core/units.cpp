@@ -39,6 +39,12 @@ std::optional<double> NumberBefore(std::string_view suffix, std::string_view tex
   return ParseNumber(text.substr(0, text.size() - suffix.size()));
 }
 
+// An overlap of less than this, in level-0 pixels, is a rounding error or too thin for an outline in hundredths.
+constexpr double kSliver = 0.02;
+
+int Floor(double value) { return static_cast<int>(std::floor(value)); }
+int Ceil(double value) { return static_cast<int>(std::ceil(value)); }
+
 }  // namespace
 
 std::optional<Quantity> ParseQuantity(std::string_view text) {
@@ -64,6 +70,17 @@ std::optional<int64_t> ParseByteCount(std::string_view text) {
     multiple *= 1024;
   }
   return std::nullopt;
+}
+
+Rect Scale::ToLevel0(const Rect& area) const {
+  const Rect touched{Floor(area.x0 * factor + kSliver / 2), Floor(area.y0 * factor + kSliver / 2),
+                     Ceil(area.x1 * factor - kSliver / 2), Ceil(area.y1 * factor - kSliver / 2)};
+  return touched.Intersection(Rect::Of(level0));
+}
+
+Rect Scale::FromLevel0(const Rect& area) const {
+  return {Floor((area.x0 + kSliver) / factor), Floor((area.y0 + kSliver) / factor), Ceil((area.x1 - kSliver) / factor),
+          Ceil((area.y1 - kSliver) / factor)};
 }
 
 double Scale::ToPixels(const Quantity& quantity) const {

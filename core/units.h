@@ -38,10 +38,11 @@ struct Level0Position {
 // How the analysis image relates to the slide and to the world.
 struct Scale {
   Size level0;
-  int factor = 1;                    // level-0 pixels along one analysis pixel
+  double factor = 1;                 // level-0 pixels along one analysis pixel; whole, but for exact resampling
   std::optional<double> level0_mpp;  // microns per pixel
 
-  Size AnalysisSize() const { return level0.ReducedBy(factor); }
+  // Pixels that reach past the slide's edge count.
+  Size AnalysisSize() const { return FromLevel0(Rect::Of(level0)).size(); }
   // The side of an analysis pixel in microns or, where the slide has no scale, in level-0 pixels.
   double PixelSide() const { return level0_mpp.value_or(1) * factor; }
   // In analysis pixels or their squares. A quantity in microns requires `level0_mpp`.
@@ -52,10 +53,13 @@ struct Scale {
     };
     return {mean(sums.twice_x), mean(sums.twice_y)};
   }
-  // The level-0 pixel corner at an analysis pixel's corner.
-  Point CornerAtLevel0(Point corner) const {
-    return {std::min(corner.x * factor, level0.width), std::min(corner.y * factor, level0.height)};
+  // Where an analysis pixel's corner lies, or else the slide's edge.
+  Level0Position CornerAtLevel0(Point corner) const {
+    return {std::min<double>(corner.x * factor, level0.width), std::min<double>(corner.y * factor, level0.height)};
   }
+  // The slide's pixels that an area of the analysis image touches, and the other way round.
+  Rect ToLevel0(const Rect& area) const;
+  Rect FromLevel0(const Rect& area) const;
 };
 
 }  // namespace slidemill

@@ -175,6 +175,11 @@ Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> 
   return builder.Take();
 }
 
+std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest) {
+  const auto place = std::ranges::find(cohort.column_names, column, Lowercase) - cohort.column_names.begin();
+  return place < std::ssize(cohort.cells[slide]) ? FileIn(static_cast<int>(place), cohort.cells[slide], manifest) : "";
+}
+
 void CheckIdsDiffer(const Cohort& cohort, const std::set<std::string>& folders) {
   std::map<std::string_view, std::string_view> paths;
   for (const SlideInput& slide : cohort.slides) {

@@ -15,6 +15,9 @@ namespace slidemill {
 // Throws UsageError.
 Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp);
 
+// The file that a cell of the manifest names, for a column that is carried along. Empty if it names none.
+std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest);
+
 // Throws UsageError if two slides would share a folder, on a file system that ignores case too. `folders` are the
 // names in the output folder. Ids that already have a folder each may keep them.
 void CheckIdsDiffer(const Cohort& cohort, const std::set<std::string>& folders = {});

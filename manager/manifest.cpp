@@ -74,10 +74,8 @@ class RecordReader {
   int line_ = 1;
 };
 
-bool IsPath(const std::string& cell) { return Lowercase(cell) == "path"; }
-
 // The separator, if the reader stands at the header.
-std::optional<char> SeparatorOfHeader(const RecordReader& reader, std::string_view name) {
+std::optional<char> SeparatorOfHeader(const RecordReader& reader, std::string_view name, std::string_view key) {
   std::optional<char> found;
   for (const char separator : {kNoSeparator, ',', ';', '\t'}) {
     std::vector<std::string> cells;
@@ -86,22 +84,22 @@ std::optional<char> SeparatorOfHeader(const RecordReader& reader, std::string_vi
     } catch (const UsageError&) {
       continue;  // a title need not be valid CSV
     }
-    if (std::ranges::none_of(cells, IsPath) || (cells.size() == 1 && separator != kNoSeparator)) continue;
+    if (std::ranges::count(cells, key, Lowercase) == 0 || (cells.size() == 1 && separator != kNoSeparator)) continue;
     if (found && found != kNoSeparator) {
-      throw UsageError("{}:{}: the header can be split in two ways that both have a path column; use one separator",
-                       name, reader.line());
+      throw UsageError("{}:{}: the header can be split in two ways that both have a {} column; use one separator", name,
+                       reader.line(), key);
     }
     found = separator;
   }
   return found;
 }
 
-char SkipToHeader(RecordReader& reader, std::string_view name) {
+char SkipToHeader(RecordReader& reader, std::string_view name, std::string_view key) {
   for (int title = 0; title <= kMostTitleLines && !reader.AtEnd(); ++title, reader.SkipLine()) {
-    if (const std::optional<char> separator = SeparatorOfHeader(reader, name)) return *separator;
+    if (const std::optional<char> separator = SeparatorOfHeader(reader, name, key)) return *separator;
   }
-  throw UsageError(
-      "{}: there is no header with a column named \"path\"; begin the file with a line such as: path,id,mpp", name);
+  throw UsageError("{}: there is no header with a column named \"{}\"; begin the file with a line {}", name, key,
+                   key == "path" ? "such as: path,id,mpp" : "that names its columns");
 }
 
 bool IsEmpty(const std::string& cell) { return cell.empty(); }
@@ -113,9 +111,9 @@ int Manifest::Find(std::string_view name) const {
   return found != columns.end() ? static_cast<int>(found - columns.begin()) : -1;
 }
 
-Manifest ParseManifest(std::string_view text, std::string_view name) {
+Manifest ParseManifest(std::string_view text, std::string_view name, std::string_view key) {
   RecordReader reader(text, name);
-  const char separator = SkipToHeader(reader, name);
+  const char separator = SkipToHeader(reader, name, key);
   const int header_line = reader.line();
   Manifest manifest{reader.Read(separator)};
   std::vector<std::string>& columns = manifest.columns;

@@ -24,8 +24,8 @@ struct Manifest {
   int Find(std::string_view name) const;
 };
 
-// The header is the first line with a column named `path`, and shows whether commas, semicolons or tabs part the
+// The header is the first line with a column named `key`, and shows whether commas, semicolons or tabs part the
 // cells. Throws UsageError, with `name` and the line.
-Manifest ParseManifest(std::string_view text, std::string_view name);
+Manifest ParseManifest(std::string_view text, std::string_view name, std::string_view key = "path");
 
 }  // namespace slidemill

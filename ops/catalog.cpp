@@ -5,10 +5,10 @@
 namespace slidemill {
 
 extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution, kOpticalDensity, kStainNormalize,
-    kInvert, kSubtract, kMix, kRescale, kThreshold, kAnd, kOr, kXor, kGaussian, kUnsharpMask, kWaveletDenoise,
-    kWaveletCompress, kWaveletDetail, kNetwork, kErode, kDilate, kOpen, kClose, kReconstruct, kFillHoles, kLabel,
-    kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats, kGradientStats, kEdgeStats,
-    kTextureFeatures, kWaveletEnergy, kRing, kClassify;
+    kInvert, kSubtract, kMix, kRescale, kRescaleBy, kThreshold, kAnd, kOr, kXor, kGaussian, kUnsharpMask,
+    kWaveletDenoise, kWaveletCompress, kWaveletDetail, kNetwork, kErode, kDilate, kOpen, kClose, kReconstruct,
+    kFillHoles, kLabel, kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats,
+    kGradientStats, kEdgeStats, kTextureFeatures, kWaveletEnergy, kRing, kClassify, kCellType;
 
 std::span<const Operation* const> AllOperations() {
   static constexpr std::array kAll{
@@ -22,6 +22,7 @@ std::span<const Operation* const> AllOperations() {
       &kSubtract,
       &kMix,
       &kRescale,
+      &kRescaleBy,
       &kThreshold,
       &kAnd,
       &kOr,
@@ -51,6 +52,7 @@ std::span<const Operation* const> AllOperations() {
       &kWaveletEnergy,
       &kRing,
       &kClassify,
+      &kCellType,
   };
   return kAll;
 }

@@ -15,6 +15,7 @@ DeviceValue Upload(Stream& stream, const Value& value) {
 
 Value Download(Stream& stream, const gpu::Image& image, Kind kind) {
   if (kind == Kind::kRgb) return gpu::DownloadRgb(stream, image);
+  if (kind == Kind::kMaps) return gpu::DownloadMaps(stream, image);
   if (kind == Kind::kGray8) return gpu::DownloadPlane<uint8_t>(stream, image);
   if (kind == Kind::kGray16) return gpu::DownloadPlane<uint16_t>(stream, image);
   if (kind == Kind::kMask) return gpu::DownloadMask(stream, image);

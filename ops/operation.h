@@ -50,7 +50,7 @@ struct Signature {
 
 // Whole numbers that a step adds up over the tiles' cores, and what summary.json then says. NaN is undefined.
 using Counts = std::vector<int64_t>;
-using Figures = std::vector<std::pair<std::string, std::variant<double, std::vector<double>>>>;
+using Figures = std::vector<std::pair<std::string, std::variant<double, int64_t, std::vector<double>>>>;
 
 // One run of a step, on one tile.
 struct Call : Signature {
@@ -92,10 +92,7 @@ struct DeviceCall : Call {
 struct Column {
   enum class Dimension { kNone, kLength, kArea, kPosition };
 
-  struct Class {
-    std::string name;
-    Color color;
-  };
+  using Class = ObjectClass;
 
   std::string name;
   Dimension dimension = Dimension::kNone;
@@ -143,7 +140,7 @@ struct Operation {
   // For an operation that can leave arguments to the survey. Gives null if this signature leaves none.
   std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
   // For an operation that counts.
-  std::function<Figures(const Counts&)> summarize;
+  std::function<Figures(const Signature&, const Counts&)> summarize;
   // The bytes that it needs while it runs, beside its inputs and its result.
   double scratch_per_pixel = 6;
   // Whether it saves work when it is told `Call::under`.

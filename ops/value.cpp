@@ -20,6 +20,7 @@ bool Same(const Plane<T>& a, const Plane<T>& b) {
 }
 bool Same(const Mask& a, const Mask& b) { return SameRows(a, b, a.words_per_row()); }
 bool Same(const Rgb& a, const Rgb& b) { return std::ranges::equal(a.channels, b.channels, Same<uint8_t>); }
+bool Same(const Maps& a, const Maps& b) { return std::ranges::equal(a.planes, b.planes, Same<uint8_t>); }
 bool Same(const Labels& a, const Labels& b) { return a.size == b.size && a.count == b.count && a.runs == b.runs; }
 bool Same(std::monostate /*a*/, std::monostate /*b*/) { return true; }
 
@@ -50,6 +51,7 @@ std::string Describe(Kind kinds) {
   if (Includes(kinds, Kind::kMask)) names.emplace_back("a mask");
   if (Includes(kinds, Kind::kLabels | Kind::kObjects)) names.emplace_back("labels");
   if (Includes(kinds, Kind::kFeatures)) names.emplace_back("features");
+  if (Includes(kinds, Kind::kMaps)) names.emplace_back("maps with classes");
   return Join(names, " or ");
 }
 
@@ -59,8 +61,10 @@ std::string Describe(const Type& type) {
   return type.encoding.meaning == Meaning::kDistance ? "a distance map" : "a stain density";
 }
 
-double BytesPerPixel(Kind kind) {
-  switch (kind) {
+double BytesPerPixel(const Type& type) {
+  switch (type.kind) {
+    case Kind::kMaps:
+      return static_cast<double>(Type::kShapeMaps + type.classes.size());
     case Kind::kRgb:
       return 3;
     case Kind::kGray16:

@@ -21,7 +21,7 @@ struct Features {
 };
 
 // A value is never changed once a step has made it.
-using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features>;
+using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features, Maps>;
 
 bool HaveSameBytes(const Value& a, const Value& b);
 
@@ -35,6 +35,7 @@ enum class Kind : unsigned {
   kLabels = 16,
   kObjects = 32,  // what a tile owns: its objects, which a pipeline file names by their labels, or their rings
   kFeatures = 64,
+  kMaps = 128,  // of a network that tells classes apart: three of shape, and then one for each class
 };
 
 constexpr Kind operator|(Kind a, Kind b) { return Kind{static_cast<unsigned>(a) | static_cast<unsigned>(b)}; }
@@ -61,9 +62,19 @@ struct Encoding {
   bool operator==(const Encoding&) const = default;
 };
 
+struct ObjectClass {
+  std::string name;
+  Color color;
+
+  bool operator==(const ObjectClass&) const = default;
+};
+
 struct Type {
+  static constexpr int kShapeMaps = 3;
+
   Kind kind = Kind::kRgb;
   Encoding encoding;
+  std::vector<ObjectClass> classes;  // of maps
 
   bool operator==(const Type&) const = default;
 };
@@ -72,6 +83,6 @@ struct Type {
 std::string Describe(const Type& type);
 
 // The bytes that a value takes for each pixel of a tile. For sparse values it is a generous guess.
-double BytesPerPixel(Kind kind);
+double BytesPerPixel(const Type& type);
 
 }  // namespace slidemill

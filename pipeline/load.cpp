@@ -16,7 +16,7 @@ constexpr size_t kMostSteps = 256;
 constexpr size_t kLargestAttachment = 16 << 20;
 
 std::vector<std::string> SettingKeys() {
-  return {"resolution", "tile_size", "max_object_size", "tissue", "exclude_marks"};
+  return {"resolution", "resampling", "tile_size", "max_object_size", "tissue", "exclude_marks"};
 }
 
 std::vector<Node*> StepNodes(Node& root) {
@@ -79,6 +79,8 @@ bool IsIdentifier(const std::string& name) {
 // The operation that turns what a step was given into what it wants.
 std::string HintAtConversion(Kind given, Kind wanted) {
   if (given == Kind::kRgb && Includes(wanted, Kind::kGray)) return "; put grayscale or channel before it";
+  if (given == Kind::kMaps && Includes(wanted, Kind::kGray)) return "; put channel before it";
+  if (wanted == Kind::kMaps) return "; give the network a model that was trained with classes";
   if (Includes(Kind::kGray, given) && Includes(wanted, Kind::kMask)) return "; put threshold before it";
   if (given == Kind::kMask && Includes(wanted, Kind::kLabels | Kind::kObjects)) return "; put label before it";
   return "; name another step";
@@ -133,6 +135,10 @@ class Loader {
             node->scalar);
       }
       pipeline_.resolution = length.value;
+    }
+    if (const Node* node = root.Find("resampling")) {
+      pipeline_.resamples_exactly =
+          std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value) == "exact";
     }
     if (const Node* node = root.Find("tile_size")) {
       const auto size = std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value);

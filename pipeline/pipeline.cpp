@@ -77,6 +77,7 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
             {"max_object_size", ToString(pipeline.max_object_size.value)},
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
             {"exclude_marks", pipeline.exclude_marks}};
+  if (pipeline.resamples_exactly) json["resampling"] = "exact";
   for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(pipeline.labels == kNoStep ? 1 : 2)) {
     json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));

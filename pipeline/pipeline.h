@@ -58,6 +58,7 @@ struct Pipeline {
 
   std::string name;
   std::optional<double> resolution;  // microns per analysis pixel
+  bool resamples_exactly = false;    // or else reduces by the nearest whole factor
   int tile_size = 4096;
   Located<Quantity> max_object_size{{96, Unit::kPixels}};
   bool find_tissue = true;

@@ -184,7 +184,7 @@ int64_t Plan::BytesPerTile(int tile_size) const {
   for (int stage = 0; stage <= steps.back().stage; ++stage) {
     double alive = 0;
     for (size_t i = 0; i < steps.size(); ++i) {
-      if (steps[i].stage <= stage && stage <= last_stage[i]) alive += BytesPerPixel(steps[i].type.kind);
+      if (steps[i].stage <= stage && stage <= last_stage[i]) alive += BytesPerPixel(steps[i].type);
     }
     most = std::max(most, alive);
   }
@@ -201,12 +201,20 @@ void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector
 }
 
 Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp) {
-  const double factor = pipeline.resolution && level0_mpp ? std::round(*pipeline.resolution / *level0_mpp) : 1;
+  constexpr double kLargestEnlargement = 16;
+  const double wanted = pipeline.resolution && level0_mpp ? *pipeline.resolution / *level0_mpp : 1;
+  // Division may miss a whole number by a rounding error.
+  const double whole = std::max(1.0, std::round(wanted));
+  const double factor = pipeline.resamples_exactly && std::abs(wanted - whole) > 1e-9 ? wanted : whole;
+  if (factor < 1 / kLargestEnlargement) {
+    throw SlideError("the resolution asks for an enlargement by {:.4g}, over the limit of {}; check --mpp", 1 / factor,
+                     kLargestEnlargement);
+  }
   if (factor > cpu::kLargestReduction) {
-    throw SlideError("the resolution asks for a reduction by {}, over the limit of {}; check --mpp", factor,
+    throw SlideError("the resolution asks for a reduction by {:.6g}, over the limit of {}; check --mpp", factor,
                      cpu::kLargestReduction);
   }
-  return {level0, std::max(1, static_cast<int>(factor)), level0_mpp};
+  return {level0, factor, level0_mpp};
 }
 
 Scale NominalScale(const Pipeline& pipeline) { return {.level0_mpp = pipeline.resolution.value_or(0.5)}; }

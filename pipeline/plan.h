@@ -56,7 +56,7 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale);
 // Runs all that `step` needs, one step after the other. `values` has a place for each, and holds the slide.
 void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values);
 
-// The whole factor that takes a slide closest to the pipeline's resolution. Throws SlideError.
+// Takes a slide to the pipeline's resolution, or as close as a whole factor can. Throws SlideError.
 Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp);
 
 // A typical slide's scale, for checking a pipeline before any slide is open.

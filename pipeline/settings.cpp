@@ -73,6 +73,9 @@ void Flatten(const Node& node, const Parameter& parameter, std::vector<double>& 
 
 std::vector<Parameter> TopLevelParameters() {
   return {
+      Choice("resampling", "Whether to reach the resolution exactly, or to reduce by the nearest whole factor",
+             {"blocks", "exact"})
+          .Default("blocks"),
       Length("tile_size", "The side of a tile, which changes no result")
           .Between(Pipeline::kSmallestTile, Pipeline::kLargestTile)
           .Default("4096"),

@@ -12,10 +12,10 @@ struct Overlaps {
   std::map<uint32_t, std::map<uint32_t, double>> shared;  // by true label, then by found one
 };
 
-Overlaps CountOverlaps(const Plane<uint32_t>& truth, const Plane<uint32_t>& found, int factor) {
+Overlaps CountOverlaps(const Plane<uint32_t>& truth, const Plane<uint32_t>& found) {
   Overlaps overlaps;
   for (int y = 0; y < truth.height(); ++y) {
-    const auto pair_at = [&](int x) { return std::pair(truth(x, y), found(x / factor, y / factor)); };
+    const auto pair_at = [&](int x) { return std::pair(truth(x, y), found(x, y)); };
     for (int x = 0, end = 0; x < truth.width(); x = end) {
       while (end < truth.width() && pair_at(end) == pair_at(x)) ++end;
       const auto [true_label, found_label] = pair_at(x);
@@ -29,8 +29,32 @@ Overlaps CountOverlaps(const Plane<uint32_t>& truth, const Plane<uint32_t>& foun
 
 }  // namespace
 
-Accuracy Score(const Plane<uint32_t>& truth, const Plane<uint32_t>& found, int factor) {
-  auto [true_areas, found_areas, shared] = CountOverlaps(truth, found, factor);
+Plane<uint32_t> LabelsAtLevel0(const Plane<uint32_t>& labels, Size level0, double factor) {
+  const auto under = [factor](int pixel) { return static_cast<int>((pixel + 0.5) / factor); };
+  Plane<uint32_t> fine(level0);
+  for (int y = 0; y < level0.height; ++y) {
+    const uint32_t* row = labels.ClampedRow(under(y));
+    for (int x = 0; x < level0.width; ++x) fine(x, y) = row[std::min(under(x), labels.width() - 1)];
+  }
+  return fine;
+}
+
+void LeaveOut(const Plane<uint32_t>& ignored, Plane<uint32_t>& labels) {
+  std::map<uint32_t, int64_t> balance;  // an object's ignored pixels less its others
+  for (int y = 0; y < labels.height(); ++y) {
+    for (int x = 0; x < labels.width(); ++x) {
+      if (labels(x, y) != 0) balance[labels(x, y)] += ignored(x, y) != 0 ? 1 : -1;
+    }
+  }
+  for (int y = 0; y < labels.height(); ++y) {
+    for (int x = 0; x < labels.width(); ++x) {
+      if (labels(x, y) != 0 && (ignored(x, y) != 0 || balance[labels(x, y)] > 0)) labels(x, y) = 0;
+    }
+  }
+}
+
+Accuracy Score(const Plane<uint32_t>& truth, const Plane<uint32_t>& found) {
+  auto [true_areas, found_areas, shared] = CountOverlaps(truth, found);
   if (true_areas.empty() && found_areas.empty()) return {1, 1, 1, 1};
 
   Accuracy sums;

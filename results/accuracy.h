@@ -12,7 +12,13 @@ struct Accuracy {
   double pq = 0;  // panoptic quality (Kirillov and others, 2019)
 };
 
-// Each pixel of `found` stands for `factor` x `factor` of `truth`. Two empty images agree fully.
-Accuracy Score(const Plane<uint32_t>& truth, const Plane<uint32_t>& found, int factor);
+// Each pixel of level 0 gets the label of the analysis pixel under its centre.
+Plane<uint32_t> LabelsAtLevel0(const Plane<uint32_t>& labels, Size level0, double factor);
+
+// Clears the pixels where `ignored` is not 0, and all of each object that lies mostly there.
+void LeaveOut(const Plane<uint32_t>& ignored, Plane<uint32_t>& labels);
+
+// Both are of one size. Two empty images agree fully.
+Accuracy Score(const Plane<uint32_t>& truth, const Plane<uint32_t>& found);
 
 }  // namespace slidemill

@@ -2,6 +2,8 @@
 
 #include <png.h>
 
+#include <cmath>
+
 #include "kernels/cpu/resample.h"
 #include "results/jpeg_tile.h"
 
@@ -54,13 +56,15 @@ void DrawBorders(const Plane<uint32_t>& labels, Color color, Rgb& image) {
   }
 }
 
-void DrawOutlines(std::span<const Run> runs, int zoom, Rgb& image) {
+void DrawOutlines(std::span<const Run> runs, double zoom, Rgb& image, Color color) {
+  const auto zoomed = [zoom](int edge) { return static_cast<int>(std::lround(edge * zoom)); };
   Plane<uint32_t> labels(image.size(), 0);
   for (const Run& run : runs) {
-    const Rect part = run.box().Scaled(zoom).Intersection(Rect::Of(image.size()));
+    const Rect part =
+        Rect{zoomed(run.x0), zoomed(run.y), zoomed(run.x1), zoomed(run.y + 1)}.Intersection(Rect::Of(image.size()));
     if (!part.empty()) FillPixels(labels, part, run.label);
   }
-  DrawBorders(labels, kOutlineColor, image);
+  DrawBorders(labels, color, image);
 }
 
 // With these settings, libpng fails only for want of memory.

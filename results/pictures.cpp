@@ -98,7 +98,7 @@ Json Crops(const PictureSource& source, const Survey& survey, const Digest& dige
   if (by_count.empty()) return crops;
   for (const size_t rank : std::set<size_t>{0, by_count.size() / 3, by_count.size() * 2 / 3}) {
     const auto [objects, index] = by_count[rank];
-    const Rect area = survey.crops[index].Scaled(survey.scale.factor).Intersection(Rect::Of(survey.scale.level0));
+    const Rect area = survey.scale.ToLevel0(survey.crops[index]);
     Rgb pixels = source.read_level0(area);
     DrawOutlines(digest.crops[index], survey.scale.factor, pixels);
     crops.push_back(

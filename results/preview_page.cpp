@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "core/error.h"
@@ -58,15 +59,33 @@ std::string PublishStep(const Preview& preview, int index, const Path& folder) {
       EscapeHtml(DescribeStep(preview.pipeline.steps[index], step)));
 }
 
-std::string PublishOutlines(Preview& preview, const Path& folder) {
-  std::vector<Run> runs;
-  uint32_t label = 0;
-  for (const Object& object : std::get<Objects>(preview.values[preview.plan.objects]).list) {
-    ++label;
-    for (const Run& run : object.runs)
-      runs.push_back({run.y - preview.view.y0, run.x0 - preview.view.x0, run.x1 - preview.view.x0, label});
+// By the first column of classes, as in QuPath.
+std::vector<Color> OutlineColors(const Preview& preview, size_t objects) {
+  std::vector<Color> colors(objects, kOutlineColor);
+  auto column = preview.plan.columns.begin();
+  for (const int step : preview.plan.features) {
+    const auto& features = std::get<Features>(preview.values[step]);
+    for (size_t place = 0; place < features.columns; ++place, ++column) {
+      if (column->classes.empty()) continue;
+      for (size_t i = 0; i < objects; ++i) {
+        const double index = features.Row(i)[place];
+        if (!std::isnan(index)) colors[i] = column->classes[static_cast<size_t>(index)].color;
+      }
+      return colors;
+    }
   }
-  DrawOutlines(runs, preview.zoom, preview.tissue);
+  return colors;
+}
+
+std::string PublishOutlines(Preview& preview, const Path& folder) {
+  const std::vector<Object>& objects = std::get<Objects>(preview.values[preview.plan.objects]).list;
+  const std::vector<Color> colors = OutlineColors(preview, objects.size());
+  std::map<Color, std::vector<Run>> runs;
+  for (uint32_t i = 0; i < objects.size(); ++i) {
+    for (const Run& run : objects[i].runs)
+      runs[colors[i]].push_back({run.y - preview.view.y0, run.x0 - preview.view.x0, run.x1 - preview.view.x0, i + 1});
+  }
+  for (const auto& [color, of_color] : runs) DrawOutlines(of_color, preview.zoom, preview.tissue, color);
   return fmt::format(R"(<h2>{} objects</h2>
 <figure>{}<figcaption>Those that a full run finds with their centroid in the region: <a href="objects.csv">objects.csv</a></figcaption></figure>
 )",

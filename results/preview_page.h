@@ -15,7 +15,7 @@ struct Preview {
   Rect view;                         // the region, in the window
   const std::vector<Value>& values;  // of every step
   Rgb tissue;                        // the view at `zoom` times the analysis resolution
-  int zoom;
+  double zoom;
   size_t objects;  // with their centroid in the region
   std::vector<std::string> warnings;
 };

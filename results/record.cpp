@@ -32,10 +32,9 @@ class CoordinateTexts {
  public:
   static constexpr size_t kRoom = 16;
 
-  void Add(std::string_view before, int coordinate, std::string_view after) {
+  void Add(std::string_view before, double coordinate, std::string_view after) {
     Text& text = texts_.emplace_back();
-    char* end = Write(text.data(), before);
-    end = Write(std::to_chars(end, end + 11, coordinate).ptr, after);
+    const char* end = fmt::format_to(text.data(), "{}{}{}", before, coordinate, after);
     text.back() = static_cast<char>(end - text.data());
   }
 
@@ -83,7 +82,12 @@ struct TileLayout {
     for (int y = frame.window.y0; y <= frame.window.y1; ++y) y_texts.Add("", InQuPath({0, y}).y, "],");
   }
 
-  Point InQuPath(Point corner) const { return frame.scale.CornerAtLevel0(corner) + -qupath_origin; }
+  // In hundredths of a pixel, which only exact resampling needs.
+  Level0Position InQuPath(Point corner) const {
+    const auto [x, y] = frame.scale.CornerAtLevel0(corner);
+    return {(std::round(100 * x) - 100.0 * qupath_origin.x) / 100,
+            (std::round(100 * y) - 100.0 * qupath_origin.y) / 100};
+  }
 
   const Frame& frame;
   const TileTable& table;
@@ -174,8 +178,8 @@ class ObjectWriter {
   }
 
   char* WriteBox(const Rect& box) {
-    const Point first = layout_.InQuPath({box.x0, box.y0});
-    const Point last = layout_.InQuPath({box.x1, box.y1});
+    const Level0Position first = layout_.InQuPath({box.x0, box.y0});
+    const Level0Position last = layout_.InQuPath({box.x1, box.y1});
     return fmt::format_to(Room(kPropertiesRoom + layout_.properties_room),
                           R"("Polygon","coordinates":[[[{0},{1}],[{2},{1}],[{2},{3}],[{0},{3}],[{0},{1}]]])", first.x,
                           first.y, last.x, last.y);

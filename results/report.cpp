@@ -16,7 +16,7 @@ constexpr size_t kSlidesWithCrops = 40;
 constexpr size_t kSlidesWithThumbnails = 2500;
 
 struct NumberColumn {
-  std::string_view name;
+  std::string name;
   std::vector<std::optional<double>> values;  // by slide
   bool is_compared;                           // not if it follows the size of the slide
 };
@@ -25,7 +25,7 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
   std::vector<NumberColumn> columns;
   const auto add = [&](std::string_view name, bool is_compared,
                        const std::function<std::optional<double>(const SlideRow&)>& value_of) {
-    NumberColumn column{name, {}, is_compared};
+    NumberColumn column{std::string(name), {}, is_compared};
     std::ranges::transform(rows, std::back_inserter(column.values), value_of);
     if (std::ranges::any_of(column.values, &std::optional<double>::has_value)) columns.push_back(std::move(column));
   };
@@ -33,10 +33,9 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
   for (const std::string_view name : {"tissue_area_mm2", "analysis_mpp", "objects_per_mm2", "mean_area_um2"}) {
     add(name, name != "tissue_area_mm2", [name](const SlideRow& row) { return row.figures[IndexOfFigure(name)]; });
   }
-  for (const ScoreKind& score : kScores) {
-    add(score.name, true, [name = std::string(score.name)](const SlideRow& row) {
-      return row.scores.contains(name) ? row.scores.at(name) : std::nullopt;
-    });
+  for (const std::string& name : ScoreNames(rows)) {
+    add(name, !name.starts_with("count_"),
+        [&name](const SlideRow& row) { return row.scores.contains(name) ? row.scores.at(name) : std::nullopt; });
   }
   return columns;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/text.h"
 #include "results/json.h"
@@ -37,6 +38,19 @@ bool LooksLikeFormula(std::string_view text) {
   return text.find_first_of("\t\r") == 0 || trimmed.find_first_of("=+-@") == 0;
 }
 
+std::vector<std::string> ScoreNames(const std::vector<SlideRow>& rows) {
+  std::set<std::string> present;
+  for (const SlideRow& row : rows) {
+    for (const auto& [name, score] : row.scores) present.insert(name);
+  }
+  std::vector<std::string> names;
+  for (const ScoreKind& known : kScores) {
+    if (present.contains(std::string(known.name))) names.emplace_back(known.name);
+  }
+  std::ranges::copy_if(present, std::back_inserter(names), IsScoreOfClass);
+  return names;
+}
+
 std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& rows) {
   const std::vector<std::string_view> first_names = Split(kSlideTableStart, ',');
   std::vector<std::string> cells(first_names.begin(), first_names.end());
@@ -46,15 +60,10 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
     cells.push_back(TextCell(name));
   }
   const size_t width = cells.size();
-  std::vector<std::string> scores;
-  for (const ScoreKind& known : kScores) {
-    const std::string name(known.name);
-    if (std::ranges::any_of(rows, [&](const SlideRow& row) { return row.scores.contains(name); }))
-      scores.push_back(name);
-  }
+  const std::vector<std::string> scores = ScoreNames(rows);
   for (std::string name : scores) {
-    while (std::ranges::count(cells, name) > 0) name.insert(0, "slidemill_");
-    cells.push_back(name);
+    while (std::ranges::count(cells, TextCell(name)) > 0) name.insert(0, "slidemill_");
+    cells.push_back(TextCell(name));
   }
   std::string table = Join(cells, ",") + "\n";
   for (size_t i = 0; i < rows.size(); ++i) {

@@ -54,6 +54,9 @@ inline constexpr std::array<ScoreKind, 8> kScores{{
     {"h_score"},
 }};
 
+// After those come the figures that are named for a model's classes.
+inline bool IsScoreOfClass(std::string_view name) { return name.starts_with("count_") || name.starts_with("share_"); }
+
 struct SlideRow {
   Status status = Status::kPending;
   std::optional<int64_t> objects;
@@ -74,6 +77,9 @@ struct Cohort {
 };
 
 inline constexpr const char* kSlideTableStart = "id,path,status,objects,message";
+
+// Of the scores that any of the slides has, in the order of their columns.
+std::vector<std::string> ScoreNames(const std::vector<SlideRow>& rows);
 
 // The text of slides.csv.
 std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& rows);

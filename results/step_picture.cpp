@@ -59,6 +59,11 @@ StepPicture Colored(const std::vector<Run>& runs, const Rect& view, const char* 
 
 std::optional<StepPicture> PictureOf(const Value& value, const Type& type, const Rect& view) {
   if (const auto* rgb = std::get_if<Rgb>(&value)) return {{Crop(*rgb, view)}};
+  if (const auto* maps = std::get_if<Maps>(&value)) {
+    Rgb shape;
+    shape.channels = {maps->planes[0].Share(), maps->planes[1].Share(), maps->planes[2].Share()};
+    return {{Crop(shape, view), "nucleus in red, core in green, depth in blue"}};
+  }
   if (const auto* gray = std::get_if<Gray8>(&value)) return {{Shaded(view, *gray), "black is 0 and white 255"}};
   if (const auto* gray = std::get_if<Gray16>(&value)) return Stretched(*gray, type.encoding, view);
   if (const auto* labels = std::get_if<Labels>(&value)) return Colored(labels->runs, view, "labels");

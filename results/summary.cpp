@@ -102,6 +102,8 @@ Json ToJson(const Figures& figures) {
   for (const auto& [name, figure] : figures) {
     if (const auto* one = std::get_if<double>(&figure)) {
       json[name] = Significant(*one);
+    } else if (const auto* count = std::get_if<int64_t>(&figure)) {
+      json[name] = *count;
     } else {
       for (const double value : std::get<std::vector<double>>(figure)) json[name].push_back(Significant(value));
     }
@@ -115,7 +117,8 @@ void AddFigures(const Plan& plan, const Tally& tally, Json& json) {
     const Counts& counts = tally.counts[step];
     if (counts.empty() || (step > 0 && !plan.steps[step].operation->summarize)) continue;
     if (step > 0) {
-      json["steps"][plan.steps[step].name] = ToJson(plan.steps[step].operation->summarize(counts));
+      json["steps"][plan.steps[step].name] =
+          ToJson(plan.steps[step].operation->summarize(plan.steps[step].signature, counts));
     } else if (PixelsCompared(counts) == plan.scale.AnalysisSize().Area()) {
       json["image"] = ToJson(SummarizeComparison(counts));
     }
@@ -153,6 +156,11 @@ void TakeScores(const Json& summary, SlideRow& row) {
     };
     if (features.contains(column)) take(features.at(column), aggregate);
     for (const Json& figures : summary.value("steps", Json::object())) take(figures, name);
+  }
+  for (const Json& figures : summary.value("steps", Json::object())) {
+    for (const auto& [name, figure] : figures.items()) {
+      if (IsScoreOfClass(name)) row.scores.try_emplace(name, figure.get<std::optional<double>>());
+    }
   }
 }
 

@@ -10,7 +10,7 @@ declare -A groups=(
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
           python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-tifffile
           python3-yaml time"
-  [train]="python3-opencv python3-scipy python3-torch"
+  [train]="python3-opencv python3-openslide python3-scipy python3-torch"
   [lint]="clang-16 clang-format-16 clang-tidy-16 git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
   [package]="dpkg-dev file"
   [cluster]="iproute2 munge slurm-wlm"

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[[ -n ${SLIDEMILL_SKIP_PACKAGES:-} ]] || scripts/packages.sh build test
+[[ -n ${SLIDEMILL_SKIP_PACKAGES:-} ]] || scripts/packages.sh build test train
 scripts/build.sh -DSLIDEMILL_TESTS=ON "$@"
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"
 # Debian's own Python sees the packages above.

@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "slide/chunked_slide.h"
+#include "slide/resampling.h"
 
 namespace slidemill {
 namespace {
@@ -23,14 +24,16 @@ size_t BytesIn(Size size) { return size_t{3} * (RoundUp(size.width, Gray8::kSlac
 Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
   const SlideInfo& info = source.slide.info();
   const Size chunk = info.levels[0].chunk;
-  const Size block{BlockSide(chunk.width, source.factor), BlockSide(chunk.height, source.factor)};
+  const auto factor = static_cast<int>(source.factor);
+  if (factor != source.factor) return ReadResampled(source.slide, source.factor, window, damage);
+  const Size block{BlockSide(chunk.width, factor), BlockSide(chunk.height, factor)};
   const bool has_strips = chunk.width == info.size().width && chunk.height < info.size().height;
   if ((block.Longest() > ChunkedSlide::kLargestUncachedSide && !has_strips) || info.is_mirrored) {
-    return ReadReduced(source.slide, 0, source.factor, window, damage);
+    return ReadReduced(source.slide, 0, factor, window, damage);
   }
 
-  source.slide.Expect(0, window.Scaled(source.factor).Intersection(Rect::Of(info.size())));
-  const Grid grid{info.size().ReducedBy(source.factor), block.ReducedBy(source.factor)};
+  source.slide.Expect(0, window.Scaled(factor).Intersection(Rect::Of(info.size())));
+  const Grid grid{info.size().ReducedBy(factor), block.ReducedBy(factor)};
   const Rect cells = grid.CellsUnder(window);
   const int count = static_cast<int>(cells.size().Area());
   const size_t block_bytes = BytesIn(grid.Cell(0).size());
@@ -50,8 +53,7 @@ Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
       if (const auto shared = std::cmp_less(i, shared_count) ? SharedBlock(source, cell, most_bytes) : nullptr) {
         CopyPixels(*shared, part.Moved(-cell.origin()), out, at);
       } else {
-        const Rgb pixels =
-            DecodeReduced(source.slide, 0, source.factor, part, damage != nullptr ? &damage_of[i] : nullptr);
+        const Rgb pixels = DecodeReduced(source.slide, 0, factor, part, damage != nullptr ? &damage_of[i] : nullptr);
         CopyPixels(pixels, Rect::Of(part.size()), out, at);
       }
     }
@@ -74,7 +76,7 @@ std::shared_ptr<const Rgb> Seams::SharedBlock(const Source& source, const Rect& 
   const std::lock_guard lock(pixels->decoding);
   if (!pixels->decoded) {
     Damage damage;
-    pixels->decoded = DecodeReduced(source.slide, 0, source.factor, area, &damage);
+    pixels->decoded = DecodeReduced(source.slide, 0, static_cast<int>(source.factor), area, &damage);
     pixels->is_damaged = !damage.empty();
   }
   if (pixels->is_damaged) return nullptr;

@@ -17,14 +17,14 @@ class Seams {
   struct Source {
     const Slide& slide;
     std::string id;
-    int factor;
+    double factor;
     std::function<int(const Rect&)> windows_on;  // how many of them touch an area of the reduced image
   };
 
   // Before the first read.
   void LimitTo(size_t bytes) { room_ = bytes; }
 
-  // Gives what ReadReduced does for level 0.
+  // Gives what ReadResampled does.
   Rgb Read(const Source& source, const Rect& window, Damage* damage);
 
   size_t HeldBytes() const;

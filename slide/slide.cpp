@@ -42,9 +42,7 @@ Rgb DecodeInBands(const Slide& slide, int level, int factor, const Rect& area, D
     slide.Read(level, area, out, {}, damage);
     return out;
   }
-  constexpr int kLeastRows = 128;
-  const int band_rows =
-      chunk.height <= ChunkedSlide::kLargestUncachedSide ? RoundUp(kLeastRows, chunk.height) : kLeastRows;
+  const int band_rows = RowsPerBand(chunk);
   Rgb band({source.width(), std::min(band_rows + factor, source.height())});
   int held = 0;  // rows in the band that are left over from the one before
   for (int y = source.y0; y < source.y1;) {
@@ -87,6 +85,11 @@ std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
   slide.Expect(level, area.Scaled(factor).Intersection(Rect::Of(slide.info().levels[level].size)));
   return DecodeReduced(slide, level, factor, area, damage);
+}
+
+int RowsPerBand(Size chunk) {
+  constexpr int kLeastRows = 128;
+  return chunk.height <= ChunkedSlide::kLargestUncachedSide ? RoundUp(kLeastRows, chunk.height) : kLeastRows;
 }
 
 // A wide area of tiles is read in columns, so that the band stays small. Strips would be decoded for each of those.

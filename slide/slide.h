@@ -78,6 +78,9 @@ Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Dam
 // The same, for an area that the slide has been told to expect.
 Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage);
 
+// Reading in bands that end at multiples of this decodes no chunk twice.
+int RowsPerBand(Size chunk);
+
 // The file's size and a hash of so many samples of 64 KiB: it outlasts a move or a copy, but not a change.
 std::string FingerprintOf(const Path& path, uint64_t samples = 64);
 

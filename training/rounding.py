@@ -11,17 +11,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from fields import MPP, Pixels, read_image
-from network import LAYERS, STEPS_PER_LOGIT, Network
+from fields import MPP, Pixels
+from manifest import read_image
+from model_file import STEPS_PER_LOGIT
+from network import SHAPE_MAPS, Network
+from train import read_start
 
 
 def real_maps(network: Network, image: Pixels, factor: int) -> Pixels:
     """At level 0, in blocks that the program's reduction gives back as they are."""
     small = cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-    stride = 2 ** max(layer.level for layer in LAYERS)
+    stride = 2 ** max(layer.level for layer in network.layers)
     padded = np.pad(small, ((0, -small.shape[0] % stride), (0, -small.shape[1] % stride), (0, 0)), "edge")
     with torch.no_grad():
-        logits = network(torch.from_numpy(padded).permute(2, 0, 1)[None])[0].permute(1, 2, 0).numpy()
+        logits = network(torch.from_numpy(padded).permute(2, 0, 1)[None])[0, :SHAPE_MAPS].permute(1, 2, 0).numpy()
     maps: Pixels = (128 + STEPS_PER_LOGIT * logits).round().clip(0, 255).astype(np.uint8)
     return maps.repeat(factor, 0).repeat(factor, 1)[: image.shape[0], : image.shape[1]]
 
@@ -32,8 +35,7 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--program", default="build/slidemill")
     options = parser.parse_args()
-    network = Network().eval()
-    network.load_state_dict(torch.load(f"{options.model}.pt", weights_only=True))
+    network = read_start(f"{options.model}.pt", torch.zeros(2, 3, 64, 64))
 
     def aji(*arguments: str | Path) -> float:
         report = json.loads(subprocess.check_output([options.program, "evaluate", "--json", *arguments]))

@@ -17,7 +17,8 @@ int ReductionOf(const LabelFile& file, Size level0) {
   }
   const Size half = level0.ReducedBy(2);
   throw SlideError(
-      "expected a label image of the slide's {} x {} pixels, or a whole reduction such as {} x {}, but found {} x {}",
+      "expected a label image of the slide's {} x {} pixels, or a whole reduction such as {} x {}, but found {} x {}; "
+      "for the labels.tif of a pipeline that resamples exactly, --set resampling=exact and its resolution",
       level0.width, level0.height, half.width, half.height, size.width, size.height);
 }
 

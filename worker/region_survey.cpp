@@ -61,7 +61,7 @@ double TissueAlong(const RegionMap::Stretch& stretch, std::span<const Run> row, 
 }
 
 void MeasureAreas(const SlideFiles& files, const TissueMask& solid, Survey& survey) {
-  const int factor = survey.scale.factor;
+  const double factor = survey.scale.factor;
   const std::vector<Run> tissue = cpu::FindRuns(solid.cells);
   const std::vector<double> edges = StripEdges(files.region_file->regions, survey.scale.level0.height);
   for (size_t strip = 1; strip < edges.size(); ++strip) {
@@ -79,13 +79,12 @@ void MeasureAreas(const SlideFiles& files, const TissueMask& solid, Survey& surv
 // An object's anchor is within `reach` of its centroid, unless it is a large label.
 std::map<int, Rect> CoresNear(const RegionMap& regions, int reach, const Survey& survey) {
   const Grid tiling = survey.Tiling();
-  const Grid blocks{survey.scale.level0, {survey.scale.factor, survey.scale.factor}};
   std::map<int, Rect> cores;
   for (int tile = 0; tile < tiling.count(); ++tile) {
-    const Rect near = tiling.Cell(tile).Grown(reach).Scaled(survey.scale.factor).Intersection(Rect::Of(blocks.image));
+    const Rect near = survey.scale.ToLevel0(tiling.Cell(tile).Grown(reach));
     const Rect bounds = regions.BoundsWithin(near);
     if (bounds.empty()) continue;
-    const Rect core = blocks.CellsUnder(bounds).Grown(reach).Intersection(tiling.Cell(tile));
+    const Rect core = survey.scale.FromLevel0(bounds).Grown(reach).Intersection(tiling.Cell(tile));
     if (!core.empty()) cores[tile] = core;
   }
   for (const LargeLabel& label : survey.large_labels) {

@@ -10,6 +10,7 @@
 #include "results/pictures.h"
 #include "slide/calibration.h"
 #include "slide/overview.h"
+#include "slide/resampling.h"
 #include "worker/empty_tiles.h"
 #include "worker/imported_labels.h"
 #include "worker/region_survey.h"
@@ -100,7 +101,7 @@ std::vector<Rect> Sample(const std::vector<Rect>& candidates, size_t wanted) {
 
 // Those at the slide's edge move inwards, so that all are of one size.
 std::vector<Rect> ChooseCrops(const SlideFiles& files, const TissueMask& solid, const Scale& scale) {
-  const int side = CeilDiv(kCropSide, scale.factor);
+  const int side = static_cast<int>(std::ceil(kCropSide / scale.factor));
   std::vector<Rect> cells = CellsWithTissue(solid, scale.AnalysisSize(), side);
   if (files.regions) {
     std::erase_if(cells, [&](const Rect& cell) {
@@ -134,8 +135,7 @@ void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const 
       const Frame frame = files.FrameAround(patch, plan, survey);
       std::vector<Value> values(plan.steps.size());
       Damage damage;
-      values[0] =
-          ReadReduced(*files.slide, 0, plan.scale.factor, frame.window, survey.skip_damaged ? &damage : nullptr);
+      values[0] = ReadResampled(*files.slide, plan.scale.factor, frame.window, survey.skip_damaged ? &damage : nullptr);
       ComputeInputsOf(plan, step, frame, values);
       estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
     }
@@ -147,6 +147,21 @@ void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const 
   }
 }
 
+void WarnOfResolution(double resolution, Survey& survey) {
+  constexpr double kTolerance = 0.15;
+  const double mpp = survey.scale.level0_mpp.value_or(0);
+  const double deviation = std::abs(survey.scale.PixelSide() / resolution - 1);
+  if (mpp > 1.5 * resolution) {
+    survey.warnings.push_back(fmt::format(
+        "the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um", mpp, resolution));
+  } else if (deviation > kTolerance + 1e-9) {
+    survey.warnings.push_back(
+        fmt::format("the analysis has {:.3g} um per pixel, {:.0f}% off the pipeline's resolution of {}um, so its "
+                    "results do not compare with another scanner's; use --set resampling=exact",
+                    survey.scale.PixelSide(), 100 * deviation, resolution));
+  }
+}
+
 void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
   const SlideInfo& info = files.slide->info();
   const Calibration calibration = Calibrate(info, survey.origin.given_mpp);
@@ -155,17 +170,15 @@ void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& surv
   survey.scale = ChooseScale(pipeline, info.size(), calibration.mpp);
   survey.mpp_source = calibration.source;
   survey.bounds_origin = info.bounds_origin;
-  if (pipeline.resolution && survey.scale.PixelSide() > 1.5 * *pipeline.resolution) {
-    survey.warnings.push_back(
-        fmt::format("the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um",
-                    survey.scale.PixelSide(), *pipeline.resolution));
-  }
+  if (pipeline.resolution && pipeline.labels == kNoStep) WarnOfResolution(*pipeline.resolution, survey);
 }
 
 LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
   if (!files.labels)
     throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
-  const int wanted = std::exchange(survey.scale.factor, ReductionOf(*files.labels, survey.scale.level0));
+  const double wanted = survey.scale.factor;
+  if (!pipeline.resamples_exactly || files.labels->size() != survey.scale.AnalysisSize())
+    survey.scale.factor = ReductionOf(*files.labels, survey.scale.level0);
   if (pipeline.resolution && wanted != survey.scale.factor) {
     survey.warnings.push_back(
         fmt::format("the label image's {:.3g} um per pixel takes the place of the pipeline's resolution",

@@ -1,9 +1,9 @@
 #include "kernels/cpu/network.h"
 
 #include <deque>
+#include <optional>
 #include <utility>
 
-#include <optional>
 #include "core/parallel.h"
 #include "kernels/cpu/convolution.h"
 
@@ -16,35 +16,35 @@ class Evaluation {
   Evaluation(const Network& network, const Rgb& image, const Rect& domain)
       : image_(image), domain_(domain), zeros_({domain.width(), 1}, 0) {
     const int depth = 2 * (network.Reach() + network.Stride());
-    std::vector<Maps*> of_layers;
+    std::vector<Activations*> of_layers;
     for (const Layer& layer : network.layers) {
-      std::vector<Maps*> sources;
+      std::vector<Activations*> sources;
       std::vector<bool> is_repeated;
       for (const int index : layer.sources) {
-        Maps* source = of_layers[index];
+        Activations* source = of_layers[index];
         sources.push_back(source->level == layer.level ? source : &Add(layer.level, source->pairs, {source}));
         is_repeated.insert(is_repeated.end(), source->pairs, source->level > layer.level);
       }
       of_layers.push_back(&Add(layer.level, layer.channels / 2, sources));
       if (!sources.empty()) of_layers.back()->convolution.emplace(layer, is_repeated);
     }
-    for (Maps& maps : maps_) {
-      const auto readers =
-          std::ranges::count_if(maps_, [&](const Maps& other) { return std::ranges::count(other.sources, &maps) > 0; });
+    for (Activations& maps : maps_) {
+      const auto readers = std::ranges::count_if(
+          maps_, [&](const Activations& other) { return std::ranges::count(other.sources, &maps) > 0; });
       maps.held.assign(readers > 1 ? RoundUp(depth >> maps.level, 2) + kRowsInUse : kRowsInUse, -1);
       maps.ring = Plane<int32_t>({maps.size.width, static_cast<int>(maps.held.size()) * maps.pairs});
     }
   }
 
   // Row y of the image's size.
-  void Unfold(int y, Rgb& out) {
-    Maps& last = maps_.back();
+  void Unfold(int y, Maps& out) {
+    Activations& last = maps_.back();
     const int32_t* first_pair = Row(last, (y - domain_.y0) / 2);
-    for (int c = 0; c < 3; ++c) {
+    for (int c = 0; c < std::ssize(out.planes); ++c) {
       const auto* values =
           reinterpret_cast<const char*>(first_pair + (2 * c + (y - domain_.y0) % 2) * last.ring.stride());
-      uint8_t* row = out.channels[c].Row(y);
-      for (int x = 0, width = out.size().width, left = domain_.x0; x < width; ++x) row[x] = values[2 * (x - left)];
+      uint8_t* row = out.planes[c].Row(y);
+      for (int x = 0, width = image_.size().width, left = domain_.x0; x < width; ++x) row[x] = values[2 * (x - left)];
     }
   }
 
@@ -53,22 +53,22 @@ class Evaluation {
   static constexpr int kRowsInUse = 6;
 
   // The image's, a convolution's, or those of its one source at another level.
-  struct Maps {
+  struct Activations {
     int level;
     int pairs;
     Size size;
-    std::vector<Maps*> sources;
+    std::vector<Activations*> sources;
     std::vector<int> held;  // the row in each place of the ring
     Plane<int32_t> ring;
     std::optional<Convolution> convolution;
   };
 
-  Maps& Add(int level, int pairs, std::vector<Maps*> sources) {
-    return maps_.emplace_back(Maps{level, pairs, domain_.size().ReducedBy(1 << level), std::move(sources)});
+  Activations& Add(int level, int pairs, std::vector<Activations*> sources) {
+    return maps_.emplace_back(Activations{level, pairs, domain_.size().ReducedBy(1 << level), std::move(sources)});
   }
 
   // The first pair of channels. The others follow at the ring's stride.
-  const int32_t* Row(Maps& maps, int y) {
+  const int32_t* Row(Activations& maps, int y) {
     const int place = y % static_cast<int>(maps.held.size());
     if (std::exchange(maps.held[place & -2], y & -2) != (y & -2)) {
       Make(maps, y & -2, {maps.ring.Row((place & -2) * maps.pairs), maps.ring.Row((place | 1) * maps.pairs)});
@@ -76,7 +76,7 @@ class Evaluation {
     return maps.ring.Row(place * maps.pairs);
   }
 
-  void Make(Maps& maps, int y, std::array<int32_t*, 2> out) {
+  void Make(Activations& maps, int y, std::array<int32_t*, 2> out) {
     if (maps.convolution) Convolve(maps, y, out);
     for (int i = 0; i < std::min(2, maps.size.height - y); ++i) {
       if (!maps.convolution) maps.sources.empty() ? Fold(maps, y + i, out[i]) : Resample(maps, y + i, out[i]);
@@ -87,7 +87,7 @@ class Evaluation {
     }
   }
 
-  void Fold(const Maps& maps, int y, int32_t* out) {
+  void Fold(const Activations& maps, int y, int32_t* out) {
     const int width = image_.size().width;
     padded_.resize(domain_.width());
     for (int pair = 0; pair < maps.pairs; ++pair, out += maps.ring.stride()) {
@@ -99,8 +99,8 @@ class Evaluation {
     }
   }
 
-  void Resample(const Maps& maps, int y, int32_t* out) {
-    Maps& source = *maps.sources[0];
+  void Resample(const Activations& maps, int y, int32_t* out) {
+    Activations& source = *maps.sources[0];
     const bool is_finer = source.level < maps.level;
     const int32_t* upper = Row(source, is_finer ? 2 * y : y / 2);
     const int32_t* lower = is_finer ? Row(source, 2 * y + 1) : upper;
@@ -121,9 +121,9 @@ class Evaluation {
     }
   }
 
-  void Convolve(Maps& maps, int y, std::array<int32_t*, 2> out) {
+  void Convolve(Activations& maps, int y, std::array<int32_t*, 2> out) {
     std::vector<Convolution::Rows> inputs;
-    for (Maps* source : maps.sources) {
+    for (Activations* source : maps.sources) {
       Convolution::Rows firsts{};
       for (int i = 0; i < 4; ++i)
         firsts[i] = y + i >= 1 && y + i <= maps.size.height ? Row(*source, y + i - 1) : nullptr;
@@ -140,7 +140,7 @@ class Evaluation {
   Rect domain_;
   Plane<int32_t> zeros_;
   std::vector<uint8_t> padded_;
-  std::deque<Maps> maps_;
+  std::deque<Activations> maps_;
 };
 
 }  // namespace
@@ -158,9 +158,10 @@ int Network::Reach() const {
 
 int Network::Stride() const { return 1 << std::ranges::max_element(layers, {}, &Layer::level)->level; }
 
-Rgb RunNetwork(const Network& network, const Rgb& image, const Rect& domain) {
+Maps RunNetwork(const Network& network, const Rgb& image, const Rect& domain) {
   constexpr int kGrain = 512;  // each range pays again for the rows within reach
-  Rgb out(image.size());
+  Maps out;
+  for (int map = 0; map < network.Outputs(); ++map) out.planes.emplace_back(image.size());
   ParallelFor(image.size().height, kGrain, [&](int y0, int y1) {
     Evaluation evaluation(network, image, domain);
     for (int y = y0; y < y1; ++y) evaluation.Unfold(y, out);

@@ -24,12 +24,13 @@ struct Layer {
 };
 
 // Layer 0 is the image: 255 minus its values, with channel 4c + 2dy + dx for colour c of each 2 x 2 pixels.
-// The last layer is unfolded in the same way.
+// The last layer is unfolded in the same way, into one map for every four channels.
 struct Network {
   static constexpr int kImageChannels = 12;
 
   std::vector<Layer> layers;
 
+  int Outputs() const { return layers.back().channels / 4; }
   // In pixels.
   int Reach() const;
   // The side of the coarsest layer's cells.
@@ -37,6 +38,6 @@ struct Network {
 };
 
 // The layers cover `domain`, whose sides are multiples of the stride. The image lies at (0, 0), and its edge repeats.
-Rgb RunNetwork(const Network& network, const Rgb& image, const Rect& domain);
+Maps RunNetwork(const Network& network, const Rgb& image, const Rect& domain);
 
 }  // namespace slidemill::cpu

@@ -43,20 +43,20 @@ std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int inde
   return std::nullopt;
 }
 
-DensityTables MakeDensityTables(const Vector3& weights) {
+DensityTables MakeDensityTables(const Vector3& weights, double of_glass) {
   constexpr int kOne = 1 << kDensityFractionBits;
   DensityTables tables{};
   for (int value = 0; value < 256; ++value) {
     for (int c = 0; c < 3; ++c) {
       tables[c][value] = static_cast<int32_t>(std::lround(weights[c] * OpticalDensity(value) * kDensitySteps * kOne));
     }
-    tables[0][value] += kDensityZero * kOne + kOne / 2;
+    tables[0][value] += static_cast<int32_t>(std::lround((kDensityZero - of_glass * kDensitySteps + 0.5) * kOne));
   }
   return tables;
 }
 
-Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under) {
-  const DensityTables tables = MakeDensityTables(weights);
+Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under, double of_glass) {
+  const DensityTables tables = MakeDensityTables(weights, of_glass);
   Gray16 out(image.size());
   if (under == nullptr) {
     ForEachRow(out.height(), [&](int y) { Convert(tables, image, {y, 0, out.width(), 0}, out); });

@@ -31,9 +31,10 @@ std::optional<Vector3> UnmixingWeights(std::span<const Vector3> stains, int inde
 // Each channel's share of the stored value, with this many more bits.
 inline constexpr int kDensityFractionBits = 12;
 using DensityTables = std::array<std::array<int32_t, 256>, 3>;
-DensityTables MakeDensityTables(const Vector3& weights);
+DensityTables MakeDensityTables(const Vector3& weights, double of_glass);
 
-// Clamped to 16 bits. With `under`, only the pixels of those objects are computed, and the others hold anything.
-Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under);
+// Less the density `of_glass`, and clamped to 16 bits. With `under`, only the pixels of those objects are computed,
+// and the others hold anything.
+Gray16 StainDensity(const Rgb& image, const Vector3& weights, const Objects* under, double of_glass = 0);
 
 }  // namespace slidemill::cpu

@@ -49,6 +49,7 @@ inline Groups GroupPerBlock(Size size, int side, int items) {
 }
 
 Image Upload(Stream& stream, const Rgb& image);
+Image Upload(Stream& stream, const Maps& maps);
 template <class T>
 Image Upload(Stream& stream, const Plane<T>& image);
 Image Upload(Stream& stream, const Mask& mask);
@@ -56,6 +57,7 @@ Image Upload(Stream& stream, const Labels& labels);
 ObjectTable Upload(Stream& stream, const Objects& objects);
 
 Rgb DownloadRgb(Stream& stream, const Image& image);
+Maps DownloadMaps(Stream& stream, const Image& image);
 template <class T>
 Plane<T> DownloadPlane(Stream& stream, const Image& image);
 Mask DownloadMask(Stream& stream, const Image& image);

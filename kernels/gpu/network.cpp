@@ -39,7 +39,7 @@ Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, 
     }
     layers.push_back(out);
   }
-  Image maps = NewLike(stream, rgb);
+  Image maps = NewImage(stream, rgb.size, 1, network.Outputs());
   stream.Launch("UnfoldImage", WithPlanes(ItemPerPixel(maps.size), maps.planes), layers.back().data, domain, maps.data,
                 maps.width());
   return maps;

@@ -66,11 +66,11 @@ Image Outweighs(Stream& stream, const Image& rgb, int a, int a_weight, int b, in
   return out;
 }
 
-Image StainDensity(Stream& stream, const Image& rgb, const cpu::Vector3& weights) {
+Image StainDensity(Stream& stream, const Image& rgb, const cpu::Vector3& weights, double of_glass) {
   static_assert(sizeof(DensityShares) == sizeof(cpu::DensityTables));
   Image out = NewImage(stream, rgb.size, sizeof(uint16_t));
   stream.Launch("StainDensity", ItemEach(rgb.pixels()), rgb.data, out.data, rgb.pixels(),
-                stream.Upload(std::vector{cpu::MakeDensityTables(weights)}), cpu::kDensityFractionBits);
+                stream.Upload(std::vector{cpu::MakeDensityTables(weights, of_glass)}), cpu::kDensityFractionBits);
   return out;
 }
 

@@ -18,7 +18,7 @@ Image Lower(Stream& stream, const Image& image, int by);
 Image Combine(Stream& stream, const Image& a, const Image& b, Rule rule);
 Image InRange(Stream& stream, const Image& image, int lowest, int highest);
 Image Outweighs(Stream& stream, const Image& rgb, int a, int a_weight, int b, int b_weight);
-Image StainDensity(Stream& stream, const Image& rgb, const cpu::Vector3& weights);
+Image StainDensity(Stream& stream, const Image& rgb, const cpu::Vector3& weights, double of_glass = 0);
 
 Image Mix(Stream& stream, const Image& a, const Image& b, const cpu::Mixture& mixture);
 // Into one plane of `out`.

@@ -34,6 +34,8 @@ unsigned LabelAnchoredAt(int x, int y, Size size) { return y * size.width + x + 
 
 Image Upload(Stream& stream, const Rgb& image) { return UploadPlanes<uint8_t>(stream, image.channels); }
 
+Image Upload(Stream& stream, const Maps& maps) { return UploadPlanes<uint8_t>(stream, maps.planes); }
+
 template <class T>
 Image Upload(Stream& stream, const Plane<T>& image) {
   return UploadPlanes<T>(stream, {&image, 1});
@@ -43,6 +45,13 @@ Rgb DownloadRgb(Stream& stream, const Image& image) {
   Rgb rgb(image.size);
   DownloadPlanes<uint8_t>(stream, image, rgb.channels);
   return rgb;
+}
+
+Maps DownloadMaps(Stream& stream, const Image& image) {
+  Maps maps;
+  for (int plane = 0; plane < image.planes; ++plane) maps.planes.emplace_back(image.size);
+  DownloadPlanes<uint8_t>(stream, image, maps.planes);
+  return maps;
 }
 
 template <class T>

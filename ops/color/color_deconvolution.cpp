@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "kernels/gpu/pixels.h"
+#include "ops/color/glass.h"
 #include "ops/color/stain_vectors.h"
 #include "ops/operation.h"
 
@@ -16,9 +17,18 @@ int StainIndex(const Arguments& args) {
 
 cpu::Vector3 StainWeights(const Arguments& args) { return WeightsOf(StainsOf(args, "stains"), StainIndex(args)); }
 
+double StainInGlass(const Arguments& args) { return cpu::Dot(StainWeights(args), DensityOfGlass(args)); }
+
 Type CheckedDensity(const Signature& step) {
-  StainWeights(step.args);
+  if (step.args.Is("stains", "auto") && step.args.Has("glass"))
+    throw UsageError("stains: auto takes the glass as white; leave glass out, or name the stains");
+  StainInGlass(step.args);
   return {Kind::kGray16, kDensity};
+}
+
+std::unique_ptr<Estimator> StainsOrGlassIfAskedFor(const Signature& step) {
+  if (step.args.Is("stains", "auto")) return MakeStainEstimator(step.args);
+  return step.args.Is("glass", "auto") ? MakeGlassEstimator() : nullptr;
 }
 
 }  // namespace
@@ -35,16 +45,18 @@ extern const Operation kColorDeconvolution{
                            "`auto` finds two on each slide, by Macenko's method")
                        .Between(-1000, 1000)
                        .Or({"he", "hdab", "auto"})
-                       .Default("he")},
+                       .Default("he"),
+                   GlassParameter()},
     .output = CheckedDensity,
-    .estimator =
-        [](const Signature& step) { return step.args.Is("stains", "auto") ? MakeStainEstimator(step.args) : nullptr; },
+    .estimator = StainsOrGlassIfAskedFor,
     .works_under_objects = true,
     .on_cpu = [](const Call& call) -> Value {
-      return cpu::StainDensity(call.In<Rgb>(), StainWeights(call.args), call.under);
+      return cpu::StainDensity(call.In<Rgb>(), StainWeights(call.args), call.under, StainInGlass(call.args));
     },
     .on_device =
-        [](const DeviceCall& call) { return gpu::StainDensity(call.stream, call.Image(), StainWeights(call.args)); },
+        [](const DeviceCall& call) {
+          return gpu::StainDensity(call.stream, call.Image(), StainWeights(call.args), StainInGlass(call.args));
+        },
 };
 
 }  // namespace slidemill

@@ -1,20 +1,27 @@
-#include <numeric>
-
 #include <cmath>
-#include "kernels/gpu/measures.h"
-#include "ops/features/per_object.h"
-#include "ops/operation.h"
+
+#include "ops/features/means.h"
 
 namespace slidemill {
 namespace {
 
 constexpr std::array kBounds{"weak", "moderate", "strong"};
 
+std::vector<double> CutOffsOf(const Arguments& args) {
+  if (args.Has("positive")) return {args.Number("positive")};
+  return {args.Number("weak"), args.Number("moderate"), args.Number("strong")};
+}
+
 std::vector<Column> ClassColumn(const Signature& step) {
-  return {{.name = step.input_names[1] + "_class",
-           .definition = "negative, 1+, 2+ or 3+. The first such column is also the object's class in QuPath",
-           .classes = {
-               {"negative", {40, 110, 230}}, {"1+", {250, 210, 40}}, {"2+", {245, 130, 30}}, {"3+", {200, 20, 30}}}}};
+  constexpr Color kBlue{40, 110, 230};
+  constexpr Color kRed{200, 20, 30};
+  Column column{.name = step.input_names[1] + "_class",
+                .definition =
+                    "negative, 1+, 2+ or 3+; with one cut-off, negative or positive. The first column of "
+                    "classes is also the object's class in QuPath",
+                .classes = {{"negative", kBlue}, {"1+", {250, 210, 40}}, {"2+", {245, 130, 30}}, {"3+", kRed}}};
+  if (step.args.Has("positive")) column.classes = {{"negative", kBlue}, {"positive", kRed}};
+  return {column};
 }
 
 Type CheckedFeatures(const Signature& step) {
@@ -26,12 +33,12 @@ Type CheckedFeatures(const Signature& step) {
 
 // `features` holds each object's mean, as stored.
 Features Classified(const Call& call, Features features) {
-  call.Count(kBounds.size(), 0);
+  const std::vector<double> cut_offs = CutOffsOf(call.args);
+  call.Count(cut_offs.size(), 0);
   for (double& cell : features.cells) {
     if (std::isnan(cell)) continue;
     const double mean = call.input_types[1].encoding.Decode(cell);
-    const auto grade =
-        std::ranges::count_if(kBounds, [&](const char* bound) { return mean >= call.args.Number(bound); });
+    const auto grade = std::ranges::count_if(cut_offs, [mean](double cut_off) { return mean >= cut_off; });
     call.Count(grade, 1);
     cell = static_cast<double>(grade);
   }
@@ -39,28 +46,19 @@ Features Classified(const Call& call, Features features) {
 }
 
 Value ClassifyOnCpu(const Call& call) {
-  using Samples = std::vector<uint16_t>;
-  return call.With<Gray8, Gray16>(1, [&](const auto& image) {
-    return Classified(
-        call, MeasureEach<Samples>(call.In<Objects>(), 1, [&](const Object& object, Samples& buffer, double* row) {
-          const std::span<uint16_t> samples = cpu::TakeSamples(image, object, cpu::Probe::kValue, buffer);
-          *row = static_cast<double>(std::accumulate(samples.begin(), samples.end(), int64_t{0})) / object.area;
-        }));
-  });
+  return call.With<Gray8, Gray16>(
+      1, [&](const auto& image) { return Classified(call, MeansUnder(call.In<Objects>(), image)); });
 }
 
-DeviceResult ClassifyOnDevice(const DeviceCall& call) {
-  const auto all =
-      gpu::Summarize(call.stream, call.In<Objects>(), call.Table(), call.Image(1), cpu::Probe::kValue, {}, 0);
-  return Classified(call, FillRows(call.In<Objects>(), 1, [&](size_t i, double* row) { *row = all[i].mean; }));
-}
+DeviceResult ClassifyOnDevice(const DeviceCall& call) { return Classified(call, MeansUnder(call, call.Image(1))); }
 
-Figures Scores(const Counts& counts) {
+Figures Scores(const Signature& step, const Counts& counts) {
   const std::vector<double> by_class(counts.begin(), counts.end());
   const double total = std::accumulate(by_class.begin(), by_class.end(), 0.0);
-  return {{"objects_by_class", by_class},
-          {"positive_share", (total - by_class[0]) / total},
-          {"h_score", 100 * (by_class[1] + 2 * by_class[2] + 3 * by_class[3]) / total}};
+  Figures figures{{"objects_by_class", by_class}, {"positive_share", (total - by_class[0]) / total}};
+  if (!step.args.Has("positive"))
+    figures.emplace_back("h_score", 100 * (by_class[1] + 2 * by_class[2] + 3 * by_class[3]) / total);
+  return figures;
 }
 
 Parameter Bound(const char* name, const char* help, const char* fallback) {
@@ -76,7 +74,11 @@ extern const Operation kClassify{
         "to 300",
     .inputs = {{"objects", Kind::kObjects}, {"image", Kind::kGray}},
     .parameters = {Bound("weak", "From this mean on, an object is 1+", "0.2"),
-                   Bound("moderate", "From this, 2+", "0.4"), Bound("strong", "From this, 3+", "0.6")},
+                   Bound("moderate", "From this, 2+", "0.4"), Bound("strong", "From this, 3+", "0.6"),
+                   Number("positive",
+                          "One cut-off in place of those three, which gives negative and positive, and no `h_score`")
+                       .Between(-1e6, 1e6)
+                       .Optional()},
     .output = CheckedFeatures,
     .columns = ClassColumn,
     .summarize = Scores,

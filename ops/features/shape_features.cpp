@@ -34,8 +34,7 @@ void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCoun
   const double perimeter = cpu::Perimeter(counts);
   const cpu::Ellipse ellipse = cpu::FitEllipse(counts, object.area);
   const Rect box = object.box.Moved(frame.window.origin());
-  const Point first = frame.scale.CornerAtLevel0({box.x0, box.y0});
-  const Point last = frame.scale.CornerAtLevel0({box.x1, box.y1});
+  const Rect on_slide = frame.scale.ToLevel0(box);
   *row++ = area;
   *row++ = perimeter;
   *row++ = ellipse.major_axis;
@@ -45,7 +44,7 @@ void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCoun
   *row++ = perimeter > 0 ? 4 * std::numbers::pi * area / (perimeter * perimeter) : kUndefined;
   *row++ = area / static_cast<double>(box.size().Area());
   *row++ = area / static_cast<double>(counts.convex_area);
-  for (const int position : {first.x, first.y, last.x - first.x, last.y - first.y}) *row++ = position;
+  for (const int position : {on_slide.x0, on_slide.y0, on_slide.width(), on_slide.height()}) *row++ = position;
 }
 
 Value ShapeFeaturesOnCpu(const Call& call) {

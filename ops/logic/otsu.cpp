@@ -1,5 +1,6 @@
 #include "ops/logic/otsu.h"
 
+#include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/regions.h"
 
 namespace slidemill {
@@ -41,7 +42,9 @@ class OtsuEstimator final : public Estimator {
  public:
   explicit OtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude) : conclude_(std::move(conclude)) {}
 
-  void Add(const Call& patch, const Mask& counted) override {
+  void Add(const Call& patch, const Mask& tissue) override {
+    const Mask& sample = patch.inputs.size() > 1 ? patch.In<Mask>(1) : tissue;
+    const Mask counted = cpu::And(tissue, sample);
     patch.input_types[0].kind == Kind::kGray8 ? Count(patch.In<Gray8>(), counted) : Count(patch.In<Gray16>(), counted);
   }
 

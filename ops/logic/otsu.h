@@ -14,7 +14,7 @@ struct OtsuSplit {
   double high_mean;
 };
 
-// Divides the first input's values into the two classes that differ most.
+// Divides the first input's values into the two classes that differ most. A second input is a mask of those to count.
 std::unique_ptr<Estimator> MakeOtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude);
 
 }  // namespace slidemill

@@ -21,7 +21,7 @@ std::unique_ptr<Estimator> ClassMeansIfAskedFor(const Signature& step) {
 }
 
 std::vector<uint8_t> TableOf(const Signature& step) {
-  const auto& [kind, encoding] = step.input_types[0];
+  const auto& [kind, encoding, classes] = step.input_types[0];
   const double low = step.args.Number("low");
   const double contrast = std::max({step.args.Number("high") - low, step.args.Number("least_contrast"), encoding.step});
   std::vector<uint8_t> table(kind == Kind::kGray8 ? 256 : 65536);
@@ -30,6 +30,10 @@ std::vector<uint8_t> TableOf(const Signature& step) {
         std::clamp(kLowGray + (kHighGray - kLowGray) * (encoding.Decode(stored) - low) / contrast, 0.0, 255.0));
   }
   return table;
+}
+
+Value RescaleOnCpu(const Call& call) {
+  return call.With<Gray8, Gray16>(0, [&](const auto& image) { return cpu::LookUp(image, TableOf(call)); });
 }
 
 Type CheckedGray(const Signature& step) {
@@ -49,6 +53,13 @@ Parameter Anchor(std::string name, std::string help) {
   return Level(std::move(name), std::move(help)).Between(-1e6, 1e6).Or({"otsu"}).Default("otsu");
 }
 
+std::vector<Parameter> RescaleParameters() {
+  return {Anchor("low", "`otsu` is the mean of the lower of Otsu's two classes, over the slide's tissue"),
+          Anchor("high", "`otsu` is the mean of the upper one"),
+          Level("least_contrast", "`high` is taken to be at least this far above `low`, so that noise is not stretched")
+              .Default("0")};
+}
+
 }  // namespace
 
 extern const Operation kRescale{
@@ -56,17 +67,22 @@ extern const Operation kRescale{
     .summary =
         "An 8-bit image in which `low` is 50 and `high` 150, so that pale and dark slides take the same thresholds",
     .inputs = {{"image", Kind::kGray}},
-    .parameters = {Anchor("low", "`otsu` is the mean of the lower of Otsu's two classes, over the slide's tissue"),
-                   Anchor("high", "`otsu` is the mean of the upper one"),
-                   Level("least_contrast",
-                         "`high` is taken to be at least this far above `low`, so that noise is not stretched")
-                       .Default("0")},
+    .parameters = RescaleParameters(),
     .output = CheckedGray,
     .estimator = ClassMeansIfAskedFor,
-    .on_cpu =
-        [](const Call& call) {
-          return call.With<Gray8, Gray16>(0, [&](const auto& image) { return cpu::LookUp(image, TableOf(call)); });
-        },
+    .on_cpu = RescaleOnCpu,
+    .on_device = RescaleOnDevice,
+};
+
+extern const Operation kRescaleBy{
+    .name = "rescale_by",
+    .summary =
+        "As `rescale`, but `otsu` counts only the pixels of a mask, so that a strong stain cannot hide a pale one",
+    .inputs = {{"image", Kind::kGray}, {"sample", Kind::kMask}},
+    .parameters = RescaleParameters(),
+    .output = CheckedGray,
+    .estimator = ClassMeansIfAskedFor,
+    .on_cpu = RescaleOnCpu,
     .on_device = RescaleOnDevice,
 };
 

@@ -4,13 +4,18 @@
 
 #include <cstring>
 
+#include "core/encoding.h"
 #include "core/error.h"
 
 namespace slidemill {
 namespace {
 
 constexpr std::string_view kMagic = "SMILLNET";
-constexpr int kVersion = 1;
+constexpr int kFirstVersionWithClasses = 2;
+constexpr int kLatestVersion = 2;
+
+constexpr int kMostClasses = 16;
+constexpr int kLongestName = 100;  // in bytes
 
 // With these, no sum can overflow.
 constexpr int kMostLayers = 64;
@@ -20,7 +25,7 @@ constexpr int kLargestBias = 1 << 30;
 
 template <class T>
 std::vector<T> Take(std::string_view& bytes, size_t count) {
-  if (bytes.size() < count * sizeof(T)) throw UsageError("it ends before its last layer does");
+  if (bytes.size() < count * sizeof(T)) throw UsageError("it ends before its last layer or class does");
   std::vector<T> items(count);
   std::memcpy(items.data(), bytes.data(), count * sizeof(T));
   bytes.remove_prefix(count * sizeof(T));
@@ -51,35 +56,49 @@ cpu::Layer TakeLayer(std::string_view& bytes, const std::vector<cpu::Layer>& ear
   return layer;
 }
 
+std::vector<ObjectClass> TakeClasses(std::string_view& bytes) {
+  const uint32_t count = Take<uint32_t>(bytes, 1)[0];
+  if (count > kMostClasses) throw UsageError("it has {} classes, over the limit of {}", count, kMostClasses);
+  std::vector<ObjectClass> classes;
+  while (classes.size() < count) {
+    const std::vector<uint8_t> head = Take<uint8_t>(bytes, 4);
+    const std::vector<char> letters = Take<char>(bytes, head[3]);
+    const std::string name(letters.begin(), letters.end());
+    if (name.empty() || name.size() > kLongestName || !IsUtf8(name) ||
+        std::ranges::count(classes, name, &ObjectClass::name) > 0) {
+      throw UsageError("its class {} needs a name of its own, of 1 to {} bytes of UTF-8", classes.size() + 1,
+                       kLongestName);
+    }
+    classes.push_back({name, {head[0], head[1], head[2]}});
+  }
+  return classes;
+}
+
 }  // namespace
 
-cpu::Network ParseModel(std::string_view bytes) {
+Model ParseModel(std::string_view bytes) {
   if (!bytes.starts_with(kMagic))
     throw UsageError("it is not a model file of slidemill; training/train.py makes those");
   std::string_view rest = bytes.substr(kMagic.size());
   const std::vector<uint32_t> head = Take<uint32_t>(rest, 2);
-  if (head[0] != kVersion)
-    throw UsageError("it has format version {}, and this program reads version {}", head[0], kVersion);
+  if (head[0] < 1 || head[0] > kLatestVersion)
+    throw UsageError("it has format version {}, and this program reads versions 1 to {}", head[0], kLatestVersion);
   std::string_view tail = bytes.substr(bytes.size() - sizeof(uint32_t));
   if (Take<uint32_t>(tail, 1)[0] != libdeflate_crc32(0, bytes.data(), bytes.size() - sizeof(uint32_t))) {
     throw UsageError("it is damaged or cut short, since its checksum is wrong");
   }
   if (head[1] < 1 || head[1] > kMostLayers) throw UsageError("it has {} layers, not 1 to {}", head[1], kMostLayers);
 
-  cpu::Network network{{{.channels = cpu::Network::kImageChannels}}};
-  while (network.layers.size() <= head[1]) network.layers.push_back(TakeLayer(rest, network.layers));
+  Model model{{{{.channels = cpu::Network::kImageChannels}}}};
+  std::vector<cpu::Layer>& layers = model.network.layers;
+  while (layers.size() <= head[1]) layers.push_back(TakeLayer(rest, layers));
+  if (head[0] >= kFirstVersionWithClasses) model.classes = TakeClasses(rest);
   if (rest.size() != sizeof(uint32_t)) throw UsageError("its size does not fit its layers");
-  if (network.layers.back().level != 1 || network.layers.back().channels != cpu::Network::kImageChannels) {
-    throw UsageError("its last layer must give three maps: 12 channels at level 1");
+  const int maps = Type::kShapeMaps + static_cast<int>(model.classes.size());
+  if (layers.back().level != 1 || model.network.Outputs() != maps) {
+    throw UsageError("its last layer must give {} maps: {} channels at level 1", maps, 4 * maps);
   }
-  return network;
-}
-
-std::string_view BuiltInModel() {
-  static constexpr char kBytes[] = ""
-#include "built_in_model.inc"
-      ;
-  return {kBytes, sizeof kBytes - 1};
+  return model;
 }
 
 }  // namespace slidemill

@@ -8,7 +8,7 @@ namespace slidemill {
 namespace {
 
 int StepsOfH(const Signature& step) {
-  const auto& [kind, encoding] = step.input_types[0];
+  const auto& [kind, encoding, classes] = step.input_types[0];
   return static_cast<int>(
       std::min(std::round(step.args.Number("h") / encoding.step), kind == Kind::kGray8 ? 255.0 : 65535));
 }

@@ -135,6 +135,15 @@ const features = data.features.flatMap((feature) => {
   return all.length > 0 ? [{ ...feature, counts: all[0].map((_, bin) => sum(all.map((counts) => counts[bin]))) }] : [];
 });
 
+// The cut-offs of the first step that grades this column.
+function cutOffsOf(column) {
+  const steps = (data.run.pipeline.stages ?? []).flatMap((stage) => stage.steps ?? []);
+  const step = steps.find(({ op, in: inputs }) => op === "classify" && `${inputs?.[1]}_mean` === column);
+  if (!step) return [];
+  if ("positive" in step) return [["positive", step.positive]];
+  return [step.weak, step.moderate, step.strong].map((value, grade) => [`${grade + 1}+`, value]);
+}
+
 function histogram({ column, low, high, is_logarithmic: isLogarithmic, counts }, chosenCounts) {
   const [width, height, margin] = [360, 120, 22];
   const shares = (all) => all.map((count) => count / sum(all));
@@ -150,7 +159,13 @@ function histogram({ column, low, high, is_logarithmic: isLogarithmic, counts },
   const chart = shape("svg", { ...size, viewBox: `${-margin} -2 ${size.width} ${size.height}` }, ...ticks);
   chart.append(shape("path", { class: "cohort", d: outline(counts) }));
   if (chosenCounts) chart.append(shape("path", { class: "chosen", d: outline(chosenCounts) }));
-  return figure(chart, element("b", {}, column), ` ${format(sum(counts))} objects`);
+  const cutOffs = cutOffsOf(column);
+  for (const [name, value] of cutOffs) {
+    const x = (width * (value - low)) / (high - low);
+    chart.append(shape("path", { class: "cut-off", d: `M${x},12V${height}` }), shape("text", { x, y: 9 }, name));
+  }
+  const legend = cutOffs.map(([name, value]) => `; ${name} from ${value}`).join("");
+  return figure(chart, element("b", {}, column), ` ${format(sum(counts))} objects${legend}`);
 }
 
 function showSlide(slide) {

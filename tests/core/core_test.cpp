@@ -30,7 +30,11 @@ TEST(Units, ConvertWithTheScaleThatTheReductionGives) {
   EXPECT_EQ(scale.ToPixels({3, Unit::kSquareMicrons}), 12);
   EXPECT_EQ(scale.ToPixels({3, Unit::kPixels}), 3);
   EXPECT_EQ(scale.AnalysisSize(), (Size{51, 50}));
-  EXPECT_EQ(scale.CornerAtLevel0({51, 7}), (Point{101, 14}));
+  EXPECT_EQ(scale.ToLevel0({3, 1, 51, 7}), (Rect{6, 2, 101, 14}));
+  const Scale exact{{100, 99}, 1.5};
+  EXPECT_EQ(exact.AnalysisSize(), (Size{67, 66}));
+  EXPECT_EQ(exact.ToLevel0({1, 2, 67, 5}), (Rect{1, 3, 100, 8}));
+  EXPECT_EQ(exact.FromLevel0({2, 3, 4, 6}), (Rect{1, 2, 3, 4}));
   EXPECT_EQ((Scale{{}, 1, 0.1}).ToPixels({0.3, Unit::kMicrons}), 3);
 }
 

@@ -12,20 +12,22 @@ using enum Kind;
 namespace {
 
 // Random weights, in layers that pool, repeat and join their sources.
-std::string SmallModel() {
+std::string SmallModel(int classes) {
   std::string bytes = "SMILLNET";
   const auto append = [&](auto... values) {
     (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
   };
   std::minstd_rand random;
-  append(1, 3);
+  append(classes > 0 ? 2 : 1, 3);
   for (const auto& [level, first, second, channels, inputs] :
-       {std::array{1, 0, -1, 4, 12}, {2, 1, -1, 8, 4}, {1, 2, 1, 12, 12}}) {
+       {std::array{1, 0, -1, 4, 12}, {2, 1, -1, 8, 4}, {1, 2, 1, 12 + 4 * classes, 12}}) {
     append(level, first, second, channels);
     for (int i = 0; i < channels; ++i) append(static_cast<int>(random() % 100000));
     for (int i = 0; i < channels; ++i) append(9 + i % 3);
     for (int i = 0; i < channels * inputs * 9; ++i) append(static_cast<int8_t>(random()));
   }
+  if (classes > 0) append(classes);
+  for (char name = 'a'; name < 'a' + classes; ++name) bytes += {'\0', '\0', '\0', '\1', name};
   append(libdeflate_crc32(0, bytes.data(), bytes.size()));
   return bytes;
 }
@@ -48,7 +50,7 @@ std::vector<Case> Cases() {
       {"color_deconvolution",
        {kRgb},
        {"{stain: hematoxylin}", "{stain: eosin}", "{stain: residual}", "{stain: dab, stains: hdab}",
-        "{stain: 3, stains: [[6, 7, 3], [1, 9, 1], [3, 5, 8]]}"},
+        "{stain: dab, stains: hdab, glass: [220, 231, 200]}", "{stain: 3, stains: [[6, 7, 3], [1, 9, 1], [3, 5, 8]]}"},
        0.51},
       {"invert", {kRgb}},
       {"invert", {kGray8}},
@@ -79,6 +81,7 @@ std::vector<Case> Cases() {
       {"mix", {kGray16, kGray8}, {"{b: -0.5}"}, 0.5},
       {"mix", {kGray16, kGray16}, {"{a: 15, b: 15}", "{a: 0.5, b: -15}"}, 0.5},
       {"rescale", {kGray8}, {"{low: 90, high: 120}", "{low: 0, high: 1, least_contrast: 300}"}, 0.5001},
+      {"rescale_by", {kGray8, kMask}, {"{low: 90, high: 120}"}, 0.5001},
       {"rescale", {kGray16}, {"{low: 20, high: 900}"}, 0.5001},
       {"wavelet_denoise",
        {kGray8},
@@ -92,8 +95,10 @@ std::vector<Case> Cases() {
         "{wavelet: db2, levels: 2, block: 16, energy: 0.9}"},
        0.51},
       {"wavelet_detail", {kGray8}, {"{wavelet: coif1, levels: 1}", "{wavelet: haar, finest: 2}"}, 0.51},
-      {"network", {kRgb}, {"{model: small}"}},
-      {"classify", {kObjects, kGray8}, {"{weak: 50, moderate: 128, strong: 255}"}},
+      {"network", {kRgb}, {"{model: small}", "{model: typed}"}},
+      {"classify", {kObjects, kGray8}, {"{weak: 50, moderate: 128, strong: 255}", "{positive: 128}"}},
+      {"cell_type", {kObjects, kMaps}, {"{}"}, 1e-12},
+      {"channel", {kMaps}, {"{channel: red}", "{channel: blue}"}},
       {"ring", {kObjects, kLabels}, {"{}", "{width: 0}", "{width: 1.5}"}},
       {"fill_holes", {kMask}},
       {"label", {kMask}, {"{}", "{connectivity: 4}"}},
@@ -131,6 +136,7 @@ Signature SignatureOf(const Case& test, const std::string& arguments) {
   for (const Kind given : test.inputs) {
     const Kind kind = given == kObjects ? kLabels : given;  // as a pipeline names them
     signature.input_types.push_back(kind == kGray16 ? FindOperation("distance_transform")->output({}) : Type{kind});
+    if (kind == kMaps) signature.input_types.back().classes = {{"a"}, {"b"}, {"c"}};
     signature.input_names.emplace_back("image");
   }
   const Node given = ParseYaml(arguments, "case");
@@ -142,7 +148,8 @@ Signature SignatureOf(const Case& test, const std::string& arguments) {
                                   parameter, {}));
   }
   if (signature.args.Has("model"))
-    signature.args.Set("model", Attachment{"small", std::make_shared<std::string>(SmallModel())});
+    signature.args.Set(
+        "model", Attachment{"small", std::make_shared<std::string>(SmallModel(arguments == "{model: typed}" ? 2 : 0))});
   return signature;
 }
 

@@ -168,7 +168,18 @@ Row Grade(const Pixels& pixels, const Pictures& in, const Signature& step) {
   const auto reaches = [&](const char* bound) {
     return sum / static_cast<double>(pixels.size()) >= step.args.Number(bound) ? 1.0 : 0.0;
   };
+  if (step.args.Has("positive")) return {reaches("positive")};
   return {reaches("weak") + reaches("moderate") + reaches("strong")};
+}
+
+Row CellType(const Pixels& pixels, const Pictures& in, const Signature& /*step*/) {
+  std::array<double, 3> odds{};
+  for (int c = 0; c < 3; ++c) {
+    for (const Point p : pixels) odds[c] += ChannelOf(in[1][p], c) - 128;
+    odds[c] = std::exp(odds[c] / 16 / static_cast<double>(pixels.size()));
+  }
+  const auto* best = std::ranges::max_element(odds);
+  return {static_cast<double>(best - odds.begin()), *best / (odds[0] + odds[1] + odds[2])};
 }
 
 using Shares = std::map<std::pair<int, int>, double>;
@@ -293,6 +304,7 @@ std::map<std::string, Oracle> FeatureOracles() {
       {"gradient_stats", PerObject(9, GradientStatistics)},
       {"edge_stats", PerObject(10, EdgeStatistics)},
       {"classify", PerObject(1, Grade)},
+      {"cell_type", PerObject(2, CellType)},
   };
 }
 

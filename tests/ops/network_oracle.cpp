@@ -27,7 +27,7 @@ Picture Convolve(const cpu::Layer& layer, int channel, const Pictures& inputs) {
 }  // namespace
 
 Picture NetworkOracle(const Pictures& in, const Signature& step) {
-  const cpu::Network network = ParseModel(*step.args.File("model")->bytes);
+  const cpu::Network network = ParseModel(*step.args.File("model")->bytes).network;
   const auto [width, height] = in[0].size;
   const Size padded{RoundUp(width, network.Stride()), RoundUp(height, network.Stride())};
   std::vector<Pictures> layers(1);
@@ -45,7 +45,7 @@ Picture NetworkOracle(const Pictures& in, const Signature& step) {
     for (int channel = 0; channel < layer.channels; ++channel)
       layers.back().push_back(Convolve(layer, channel, inputs));
   }
-  return Draw({width, 3 * height}, [&](Point p) {
+  return Draw({width, network.Outputs() * height}, [&](Point p) {
     const int y = p.y % height;
     return layers.back()[4 * (p.y / height) + 2 * (y % 2) + p.x % 2][{p.x / 2, y / 2}];
   });

@@ -93,7 +93,7 @@ double Deconvolve(double color, double /*b*/, const Signature& step) {
   std::array<Triple, 3> replaced = stains;
   for (int c = 0; c < 3; ++c) {
     replaced[args.IsNumber("stain") ? args.Whole("stain") - 1 : places.at(args.Word("stain"))][c] =
-        -std::log10(std::max(ChannelOf(color, c), 1.0) / 255);
+        -std::log10(std::max(ChannelOf(color, c), 1.0) / (args.Has("glass") ? args.Numbers("glass")[c] : 255));
   }
   return 32768 + 1024 * Determinant(replaced) / Determinant(stains);
 }
@@ -128,7 +128,7 @@ Picture Restain(const Pictures& in, const Signature& step) {
 }
 
 double Mix(double a, double b, const Signature& step) {
-  const auto& [kind, encoding] = step.input_types[0];
+  const auto& [kind, encoding, classes] = step.input_types[0];
   const double sum =
       step.args.Number("a") * encoding.Decode(a) + step.args.Number("b") * step.input_types[1].encoding.Decode(b);
   return std::clamp(encoding.Encode(sum), 0.0, kind == Kind::kGray8 ? 255.0 : 65535.0);
@@ -192,6 +192,7 @@ std::map<std::string, Oracle> PixelOracles() {
       {"stain_normalize", Restain},
       {"mix", PerPixel(Mix)},
       {"rescale", PerPixel(Rescale)},
+      {"rescale_by", PerPixel(Rescale)},
       {"network", NetworkOracle},
       {"threshold", PerPixel(Threshold)},
       {"and", PerPixel([](double a, double b, Step) { return a != 0 && b != 0; })},

@@ -1,9 +1,11 @@
 // Reading by region and reducing, on a slide whose pixels are a formula.
 #include <cmath>
 
+#include "core/units.h"
 #include "kernels/cpu/instruction_sets.h"
 #include "slide/calibration.h"
 #include "slide/chunked_slide.h"
+#include "slide/resampling.h"
 #include "slide/seams.h"
 #include "tests/support/errors.h"
 #include "tests/support/picture.h"
@@ -76,6 +78,53 @@ TEST(Reduction, OfAVeryWideAreaHasNoSeamsBetweenItsColumns) {
     ASSERT_EQ(pixels.channels[1](p.x, p.y), BlockMean(kSize, 3, p, 1));
 }
 
+// The integral of a row up to `edge`: the cubic through its sums at the four nearest pixel edges. The row's ends
+// repeat.
+double IntegralUpTo(double edge, const std::vector<double>& row) {
+  const int first = static_cast<int>(edge) - 1;
+  double integral = 0;
+  for (int knot = first; knot < first + 4; ++knot) {
+    double term = 0;
+    for (int i = -1; i < knot; ++i) term += row[std::clamp<int>(i, 0, static_cast<int>(row.size()) - 1)];
+    for (int other = first; other < first + 4; ++other) term *= other == knot ? 1 : (edge - other) / (knot - other);
+    integral += term;
+  }
+  return integral;
+}
+
+// Resamples each row, and turns the picture over.
+Picture MeansAlongRows(const Picture& image, double factor, int count) {
+  return Draw({image.size.height, count}, [&](Point p) {
+    const auto first = image.pixels.begin() + p.x * image.size.width;
+    const std::vector<double> row(first, first + image.size.width);
+    return (IntegralUpTo((p.y + 1) * factor, row) - IntegralUpTo(p.y * factor, row)) / factor;
+  });
+}
+
+TEST(ExactResampling, IsTheMeanOverEachPixelWhateverTheWindowAndTheInstructionSet) {
+  for (const Size size : {Size{75, 140}, Size{2, 3}}) {
+    for (const double factor : {0.6, 1.002, 0.5 / 0.34, 2.174, 37.3}) {
+      const Size wanted = Scale{size, factor}.AnalysisSize();
+      const Picture source = Draw(size, [](Point p) { return Formula(p.x, p.y, 1); });
+      const Picture expected = MeansAlongRows(MeansAlongRows(source, factor, wanted.width), factor, wanted.height);
+      const FormulaSlide slide(size, {32, 16});
+      const Rgb whole = ReadResampled(slide, factor, Rect::Of(wanted), nullptr);
+      EXPECT_EQ(slide.decodes, (Grid{size, {32, 16}}.count())) << "each chunk is decoded once";
+      for (const Point p : expected.Points())
+        ASSERT_NEAR(whole.channels[1](p.x, p.y), std::clamp(expected[p], 0.0, 255.0), 0.6) << factor;
+
+      const Rect window{wanted.width / 3, wanted.height / 2, wanted.width, wanted.height};
+      for (const std::string& set : cpu::InstructionSets()) {
+        cpu::UseInstructionSet(set);
+        const Rgb part = ReadResampled(slide, factor, window, nullptr);
+        for (const Point p : Picture(window.size()).Points())
+          ASSERT_EQ(part.At(p.x, p.y), whole.At(p.x + window.x0, p.y + window.y0)) << factor << " on " << set;
+      }
+      cpu::UseInstructionSet(cpu::InstructionSets().front());
+    }
+  }
+}
+
 // Reads the windows of a tiling in raster order, and compares each with a plain read of a twin.
 void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSlide& twin, int factor, int tile_side) {
   const Grid tiles{slide.info().size().ReducedBy(factor), {tile_side, tile_side}};
@@ -88,7 +137,7 @@ void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSl
   for (const Rect& window : windows) {
     Damage damage;
     Damage expected_damage;
-    const Rgb pixels = seams.Read({slide, "slide", factor, windows_on}, window, &damage);
+    const Rgb pixels = seams.Read({slide, "slide", 1.0 * factor, windows_on}, window, &damage);
     const Rgb expected = ReadReduced(twin, 0, factor, window, &expected_damage);
     for (const Point p : Picture(window.size()).Points()) ASSERT_EQ(pixels.At(p.x, p.y), expected.At(p.x, p.y));
     EXPECT_EQ(damage, expected_damage);

@@ -156,7 +156,7 @@ Picture MakePicture(Pattern pattern, Size size, Kind kind, std::mt19937& random)
   const auto scaled = [&](double top) { return Draw(size, [&](Point p) { return std::round(levels[p] * top); }); };
   if (kind == Kind::kGray8) return scaled(255);
   if (kind == Kind::kGray16) return scaled(pattern == Pattern::kBlobs ? 2000 : 65535);
-  if (kind == Kind::kRgb) {
+  if (kind == Kind::kRgb || kind == Kind::kMaps) {
     const Picture green = MakePicture(pattern, size, Kind::kGray8, random);
     const Picture blue = MakePicture(pattern, size, Kind::kGray8, random);
     return Draw(size, [&](Point p) { return std::round(levels[p] * 255) * 65536 + green[p] * 256 + blue[p]; });
@@ -182,6 +182,12 @@ Value ToValue(const Picture& picture, Kind kind) {
     }
     return rgb;
   }
+  if (kind == Kind::kMaps) {
+    Maps maps;
+    for (int c = 0; c < 6; ++c)
+      maps.planes.push_back(ToPlane<uint8_t>(picture, [c](double color) { return ChannelOf(color, c % 3); }));
+    return maps;
+  }
   Mask mask(picture.size);
   for (const Point p : picture.Points()) {
     if (picture[p] != 0) mask.Set(p.x, p.y);
@@ -203,6 +209,11 @@ Picture ToPicture(const Value& value) {
       const Color color = rgb->At(p.x, p.y);
       return color[0] << 16 | color[1] << 8 | color[2];
     });
+  }
+  if (const auto* maps = std::get_if<Maps>(&value)) {  // one above the other
+    const int rows = maps->planes[0].height();
+    return Draw({maps->planes[0].width(), rows * static_cast<int>(maps->planes.size())},
+                [&](Point p) { return maps->planes[p.y / rows](p.x, p.y % rows); });
   }
   if (const auto* rings = std::get_if<Objects>(&value)) {  // a row for each pixel: x, y and the owner, from 1
     Picture list({3, 0});

@@ -10,7 +10,8 @@
 
 namespace slidemill::test {
 
-// A mask holds 0 and 1, labels hold 0 for the background, and a colour pixel is 0xRRGGBB.
+// A mask holds 0 and 1, labels hold 0 for the background, and a colour pixel is 0xRRGGBB. So is a pixel of six
+// maps, whose three of shape are those colours, and whose three of classes are the same again.
 struct Picture {
   Size size;
   std::vector<double> pixels;

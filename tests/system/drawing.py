@@ -9,6 +9,7 @@ import tifffile
 from PIL import Image
 
 STROMA, NUCLEUS, GLASS = (230, 172, 205), (76, 44, 128), (242, 242, 242)
+HEMATOXYLIN, DAB = np.array([0.650, 0.704, 0.286]), np.array([0.268, 0.570, 0.776])
 TILE = 240
 
 DISCS_PIPELINE = """\
@@ -29,6 +30,15 @@ outputs:
 
 def field(width, height, color=STROMA):
     return np.full((height, width, 3), color, np.uint8)
+
+
+def light(density):
+    return (255 * 10.0**-density).round().astype(np.uint8)
+
+
+def save(path, pixels):
+    Image.fromarray(pixels).save(path)
+    return path
 
 
 def add_disc(pixels, x, y, radius, color=NUCLEUS):

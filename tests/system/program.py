@@ -99,3 +99,7 @@ class Results:
 
 def run(pipeline, source, out, *flags, **options):
     return Results(Path(out), slidemill("run", pipeline, source, "-o", out, *flags, **options).stderr)
+
+
+def evaluate(*arguments, expect=0):
+    return json.loads(slidemill("evaluate", *arguments, "--json", expect=expect).stdout)

@@ -1,38 +1,18 @@
-"""`nuclei`, `nuclei-net` and `ihc`, the stains of a slide, and `evaluate`."""
+"""`nuclei`, `nuclei-net` and `ihc`, and the stains of a slide."""
 
 import json
-import struct
-import subprocess
-import sys
-import zlib
 
 import drawing
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
-from program import EVERYTHING, ROOT, mpirun, read_csv, run, slidemill
+from drawing import DAB, HEMATOXYLIN, light, save
+from program import EVERYTHING, mpirun, read_csv, run
 from scipy import ndimage
-
-HEMATOXYLIN, DAB = np.array([0.650, 0.704, 0.286]), np.array([0.268, 0.570, 0.776])
-MODEL = (ROOT / "models/monuseg.model").read_bytes()
-
-
-def save(path, pixels):
-    Image.fromarray(pixels).save(path)
-    return path
-
-
-def light(density):
-    return (255 * 10.0**-density).round().astype(np.uint8)
 
 
 def summary_of(results):
     return json.loads(results.file("summary.json").read_text())
-
-
-def evaluate(*arguments, expect=0):
-    return json.loads(slidemill("evaluate", *arguments, "--json", expect=expect).stdout)
 
 
 @pytest.mark.parametrize("pipeline", ["nuclei", "nuclei-net", "ihc"])
@@ -48,7 +28,7 @@ def test_the_same_bytes_for_any_tiling_rank_count_and_device(pipeline, tmp_path)
         )
 
 
-@pytest.mark.parametrize("pipeline", ["nuclei", "nuclei-net", "ihc"])
+@pytest.mark.parametrize("pipeline", ["nuclei", "nuclei-net", "ihc", "cells", "cells-ihc"])
 def test_glass_and_one_colour_hold_no_objects(pipeline, tmp_path):
     (tmp_path / "in").mkdir()
     for color in (drawing.GLASS, drawing.STROMA, drawing.NUCLEUS, (0, 0, 0), (255, 255, 255), (200, 30, 40)):
@@ -111,72 +91,15 @@ def test_without_stains_to_measure_the_image_stays_as_it_is(color, warning, tmp_
     assert (tifffile.imread(results.file("image.tif")) == color).all()
 
 
-def sealed(body):
-    return body + struct.pack("<I", zlib.crc32(body))
-
-
-@pytest.mark.parametrize(
-    ("contents", "reason"),
-    [
-        (b"", "not a model file"),
-        (MODEL[:5000], "damaged or cut short"),
-        (MODEL[:999] + bytes([MODEL[999] ^ 1]) + MODEL[1000:], "damaged or cut short"),
-        (sealed(MODEL[:8] + struct.pack("<I", 2) + MODEL[12:-4]), "format version 2"),
-        (sealed(MODEL[:20] + struct.pack("<i", 7) + MODEL[24:-4]), "layer 1 reads a layer that does not come before"),
-        (sealed(MODEL[:-9]), "ends before its last layer"),
-    ],
-    ids=range(6),
-)
-def test_a_bad_model_is_refused(contents, reason, tmp_path):
-    (tmp_path / "bad.model").write_bytes(contents)
-    log = run("nuclei-net", "none.svs", tmp_path / "out", "--set", "maps.model=bad.model", cwd=tmp_path, expect=2).log
-    assert "bad.model cannot be used" in log
-    assert reason in log
-
-
-def test_a_model_is_found_beside_its_pipeline_and_known_by_its_contents(tmp_path):
-    slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(200, 200, seed=5))
-    (tmp_path / "Mine.model").write_bytes(MODEL)
-    (tmp_path / "p.yaml").write_text(
-        slidemill("pipelines", "nuclei-net").stdout.replace("model: monuseg", "model: Mine.model")
-    )
-    assert (
-        run(tmp_path / "p.yaml", slide, tmp_path / "out").data()
-        == run("nuclei-net", slide, tmp_path / "built-in").data()
-    )
-    (tmp_path / "Mine.model").write_bytes(sealed(MODEL[:-5] + bytes([MODEL[-5] ^ 1])))
-    assert "different pipeline" in run(tmp_path / "p.yaml", slide, tmp_path / "out", expect=2).log
-
-
-def test_evaluate_by_arithmetic(discs_yaml, tmp_path):
-    pixels, truth = drawing.field(100, 60), np.zeros((60, 100), np.uint32)
-    pixels[10:20, 10:20] = pixels[10:20, 40:50] = pixels[40:44, 80:90] = drawing.NUCLEUS
-    truth[10:20, 12:20], truth[10:20, 47:57], truth[40:45, 10:20] = 70000, 5, 9
-    save(tmp_path / "a.png", pixels)
-    tifffile.imwrite(tmp_path / "a.tif", truth, tile=(16, 16))
-    tifffile.imwrite(tmp_path / "small.tif", truth[1:])
-    (tmp_path / "m.csv").write_text("id,path,mpp,labels\na,a.png,0.5,a.tif\nb,a.png,0.5,small.tif\nc,a.png,0.5,a.png\n")
-    report = evaluate(discs_yaml, tmp_path / "m.csv", expect=1)
-    good, small, colored = report["images"]
-    assert good == pytest.approx(
-        {"id": "a", "aji": 110 / (100 + 170 + 50 + 40), "dice": 220 / 470, "f1": 1 / 3, "pq": 0.8 / 3}
-    )
-    assert "has 100 x 59 pixels, but the image has 100 x 60" in small["error"]
-    assert "labels need one channel" in colored["error"]
-    assert report["mean"]["aji"] == pytest.approx(good["aji"] / 3)
-    assert "names no label image" in slidemill("evaluate", discs_yaml, tmp_path / "a.png", expect=2).stderr
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize(("pipeline", "least"), [("nuclei", 0.47), ("nuclei-net", 0.62)])
-def test_accuracy_on_the_labelled_fields(pipeline, least, shared, tmp_path):
-    folder = shared / "data/nuclei"
-    report = evaluate(pipeline, folder / "manifest.csv", "-o", tmp_path)
-    assert report["mean"]["aji"] >= least
-    for image, row in list(zip(report["images"], read_csv(folder / "manifest.csv")))[::12]:
-        found = tifffile.imread(tmp_path / row["id"] / "labels.tif")
-        factor = round(0.5 / float(row["mpp"]))
-        tifffile.imwrite(tmp_path / "fine.tif", found.repeat(factor, 0).repeat(factor, 1))
-        command = [sys.executable, "-B", shared / "tools/score.py", folder / row["labels"], tmp_path / "fine.tif"]
-        ours = "  ".join(f"{name} {image[name]:.4f}" for name in ("aji", "dice", "f1", "pq"))
-        assert subprocess.check_output(command, text=True).strip() == ours
+@pytest.mark.parametrize("counterstain", [0.2, 0.5, 1.0])
+@pytest.mark.parametrize("positives", [0, 24, 42])
+def test_ihc_finds_both_classes_under_any_counterstain_and_on_grey_glass(counterstain, positives, tmp_path):
+    density = np.full((360, 480, 3), 0.15 * counterstain * HEMATOXYLIN)
+    density[:, :10] = 0
+    for i in range(48):
+        dab = 2.5 if i < positives else 0.1
+        drawing.add_disc(density, 30 + 60 * (i % 8), 30 + 60 * (i // 8), 9, counterstain * HEMATOXYLIN + dab * DAB)
+    glass = np.array([215, 210, 195])
+    results = run("ihc", save(tmp_path / "a.png", light(density - np.log10(glass / 255))), tmp_path / "out", "--mpp", 0.5)
+    assert (results.row["objects"], float(results.row["positive_share"])) == ("48", positives / 48)
+    assert [summary_of(results)["surveyed"][f"dab.glass_{part}"] for part in ("red", "green", "blue")] == list(glass)

@@ -70,6 +70,18 @@ def test_the_pages_of_one_slide(tmp_path):
 
 
 @pytest.mark.heavy
+def test_the_report_counts_types_and_draws_cut_offs(tmp_path):
+    slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(200, 160, seed=2))
+    run("cells", slide, tmp_path / "types")
+    assert "count_lymphoid" in part(browse(tmp_path / "types/report.html"), "table")
+    for flags, lines, legend in [((), 3, "3+ from 0.6"), (("--set", "grade.positive=0.15"), 1, "positive from 0.15")]:
+        run("cells-ihc", slide, tmp_path / str(lines), *flags)
+        shown = part(browse(tmp_path / f"{lines}/report.html"), "distributions")
+        assert shown.count('class="cut-off"') == lines
+        assert legend in shown
+
+
+@pytest.mark.heavy
 def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     usual, sparse = drawing.discs(120, 120), drawing.field(120, 120)
     sparse[:60, :60] = usual[:60, :60]
@@ -80,7 +92,7 @@ def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", "--mpp", 0.5, "--write", "table", expect=1)
     report = tmp_path / "out/report.html"
     shown = browse(report)
-    assert re.findall("<h2>(.*?)</h2>", shown)[0] == "Failures (1)"
+    assert re.findall(r'(?<!hidden="">)<h2>(.*?)</h2>', shown)[0] == "Failures (1)"
     assert names_in(shown, "failures") == [MARKUP]
     assert names_in(shown, "oddities") == ["odd"]
     assert names_in(shown, "table") == names_in(shown, "thumbnails") == [f"s{i}" for i in range(49)]

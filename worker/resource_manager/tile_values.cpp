@@ -28,7 +28,7 @@ TileValues::TileValues(TileWork work, const Accelerators& accelerators)
       copies_(host_.size(), std::vector<DeviceValue>(accelerators.size() + 1)),
       residences_(host_.size()) {
   for (int step = 0; step < RecordStep(); ++step) {
-    residences_[step].bytes = 1e6 * megapixels() * BytesPerPixel(plan().steps[step].type.kind);
+    residences_[step].bytes = 1e6 * megapixels() * BytesPerPixel(plan().steps[step].type);
   }
 }
 

@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "core/drawn_tissue.h"
 #include "core/text.h"
-#include "ops/network/model_file.h"
 
 namespace slidemill {
 namespace {
@@ -23,6 +22,7 @@ stages:
       - {op: optical_density, in: slide, red: 1, out: density}
       - {op: mix, in: [density, hematoxylin]}
       - {op: channel_ratio, in: slide, numerator: blue, denominator: red, above: 1.2, out: blue}
+      - {op: rescale_by, in: [density, blue], low: 0, high: 1}
       - {op: grayscale, in: slide, out: gray}
       - {op: channel, in: slide, channel: red}
       - {op: invert, out: dark}
@@ -57,12 +57,10 @@ stages:
       - {op: wavelet_energy, in: [nuclei, gray]}
       - {op: ring, in: nuclei}
       - {op: classify, in: [nuclei, hematoxylin]}
+      - {op: network, in: slide, model: cells, out: maps}
+      - {op: cell_type, in: [nuclei, maps]}
+outputs: {objects: nuclei}
 )";
-
-std::string EveryOperation() {
-  return fmt::format("{}{}outputs: {{objects: nuclei}}", kEveryOperation,
-                     BuiltInModel().empty() ? "" : "      - {op: network, in: slide}\n");
-}
 
 // The first run fills pools and caches.
 constexpr int kRuns = 3;
@@ -89,7 +87,7 @@ void TimeCopies(Device& device, const Value& tile, double bytes, Profile& profil
 
 Trial TryDevice(Device& device, int side) {
   const Size size{side, side};
-  const Plan plan = MakePlan(LoadPipeline({"calibration", EveryOperation()}), {size, 1, 0.5});
+  const Plan plan = MakePlan(LoadPipeline({"calibration", kEveryOperation}), {size, 1, 0.5});
   const TissueMask tissue = TissueMask::Everywhere(size);
   const Frame frame = plan.FrameAround(Rect::Of(size), tissue);
   const double megapixels = static_cast<double>(size.Area()) / 1e6;
