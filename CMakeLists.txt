@@ -27,8 +27,8 @@ slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
 slidemill_library(ops PUBLIC kernels_gpu PRIVATE PkgConfig::deflate)
 slidemill_library(scheduler PUBLIC core)
 slidemill_library(slide PUBLIC kernels_cpu
-                  PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::png openslide pugixml::pugixml
-                          nlohmann_json::nlohmann_json)
+                  PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::jpeg2000 PkgConfig::png PkgConfig::exif PkgConfig::zip
+                          openslide pugixml::pugixml nlohmann_json::nlohmann_json)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
 slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json
                   PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg PkgConfig::png)

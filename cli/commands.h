@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/geometry.h"
+#include "manager/cohort.h"
 
 namespace slidemill {
 
@@ -29,7 +30,7 @@ struct RunOptions {
   std::optional<std::string> trace;
   std::optional<std::string> roi;
   std::optional<std::string> labels;
-  std::optional<double> mpp;
+  ListingOptions listing;
   std::optional<int> tile_size;
   std::optional<int> jpeg_quality;  // zero for Deflate
   std::optional<int> threads;
@@ -48,7 +49,7 @@ struct ClassOptions {
 
 int RunCommand(const RunOptions& options);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
-int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json);
+int InspectCommand(const std::vector<std::string>& inputs, const ListingOptions& listing, bool as_json);
 int PreviewCommand(const RunOptions& options, const Rect& wanted);
 int EvaluateCommand(RunOptions options, const ClassOptions& classes, bool as_json);
 int StatusCommand(const std::string& out);

@@ -75,9 +75,10 @@ class Scorer {
     if (!row.HasResults()) throw SlideError("{}", row.message);
     const auto figure = [&](std::string_view name) { return row.figures[IndexOfFigure(name)].value_or(kTypicalMpp); };
     const Size size{static_cast<int>(figure("width")), static_cast<int>(figure("height"))};
-    std::optional<LabelPlane> outlines = truth.ReadOutlines(size);
-    const std::optional<LabelPlane> ignored = truth.ReadIgnored(size);
-    LabelPlane found = LabelsAtLevel0(ReadWholeLabelFile(folder.DataFile(Output::kLabels)), size,
+    const Scale scale{size, 1, row.figures[IndexOfFigure("mpp")]};
+    std::optional<LabelPlane> outlines = truth.ReadOutlines(scale);
+    const std::optional<LabelPlane> ignored = truth.ReadIgnored(scale);
+    LabelPlane found = LabelsAtLevel0(ReadWhole(*OpenLabelFile(folder.DataFile(Output::kLabels))), size,
                                       figure("analysis_mpp") / figure("mpp"));
     if (truth.HasMarks()) {
       ObjectsById objects = ReadObjects(folder.DataFile(Output::kTable), class_column_);
@@ -213,7 +214,7 @@ void PrintScores(const Json& report) {
 }  // namespace
 
 int EvaluateCommand(RunOptions options, const ClassOptions& classes, bool as_json) {
-  const Cohort cohort = ListCohort(options.inputs, options.mpp);
+  const Cohort cohort = ListCohort(options.inputs, options.listing);
   std::vector<Truth> truths;
   for (size_t i = 0; i < cohort.slides.size(); ++i) truths.emplace_back(cohort, i, options.inputs[0], classes.column);
   const Column column = ClassColumnOf(LoadPipeline(SourceOf(options)));

@@ -63,7 +63,7 @@ PipelineSource SourceOf(const RunOptions& options) {
 
 Cohort CohortOf(const RunOptions& options, const Pipeline& pipeline, MemoryLimit memory) {
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
-  Cohort cohort = ListCohort(options.inputs, options.mpp);
+  Cohort cohort = ListCohort(options.inputs, options.listing);
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseLabels(options.labels, pipeline, cohort);

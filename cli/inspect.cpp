@@ -13,11 +13,26 @@ namespace {
 // Opening a file is mostly waiting, on a cluster's file system above all.
 constexpr int kFilesAtOnce = 8;
 
+Json ListSeries(const SlideInfo& info) {
+  constexpr std::array kKinds{"scan", "reduction", "label, macro or overview", "in another file"};
+  Json list = Json::array();
+  for (int i = 0; i < std::ssize(info.series); ++i) {
+    const auto& [name, size, kind] = info.series[i];
+    list.push_back({{"series", i},
+                    {"name", name},
+                    {"width", size.width},
+                    {"height", size.height},
+                    {"kind", kKinds.at(static_cast<size_t>(kind))},
+                    {"read", i == info.series_read}});
+  }
+  return list;
+}
+
 Json Inspect(const SlideInput& input) {
   Json row{{"id", input.id}, {"path", input.path}, {"opens", false}};
   for (const char* key : {"format", "codec", "width", "height", "levels", "mpp", "mpp_source"}) row[key] = nullptr;
   try {
-    const std::unique_ptr<Slide> slide = OpenSlideFile(input.file);
+    const std::unique_ptr<Slide> slide = OpenSlideFile(input.file, input.series);
     const SlideInfo& info = slide->info();
     const Calibration calibration = Calibrate(info, input.mpp);
     std::vector<std::string> notes{info.truncation, calibration.mpp ? calibration.warning : calibration.lack};
@@ -32,6 +47,7 @@ Json Inspect(const SlideInput& input) {
                 {"mpp", calibration.mpp},
                 {"message", Join(notes, "; ")}});
     if (calibration.mpp) row["mpp_source"] = calibration.source;
+    if (!info.series.empty()) row["series"] = ListSeries(info);
   } catch (const SlideError& error) {
     row["message"] = error.what();
   }
@@ -55,13 +71,20 @@ void PrintTable(const std::vector<Json>& rows) {
     const size_t width = std::ranges::max(cells, {}, &std::string::size).size();
     for (size_t i = 0; i < lines.size(); ++i) lines[i] += fmt::format("{:<{}}  ", cells[i], width);
   }
-  for (const std::string& line : lines) fmt::print("{}\n", Trim(line));
+  fmt::print("{}\n", Trim(lines[0]));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    fmt::print("{}\n", Trim(lines[i + 1]));
+    for (const Json& one : rows[i].value("series", Json::array())) {
+      fmt::print("  series {}: {} x {}, {}, named {}{}\n", Cell(one["series"]), Cell(one["width"]), Cell(one["height"]),
+                 Cell(one["kind"]), Trim(Dump(one["name"])), one["read"] == true ? " (read)" : "");
+    }
+  }
 }
 
 }  // namespace
 
-int InspectCommand(const std::vector<std::string>& inputs, std::optional<double> mpp, bool as_json) {
-  const Cohort cohort = ListCohort(inputs, mpp);
+int InspectCommand(const std::vector<std::string>& inputs, const ListingOptions& listing, bool as_json) {
+  const Cohort cohort = ListCohort(inputs, listing);
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   std::vector<Json> rows(cohort.slides.size());
   const std::atomic<int> others = kFilesAtOnce - 1;

@@ -83,10 +83,19 @@ CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, const
   return app.add_subcommand(name, summary)->footer("\nExamples:\n  " + Join(examples, "\n  "));
 }
 
-void AddMpp(CLI::App& command, std::optional<double>& mpp) {
-  AddParsed(command, "--mpp", mpp, "Microns per pixel of level 0, in place of the file's. A manifest's mpp comes first",
+void AddReadingOptions(CLI::App& command, ListingOptions& listing) {
+  AddParsed(command, "--mpp", listing.mpp,
+            "Microns per pixel of level 0, in place of the file's. A manifest's mpp comes first",
             "microns per pixel, such as 0.25", ParseMpp)
       ->type_name("X");
+  AddParsed(command, "--series", listing.series,
+            "Which image of a file that holds several, from 0. Default: the scan. A manifest's series comes first",
+            "a whole number from 0", WholeNumberBetween(0, 1 << 24))
+      ->type_name("N");
+}
+
+void AddRecursive(CLI::App& command, ListingOptions& listing) {
+  command.add_flag("--recursive", listing.is_recursive, "Searches the subfolders of a folder too");
 }
 
 void AddDevices(CLI::App& command, std::vector<std::string>& devices) {
@@ -118,12 +127,13 @@ void AddRunFiles(CLI::App& run, RunOptions& options) {
   run.add_option("-o,--out", options.out, "The output folder. A job that it holds is resumed")
       ->required()
       ->type_name("OUT");
+  AddRecursive(run, options.listing);
   run.add_option("--write", options.write,
                  "Any of table, geojson, labels, image. Default: table,geojson for objects, and image for an image")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
-  run.add_option("--roi", options.roi, "GeoJSON, as QuPath exports it. Only the objects in its polygons are kept")
+  run.add_option("--roi", options.roi, "Regions from QuPath, ASAP or ImageScope. Only the objects in them are kept")
       ->type_name("FILE");
   AddParsed(run, "--image-compression", options.jpeg_quality,
             "Of image.tif. Default: deflate, which is lossless. Q is 85 by default",
@@ -139,8 +149,9 @@ void AddAnalysisOptions(CLI::App& command, RunOptions& options) {
           "Overrides a top-level key, or STEP.parameter, where STEP is a step's `out`")
       ->trigger_on_parse()
       ->type_name("KEY=VALUE");
-  AddMpp(command, options.mpp);
-  command.add_option("--labels", options.labels, "A label image in TIFF or PNG, which the pipeline sees as `labels`")
+  AddReadingOptions(command, options.listing);
+  command
+      .add_option("--labels", options.labels, "A label image in TIFF, PNG or .npy, which the pipeline sees as `labels`")
       ->type_name("FILE");
   command.add_flag("--skip-damaged", options.skip_damaged,
                    "Treats undecodable tiles as missing; the slide ends as partial");
@@ -261,7 +272,8 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
       ->required()
       ->type_name("");
   inspect->add_flag("--json", for_machines, "Prints JSON");
-  AddMpp(*inspect, options.mpp);
+  AddReadingOptions(*inspect, options.listing);
+  AddRecursive(*inspect, options.listing);
   CLI::App* status =
       AddCommand(app, "status", "Shows the progress of a running or stopped job", {"slidemill status out"});
   status->add_option("OUT", folder, "The job's output folder")->required()->type_name("");
@@ -310,7 +322,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   if (&command == preview) return PreviewCommand(options, *region);
   if (&command == columns) return ColumnsCommand(options);
   if (&command == schema) return SchemaCommand();
-  if (&command == inspect) return InspectCommand(options.inputs, options.mpp, for_machines);
+  if (&command == inspect) return InspectCommand(options.inputs, options.listing, for_machines);
   if (&command == devices) return DevicesCommand();
   if (&command == calibrate) return CalibrateCommand(options.devices, options.tile_size);
   if (&command == status) return StatusCommand(folder);

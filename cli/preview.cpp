@@ -98,7 +98,7 @@ int PreviewCommand(const RunOptions& options, const Rect& wanted) try {
 
   Damage damage;
   const auto read = [&](double reduction, const Rect& area) {
-    return ReadResampled(*files.slide, reduction, area, options.skip_damaged ? &damage : nullptr);
+    return ReadResampled(files.PixelsFor(survey), reduction, area, options.skip_damaged ? &damage : nullptr);
   };
   const std::vector<Value> values = ComputeEveryStep(plan, frame, read(factor, frame.window));
   const bool shows_level0 = region.size().Longest() <= kLargestView;

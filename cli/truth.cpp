@@ -4,8 +4,12 @@
 
 #include "core/encoding.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "manager/manifest.h"
+#include "results/accuracy.h"
+#include "worker/imported_labels.h"
+#include "worker/label_fit.h"
 
 namespace slidemill {
 namespace {
@@ -45,14 +49,11 @@ class Table {
   Manifest table_;
 };
 
-std::optional<LabelPlane> ReadImageOf(const std::string& path, Size size) {
-  if (path.empty()) return std::nullopt;
-  LabelPlane image = ReadWholeLabelFile(path);
-  if (image.size() != size) {
-    throw SlideError("{} has {} x {} pixels, but the image has {} x {}", path, image.width(), image.height(),
-                     size.width, size.height);
-  }
-  return image;
+LabelPlane AtLevel0(const LabelFile& file, const std::string& path, const Scale& scale) try {
+  const double factor = FitLabels(file, scale.level0, scale.level0_mpp).factor;
+  return factor == 1 ? ReadWhole(file) : LabelsAtLevel0(ReadWhole(file), scale.level0, factor);
+} catch (const SlideError& error) {
+  throw SlideError("{}: {}", path, error.what());
 }
 
 }  // namespace
@@ -95,8 +96,19 @@ bool Truth::HasClass(const std::string& lowercase_name) const {
                              [&](const ClassedPoint& mark) { return Lowercase(mark.class_name) == lowercase_name; });
 }
 
-std::optional<LabelPlane> Truth::ReadOutlines(Size size) const { return ReadImageOf(labels_, size); }
-std::optional<LabelPlane> Truth::ReadIgnored(Size size) const { return ReadImageOf(ignore_, size); }
+// With a table of classes, the labels' numbers must stay.
+std::optional<LabelPlane> Truth::ReadOutlines(const Scale& scale) const {
+  if (labels_.empty()) return std::nullopt;
+  std::unique_ptr<LabelFile> file = OpenLabelFile(labels_);
+  if (!file->warning().empty()) log::Warning("{}: {}", labels_, file->warning());
+  if (classes_.empty() && TakeCensus(*file, INT32_MAX, {}).may_be_binary) file = SplitIntoPieces(*file, {});
+  return AtLevel0(*file, labels_, scale);
+}
+
+std::optional<LabelPlane> Truth::ReadIgnored(const Scale& scale) const {
+  if (ignore_.empty()) return std::nullopt;
+  return AtLevel0(*OpenLabelFile(ignore_), ignore_, scale);
+}
 
 std::vector<ClassedPoint> Truth::Marks(const LabelPlane* outlines) const {
   std::map<uint32_t, PixelSums> sums;

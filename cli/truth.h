@@ -18,8 +18,8 @@ class Truth {
   bool HasClass(const std::string& lowercase_name) const;
 
   // These throw SlideError, also if an image has another size.
-  std::optional<LabelPlane> ReadOutlines(Size size) const;
-  std::optional<LabelPlane> ReadIgnored(Size size) const;
+  std::optional<LabelPlane> ReadOutlines(const Scale& scale) const;
+  std::optional<LabelPlane> ReadIgnored(const Scale& scale) const;
 
   // A nucleus that has only an id lies at its outline's centroid, and is left out if there is no such outline.
   std::vector<ClassedPoint> Marks(const LabelPlane* outlines) const;

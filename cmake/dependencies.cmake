@@ -15,15 +15,25 @@ find_package(yaml-cpp REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
+pkg_check_modules(jpeg2000 REQUIRED IMPORTED_TARGET libopenjp2>=2.5)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET minizip zlib)
 
 # Only OpenSlide's own header and library are taken from the prefix. What they need is found there at run time.
 set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
 find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/include PATH_SUFFIXES openslide REQUIRED NO_CACHE)
+
+# Without a prefix, the library that scripts/openslide.sh has fetched comes before the system's, whose header serves it.
+set(fetched_openslide ${PROJECT_SOURCE_DIR}/build/openslide)
+if(NOT SLIDEMILL_OPENSLIDE_PREFIX AND EXISTS ${fetched_openslide}/lib/libopenslide.so.1)
+  set(openslide_library ${fetched_openslide}/lib/libopenslide.so.1)
+  set(brings_openslide ON)
+endif()
 find_library(openslide_library openslide HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/lib REQUIRED NO_CACHE)
 add_library(openslide INTERFACE)
 target_include_directories(openslide SYSTEM INTERFACE ${openslide_headers})

@@ -2,6 +2,11 @@
 include(GNUInstallDirs)
 set_target_properties(slidemill PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # for libraries from modules or conda
 install(TARGETS slidemill)
+if(brings_openslide)
+  set_target_properties(slidemill PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/slidemill")
+  install(FILES ${openslide_library} DESTINATION lib/slidemill)
+  install(DIRECTORY ${fetched_openslide}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/openslide)
+endif()
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES README.md LICENSE TYPE DOC)

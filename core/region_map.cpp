@@ -1,27 +1,44 @@
 #include "core/region_map.h"
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace slidemill {
 
 RegionMap::RegionMap(const std::vector<Region>& regions, Size slide) : slide_(slide) {
+  std::vector<int> order(regions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](int region) { return regions[region].is_ignored; });
+  Index(regions, order);
+  const std::vector<int> nested = InnerFirst(regions, order);
+  has_nesting_ = nested != order;
+  if (has_nesting_) Index(regions, nested);
+}
+
+void RegionMap::Index(const std::vector<Region>& regions, const std::vector<int>& order) {
+  owners_.clear();
+  bands_.clear();
+  parts_.clear();
   std::vector<Edge> edges;
-  for (const Region& region : regions) {
-    for (const Region::Polygon& polygon : region.polygons) {
-      for (const Region::Ring& ring : polygon) {
-        for (size_t i = 0; i < ring.size(); ++i) {
-          const auto [top, bottom] = std::ranges::minmax(ring[i], ring[(i + 1) % ring.size()], {}, &Level0Position::y);
-          if (bottom.y >= 0 && top.y <= slide.height)
-            edges.push_back({top, bottom, static_cast<int>(region_of_.size())});
-        }
-      }
-      region_of_.push_back(static_cast<int>(&region - regions.data()));
-    }
+  for (const int index : order) {
+    const Region& region = regions[index];
+    for (const Region::Polygon& polygon : region.cut_outs) AddEdges(polygon, {index, true, region.is_ignored}, edges);
+    for (const Region::Polygon& polygon : region.polygons) AddEdges(polygon, {index, false, region.is_ignored}, edges);
   }
   std::ranges::sort(edges, {}, [](const Edge& edge) { return std::pair(edge.polygon, edge.Left()); });
   SortIntoBands(edges);
   for (const std::vector<Edge>& band : bands_) parts_.push_back(PartsOf(band));
+}
+
+void RegionMap::AddEdges(const Region::Polygon& polygon, Owner owner, std::vector<Edge>& edges) {
+  for (const Region::Ring& ring : polygon) {
+    for (size_t i = 0; i < ring.size(); ++i) {
+      const auto [top, bottom] = std::ranges::minmax(ring[i], ring[(i + 1) % ring.size()], {}, &Level0Position::y);
+      if (bottom.y >= 0 && top.y <= slide_.height) edges.push_back({top, bottom, static_cast<int>(owners_.size())});
+    }
+  }
+  owners_.push_back(owner);
 }
 
 // A part is a pixel wider than its edges on each side, which is more than any rounding along them.
@@ -46,18 +63,18 @@ double RegionMap::MakeTree(std::span<Part> parts) {
   return parts[middle].rightmost_below;
 }
 
-void RegionMap::FindPolygon(Level0Position point, const std::vector<Edge>& band, std::span<const Part> parts,
-                            int& first) {
+void RegionMap::FindPolygons(Level0Position point, const std::vector<Edge>& band, std::span<const Part> parts,
+                             std::vector<int>& found) {
   const size_t middle = parts.size() / 2;
   if (parts.empty() || parts[middle].rightmost_below < point.x) return;
   const Part& part = parts[middle];
-  FindPolygon(point, band, parts.first(middle), first);
+  FindPolygons(point, band, parts.first(middle), found);
   if (point.x < part.left) return;
-  FindPolygon(point, band, parts.subspan(middle + 1), first);
-  if (point.x > part.right || band[part.first_edge].polygon > first) return;
+  FindPolygons(point, band, parts.subspan(middle + 1), found);
+  if (point.x > part.right) return;
   const auto is_to_the_left = [&](const Edge& edge) { return edge.Spans(point.y) && edge.XAt(point.y) <= point.x; };
   if (std::count_if(band.begin() + part.first_edge, band.begin() + part.last_edge, is_to_the_left) % 2 == 1) {
-    first = band[part.first_edge].polygon;
+    found.push_back(band[part.first_edge].polygon);
   }
 }
 
@@ -77,24 +94,42 @@ int RegionMap::BandAt(double y) const {
   return static_cast<int>(std::clamp<double>(y, 0, slide_.height) / band_height_);
 }
 
-std::optional<int> RegionMap::RegionAt(Level0Position point) const {
+std::vector<int> RegionMap::PolygonsAt(Level0Position point) const {
   const int band = BandAt(point.y);
-  int first = INT32_MAX;
-  FindPolygon(point, bands_[band], parts_[band], first);
-  return first != INT32_MAX ? std::optional(region_of_[first]) : std::nullopt;
+  std::vector<int> polygons;
+  FindPolygons(point, bands_[band], parts_[band], polygons);
+  std::ranges::sort(polygons);
+  return polygons;
 }
 
-std::vector<RegionMap::Stretch> RegionMap::StretchesAt(double y) const {
+std::vector<std::pair<double, int>> RegionMap::CrossingsAt(double y) const {
   std::vector<std::pair<double, int>> crossings;
   for (const Edge& edge : bands_[BandAt(y)]) {
     if (edge.Spans(y)) crossings.emplace_back(std::clamp<double>(edge.XAt(y), 0, slide_.width), edge.polygon);
   }
   std::ranges::sort(crossings);
+  return crossings;
+}
+
+template <class Polygons>
+std::optional<int> RegionMap::WinnerAmong(const Polygons& polygons) const {
+  int cut_region = -1;
+  for (const int polygon : polygons) {
+    const Owner& owner = owners_[polygon];
+    if (owner.is_cut_out) cut_region = owner.region;
+    if (owner.region != cut_region) return owner.is_ignored ? std::nullopt : std::optional(owner.region);
+  }
+  return std::nullopt;
+}
+
+std::optional<int> RegionMap::RegionAt(Level0Position point) const { return WinnerAmong(PolygonsAt(point)); }
+
+std::vector<RegionMap::Stretch> RegionMap::StretchesAt(double y) const {
   std::vector<Stretch> stretches;
   std::set<int> inside;
   double before = 0;
-  for (const auto& [x, polygon] : crossings) {
-    if (!inside.empty() && x > before) stretches.push_back({before, x, region_of_[*inside.begin()]});
+  for (const auto& [x, polygon] : CrossingsAt(y)) {
+    if (const auto region = WinnerAmong(inside); region && x > before) stretches.push_back({before, x, *region});
     if (inside.erase(polygon) == 0) inside.insert(polygon);
     before = x;
   }
@@ -137,7 +172,7 @@ std::optional<RegionMap::Crossing> RegionMap::FindCrossing() const {
         if (!parts(*a, *b) || !parts(*b, *a)) continue;
         const double share = a->SideOf(b->top) / (a->SideOf(b->top) - a->SideOf(b->bottom));
         return Crossing{{std::lerp(b->top.x, b->bottom.x, share), std::lerp(b->top.y, b->bottom.y, share)},
-                        region_of_[a->polygon]};
+                        owners_[a->polygon].region};
       }
     }
   }

@@ -1,6 +1,7 @@
 // The regions that a user has drawn on a slide, indexed by row. Everything is in level-0 pixels.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,17 +18,21 @@ struct Region {
   std::string name;
   std::string class_name;
   std::vector<Polygon> polygons;
+  std::vector<Polygon> cut_outs;  // which are no part of it, wherever they lie
+  bool is_ignored = false;        // then what it holds is in no region
 };
 
 template <class SomeRegion, class Visit>
 void ForEachCorner(SomeRegion& region, const Visit& visit) {
-  for (auto& polygon : region.polygons) {
-    for (auto& ring : polygon) std::ranges::for_each(ring, visit);
+  for (auto* polygons : {&region.polygons, &region.cut_outs}) {
+    for (auto& polygon : *polygons) {
+      for (auto& ring : polygon) std::ranges::for_each(ring, visit);
+    }
   }
 }
 
-// A point on a left or top edge is inside, and one on a right or bottom edge is not. Where regions overlap, the first
-// wins.
+// A point on a left or top edge is inside, and one on a right or bottom edge is not. Where regions overlap, an
+// ignored one wins, or else the first. But a region that lies wholly inside another takes that one's place.
 class RegionMap {
  public:
   // The part x0 <= x < x1 of a horizontal line.
@@ -50,8 +55,17 @@ class RegionMap {
   Rect BoundsWithin(const Rect& area) const;
   // Where two edges of one polygon cross, if any do. Touching is no crossing.
   std::optional<Crossing> FindCrossing() const;
+  // Whether some region has won over an earlier one by lying inside it.
+  bool has_nesting() const { return has_nesting_; }
 
  private:
+  // Of a polygon. Polygons are numbered in the order in which they win, and a region's cut-outs come first.
+  struct Owner {
+    int region;
+    bool is_cut_out;
+    bool is_ignored;
+  };
+
   struct Edge {
     Level0Position top;
     Level0Position bottom;
@@ -79,13 +93,27 @@ class RegionMap {
 
   static std::vector<Part> PartsOf(const std::vector<Edge>& band);
   static double MakeTree(std::span<Part> parts);
-  // Lowers `first` to the earliest of those polygons that hold the point.
-  static void FindPolygon(Level0Position point, const std::vector<Edge>& band, std::span<const Part> parts, int& first);
+  // Appends those polygons that hold the point.
+  static void FindPolygons(Level0Position point, const std::vector<Edge>& band, std::span<const Part> parts,
+                           std::vector<int>& found);
+  void Index(const std::vector<Region>& regions, const std::vector<int>& order);
+  void AddEdges(const Region::Polygon& polygon, Owner owner, std::vector<Edge>& edges);
   void SortIntoBands(const std::vector<Edge>& edges);
   int BandAt(double y) const;
+  std::vector<int> PolygonsAt(Level0Position point) const;  // in order
+  // From left to right, each with its polygon.
+  std::vector<std::pair<double, int>> CrossingsAt(double y) const;
+  // `polygons` are all that hold some point, in order.
+  template <class Polygons>
+  std::optional<int> WinnerAmong(const Polygons& polygons) const;
+
+  // These are in region_nesting.cpp.
+  std::map<int, std::vector<Stretch>> StretchesByRegion(double y) const;
+  std::vector<int> InnerFirst(const std::vector<Region>& regions, std::vector<int> order) const;
 
   Size slide_;
-  std::vector<int> region_of_;  // by polygon
+  std::vector<Owner> owners_;  // by polygon
+  bool has_nesting_ = false;
   double band_height_ = 1;
   std::vector<std::vector<Edge>> bands_;  // the edges that touch each, by polygon and then from the left
   std::vector<std::vector<Part>> parts_;  // by band

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 
 #include "core/encoding.h"
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "manager/folder_search.h"
 #include "manager/manifest.h"
 #include "results/outputs.h"
 
@@ -17,17 +17,6 @@ namespace {
 
 constexpr size_t kLargestManifest = 64 << 20;
 constexpr size_t kLongestId = 200;  // bytes
-
-bool HasExtension(const Path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::count(extensions, Lowercase(path.extension().string())) > 0;
-}
-
-// Formats that we cannot read are here too, so that they get a row and a reason rather than being passed over.
-bool LooksLikeSlide(const Path& path) {
-  return HasExtension(
-      path, {".svs", ".tif", ".tiff",    ".btf", ".tf2", ".tf8", ".qptiff", ".ndpi", ".mrxs", ".scn",    ".vms",
-             ".vmu", ".bif", ".svslide", ".dcm", ".png", ".jpg", ".jpeg",   ".czi",  ".vsi",  ".isyntax"});
-}
 
 // As R, pandas, databases and spreadsheets write it.
 bool IsMissing(const std::string& cell) {
@@ -49,28 +38,21 @@ std::string FileIn(int column, const std::vector<std::string>& cells, const Path
   return std::filesystem::absolute(LocateFromManifest(manifest.parent_path(), cells[column])).string();
 }
 
-// A MIRAX slide has its pixels in a folder of its name, and slidemill's own output folders hold no input.
-bool IsExpectedBeside(const std::vector<Path>& slides, const Path& other) {
-  std::error_code unreadable;
-  return std::ranges::binary_search(slides, Path(other) += ".mrxs") ||
-         std::filesystem::exists(JobFolder{other}.Lock(), unreadable);
+std::optional<int> ParseSeries(const std::string& cell) {
+  const double number = ParseLocalNumber(cell).value_or(-1);
+  if (number < 0 || number > INT32_MAX || number != static_cast<int>(number)) return std::nullopt;
+  return static_cast<int>(number);
 }
 
-std::string DescribePassedOver(const Path& folder, std::vector<Path> others) {
-  constexpr size_t kMostNamed = 5;
-  std::ranges::sort(others);
-  std::vector<std::string> names;
-  for (const Path& other : std::span(others).first(std::min(others.size(), kMostNamed))) {
-    names.push_back(other.filename());
-  }
-  if (others.size() > kMostNamed) names.emplace_back("...");
-  return fmt::format("{} subfolder(s) or file(s) of no known kind in {} are passed over: {}; name any that are slides",
-                     others.size(), folder.string(), Join(names, ", "));
+[[noreturn]] void RefuseWorkbook(const Path& path) {
+  throw UsageError(
+      "{} is a spreadsheet's own file; to use it as a manifest, save it as \"CSV UTF-8\", with a column named path",
+      path.string());
 }
 
 class CohortBuilder {
  public:
-  explicit CohortBuilder(std::optional<double> mpp) : mpp_(mpp) {}
+  explicit CohortBuilder(const ListingOptions& options) : options_(options) {}
 
   Cohort Take() { return std::move(cohort_); }
 
@@ -79,55 +61,54 @@ class CohortBuilder {
     if (input.empty()) throw UsageError("an input's name is empty");
     if (std::filesystem::is_directory(input, unreadable)) return AddFolder(input);
     if (HasExtension(input, {".csv", ".tsv", ".txt"})) return AddManifest(input);
-    AddSlide(input.string(), input, input.stem().string(), mpp_);
+    if (HasExtension(input, {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"})) RefuseWorkbook(input);
+    AddSlide(input.string(), input, input.stem().string(), options_.mpp);
   }
 
  private:
   void AddSlide(const std::string& as_written, const Path& file, std::string_view name, std::optional<double> mpp) {
     cohort_.slides.push_back({SafeId(name), as_written, std::filesystem::absolute(file).string(), mpp});
+    cohort_.slides.back().series = options_.series;
     cohort_.cells.emplace_back();
   }
 
-  // Subfolders are not searched: some formats keep their own tiles in them.
+  // A DICOM slide is named for its folder.
   void AddFolder(const Path& folder) {
-    std::vector<Path> files;
-    std::vector<Path> others;
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-      std::error_code dangling;
-      if (entry.path().filename().string().starts_with('.')) continue;
-      (LooksLikeSlide(entry.path()) && !entry.is_directory(dangling) ? files : others).push_back(entry.path());
+    const FolderContents contents = SearchFolder(folder, options_.is_recursive);
+    std::ranges::copy(contents.warnings, std::back_inserter(cohort_.warnings));
+    for (const Path& file : contents.slides) {
+      const Path name = HasExtension(file, {".dcm"})
+                            ? std::filesystem::absolute(file).lexically_normal().parent_path().filename()
+                            : file.stem();
+      AddSlide(file.string(), file, name.string(), options_.mpp);
     }
-    if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
-    if (files.empty()) {
-      throw UsageError("there are no slides in {}; subfolders are not searched, so name those, or write a manifest",
-                       folder.string());
+  }
+
+  // A study may have a column of that name for something else, such as a batch.
+  int FindSeriesColumn(const Manifest& manifest, const std::string& name) {
+    const int column = manifest.Find("series");
+    if (column < 0) return column;
+    for (const auto& [line, cells] : manifest.rows) {
+      if (IsMissing(cells[column]) || ParseSeries(cells[column])) continue;
+      cohort_.warnings.push_back(
+          fmt::format("{}:{}: the series \"{}\" is no whole number from 0, so that column chooses no images, and is "
+                      "only carried along",
+                      name, line, cells[column]));
+      return -1;
     }
-    std::ranges::sort(files);
-    std::erase_if(others, [&](const Path& other) { return IsExpectedBeside(files, other); });
-    if (!others.empty()) cohort_.warnings.push_back(DescribePassedOver(folder, std::move(others)));
-    bool has_dicom = false;
-    for (const Path& file : files) {
-      if (!HasExtension(file, {".dcm"})) {
-        AddSlide(file.string(), file, file.stem().string(), mpp_);
-      } else if (!std::exchange(has_dicom, true)) {
-        cohort_.warnings.push_back(
-            fmt::format("the DICOM files in {} are taken as the levels of one slide, that of {}; any other slide among "
-                        "them is passed over, and needs a folder of its own",
-                        folder.string(), file.filename().string()));
-        AddSlide(file.string(), file,
-                 std::filesystem::absolute(file).lexically_normal().parent_path().filename().string(), mpp_);
-      }
-    }
+    return column;
   }
 
   void AddManifest(const Path& path) {
     const std::string name = path.string();
-    const Manifest manifest = ParseManifest(DecodeText(ReadUserFile(path, kLargestManifest), name), name);
+    const std::string bytes = ReadUserFile(path, kLargestManifest);
+    if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) RefuseWorkbook(path);
+    const Manifest manifest = ParseManifest(DecodeText(bytes, name), name);
     if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
     const int path_column = manifest.Find("path");
     const int id_column = manifest.Find("id");
     const int mpp_column = manifest.Find("mpp");
+    const int series_column = FindSeriesColumn(manifest, name);
     std::map<int, size_t> carried;  // from the manifest's column to the cohort's
     for (int column = 0; column < std::ssize(manifest.columns); ++column) {
       if (column != path_column && column != id_column && column != mpp_column) {
@@ -138,7 +119,7 @@ class CohortBuilder {
     for (const auto& [line, cells] : manifest.rows) {
       const std::string& written = cells[path_column];
       if (written.empty()) throw UsageError("{}:{}: the row has no path", name, line);
-      std::optional<double> mpp = mpp_;
+      std::optional<double> mpp = options_.mpp;
       if (mpp_column >= 0 && !IsMissing(cells[mpp_column])) {
         mpp = ParseMpp(cells[mpp_column]);
         if (!mpp) {
@@ -151,6 +132,9 @@ class CohortBuilder {
                mpp);
       cohort_.slides.back().roi = FileIn(manifest.Find("roi"), cells, path);
       cohort_.slides.back().labels = FileIn(manifest.Find("labels"), cells, path);
+      if (series_column >= 0 && !IsMissing(cells[series_column])) {
+        cohort_.slides.back().series = ParseSeries(cells[series_column]);
+      }
       cohort_.cells.back().resize(cohort_.column_names.size());
       for (const auto& [from, to] : carried) cohort_.cells.back()[to] = cells[from];
     }
@@ -163,14 +147,14 @@ class CohortBuilder {
     return place;
   }
 
-  std::optional<double> mpp_;
+  ListingOptions options_;
   Cohort cohort_;
 };
 
 }  // namespace
 
-Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp) {
-  CohortBuilder builder(mpp);
+Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options) {
+  CohortBuilder builder(options);
   for (const std::string& input : inputs) builder.AddInput(input);
   return builder.Take();
 }

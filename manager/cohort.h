@@ -11,9 +11,14 @@
 
 namespace slidemill {
 
-// Each input is a slide, a folder of slides, or a manifest. `mpp` is for slides whose manifest gives none.
-// Throws UsageError.
-Cohort ListCohort(const std::vector<std::string>& inputs, std::optional<double> mpp);
+struct ListingOptions {
+  std::optional<double> mpp;  // these two are for slides whose manifest gives none
+  std::optional<int> series;
+  bool is_recursive = false;
+};
+
+// Each input is a slide, a folder of slides, or a manifest. Throws UsageError.
+Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options);
 
 // The file that a cell of the manifest names, for a column that is carried along. Empty if it names none.
 std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest);

@@ -38,8 +38,8 @@ class Compressor {
     state_.input_components = 3;
     state_.in_color_space = JCS_RGB;
     jpeg_set_defaults(&state_);
+    if (quality >= kFullColorQuality) jpeg_set_colorspace(&state_, JCS_RGB);
     jpeg_set_quality(&state_, quality, TRUE);
-    if (quality >= kFullColorQuality) state_.comp_info[0].h_samp_factor = state_.comp_info[0].v_samp_factor = 1;
     state_.write_JFIF_header = FALSE;
     jpeg_start_compress(&state_, TRUE);
     jpeg_write_scanlines(&state_, rows.data(), rows.size());

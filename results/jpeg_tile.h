@@ -1,4 +1,4 @@
-// A tile of image.tif as a whole JPEG stream, in YCbCr.
+// A tile of image.tif as a whole JPEG stream.
 #pragma once
 
 #include <string>
@@ -7,7 +7,8 @@
 
 namespace slidemill {
 
-// From this quality on, colour keeps its full resolution. Below, it is halved both ways.
+// From this quality on, colour keeps its full resolution, in RGB, since Bio-Formats would convert such YCbCr twice.
+// Below, it is YCbCr, with colour halved both ways.
 inline constexpr int kFullColorQuality = 90;
 
 // Beyond `area`, the edge pixels repeat, so that the padding does not ring into the image.

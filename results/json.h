@@ -45,6 +45,7 @@ inline Json ToJson(const Origin& origin) {
   if (origin.jpeg_quality > 0) json["jpeg_quality"] = origin.jpeg_quality;
   if (!origin.regions.empty()) json["regions"] = origin.regions;
   if (!origin.labels.empty()) json["labels"] = origin.labels;
+  if (origin.series) json["series"] = *origin.series;
   return json;
 }
 inline Origin OriginFrom(const Json& json) {
@@ -53,7 +54,8 @@ inline Origin OriginFrom(const Json& json) {
           json.at("given_mpp").get<std::optional<double>>(),
           json.contains("jpeg_quality") ? Count<int>(json.at("jpeg_quality")) : 0,
           json.value("regions", ""),
-          json.value("labels", "")};
+          json.value("labels", ""),
+          json.contains("series") ? std::optional(Count<int>(json.at("series"))) : std::nullopt};
 }
 
 }  // namespace slidemill

@@ -121,13 +121,18 @@ void AddImageToRecord(const Value& image, const Frame& frame, int jpeg_quality, 
 // Levels go on until one fits a tile, or until a tile of level 0 has become one pixel.
 void WritePyramid(const StoredSurvey& stored, std::string_view color_profile, DraftFile& file) {
   const Scale& scale = stored.survey.scale;
+  std::vector<int> downsamples{1};
+  while (downsamples.back() < kSide && TiffTiles(scale.AnalysisSize().ReducedBy(downsamples.back())).count() > 1) {
+    downsamples.push_back(downsamples.back() * kLevelStep);
+  }
   TiffWriter tiff(file);
-  for (int downsample = 1; downsample <= kSide; downsample *= kLevelStep) {
+  for (const int downsample : downsamples) {
     const Size size = scale.AnalysisSize().ReducedBy(downsample);
     const int side = downsample == 1 ? kSide : TileSideOfUpperLevel(size);
     tiff.BeginImage({size, TiffWriter::Pixels::kRgb8,
                      scale.level0_mpp ? std::optional(scale.PixelSide() * downsample) : std::nullopt,
-                     stored.survey.origin.jpeg_quality, downsample == 1 ? color_profile : "", side});
+                     stored.survey.origin.jpeg_quality, downsample == 1 ? color_profile : "", side,
+                     static_cast<int>(downsamples.size()) - 1});
     if (downsample > 1) {
       WriteUpperLevel(stored, downsample, side, tiff);
     } else {
@@ -137,8 +142,8 @@ void WritePyramid(const StoredSurvey& stored, std::string_view color_profile, Dr
       });
     }
     tiff.EndImage();
-    if (TiffTiles(size).count() == 1) break;
   }
+  tiff.ChainReductions();
 }
 
 }  // namespace slidemill

@@ -19,6 +19,7 @@ struct SlideInput {
   std::optional<double> mpp;
   std::string roi;     // a file of regions, if there is one; like `file`
   std::string labels;  // the same for a label image
+  std::optional<int> series;
 };
 
 // A slide is pending only in the table of a job that has not ended.

@@ -22,6 +22,7 @@ SLIDEMILL_STORES(Point, x, y)
 SLIDEMILL_STORES(Rect, x0, y0, x1, y1)
 SLIDEMILL_STORES(PixelSums, area, twice_x, twice_y)
 SLIDEMILL_STORES(LargeLabel, id, anchor, box, sums)
+SLIDEMILL_STORES(LabelChanges, is_split, offset)
 SLIDEMILL_STORES(SurveyedRegion, name, class_name, pixels, tissue_pixels)
 
 namespace {
@@ -66,6 +67,7 @@ Json ToJson(const Survey& survey) {
           {"tile_size", survey.tile_size},
           {"tissue_pixels", survey.tissue_pixels},
           {"mark_pixels", survey.mark_pixels},
+          {"canvas", survey.canvas ? ToJson(*survey.canvas) : Json()},
           {"estimates", survey.estimates},
           {"warnings", survey.warnings},
           {"truncated", survey.truncated},
@@ -73,10 +75,11 @@ Json ToJson(const Survey& survey) {
           {"regions", survey.regions},
           {"cores", survey.cores},
           {"large_labels", survey.large_labels},
+          {"label_changes", survey.label_changes},
           {"crops", survey.crops}};
 }
 
-// The last four may be absent.
+// The canvas and the last five may be absent.
 Survey SurveyFrom(const Json& json) {
   return {
       .origin = OriginFrom(json.at("origin")),
@@ -89,12 +92,14 @@ Survey SurveyFrom(const Json& json) {
       .tissue = TissueFrom(json.at("tissue")),
       .tissue_pixels = json.at("tissue_pixels"),
       .mark_pixels = json.at("mark_pixels"),
+      .canvas = json.value("canvas", Json()).is_null() ? std::nullopt : std::optional(TissueFrom(json.at("canvas"))),
       .estimates = json.at("estimates"),
       .warnings = json.at("warnings"),
       .truncated = json.at("truncated"),
       .regions = json.value("regions", std::vector<SurveyedRegion>()),
       .cores = json.value("cores", decltype(Survey::cores)()),
       .large_labels = json.value("large_labels", std::vector<LargeLabel>()),
+      .label_changes = json.value("label_changes", LabelChanges()),
       .crops = json.value("crops", std::vector<Rect>())};
 }
 

@@ -20,6 +20,7 @@ struct Origin {
   int jpeg_quality = 0;  // of image.tif, which without one is in Deflate
   std::string regions;   // the fingerprints of those files, if there are any
   std::string labels;
+  std::optional<int> series;  // that the user chose, of a file with several
 
   bool operator==(const Origin&) const = default;
 };
@@ -30,6 +31,12 @@ struct SurveyedRegion {
   std::string class_name;
   double pixels = 0;
   double tissue_pixels = 0;
+};
+
+// What is done to a label image before it is used.
+struct LabelChanges {
+  bool is_split = false;  // into the pieces of a binary mask
+  Point offset;           // in analysis pixels
 };
 
 struct Survey {
@@ -44,6 +51,7 @@ struct Survey {
   TissueMask tissue;
   double tissue_pixels = 0;  // of the analysis image, without the mask's margin, and within the regions
   double mark_pixels = 0;
+  std::optional<TissueMask> canvas;  // where black is read as glass; its cells are sized in level-0 pixels
   std::map<int, std::map<std::string, double>> estimates;  // by the plan's step, then by parameter
   std::vector<std::string> warnings;
   bool truncated = false;
@@ -51,8 +59,9 @@ struct Survey {
   std::vector<SurveyedRegion> regions;
   std::optional<std::map<int, Rect>> cores;  // if set, the only tiles that are wanted, and which part of each
   std::vector<LargeLabel> large_labels;      // by id
-  std::vector<Rect> crops;                   // where the records keep outlines for the report
-  Rgb thumbnail;                             // if one came at no cost; LoadSurvey leaves it out
+  LabelChanges label_changes;
+  std::vector<Rect> crops;  // where the records keep outlines for the report
+  Rgb thumbnail;            // if one came at no cost; LoadSurvey leaves it out
 
   Grid Tiling() const { return {scale.AnalysisSize(), {tile_size, tile_size}}; }
   Rect CoreOf(int tile) const { return cores ? cores->at(tile) : Tiling().Cell(tile); }

@@ -2,6 +2,9 @@
 
 #include <libdeflate.h>
 #include <tiffio.h>
+#include <unistd.h>
+
+#include <bit>
 
 #include "core/error.h"
 #include "results/jpeg_tile.h"
@@ -31,6 +34,17 @@ std::string Deflate(std::string_view bytes) {
                      libdeflate_zlib_compress(kCompressor.get(), bytes.data(), bytes.size(), room.data(), room.size()));
 }
 
+// The scale has the six digits that the resolution tags can hold.
+std::string OmeXmlFor(const TiffWriter::Image& image) {
+  return fmt::format(
+      R"(<?xml version="1.0" encoding="UTF-8"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">)"
+      R"(<Image ID="Image:0"><Pixels ID="Pixels:0" DimensionOrder="XYCZT" Type="uint8" Interleaved="true" )"
+      R"(BigEndian="false" SizeX="{}" SizeY="{}" SizeC="3" SizeZ="1" SizeT="1"{}>)"
+      R"(<Channel ID="Channel:0:0" SamplesPerPixel="3"/><TiffData IFD="0" PlaneCount="1"/></Pixels></Image></OME>)",
+      image.size.width, image.size.height,
+      image.mpp ? fmt::format(R"( PhysicalSizeX="{0:.6g}" PhysicalSizeY="{0:.6g}")", *image.mpp) : "");
+}
+
 }  // namespace
 
 // TIFFCleanup leaves the descriptor to its owner.
@@ -54,11 +68,18 @@ void TiffWriter::BeginImage(const Image& image) {
   set(TIFFTAG_SAMPLESPERPIXEL, is_rgb ? 3 : 1);
   set(TIFFTAG_BITSPERSAMPLE, is_rgb ? 8 : 32);
   set(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-  if (image.jpeg_quality > 0) {
-    const int subsampling = image.jpeg_quality < kFullColorQuality ? 2 : 1;
+  if (images_ == 1 && image.reductions) {
+    set(TIFFTAG_IMAGEDESCRIPTION, OmeXmlFor(image).c_str());
+    std::vector<uint64_t> offsets(*image.reductions);
+    if (!offsets.empty()) set(TIFFTAG_SUBIFD, static_cast<int>(offsets.size()), offsets.data());
+  }
+  if (image.jpeg_quality >= kFullColorQuality) {
+    set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_RGB);
+    set(TIFFTAG_COMPRESSION, COMPRESSION_JPEG);
+  } else if (image.jpeg_quality > 0) {
     set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR);
     set(TIFFTAG_COMPRESSION, COMPRESSION_JPEG);
-    set(TIFFTAG_YCBCRSUBSAMPLING, subsampling, subsampling);
+    set(TIFFTAG_YCBCRSUBSAMPLING, 2, 2);
     set(TIFFTAG_REFERENCEBLACKWHITE, std::array<float, 6>{0, 255, 128, 255, 128, 255}.data());
   } else {
     set(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
@@ -80,6 +101,30 @@ void TiffWriter::WriteTile(int index, std::string_view compressed) {
 }
 
 void TiffWriter::EndImage() { Check(TIFFWriteDirectory(tiff_.get()) != 0); }
+
+// libtiff cannot do this. A BigTIFF's header ends with the place of its first directory. A directory is a count, that
+// many entries and the place of the next one. An entry ends with its value, or with the place of several.
+void TiffWriter::ChainReductions() {
+  constexpr uint64_t kWord = 8;
+  constexpr uint64_t kEntry = 20;
+  static_assert(std::endian::native == std::endian::little);
+  const int file = TIFFFileno(tiff_.get());
+  const auto word_at = [&](uint64_t place) {
+    uint64_t word = 0;
+    Check(pread(file, &word, kWord, static_cast<off_t>(place)) == kWord);
+    return word;
+  };
+  const auto end_of = [&](uint64_t directory) { return directory + kWord + kEntry * word_at(directory); };
+  uint64_t directory = word_at(kWord);
+  uint64_t entry = directory + kWord;
+  while (images_ > 1 && static_cast<uint16_t>(word_at(entry)) != TIFFTAG_SUBIFD) entry += kEntry;
+  const uint64_t list = images_ > 2 ? word_at(entry + kEntry - kWord) : entry + kEntry - kWord;
+  for (int i = 0; i + 1 < images_; ++i) {
+    const uint64_t next = word_at(list + kWord * i);
+    Check(pwrite(file, &next, kWord, static_cast<off_t>(end_of(directory))) == kWord);
+    directory = next;
+  }
+}
 
 std::string CompressLabelTile(std::span<const Run> runs) {
   std::vector<uint32_t> ids(kTilePixels);

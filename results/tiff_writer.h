@@ -27,6 +27,7 @@ class TiffWriter {
     int jpeg_quality = 0;  // none for Deflate
     std::string_view color_profile;
     int tile_side = kTileSide;
+    std::optional<int> reductions;  // set for the first image of an OME-TIFF, which so many follow as its SubIFDs
   };
 
   explicit TiffWriter(DraftFile& file);
@@ -38,6 +39,8 @@ class TiffWriter {
   void BeginImage(const Image& image);
   void WriteTile(int index, std::string_view compressed);
   void EndImage();
+  // Bio-Formats finds a pyramid's levels only as SubIFDs, and OpenSlide only as later pages. This makes them both.
+  void ChainReductions();
 
  private:
   void Check(bool succeeded) const;

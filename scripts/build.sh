@@ -4,6 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[[ -n ${SLIDEMILL_SKIP_PACKAGES:-} ]] || scripts/packages.sh build
+if [[ -z ${SLIDEMILL_SKIP_PACKAGES:-} ]]; then
+  scripts/packages.sh build
+  scripts/openslide.sh || echo "OpenSlide 4.0.1 could not be fetched. The system's is used, which may not read DICOM." >&2
+fi
 cmake -B build -G Ninja --log-level=WARNING "$@"
 cmake --build build --parallel "$(nproc)"

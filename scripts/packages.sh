@@ -3,9 +3,10 @@
 set -euo pipefail
 
 declare -A groups=(
-  [build]="g++ cmake ninja-build ccache pkg-config libcereal-dev libcli11-dev libdeflate-dev libhwy-dev
-           libjpeg-dev libopenmpi-dev libopenslide-dev libpng-dev libpugixml-dev libspdlog-dev libtiff-dev
-           libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev openmpi-bin"
+  [build]="g++ cmake ninja-build ccache pkg-config ca-certificates libcereal-dev libcli11-dev libdeflate-dev libexif-dev
+           libhwy-dev libjpeg-dev libminizip-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
+           libpugixml-dev libspdlog-dev libtiff-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
+           ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
           python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-tifffile

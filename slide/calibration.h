@@ -12,6 +12,9 @@ struct Calibration {
   std::string lack;  // without `mpp`: why not, and what to do
 };
 
+// Whether a microscope can have recorded it.
+bool IsBelievable(const RecordedScale& scale);
+
 // `given` is the user's value, from the manifest or from --mpp, and wins over the file's.
 Calibration Calibrate(const SlideInfo& info, std::optional<double> given);
 

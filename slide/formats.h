@@ -5,15 +5,19 @@
 
 namespace slidemill {
 
-std::unique_ptr<Slide> OpenTiff(InputFile file);
+std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series);
 std::unique_ptr<Slide> OpenPng(InputFile file);
 std::unique_ptr<Slide> OpenJpeg(InputFile file);
 std::unique_ptr<Slide> OpenWithOpenSlide(const Path& path);
 
 // OpenSlide's name for the scanner's format, or an empty text.
 std::string DetectVendor(const Path& path);
-// Whether libtiff and libjpeg can decode the file's first image.
-bool HasTiffCodec(const Path& path);
+// For a file of that format in which OpenSlide sees no slide. Either the library is too old, or the file is not
+// `wanted`.
+[[noreturn]] void RefuseVendor(std::string_view format, std::string_view wanted);
+
+// A warning if 16-bit samples that go no higher look black, else an empty text.
+std::string DescribeUnusedRange(unsigned largest_sample);
 
 // Shows a slide as TIFF's orientation tag, from 1 to 8, says that it should be shown.
 std::unique_ptr<Slide> TurnUpright(std::unique_ptr<Slide> stored, int orientation);

@@ -69,6 +69,18 @@ class Decompressor {
     });
   }
 
+  void ReadPixels(Gray8& out) {
+    if (state_.num_components != 1) throw SlideError("it holds {} channels instead of one", state_.num_components);
+    Guarded([&] {
+      jpeg_start_decompress(&state_);
+      while (state_.output_scanline < state_.output_height) {
+        uint8_t* row = out.Row(static_cast<int>(state_.output_scanline));
+        jpeg_read_scanlines(&state_, &row, 1);
+      }
+      jpeg_finish_decompress(&state_);
+    });
+  }
+
  private:
   [[noreturn]] static void Escape(j_common_ptr state) {
     std::longjmp(static_cast<Decompressor*>(state->client_data)->escape_, 1);
@@ -122,6 +134,18 @@ Size SizeOf(const jpeg_decompress_struct& header) {
   return {static_cast<int>(header.image_width), static_cast<int>(header.image_height)};
 }
 
+template <class Image>
+void DecodeInto(const JpegStream& stream, Size needed, Image& out) {
+  Decompressor decompressor(stream);
+  const Size size = SizeOf(decompressor.ReadHeader());
+  if (size.width < needed.width || size.height < needed.height || size.width > out.size().width ||
+      size.height > out.size().height) {
+    throw SlideError("it holds {} x {} pixels instead of {} x {}", size.width, size.height, out.size().width,
+                     out.size().height);
+  }
+  decompressor.ReadPixels(out);
+}
+
 }  // namespace
 
 JpegHeader ReadJpegHeader(const JpegStream& stream) {
@@ -133,15 +157,7 @@ JpegHeader ReadJpegHeader(const JpegStream& stream) {
   return {SizeOf(header), header.X_density / cm_per_unit, header.Y_density / cm_per_unit, decompressor.ColorProfile()};
 }
 
-void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out) {
-  Decompressor decompressor(stream);
-  const Size size = SizeOf(decompressor.ReadHeader());
-  if (size.width < needed.width || size.height < needed.height || size.width > out.size().width ||
-      size.height > out.size().height) {
-    throw SlideError("it holds {} x {} pixels instead of {} x {}", size.width, size.height, out.size().width,
-                     out.size().height);
-  }
-  decompressor.ReadPixels(out);
-}
+void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out) { DecodeInto(stream, needed, out); }
+void DecodeGrayJpeg(const JpegStream& stream, Size needed, Gray8& out) { DecodeInto(stream, needed, out); }
 
 }  // namespace slidemill

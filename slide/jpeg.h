@@ -25,5 +25,6 @@ struct JpegHeader {
 JpegHeader ReadJpegHeader(const JpegStream& stream);
 // The stream must have at least the size `needed`, and at most that of `out`.
 void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out);
+void DecodeGrayJpeg(const JpegStream& stream, Size needed, Gray8& out);
 
 }  // namespace slidemill

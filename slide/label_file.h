@@ -19,6 +19,8 @@ class LabelFile {
   Size size() const { return size_; }
   // Reading so many rows at a time decodes nothing twice.
   int band_height() const { return band_height_; }
+  std::optional<double> mpp() const { return mpp_; }
+  const std::string& warning() const { return warning_; }
 
   // The runs in `area`, in raster order and as long as they can be. A run's label is the number in the file.
   // Beyond the image there are none.
@@ -29,35 +31,22 @@ class LabelFile {
  protected:
   Size size_;
   int band_height_ = 256;
+  std::optional<double> mpp_;
+  std::string warning_;
 };
 
-// A TIFF, which is read by region, or a grey or palette PNG, which is held as runs.
+// A TIFF or a NumPy array, which are read by region, or a grey or palette PNG, which is held as runs.
 std::unique_ptr<LabelFile> OpenLabelFile(const Path& path, MemoryLimit memory = {});
+
+// The 8-connected pieces of a binary mask, numbered from 1 in raster order. They are held as runs.
+std::unique_ptr<LabelFile> SplitIntoPieces(const LabelFile& mask, MemoryLimit memory);
+// The same labels, moved right and down.
+std::unique_ptr<LabelFile> MoveLabels(std::shared_ptr<const LabelFile> labels, Point by);
 
 using LabelPlane = Plane<uint32_t>;
 
 inline constexpr int64_t kMostLabelPixels = 1 << 27;  // at once
 
-LabelPlane ReadWholeLabelFile(const Path& path);
-
-// For the readers behind them.
-
-// `number_at(x)` gives a pixel of row y.
-template <class NumberAt>
-void AppendRuns(int y, int x0, int x1, const NumberAt& number_at, std::vector<Run>& runs) {
-  for (int x = x0; x < x1;) {
-    const int start = x;
-    const uint32_t number = number_at(x);
-    while (++x < x1 && number_at(x) == number) continue;
-    if (number != 0) runs.push_back({y, start, x, number});
-  }
-}
-
-// A list takes up to twice its size while it grows.
-inline void RequireRoomFor(const std::vector<Run>& runs, MemoryLimit memory) {
-  memory.Require(2 * std::ssize(runs) * int64_t{sizeof(Run)}, "reading the labels");
-}
-
-Labels ReadPngLabels(const InputFile& file, MemoryLimit memory);
+LabelPlane ReadWhole(const LabelFile& file);
 
 }  // namespace slidemill

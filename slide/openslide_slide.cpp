@@ -3,13 +3,13 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
 #include "slide/handle_pool.h"
-#include "slide/metadata.h"
 #include "slide/tiff_file.h"
 
 namespace slidemill {
@@ -50,6 +50,10 @@ class Handle {
   std::unique_ptr<openslide_t, void (*)(openslide_t*)> slide_;
 };
 
+constexpr const char* kHowToUpgrade = "build slidemill with 4.0.1 or later, which scripts/build.sh fetches";
+
+bool IsOutdated() { return strverscmp(openslide_get_version(), "4.0.1") < 0; }
+
 int Clamped(double value) { return static_cast<int>(std::clamp(value, -2e9, 2e9)); }
 
 // Reading always the same windows also makes the pixels of a level with a fractional downsample repeatable.
@@ -59,10 +63,7 @@ class OpenSlideSlide final : public ChunkedSlide {
       : properties_(Handle(path).AllProperties()), handles_([this, path] { return OpenAgain(path); }) {
     handles_.With([this](const Handle& handle) { Describe(handle); });
     info_.codec = "unknown";
-    if (info_.format == "aperio") DescribeAsTiff(path);
   }
-
-  std::vector<Rect> EmptyChunks() const override { return empty_chunks_; }
 
  private:
   std::unique_ptr<Handle> OpenAgain(const Path& path) const {
@@ -75,6 +76,9 @@ class OpenSlideSlide final : public ChunkedSlide {
 
   void Describe(const Handle& handle) {
     info_.format = handle.Text(OPENSLIDE_PROPERTY_NAME_VENDOR);
+    if (IsOutdated() && handle.Text("dicom.PhotometricInterpretation") == "RGB") {
+      throw SlideError("OpenSlide {} gives wrong colours for DICOM in RGB; {}", openslide_get_version(), kHowToUpgrade);
+    }
     for (int level = 0; level < openslide_get_level_count(handle.get()); ++level) {
       int64_t width = 0;
       int64_t height = 0;
@@ -92,22 +96,12 @@ class OpenSlideSlide final : public ChunkedSlide {
     if (mpp_x > 0 && mpp_y > 0) info_.scale = {mpp_x, mpp_y, "OpenSlide"};
     info_.bounds_origin = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_X)),
                            Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_Y))};
+    info_.bounds_size = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_WIDTH)),
+                         Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_HEIGHT))};
     const std::string color = handle.Text(OPENSLIDE_PROPERTY_NAME_BACKGROUND_COLOR);
     for (size_t c = 0; c < 3 && color.size() == 6; ++c) {
       std::from_chars(&color[2 * c], &color[2 * c + 2], info_.background[c], 16);
     }
-  }
-
-  // Aperio files come here only for their codec, and get the checks of the others.
-  void DescribeAsTiff(const Path& path) {
-    TiffFile tiff(path);
-    const TiffDirectory base = tiff.Describe();
-    info_.codec = base.CodecName();
-    info_.color_profile = tiff.ColorProfile();
-    if (const auto scale = ReadTiffMetadata(base).scale) info_.scale = scale;
-    const std::vector<Extent> extents = tiff.Extents();
-    info_.truncation = DescribeTruncation(extents, InputFile(path).size());
-    empty_chunks_ = CellsWithoutBytes({base.size, base.chunk}, extents);
   }
 
   void ReadRegion(int level, const Rect& area, std::vector<uint32_t>& argb) const {
@@ -139,7 +133,6 @@ class OpenSlideSlide final : public ChunkedSlide {
 
   std::string properties_;
   HandlePool<Handle> handles_;
-  std::vector<Rect> empty_chunks_;
 };
 
 }  // namespace
@@ -150,6 +143,11 @@ std::string DetectVendor(const Path& path) {
   const char* vendor = openslide_detect_vendor(path.c_str());
   if (vendor == nullptr || std::string_view(vendor) == "generic-tiff") vendor = openslide_detect_vendor(path.c_str());
   return vendor != nullptr ? vendor : "";
+}
+
+void RefuseVendor(std::string_view format, std::string_view wanted) {
+  if (IsOutdated()) throw SlideError("OpenSlide {} cannot read {}; {}", openslide_get_version(), format, kHowToUpgrade);
+  throw SlideError("OpenSlide does not take this {} file for {}; export it as OME-TIFF", format, wanted);
 }
 
 std::unique_ptr<Slide> OpenWithOpenSlide(const Path& path) { return std::make_unique<OpenSlideSlide>(path); }

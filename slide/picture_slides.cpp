@@ -1,4 +1,5 @@
 // Ordinary PNG and JPEG files, each of which is one chunk.
+#include <libexif/exif-data.h>
 #include <png.h>
 
 #include <csetjmp>
@@ -7,7 +8,7 @@
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
 #include "slide/jpeg.h"
-#include "slide/label_file.h"
+#include "slide/label_formats.h"
 
 namespace slidemill {
 namespace {
@@ -21,11 +22,25 @@ std::string ReadWhole(const InputFile& file) {
   return file.ReadAt(0, file.size());
 }
 
+// `bytes` are a JPEG file, or its EXIF segment alone.
+std::string DescribeExifOrientation(std::string_view bytes) {
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()), exif_data_unref);
+  const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < 2) return {};
+  const int orientation = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+  if (orientation < 2 || orientation > 8) return {};
+  return fmt::format(
+      "the image was read as it is stored, although its EXIF orientation ({}) makes most viewers turn it", orientation);
+}
+
 class JpegSlide final : public ChunkedSlide {
  public:
   explicit JpegSlide(InputFile file) : file_(std::move(file)) {
     info_.format = info_.codec = "jpeg";
-    const JpegHeader header = ReadJpegHeader({ReadWhole(file_)});
+    const std::string bytes = ReadWhole(file_);
+    const JpegHeader header = ReadJpegHeader({bytes});
+    info_.orientation_doubt = DescribeExifOrientation(bytes);
     AddLevel(header.size, header.size);
     info_.color_profile = IfForRgb(header.color_profile);
     if (header.dots_per_cm_x > 0 && header.dots_per_cm_y > 0) {
@@ -76,6 +91,26 @@ class PngReader {
     int compression = 0;
     png_get_iCCP(png_, header_, &name, &compression, &bytes, &size);
     return IfForRgb({reinterpret_cast<const char*>(bytes), size});
+  }
+
+  // In the form of a JPEG's segment.
+  std::string Exif() const {
+    png_uint_32 size = 0;
+    png_bytep bytes = nullptr;
+    png_get_eXIf_1(png_, header_, &size, &bytes);
+    return std::string("Exif\0\0", 6).append(bytes, bytes + size);
+  }
+
+  // After the header. Zero unless the samples have 16 bits and no alpha.
+  unsigned LargestSample(Size size) {
+    const int channels = png_get_channels(png_, header_);
+    unsigned largest = 0;
+    if (png_get_bit_depth(png_, header_) < 16 || channels % 2 == 0) return largest;
+    const int row_bytes = 2 * channels * size.width;
+    ReadRows({row_bytes, size.height}, [&](const uint8_t* row, int /*y*/) {
+      for (int i = 0; i < row_bytes; i += 2) largest = std::max<unsigned>(largest, row[i] << 8 | row[i + 1]);
+    });
+    return largest;
   }
 
   void ReadPixels(Rgb& out) {
@@ -175,6 +210,13 @@ class PngSlide final : public ChunkedSlide {
     AddLevel(size, size);
     info_.scale = reader.Scale();
     info_.color_profile = reader.ColorProfile();
+    info_.orientation_doubt = DescribeExifOrientation(reader.Exif());
+    try {
+      const std::string warning = DescribeUnusedRange(reader.LargestSample(size));
+      if (!warning.empty()) info_.warnings.push_back(warning);
+    } catch (const SlideError&) {
+      return;  // whoever needs the pixels will tell of the damage
+    }
   }
 
  private:

@@ -1,4 +1,4 @@
-// Regions from GeoJSON, as QuPath exports it.
+// Regions as QuPath, ASAP and ImageScope save them.
 #pragma once
 
 #include "core/file.h"
@@ -8,17 +8,16 @@
 namespace slidemill {
 
 struct RegionFile {
-  static constexpr size_t kLargest = 64 << 20;
-
   std::string name;  // for messages
   std::string fingerprint;
-  std::vector<Region> regions;  // at least one, in the file's coordinates
+  std::vector<Region> regions;     // at least one, in the file's coordinates; the ignored ones come last
+  bool counts_from_bounds = true;  // as QuPath does; the others count from the corner of level 0
   std::vector<std::string> warnings;
-  int64_t bytes = 0;  // about what the regions take, with their map and their figures
+  int64_t bytes = 0;         // about what the regions take, with their map and their figures
+  bool was_misread = false;  // by version 0.1.0, whose tiles so cannot be resumed
 };
 
-// It takes a collection, a list, one feature or one geometry. Both throw UsageError.
-RegionFile ParseRegions(std::string_view bytes, const std::string& name, MemoryLimit memory = {});
+// GeoJSON or XML, as it is or in gzip or zip. Throws UsageError.
 RegionFile ReadRegionFile(const Path& path, MemoryLimit memory = {});
 
 // The `fingerprint` that the file has, without parsing it. Throws UsageError.

@@ -19,13 +19,8 @@ bool IsTiff(std::string_view head) {
 
 // What to say about files that we recognise and cannot read.
 [[noreturn]] void RefuseFormat(std::string_view head) {
-  if (head.size() >= 132 && head.substr(128, 4) == "DICM") {
-    throw SlideError(
-        "this DICOM file needs slidemill built against OpenSlide 4, and must be part of a whole-slide image");
-  }
-  if (head.starts_with("ZISRAWFILE")) {
-    throw SlideError("Zeiss CZI needs slidemill built against OpenSlide 4.0.1 or later; or export it as OME-TIFF");
-  }
+  if (head.size() >= 132 && head.substr(128, 4) == "DICM") RefuseVendor("DICOM", "part of a whole-slide image");
+  if (head.starts_with("ZISRAWFILE")) RefuseVendor("Zeiss CZI", "a brightfield slide");
   if (head.starts_with("version https://git-lfs")) {
     throw SlideError("the file is a Git LFS pointer, not the slide itself");
   }
@@ -62,24 +57,46 @@ Rgb DecodeInBands(const Slide& slide, int level, int factor, const Rect& area, D
   return out;
 }
 
-}  // namespace
+// Other vendors' TIFFs have tiles that do not lie on a plain grid.
+bool NeedsOpenSlide(std::string_view vendor) {
+  return !vendor.empty() && vendor != "generic-tiff" && vendor != "aperio" && vendor != "huron";
+}
 
-std::unique_ptr<Slide> OpenSlideFile(const Path& path) {
+// A MIRAX slide begins as a JPEG.
+std::unique_ptr<Slide> OpenByFormat(const Path& path, std::optional<int> series) {
   InputFile file(path);
   if (file.size() == 0) throw SlideError("the file is empty");
   const std::string head = file.ReadAt(0, 132);
   if (head.starts_with("\x89PNG")) return OpenPng(std::move(file));
-
-  // Other vendors' TIFFs have tiles that do not lie on a plain grid. A MIRAX slide begins as a JPEG.
-  const std::string vendor = DetectVendor(path);
-  const bool is_plain = vendor.empty() || vendor == "generic-tiff" || (vendor == "aperio" && HasTiffCodec(path));
-  if (!is_plain && vendor != "aperio") CheckOpensWithoutCrash(path);  // libtiff has read an Aperio file's headers
-  if (!is_plain) return OpenWithOpenSlide(path);
+  if (NeedsOpenSlide(DetectVendor(path))) {
+    CheckOpensWithoutCrash(path);
+    return OpenWithOpenSlide(path);
+  }
   if (path.extension() == ".mrxs") throw SlideError("a MIRAX slide needs the folder of the same name beside it");
   if (path.extension() == ".vsi") throw SlideError("Olympus VSI is not supported; export it as OME-TIFF");
-  if (IsTiff(head) && head.size() >= 8) return OpenTiff(std::move(file));
+  if (IsTiff(head) && head.size() >= 8) return OpenTiff(path, series);
   if (head.starts_with("\xff\xd8\xff")) return OpenJpeg(std::move(file));
   RefuseFormat(head);
+}
+
+}  // namespace
+
+std::unique_ptr<Slide> OpenSlideFile(const Path& path, std::optional<int> series) {
+  std::unique_ptr<Slide> slide = OpenByFormat(path, series);
+  if (series.value_or(0) > 0 && slide->info().series.empty()) {
+    slide->info_.warnings.push_back(
+        fmt::format("series {} was asked for, but the file holds only one image, which was read", *series));
+  }
+  return slide;
+}
+
+std::string DescribeUnusedRange(unsigned largest_sample) {
+  constexpr unsigned kLargestOf14Bits = 16383;
+  if (largest_sample == 0 || largest_sample > kLargestOf14Bits) return {};
+  return fmt::format(
+      "the 16-bit samples reach only about {} of their range of 65535, so the image is read as nearly black; save it "
+      "with 8 bits, or as OME-TIFF with its SignificantBits",
+      largest_sample);
 }
 
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {

@@ -16,6 +16,21 @@ struct RecordedScale {
   double mpp_x = 0;
   double mpp_y = 0;
   std::string source;  // such as "Aperio description"
+  std::string doubt;   // if something else in the file speaks against it
+};
+
+// One of the images in a file.
+struct Series {
+  enum class Kind : uint8_t {
+    kScan,
+    kReduction,  // of another one
+    kPhoto,      // a label, a macro or an overview
+    kElsewhere,  // in another file of the set
+  };
+
+  std::string name;
+  Size size;
+  Kind kind = Kind::kScan;
 };
 
 struct SlideInfo {
@@ -29,11 +44,16 @@ struct SlideInfo {
   std::vector<Level> levels;  // largest first
   std::optional<RecordedScale> scale;
   Point bounds_origin;       // the level-0 position that QuPath calls (0, 0)
+  Size bounds_size;          // of the part that QuPath shows, if that is not all
   bool is_mirrored = false;  // then the chunks' grid does not begin at the top left
   Color background = kWhite;
   std::string color_profile;  // ICC, if the file has one for red, green and blue
   std::string truncation;     // if the file ends early: how that shows
   std::vector<std::string> warnings;
+  std::vector<Series> series;  // only if the file holds several
+  int series_read = 0;
+  std::string orientation_doubt;  // for labels and regions, if other tools may turn the image otherwise
+  bool was_misread = false;       // by version 0.1.0, whose tiles so cannot be resumed
 
   Size size() const { return levels[0].size; }
 };
@@ -67,11 +87,14 @@ class Slide {
   virtual std::vector<Rect> EmptyChunks() const { return {}; }
 
  protected:
+  friend std::unique_ptr<Slide> OpenSlideFile(const Path& path, std::optional<int> series);
+
   SlideInfo info_;
 };
 
-// Reads headers only. The file's first bytes decide the format, not its name.
-std::unique_ptr<Slide> OpenSlideFile(const Path& path);
+// Reads headers only, but for a look at the range of 16-bit samples. The file's first bytes decide the format, not its
+// name. Without `series`, it takes the scan from a file that holds several images.
+std::unique_ptr<Slide> OpenSlideFile(const Path& path, std::optional<int> series = std::nullopt);
 
 // Reads `area` of the image in which each pixel is the mean of a `factor` x `factor` block of the level.
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage);

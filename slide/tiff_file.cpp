@@ -59,10 +59,13 @@ std::vector<std::array<uint16_t, 3>> Palette(TIFF* tiff, int bits) {
 
 }  // namespace
 
+// Aperio and Bio-Formats have taken three numbers beside the official one.
+bool TiffDirectory::IsJpeg2000() const {
+  return compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000;
+}
+
 std::string TiffDirectory::CodecName() const {
-  if (compression == 33003 || compression == 33004 || compression == 33005 || compression == COMPRESSION_JP2000) {
-    return "jpeg2000";
-  }
+  if (IsJpeg2000()) return "jpeg2000";
   if (compression == COMPRESSION_ADOBE_DEFLATE) return "deflate";
   const TIFFCodec* codec = TIFFFindCODEC(compression);
   return codec != nullptr ? Lowercase(codec->name) : fmt::format("number {}", compression);
@@ -152,6 +155,9 @@ TiffDirectory TiffFile::Describe() const {
   tags.sub_directories = List<uint16_t, uint64_t>(tiff, TIFFTAG_SUBIFD);
   if (tags.photometric == PHOTOMETRIC_PALETTE) tags.palette = Palette(tiff, tags.bits);
   if (const char* text = nullptr; TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) != 0) tags.description = text;
+  if (const char* text = nullptr; TIFFGetField(tiff, TIFFTAG_PAGENAME, &text) != 0) tags.page_name = text;
+  float* levels = nullptr;
+  tags.has_reference_levels = TIFFGetField(tiff, TIFFTAG_REFERENCEBLACKWHITE, &levels) != 0;
   if (tags.compression == COMPRESSION_JPEG) {
     const std::vector<char> tables = List<uint32_t, char>(tiff, TIFFTAG_JPEGTABLES);
     tags.jpeg_tables.assign(tables.begin(), tables.end());

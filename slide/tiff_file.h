@@ -36,8 +36,11 @@ struct TiffDirectory {
   std::vector<uint64_t> sub_directories;
   std::vector<std::array<uint16_t, 3>> palette;
   std::string description;
+  std::string page_name;
   std::string jpeg_tables;
+  bool has_reference_levels = false;  // which a true YCbCr image comes with
 
+  bool IsJpeg2000() const;
   std::string CodecName() const;
   int Planes() const { return planar_config == PLANARCONFIG_SEPARATE ? samples : 1; }
 };

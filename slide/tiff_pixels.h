@@ -2,17 +2,44 @@
 #pragma once
 
 #include "core/image.h"
+#include "slide/handle_pool.h"
+#include "slide/metadata.h"
 #include "slide/tiff_file.h"
 
 namespace slidemill {
 
-// Throws SlideError, naming what is not supported.
-void CheckPixelFormat(const TiffDirectory& tags);
+// The chunks of one directory. Any number of threads may decode at once. All of it throws SlideError.
+class TiffPixels {
+ public:
+  // `file` must outlive it. It refuses what is not supported, by name.
+  TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags, const TiffMetadata& metadata);
 
-// Whether each chunk is one JPEG stream of grey or colour, which we decode without libtiff.
-bool IsPlainJpeg(const TiffDirectory& tags);
+  Grid grid() const { return {tags_.size, tags_.chunk}; }
+  // Of the chunks in raster order, one plane after the other.
+  const std::vector<Extent>& extents() const { return extents_; }
+  // Whether version 0.1.0 made other colours of them.
+  bool was_misread() const { return was_misread_; }
 
-// Decodes chunk number `index`, which covers `area`, through libtiff. The file is at the directory of `tags`.
-void DecodeTiffChunk(TiffFile& file, const TiffDirectory& tags, int index, const Rect& area, Rgb& out);
+  // Fills the top left of `out`, which has the size of a chunk, with the one at `area`.
+  void Decode(const Rect& area, Rgb& out) const;
+  // The largest sample in a few chunks that are spread over the image, as far as they can be decoded.
+  unsigned LargestSample() const;
+
+ private:
+  class Samples;
+
+  int IndexOf(const Rect& area) const;
+  std::string StreamOf(const Rect& area, int plane) const;
+  Samples ReadSamples(const Rect& area) const;
+
+  const InputFile& file_;
+  TiffDirectory tags_;  // with the colour space that the samples have once they are decoded
+  int significant_bits_;
+  std::array<int, 3> rgb_places_;
+  bool is_ycbcr_ = false;  // in JPEG 2000
+  bool was_misread_ = false;
+  std::vector<Extent> extents_;
+  HandlePool<TiffFile> handles_;
+};
 
 }  // namespace slidemill

@@ -1,47 +1,46 @@
 // TIFF files whose tiles or strips lie on a plain grid: SVS, OME-TIFF, pyramids and ordinary images.
-#include <cmath>
 #include <deque>
 
 #include "core/error.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
-#include "slide/handle_pool.h"
-#include "slide/jpeg.h"
-#include "slide/metadata.h"
+#include "slide/level_gaps.h"
 #include "slide/tiff_pixels.h"
+#include "slide/tiff_series.h"
 
 namespace slidemill {
 namespace {
 
-constexpr size_t kMostDirectories = 64;  // that are searched for levels
+constexpr size_t kMostDirectories = 1024;  // that are searched for images and levels
 
 // Label and macro images, which can identify a patient, have another shape or are stored in strips.
 bool IsReductionOf(const TiffDirectory& level, const TiffDirectory& base) {
-  if (!level.tiled || level.size.width < 1 || level.samples != base.samples || level.bits != base.bits) return false;
-  const double downsample = 1.0 * base.size.width / level.size.width;
-  return std::abs(base.size.height / downsample - level.size.height) <= 2 + 0.005 * level.size.height;
+  return level.tiled && level.samples == base.samples && level.bits == base.bits && HasShapeOf(level.size, base.size);
 }
 
 class TiffSlide final : public ChunkedSlide {
  public:
   // `candidates` are the directories that may be the upper levels of `base`.
-  TiffSlide(InputFile file, TiffFile& tiff, const TiffDirectory& base, const std::vector<TiffDirectory>& candidates,
-            SlideInfo info)
-      : file_(std::move(file)) {
+  TiffSlide(const Path& path, TiffFile& tiff, const TiffDirectory& base, const std::vector<TiffDirectory>& candidates,
+            const TiffMetadata& metadata, SlideInfo info)
+      : file_(path) {
     info_ = std::move(info);
-    Add(tiff, base);
-    if (info_.truncation.empty()) info_.truncation = DescribeTruncation(levels_[0].extents, file_.size());
+    Add(tiff, base, metadata);
+    if (info_.truncation.empty()) info_.truncation = DescribeTruncation(levels_[0].extents(), file_.size());
     for (const TiffDirectory& tags : candidates) {
       if (!IsReductionOf(tags, base) || tags.size.width >= info_.levels.back().size.width) continue;
       try {
-        Add(tiff, tags);
+        Add(tiff, tags, metadata);
       } catch (const ReadError&) {
         throw;
       } catch (const SlideError&) {
         continue;  // upper levels only save time
       }
     }
+    info_.was_misread = info_.was_misread || levels_[0].was_misread() || gaps_.HidesPixels();
   }
+
+  unsigned LargestSample() const { return levels_[0].LargestSample(); }
 
   // Chunks that follow each other in the file are asked for together, up to a limit that leaves the cache alone.
   void Expect(int level, const Rect& area) const override {
@@ -52,11 +51,11 @@ class TiffSlide final : public ChunkedSlide {
       if (wanted.bytes > 0 && wanted.bytes <= allowance) file_.Expect(wanted.offset, wanted.bytes);
       allowance -= std::min(allowance, wanted.bytes);
     };
-    const Grid grid{levels_[level].tags.size, levels_[level].tags.chunk};
+    const Grid grid = levels_[level].grid();
     const Rect cells = grid.CellsUnder(area);
     for (int row = cells.y0; row < cells.y1; ++row) {
       for (const Extent& next :
-           std::span(levels_[level].extents).subspan(row * grid.columns() + cells.x0, cells.width())) {
+           std::span(levels_[level].extents()).subspan(row * grid.columns() + cells.x0, cells.width())) {
         if (next.offset - wanted.offset - wanted.bytes > kLargestGap) {
           ask();
           wanted.offset = next.offset;
@@ -67,51 +66,30 @@ class TiffSlide final : public ChunkedSlide {
     ask();
   }
 
-  std::vector<Rect> EmptyChunks() const override {
-    return CellsWithoutBytes({levels_[0].tags.size, levels_[0].tags.chunk}, levels_[0].extents);
-  }
+  std::vector<Rect> EmptyChunks() const override { return CellsWithoutBytes(levels_[0].grid(), levels_[0].extents()); }
 
  private:
-  struct Level {
-    Level(const Path& path, TiffDirectory directory, std::vector<Extent> chunks)
-        : tags(std::move(directory)),
-          extents(std::move(chunks)),
-          handles([path, offset = tags.offset] { return std::make_unique<TiffFile>(path, offset); }) {}
-
-    TiffDirectory tags;
-    std::vector<Extent> extents;
-    HandlePool<TiffFile> handles;
-  };
-
-  void Add(TiffFile& tiff, const TiffDirectory& tags) {
+  void Add(TiffFile& tiff, const TiffDirectory& tags, const TiffMetadata& metadata) {
     CheckLevel(tags.size, tags.chunk);
-    CheckPixelFormat(tags);
-    tiff.GoTo(tags.offset);
-    std::vector<Extent> extents = tiff.Extents();
-    if (std::ssize(extents) != int64_t{Grid{tags.size, tags.chunk}.count()} * tags.Planes()) {
-      throw SlideError("a volume, or z-stack, is not supported; export one plane");
-    }
-    levels_.emplace_back(file_.path(), tags, std::move(extents));
+    const TiffPixels& level = levels_.emplace_back(file_, tiff, tags, metadata);
     AddLevel(tags.size, tags.chunk);
+    gaps_.AddLevel(level.grid(), CellsWithoutBytes(level.grid(), level.extents()));
   }
 
   void Decode(int level, const Rect& area, Rgb& out) const override {
-    const TiffDirectory& tags = levels_[level].tags;
-    const int index = area.y0 / tags.chunk.height * Grid{tags.size, tags.chunk}.columns() + area.x0 / tags.chunk.width;
-    const Extent extent = levels_[level].extents[index];
-    if (extent.bytes == 0) return out.Fill(Rect::Of(area.size()), info_.background);
-    if (!IsPlainJpeg(tags)) {
-      return levels_[level].handles.With([&](TiffFile& tiff) { DecodeTiffChunk(tiff, tags, index, area, out); });
+    switch (gaps_.StateOf(level, area.origin())) {
+      case LevelGaps::State::kStored:
+        return levels_[level].Decode(area, out);
+      case LevelGaps::State::kEmpty:
+        return out.Fill(Rect::Of(area.size()), info_.background);
+      case LevelGaps::State::kRedrawn:
+        return RedrawFromBelow(*this, level, area, out);
     }
-
-    const uint64_t most = 16 * tags.chunk.Area() + (1 << 20);  // more than any JPEG encoder makes of it
-    const std::string bytes = file_.ReadAt(extent.offset, std::min(extent.bytes, most));
-    if (bytes.size() < std::min(extent.bytes, most)) throw SlideError("the file is truncated");
-    DecodeJpeg({bytes, tags.jpeg_tables, tags.photometric == PHOTOMETRIC_RGB}, area.size(), out);
   }
 
   InputFile file_;
-  std::deque<Level> levels_;
+  std::deque<TiffPixels> levels_;
+  LevelGaps gaps_;
 };
 
 // The file's chain of images, as far as it can be read.
@@ -145,6 +123,27 @@ std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirector
   return directories;
 }
 
+// An OME-TIFF's later pages are other images. A scanner's are levels, and those of any other file must say that they
+// are. A later image has only the levels that follow it directly, unless they may be those of a twin before it.
+std::vector<TiffDirectory> PagesThatMayBeLevels(const std::vector<TiffDirectory>& pages, const TiffMetadata& metadata) {
+  const int base = metadata.pages[0];
+  std::vector<TiffDirectory> levels;
+  if (metadata.format == "ome-tiff" || (base > 0 && pages[base - 1].size == pages[base].size)) return levels;
+  for (const TiffDirectory& page : std::span(pages).subspan(base + 1)) {
+    if (base > 0 && !page.reduced) break;
+    if (metadata.format != "tiff" || page.reduced) levels.push_back(page);
+  }
+  return levels;
+}
+
+// Bio-Formats writes red, green and blue as three grey pages.
+bool HasPageForEachChannel(const std::vector<TiffDirectory>& pages, const TiffMetadata& metadata) {
+  const auto is_channel = [&](int page) {
+    return pages[page].samples == 1 && pages[page].size == pages[metadata.pages[0]].size;
+  };
+  return metadata.channels == 3 && std::ranges::count_if(metadata.pages, is_channel) == 3;
+}
+
 void RefuseStacks(const TiffMetadata& metadata, const TiffDirectory& base, bool channels_are_pages) {
   if (metadata.z_planes > 1) {
     throw SlideError("a z-stack ({} planes) is not supported; export one plane", metadata.z_planes);
@@ -156,44 +155,60 @@ void RefuseStacks(const TiffMetadata& metadata, const TiffDirectory& base, bool 
     throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB",
                      metadata.channels);
   }
+  if (!metadata.dyes.empty()) {
+    throw SlideError(
+        "the three channels ({}) are those of fluorescence, not red, green and blue, and are not supported; export one "
+        "channel, or an RGB picture",
+        metadata.dyes);
+  }
+}
+
+// Some writers declare fewer bits than they use, so the samples have the last word.
+void CheckRangeOfSamples(unsigned largest, TiffMetadata& metadata, SlideInfo& info) {
+  if (metadata.significant_bits > 0 && metadata.significant_bits < 16 && largest >> metadata.significant_bits == 0)
+    return;
+  metadata.significant_bits = 0;
+  if (std::string warning = DescribeUnusedRange(largest); !warning.empty()) info.warnings.push_back(std::move(warning));
 }
 
 }  // namespace
 
-bool HasTiffCodec(const Path& path) { return TIFFIsCODECConfigured(TiffFile(path).Describe().compression) != 0; }
-
-std::unique_ptr<Slide> OpenTiff(InputFile file) {
-  const Path path = file.path();
+std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
   TiffFile tiff(path);
-  SlideInfo info{.color_profile = tiff.ColorProfile()};
+  SlideInfo info;
   const std::vector<TiffDirectory> pages = ReadPages(tiff, info.truncation);
-  const TiffDirectory& base = pages[0];
-  const TiffMetadata metadata = ReadTiffMetadata(base);
-  const auto twins = std::ranges::count(pages, base.size, &TiffDirectory::size);
-  // Bio-Formats writes red, green and blue as three grey pages.
-  const bool channels_are_pages = metadata.channels == 3 && base.samples == 1 && pages.size() >= 3 &&
-                                  pages[1].size == base.size && pages[2].size == base.size;
+  TiffMetadata metadata = ChooseSeries(pages, series, info);
+  const TiffDirectory& base = pages[metadata.pages[0]];
+  const bool channels_are_pages = HasPageForEachChannel(pages, metadata);
   RefuseStacks(metadata, base, channels_are_pages);
+  std::vector<int> planes{metadata.pages[0]};
+  if (channels_are_pages) planes = metadata.pages;
+  if (channels_are_pages && metadata.rgb_places) {
+    for (int c = 0; c < 3; ++c) planes[c] = metadata.pages[(*metadata.rgb_places)[c]];
+  }
+
+  tiff.GoTo(base.offset);
+  info.color_profile = tiff.ColorProfile();
   info.format = metadata.format;
   info.codec = base.CodecName();
   info.scale = metadata.scale;
-  if (twins > (channels_are_pages ? 3 : 1)) {
-    info.warnings.emplace_back("the file holds several images of one size, as a z-stack does; only the first was read");
-  }
-
-  const auto open_page = [&](int page, InputFile source) -> std::unique_ptr<Slide> {
+  info.was_misread = planes[0] != 0 || !std::ranges::is_sorted(planes) || (info.scale && !info.scale->doubt.empty());
+  const auto open_page = [&](int page) {
     std::vector<TiffDirectory> candidates = ReadSubDirectories(tiff, pages[page], info.truncation);
-    // An OME-TIFF's later pages are other images, and a level of another file must say that it is one.
-    for (const TiffDirectory& other : pages) {
-      if (metadata.format == "aperio" || (other.reduced && metadata.format != "ome-tiff")) candidates.push_back(other);
-    }
-    return std::make_unique<TiffSlide>(std::move(source), tiff, pages[page], candidates, info);
+    std::ranges::copy(PagesThatMayBeLevels(pages, metadata), std::back_inserter(candidates));
+    return std::make_unique<TiffSlide>(path, tiff, pages[page], candidates, metadata, info);
   };
-  std::unique_ptr<Slide> slide = open_page(0, std::move(file));
-  if (channels_are_pages) {
-    slide = StackChannels({std::move(slide), open_page(1, InputFile(path)), open_page(2, InputFile(path))});
+
+  if (base.bits == 16 && base.sample_format != SAMPLEFORMAT_INT && base.palette.empty()) {
+    unsigned largest = 0;
+    for (const int page : planes) largest = std::max(largest, open_page(page)->LargestSample());
+    CheckRangeOfSamples(largest, metadata, info);
+  } else {
+    metadata.significant_bits = 0;
   }
-  return TurnUpright(std::move(slide), base.orientation);
+  if (!channels_are_pages) return TurnUpright(open_page(planes[0]), base.orientation);
+  return TurnUpright(StackChannels({open_page(planes[0]), open_page(planes[1]), open_page(planes[2])}),
+                     base.orientation);
 }
 
 }  // namespace slidemill

@@ -1,4 +1,6 @@
 // Slides that rearrange the pixels of others.
+#include <fmt/core.h>
+
 #include "slide/formats.h"
 
 namespace slidemill {
@@ -14,6 +16,9 @@ class UprightSlide final : public Slide {
         mirror_y_(orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
     info_ = stored_->info();
     info_.is_mirrored = mirror_x_ || mirror_y_;
+    info_.orientation_doubt = fmt::format(
+        "the image was turned as its orientation tag ({}) says, which QuPath, OpenSlide and tifffile do not do",
+        orientation);
     for (auto& [size, chunk] : info_.levels) {
       size = Transposed(Rect::Of(size)).size();
       chunk = Transposed(Rect::Of(chunk)).size();

@@ -1,6 +1,7 @@
 #include "worker/earlier_run.h"
 
-#include "slide/slide.h"
+#include "results/jpeg_tile.h"
+#include "worker/slide_files.h"
 
 namespace slidemill {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 std::string DescribeConflict(const Origin& found, const Origin& wanted, const SlideFolder& folder) {
   const char* difference = "with another --mpp";
   if (found.jpeg_quality != wanted.jpeg_quality) difference = "with another --image-compression";
+  if (found.series != wanted.series) difference = "with another --series";
   if (found.regions != wanted.regions) difference = "for other regions";
   if (found.labels != wanted.labels) difference = "from another label image";
   if (found.input != wanted.input) difference = "from a file that has changed since";
@@ -20,7 +22,7 @@ bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Ori
   Origin with_new_file = summary.origin;
   with_new_file.input = origin.input;
   if (summary.row.status != Status::kPartial || with_new_file != origin) return false;
-  const std::unique_ptr<Slide> slide = OpenSlideFile(input.file);
+  const std::unique_ptr<Slide> slide = OpenSlideFile(input.file, input.series);
   const bool is_whole = slide->info().truncation.empty();
   if (summary.damage.empty()) return is_whole;
   return std::ranges::any_of(summary.damage, [&](Point place) {
@@ -31,25 +33,30 @@ bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Ori
   });
 }
 
-// Version 0.1.0, whose journals have no versions of the inputs, put an apostrophe before such a name.
-bool SpellsRegionsOtherwise(const Survey& survey) {
-  return std::ranges::any_of(survey.regions, [](const SurveyedRegion& region) {
+// Whether version 0.1.0 made the same tiles of these files. It put an apostrophe before a region's name of signs alone,
+// and kept YCbCr in JPEG of every quality.
+bool WouldMakeSameTiles(const Survey& survey, const SlideInput& input, MemoryLimit memory) {
+  const auto is_spelt_otherwise = [](const SurveyedRegion& region) {
     return IsOnlySigns(region.name) || IsOnlySigns(region.class_name);
-  });
+  };
+  return std::ranges::none_of(survey.regions, is_spelt_otherwise) && survey.origin.jpeg_quality < kFullColorQuality &&
+         !SlideFiles(input, {memory}).WereMisread();
 }
 
-// Larger tiles than the job's may be what the memory could not hold.
-bool CanResume(const Survey& survey, const SlideFolder& folder, const InputVersions& versions, const Job& job) {
+// Larger tiles than the job's may be what the memory could not hold. A journal of version 0.1.0 has no versions of the
+// inputs.
+bool CanResume(const Survey& survey, const SlideFolder& folder, const SlideInput& input, const InputVersions& versions,
+               const Job& job, MemoryLimit memory) {
   if (survey.outputs != job.outputs || survey.skip_damaged != job.skip_damaged) return false;
   if (survey.tile_size > job.tile_size) return false;
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder);
-  return surveyed ? !versions.WasEditedSince(*surveyed) : !SpellsRegionsOtherwise(survey);
+  return surveyed ? !versions.WasEditedSince(*surveyed) : WouldMakeSameTiles(survey, input, memory);
 }
 
 }  // namespace
 
 EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin,
-                       const InputVersions& versions, const Job& job)
+                       const InputVersions& versions, const Job& job, MemoryLimit memory)
     : files(folder), summary(LoadSummary(folder)), stored(LoadSurvey(folder)) {
   const bool has_results = summary && summary->row.HasResults();
   const auto is_finished = [&](Output output) { return files.IsFinished(folder.DataFile(output)); };
@@ -64,7 +71,7 @@ EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const
   } else if (stored && stored->survey.origin != origin) {
     // A slide that failed may well have been mended or given a scale since, and has no results to protect.
     if (!summary && !job.overwrite) refusal = DescribeConflict(stored->survey.origin, origin, folder);
-  } else if (stored && CanResume(stored->survey, folder, versions, job)) {
+  } else if (stored && CanResume(stored->survey, folder, input, versions, job, memory)) {
     fate = Fate::kResumed;
   }
   if (std::string obstacle = files.DescribeObstacle(job.outputs); !obstacle.empty()) refusal = std::move(obstacle);

@@ -1,6 +1,7 @@
 // Decides what becomes of all that an earlier run has left in a slide's folder. It changes nothing.
 #pragma once
 
+#include "core/memory_limit.h"
 #include "results/summary.h"
 #include "results/written_files.h"
 #include "transport/messages.h"
@@ -19,7 +20,7 @@ struct EarlierRun {
 
   // Throws SlideError.
   EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin, const InputVersions& versions,
-             const Job& job);
+             const Job& job, MemoryLimit memory);
 
   WrittenFiles files;
   std::optional<StoredSummary> summary;

@@ -3,24 +3,8 @@
 #include <unordered_map>
 
 #include "core/error.h"
-#include "kernels/cpu/resample.h"
 
 namespace slidemill {
-
-int ReductionOf(const LabelFile& file, Size level0) {
-  const Size size = file.size();
-  for (int factor = 1; factor <= cpu::kLargestReduction; ++factor) {
-    const auto fits = [factor](int side, int whole) {
-      return side == whole / factor || side == CeilDiv(whole, factor);
-    };
-    if (fits(size.width, level0.width) && fits(size.height, level0.height)) return factor;
-  }
-  const Size half = level0.ReducedBy(2);
-  throw SlideError(
-      "expected a label image of the slide's {} x {} pixels, or a whole reduction such as {} x {}, but found {} x {}; "
-      "for the labels.tif of a pipeline that resamples exactly, --set resampling=exact and its resolution",
-      level0.width, level0.height, half.width, half.height, size.width, size.height);
-}
 
 LabelCensus::Count LabelCensus::CountIn(const Rect& area) const {
   const Rect under = grid.CellsUnder(area.Intersection(Rect::Of(grid.image)));
@@ -59,6 +43,8 @@ LabelCensus TakeCensus(const LabelFile& file, int max_object_size, MemoryLimit m
     if (label.box.size().Longest() > max_object_size) census.large.push_back(label);
   }
   std::ranges::sort(census.large, {}, &LargeLabel::id);
+  census.labels = std::ssize(all);
+  census.may_be_binary = all.size() == 1 && (all.contains(1) || all.contains(UINT8_MAX) || all.contains(UINT16_MAX));
   return census;
 }
 

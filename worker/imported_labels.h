@@ -5,9 +5,6 @@
 
 namespace slidemill {
 
-// The whole factor by which level 0 was reduced to make the labels, with partial blocks kept or dropped.
-int ReductionOf(const LabelFile& file, Size level0);
-
 struct LabelCensus {
   struct Count {
     int64_t labels = 0;  // by their anchors
@@ -20,6 +17,8 @@ struct LabelCensus {
   Grid grid;
   std::vector<Count> cells;
   std::vector<LargeLabel> large;  // by id
+  int64_t labels = 0;
+  bool may_be_binary = false;  // its one label is 1, or the largest of 8 or 16 bits
 };
 
 // It reads the whole file, since the parts of one label may lie anywhere.

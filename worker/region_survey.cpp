@@ -18,13 +18,13 @@ Rect BoxOf(const Region& region) {
 }
 
 // Of the first that does, in the file's own coordinates. An empty text if none does.
-std::string DescribeStrayRegions(const std::vector<Region>& regions, const SlideInfo& slide) {
-  const Rect whole = Rect::Of(slide.size());
+std::string DescribeStrayRegions(const std::vector<Region>& regions, Size slide, Point origin) {
+  const Rect whole = Rect::Of(slide);
   const auto strays = [&](const Region& region) { return BoxOf(region).Union(whole.Grown(1)) != whole.Grown(1); };
   const auto first = std::ranges::find_if(regions, strays);
   if (first == regions.end()) return {};
   const auto describe = [&](const Rect& box) {
-    const Rect written = box.Moved(-slide.bounds_origin);
+    const Rect written = box.Moved(-origin);
     return fmt::format("x from {} to {} and y from {} to {}", written.x0, written.x1, written.y0, written.y1);
   };
   return fmt::format(
@@ -101,9 +101,12 @@ std::map<int, Rect> CoresNear(const RegionMap& regions, int reach, const Survey&
 
 void SurveyRegions(const SlideFiles& files, const Plan& plan, const TissueMask& solid, Survey& survey) {
   const RegionFile& file = *files.region_file;
-  for (const Region& region : file.regions) survey.regions.push_back({region.name, region.class_name});
+  for (const Region& region : file.regions) {
+    if (!region.is_ignored) survey.regions.push_back({region.name, region.class_name});
+  }
   MeasureAreas(files, solid, survey);
-  const std::string strays = DescribeStrayRegions(file.regions, files.slide->info());
+  const Point origin = files.OriginOfRegions();
+  const std::string strays = DescribeStrayRegions(file.regions, survey.scale.level0, origin);
   if (std::ranges::none_of(survey.regions, [](const SurveyedRegion& region) { return region.pixels > 0; })) {
     throw SlideError("no region of {} covers any of the slide{}{}", file.name, strays.empty() ? "" : "; ", strays);
   }
@@ -114,8 +117,7 @@ void SurveyRegions(const SlideFiles& files, const Plan& plan, const TissueMask& 
     survey.warnings.push_back(
         fmt::format("expected outlines that do not cross, but found that the polygon of \"{}\" crosses itself at x = "
                     "{:.6g}, y = {:.6g}; what it encloses twice is left out",
-                    file.regions[crossing->region].name, crossing->at.x - survey.bounds_origin.x,
-                    crossing->at.y - survey.bounds_origin.y));
+                    file.regions[crossing->region].name, crossing->at.x - origin.x, crossing->at.y - origin.y));
   }
   survey.tissue_pixels = 0;
   for (const SurveyedRegion& region : survey.regions) survey.tissue_pixels += region.tissue_pixels;

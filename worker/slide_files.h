@@ -1,6 +1,8 @@
 // A slide, and the label image and the regions that the user has given with it. All of it throws SlideError.
 #pragma once
 
+#include <mutex>
+
 #include "pipeline/plan.h"
 #include "results/slide_row.h"
 #include "results/survey.h"
@@ -22,13 +24,25 @@ struct SlideFiles {
 
   // This and the survey must outlive the frame.
   Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const;
+  // The slide and the label image as the survey has found that they must be read. The first answer is kept.
+  const Slide& PixelsFor(const Survey& survey) const;
+  const LabelFile& LabelsFor(const Survey& survey) const;
+  // Where the coordinates in the file of regions begin.
+  Point OriginOfRegions() const;
+  // Whether version 0.1.0 made something else of the slide or its regions.
+  bool WereMisread() const;
 
   WorkerMemory memory;
   InputVersions versions;  // from before the files were opened
   std::unique_ptr<Slide> slide;
-  std::unique_ptr<LabelFile> labels;
-  std::optional<RegionFile> region_file;  // moved from QuPath's frame to that of level 0
+  std::shared_ptr<const LabelFile> labels;  // as they are in the file
+  std::optional<RegionFile> region_file;    // moved from its own frame to that of level 0
   std::optional<RegionMap> regions;
+
+ private:
+  mutable std::mutex changing_;
+  mutable std::shared_ptr<const LabelFile> changed_labels_;
+  mutable std::unique_ptr<Slide> covered_slide_;
 };
 
 // All but what the job decides.

@@ -48,7 +48,7 @@ int64_t BytesNeeded(const SlideFiles& files, const Plan& plan, const std::option
   if (files.region_file) for_slide += files.region_file->bytes;
   if (labels) {
     for_tile += BytesForCrowding(*labels, plan, survey);
-    for_slide += files.labels->BytesKept(labels->CountIn(Rect::Of(labels->grid.image)).runs) +
+    for_slide += files.LabelsFor(survey).BytesKept(labels->CountIn(Rect::Of(labels->grid.image)).runs) +
                  kBytesPerLargeLabel * std::ssize(labels->large);
   }
   return files.memory.tiles_at_once * for_tile + std::max<int64_t>(0, for_slide - kBytesInProgramsShare);

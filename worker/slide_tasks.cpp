@@ -70,13 +70,14 @@ Outcome::Result SlideTasks::Begin(const SlideInput& input) {
   origin.jpeg_quality = job_.jpeg_quality;
 
   using enum EarlierRun::Fate;
-  EarlierRun earlier(folder, input, origin, versions, job_);
+  EarlierRun earlier(folder, input, origin, versions, job_, memory_.limit);
   if (earlier.fate == kFinished) {
     RemoveScaffolding(folder);
     return earlier.summary->row;
   }
   if (earlier.fate == kRefused) {
-    CheckIsWhole(OpenSlideFile(input.file)->info(), job_.skip_damaged);  // or the refusal's remedy would not help
+    CheckIsWhole(OpenSlideFile(input.file, input.series)->info(),
+                 job_.skip_damaged);  // or the refusal's remedy would not help
     return Refusal(earlier.refusal);
   }
 
@@ -117,7 +118,7 @@ TileWork SlideTasks::PrepareTile(const SlideInput& input, int tile) {
   const Survey& survey = context->stored->survey;
   const Frame frame = context->files->FrameAround(survey.CoreOf(tile), context->plan, survey);
   const auto tally = std::make_shared<Tally>(Tally{.counts = std::vector<Counts>(context->plan.steps.size())});
-  const Seams::Source source{*context->files->slide, input.id, frame.scale.factor,
+  const Seams::Source source{context->files->PixelsFor(survey), input.id, frame.scale.factor,
                              [context, &survey](const Rect& area) {
                                return CountCoresOn(area.Grown(context->plan.halo), context->tiles, survey);
                              }};

@@ -1,7 +1,5 @@
 #include "worker/surveyor.h"
 
-#include <malloc.h>
-
 #include <cmath>
 
 #include "core/error.h"
@@ -12,7 +10,7 @@
 #include "slide/overview.h"
 #include "slide/resampling.h"
 #include "worker/empty_tiles.h"
-#include "worker/imported_labels.h"
+#include "worker/label_survey.h"
 #include "worker/region_survey.h"
 #include "worker/slide_memory.h"
 #include "worker/tissue.h"
@@ -71,6 +69,9 @@ TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Surve
   };
   survey.tissue = laid_over(std::move(tissue.search));
   survey.mark_pixels = AreaOf(laid_over(std::move(tissue.marks)), scale.AnalysisSize());
+  if (pipeline.image == kNoStep && !cpu::FindRuns(tissue.canvas).empty()) {  // an image keeps its pixels
+    survey.canvas = TissueMask{std::move(tissue.canvas), overview.cell_width, overview.cell_height};
+  }
   if (tissue.is_dark_field) {
     survey.warnings.emplace_back(
         "the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
@@ -135,7 +136,8 @@ void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const 
       const Frame frame = files.FrameAround(patch, plan, survey);
       std::vector<Value> values(plan.steps.size());
       Damage damage;
-      values[0] = ReadResampled(*files.slide, plan.scale.factor, frame.window, survey.skip_damaged ? &damage : nullptr);
+      values[0] = ReadResampled(files.PixelsFor(survey), plan.scale.factor, frame.window,
+                                survey.skip_damaged ? &damage : nullptr);
       ComputeInputsOf(plan, step, frame, values);
       estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
     }
@@ -173,28 +175,19 @@ void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& surv
   if (pipeline.resolution && pipeline.labels == kNoStep) WarnOfResolution(*pipeline.resolution, survey);
 }
 
-LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
-  if (!files.labels)
-    throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
-  const double wanted = survey.scale.factor;
-  if (!pipeline.resamples_exactly || files.labels->size() != survey.scale.AnalysisSize())
-    survey.scale.factor = ReductionOf(*files.labels, survey.scale.level0);
-  if (pipeline.resolution && wanted != survey.scale.factor) {
-    survey.warnings.push_back(
-        fmt::format("the label image's {:.3g} um per pixel takes the place of the pipeline's resolution",
-                    survey.scale.PixelSide()));
+void WarnOfFrames(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+  const SlideInfo& info = files.slide->info();
+  if (!info.orientation_doubt.empty() && (files.labels || files.regions)) {
+    survey.warnings.push_back(fmt::format("{}; check with `slidemill preview` and overview.png that the {} fit it",
+                                          info.orientation_doubt, files.labels ? "labels" : "regions"));
   }
-  const Plan plan = MakePlan(pipeline, survey.scale);
-  LabelCensus census = TakeCensus(*files.labels, plan.max_object_size, files.memory.limit);
-  malloc_trim(0);  // the census has freed a small block for each label, which tiles could not use
-  survey.large_labels = census.large;
-  if (survey.large_labels.empty() || !plan.ReportsImportedLabels()) return census;
-  const LargeLabel& first = survey.large_labels[0];
-  survey.warnings.push_back(
-      fmt::format("{} label(s) are wider or taller than max_object_size ({}px), such as number {} with {} x {}; their "
-                  "rows hold only position and area",
-                  survey.large_labels.size(), plan.max_object_size, first.id, first.box.width(), first.box.height()));
-  return census;
+  if (pipeline.image != kNoStep && info.bounds_origin != Point()) {
+    survey.warnings.push_back(
+        fmt::format("image.tif does not keep the slide's bounds, so regions that were drawn on the slide in QuPath "
+                    "need an offset of "
+                    "x = {}, y = {} on it",
+                    info.bounds_origin.x, info.bounds_origin.y));
+  }
 }
 
 }  // namespace
@@ -212,6 +205,7 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   if (survey.truncated) survey.warnings.push_back(info.truncation);
 
   SurveyScale(files, pipeline, survey);
+  WarnOfFrames(files, pipeline, survey);
   std::optional<LabelCensus> labels;
   if (pipeline.labels != kNoStep) labels = SurveyLabels(files, pipeline, survey);
   if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {

@@ -17,6 +17,7 @@ constexpr double kLargestHole = 400;  // larger spaces are glass
 constexpr double kMargin = 32;        // for faint edges, and nuclei that lie across them
 constexpr double kMarkRadius = 10;    // a mark holds a disk of this radius, which no nucleus does
 constexpr double kMarkMargin = 18;    // for a mark's blurred edge
+constexpr double kShortestCanvas = 100;
 
 constexpr Color kUsualGlass{245, 245, 245};
 
@@ -73,15 +74,17 @@ struct Backdrop {
 };
 
 // The glass is the median of what could be glass. Pure white is what scanners fill unscanned areas with.
-Backdrop ExamineBackdrop(const Rgb& image) {
+Backdrop ExamineBackdrop(const Rgb& image, const Mask& canvas) {
   const int step = 1 + static_cast<int>(std::sqrt(image.size().Area()) / 256);
   std::array<std::vector<uint8_t>, 3> glassy;
   size_t seen = 0;
   size_t white = 0;
   size_t dark = 0;
   for (int y = 0; y < image.size().height; y += step) {
-    for (int x = 0; x < image.size().width; x += step, ++seen) {
+    for (int x = 0; x < image.size().width; x += step) {
+      if (canvas(x, y)) continue;
       const Color color = image.At(x, y);
+      ++seen;
       white += color == kWhite ? 1 : 0;
       dark += std::ranges::max(color) < 50 ? 1 : 0;
       for (int c = 0; c < 3 && color != kWhite && CouldBeGlass(color); ++c) glassy[c].push_back(color[c]);
@@ -96,9 +99,34 @@ Backdrop ExamineBackdrop(const Rgb& image) {
   return backdrop;
 }
 
-Mask FindMarks(const Rgb& overview, double microns_per_pixel) {
-  const Mask inked =
-      Select(overview, [](Color color) { return IsBlack(color) || IsGreenInk(color) || IsBlueInk(color); });
+// Whether what is not black looks like a scan in brightfield: an area, and not dark in any colour.
+bool SurroundsBrightfield(const Rgb& overview, const Mask& black, double microns_per_pixel) {
+  const Mask inner = cpu::Erode(cpu::Invert(black), cpu::Disk(std::max(1.0, kMargin / microns_per_pixel)));
+  int64_t balance = 0;
+  for (const Run& run : cpu::FindRuns(inner)) {
+    for (int x = run.x0; x < run.x1; ++x) balance += std::ranges::min(overview.At(x, run.y)) >= 50 ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+// Some programs fill what was not scanned with black. That is blacker than ink, and reaches the image's edge.
+Mask FindCanvas(const Rgb& overview, double microns_per_pixel) {
+  const Rect whole = Rect::Of(overview.size());
+  const Labels areas = cpu::LabelRegions(Select(overview, [](Color color) { return std::ranges::max(color) <= 3; }),
+                                         Connectivity::kEight);
+  cpu::Selection chosen;
+  for (const Rect& box : cpu::Boxes(areas)) {
+    const bool is_at_edge = box.Grown(1).Union(whole) != whole;
+    chosen.push_back(is_at_edge && box.size().Longest() * microns_per_pixel >= kShortestCanvas ? 1 : 0);
+  }
+  if (std::ranges::count(chosen, 1) == 0) return Mask(overview.size());
+  Mask canvas = cpu::Paint(areas, chosen);
+  return SurroundsBrightfield(overview, canvas, microns_per_pixel) ? std::move(canvas) : Mask(overview.size());
+}
+
+Mask FindMarks(const Rgb& overview, const Mask& canvas, double microns_per_pixel) {
+  const Mask inked = cpu::Subtract(
+      Select(overview, [](Color color) { return IsBlack(color) || IsGreenInk(color) || IsBlueInk(color); }), canvas);
   const Mask cores = cpu::Erode(inked, cpu::Disk(std::max(1.0, kMarkRadius / microns_per_pixel)));
   return cpu::Dilate(cpu::Reconstruct(cores, inked, Connectivity::kEight),
                      cpu::Disk(std::max(1.5, kMarkMargin / microns_per_pixel)));
@@ -106,16 +134,25 @@ Mask FindMarks(const Rgb& overview, double microns_per_pixel) {
 
 }  // namespace
 
+// The cells along a canvas are partly black. Objects count there, but the survey takes no samples from them.
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks) {
-  const Backdrop backdrop = ExamineBackdrop(overview);
-  Mask marks = exclude_marks ? FindMarks(overview, microns_per_pixel) : Mask(overview.size());
-  Mask stained = cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), marks);
+  const Mask canvas = FindCanvas(overview, microns_per_pixel);
+  Mask near_canvas = cpu::Dilate(canvas, cpu::Disk(1.5));
+  const Backdrop backdrop = ExamineBackdrop(overview, near_canvas);
+  Mask marks = exclude_marks ? FindMarks(overview, near_canvas, microns_per_pixel) : Mask(overview.size());
+  const Mask unsampled = cpu::Or(marks, near_canvas);
+  Mask stained =
+      cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), unsampled);
   const cpu::Disk gap(kGapRadius / microns_per_pixel);
   const Mask closed =
       cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
   const Mask with_margin = cpu::Dilate(closed, cpu::Disk(std::max(1.5, kMargin / microns_per_pixel)));
-  return {cpu::Subtract(closed, marks), cpu::Subtract(with_margin, marks), std::move(marks), backdrop.is_dark,
-          std::move(stained)};
+  return {cpu::Subtract(closed, unsampled),
+          cpu::Subtract(with_margin, cpu::Or(marks, canvas)),
+          std::move(marks),
+          backdrop.is_dark,
+          std::move(stained),
+          std::move(near_canvas)};
 }
 
 }  // namespace slidemill

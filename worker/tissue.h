@@ -1,4 +1,4 @@
-// Tells tissue from glass and from pen marks, by colour, on a small overview of the slide.
+// Tells tissue from glass, pen marks and a black canvas, by colour, on a small overview of the slide.
 #pragma once
 
 #include "core/image.h"
@@ -21,6 +21,7 @@ struct Tissue {
   Mask marks;   // what is left out of both
   bool is_dark_field = false;
   Mask stained;  // the tissue as it is, with all its gaps
+  Mask canvas;   // the cells that are black canvas, wholly or in part
 };
 
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks);

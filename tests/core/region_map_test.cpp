@@ -7,7 +7,7 @@
 namespace slidemill {
 namespace {
 
-TEST(RegionMap, FindsTheFirstOfManyBoxesThatHoldsAPoint) {
+TEST(RegionMap, GivesAPointToTheFirstBoxOrToOneInsideThat) {
   std::mt19937 random(1);
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
   std::vector<Rect> boxes;
@@ -21,11 +21,21 @@ TEST(RegionMap, FindsTheFirstOfManyBoxesThatHoldsAPoint) {
     regions.push_back({.polygons = {Region::Polygon{ring}}});
   }
   const RegionMap map(regions, {400, 100});
+  for (Rect& box : boxes) box = box.Intersection({0, 0, 400, 100});
+  int nested = 0;
   for (int i = 0; i < 400 * 100; ++i) {
     const Point point{i % 400, i / 400};
-    const auto first = std::ranges::find_if(boxes, [&](const Rect& box) { return box.Contains(point); });
-    ASSERT_EQ(map.RegionAt({1.0 * point.x, 1.0 * point.y}).value_or(300), first - boxes.begin()) << i;
+    const auto holds = [&](const Rect& box) { return box.Contains(point); };
+    const auto first = std::ranges::find_if(boxes, holds);
+    const std::optional<int> found = map.RegionAt({1.0 * point.x, 1.0 * point.y});
+    ASSERT_EQ(found.has_value(), first != boxes.end()) << i;
+    if (!found) continue;
+    const Rect winner = boxes[*found];
+    ASSERT_TRUE(holds(winner) && first->Union(winner) == *first) << i;
+    for (const Rect& other : boxes) ASSERT_FALSE(holds(other) && other != winner && winner.Union(other) == winner) << i;
+    nested += winner != *first ? 1 : 0;
   }
+  EXPECT_GT(nested, 100);
 }
 
 }  // namespace

@@ -12,9 +12,8 @@
 #include "results/summary.h"
 #include "slide/calibration.h"
 #include "slide/label_file.h"
-#include "slide/metadata.h"
 #include "slide/region_file.h"
-#include "slide/tiff_file.h"
+#include "slide/tiff_series.h"
 #include "tests/support/scratch_folder.h"
 namespace slidemill::test {
 namespace {
@@ -65,12 +64,16 @@ bool ReadPipeline(std::string_view bytes) {
   return true;
 }
 
-bool ReadDescription(std::string_view bytes) {
-  const TiffMetadata metadata =
-      ReadTiffMetadata({.x_resolution = 2, .y_resolution = 2, .description = std::string(bytes)});
+bool ReadDescription(std::string_view bytes) try {
+  const TiffDirectory page{.size = {40, 30}, .x_resolution = 2, .y_resolution = 2, .description = std::string(bytes)};
+  SlideInfo info;
+  const TiffMetadata metadata = ChooseSeries({page, {.size = {80, 60}}, page}, std::nullopt, info);
+  Promise(metadata.pages.at(0) >= 0 && std::ranges::max(metadata.pages) < 3, "a series lies in the file");
   const std::optional<double> mpp = Calibrate({.scale = metadata.scale}, std::nullopt).mpp;
   Promise(!mpp || (*mpp >= 0.05 && *mpp <= 20), "a scale from a file is believable");
   return mpp.has_value();
+} catch (const SlideError&) {
+  return false;
 }
 
 bool ReadSlide(std::string_view bytes) try {
@@ -97,7 +100,8 @@ bool ReadLabels(std::string_view bytes) try {
 }
 
 bool ReadRegions(std::string_view bytes) try {
-  const RegionMap map(ParseRegions(bytes, "r").regions, {100, 80});
+  Store(Scratch() / "regions", bytes);
+  const RegionMap map(ReadRegionFile(Scratch() / "regions", {64 << 20}).regions, {100, 80});
   map.FindCrossing();
   for (const auto& [x0, x1, region] : map.StretchesAt(30.5)) {
     if (x1 - x0 < 1e-3) continue;

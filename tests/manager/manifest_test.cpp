@@ -63,7 +63,7 @@ TEST(Manifest, RefusesARowOfTooManyColumns) {
 TEST(Cohort, TakesPathsFromTheManifestsFolderAndItsScaleFirst) {
   const ScratchFolder folder;
   PublishFile(folder.path / "m.csv", "path;mpp;id;Age\nsub\\a.v2.svs;0,25;;61\n/data/b.svs;NaN;second;\n");
-  const Cohort cohort = ListCohort({folder.path / "m.csv", "c.ome.tif"}, 0.5);
+  const Cohort cohort = ListCohort({folder.path / "m.csv", "c.ome.tif"}, {.mpp = 0.5});
   ASSERT_EQ(cohort.slides.size(), 3U);
   EXPECT_EQ(cohort.slides[0].file, folder.path / "sub/a.v2.svs");
   EXPECT_EQ(cohort.slides[0].id, "a.v2");

@@ -6,9 +6,12 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import tifffile
 
 ROOT = Path(__file__).resolve().parents[2]
 SLIDEMILL = Path(os.environ.get("SLIDEMILL", ROOT / "build" / "slidemill")).resolve()
@@ -99,6 +102,16 @@ class Results:
 
 def run(pipeline, source, out, *flags, **options):
     return Results(Path(out), slidemill("run", pipeline, source, "-o", out, *flags, **options).stderr)
+
+
+def inspect(path, *flags, expect=0, **options):
+    return json.loads(slidemill("inspect", path, "--json", *flags, expect=expect, **options).stdout)[0]
+
+
+def pixels_of(path, *flags):
+    """As `convert` writes them."""
+    out = tempfile.mkdtemp(prefix=".", dir=Path(path).parent)
+    return tifffile.imread(run("convert", path, out, *flags).file("image.tif"), key=0).astype(int)
 
 
 def evaluate(*arguments, expect=0):

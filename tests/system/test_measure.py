@@ -183,7 +183,7 @@ def test_labels_of_any_type_at_a_whole_reduction(save, size, tmp_path):
 @pytest.mark.parametrize(
     ("labels", "reason"),
     [
-        (LABELS[1:], "the slide's 700 x 420 pixels, or a whole reduction such as 350 x 210, but found 700 x 419"),
+        (LABELS[1:], "the slide's 700 x 420 pixels, or a reduction such as 350 x 210, but found 700 x 419"),
         (PIXELS, "need one channel of 8, 16 or 32 bits, but this has 3 of 8 bits"),
         (np.full((420, 700), -1, np.int16), "but found -1 at x = 0, y = 0"),
         (np.full((420, 700), 0.5, np.float32), "but found 0.5"),

@@ -100,6 +100,8 @@ def test_ihc_finds_both_classes_under_any_counterstain_and_on_grey_glass(counter
         dab = 2.5 if i < positives else 0.1
         drawing.add_disc(density, 30 + 60 * (i % 8), 30 + 60 * (i // 8), 9, counterstain * HEMATOXYLIN + dab * DAB)
     glass = np.array([215, 210, 195])
-    results = run("ihc", save(tmp_path / "a.png", light(density - np.log10(glass / 255))), tmp_path / "out", "--mpp", 0.5)
+    results = run(
+        "ihc", save(tmp_path / "a.png", light(density - np.log10(glass / 255))), tmp_path / "out", "--mpp", 0.5
+    )
     assert (results.row["objects"], float(results.row["positive_share"])) == ("48", positives / 48)
     assert [summary_of(results)["surveyed"][f"dab.glass_{part}"] for part in ("red", "green", "blue")] == list(glass)

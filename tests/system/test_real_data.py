@@ -13,7 +13,7 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import openslide_of_the_program, read_csv, run, slidemill
+from program import SLIDEMILL, openslide_of_the_program, read_csv, run, slidemill
 
 
 def tool(shared, name, *arguments):
@@ -174,16 +174,16 @@ def test_fluorescence_gets_a_warning(shared, discs_yaml, tmp_path):
     assert "tissue: all" in run(discs_yaml, shared / "data/slides/hamamatsu-test3-DAPI.ndpi", tmp_path).row["message"]
 
 
-def test_dicom_is_read_or_says_what_it_needs(shared, tmp_path):
-    """OpenSlide 4.0.0 refuses the public files' misspelt image type and their YBR_FULL, so a copy is retagged."""
-    (tmp_path / "dicom").mkdir()
-    for path in (shared / "data/slides/dicom-cmu1-jpeg").iterdir():
-        mended = path.read_bytes().replace(rb"ORGINAL\PRIMARY\VOLUME\NONE ", rb"ORIGINAL\PRIMARY\VOLUME\NONE")
-        (tmp_path / "dicom" / path.name).write_bytes(mended.replace(b"CS\x08\0YBR_FULL", b"CS\x0c\0YBR_FULL_422"))
-    is_too_old = openslide_of_the_program() < (4,)
-    results = run("convert", tmp_path / "dicom", tmp_path / "out", expect=int(is_too_old))
+def test_dicom_has_the_colours_of_its_source_or_says_what_it_needs(shared, tmp_path):
+    is_too_old = openslide_of_the_program() < (4, 0, 1)
+    results = run("convert", shared / "data/slides/dicom-cmu1-rgb", tmp_path / "out", expect=int(is_too_old))
     if is_too_old:
-        assert "OpenSlide 4" in results.row["message"]
+        assert "4.0.1 or later" in results.row["message"]
     else:
         svs = converted(shared / "data/slides/CMU-1-Small-Region.svs", tmp_path / "svs")
-        assert np.abs(tifffile.imread(results.file("image.tif"), key=0) - svs).mean() < 8
+        assert (tifffile.imread(results.file("image.tif"), key=0) == svs).all()
+
+
+@pytest.mark.heavy
+def test_the_reported_cases_hold(shared, tmp_path):
+    assert "24 of 24 hold" in tool(shared, "reported_cases.py", SLIDEMILL, tmp_path)

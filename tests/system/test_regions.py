@@ -115,7 +115,7 @@ def test_each_slide_has_its_own_regions_in_any_form(discs_yaml, tmp_path):
         ("[" * 5000 + "]" * 5000, "levels of nesting"),
         ('{"type":"Point","coordinates":[1,2]}', "found only points"),
         ('{"type":"Circle"}', 'but found "Circle"'),
-        ('[{"type":"Polygon","coordinates":[[[0,0],[9,9],[0,0]]]}]', "feature 1: expected a ring with at least three"),
+        ('[{"type":"Polygon","coordinates":[[[0,0],[9,9],[0,0]]]}]', "only rings without three corners"),
         ('{"type":"Polygon","coordinates":[[0,0],[9,9],[9,0]]}', "expected a corner as [x, y], in pixels, but found 0"),
         ('{"type":"Polygon","coordinates":[[[0,0],[9,"9"],[9,0]]]}', 'but found [9,"9"]'),
         ('{"type":"Polygon","coordinates":[[[0,0],[9,1e300],[9,0]]]}', "but found [9,1e+300]"),

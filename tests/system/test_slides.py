@@ -1,6 +1,5 @@
 """Each way of storing pixels and scale gives the right result, or a message that names the cause."""
 
-import json
 import resource
 import struct
 import subprocess
@@ -12,20 +11,12 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import SANITIZED, openslide_of_the_program, read_csv, run, slidemill
+from program import SANITIZED, inspect, openslide_of_the_program, pixels_of, read_csv, run
 
 RANDOM = np.random.default_rng(0)
 RGB = RANDOM.integers(0, 256, (70, 90, 3), np.uint8)
 ALPHA = RANDOM.integers(0, 256, (70, 90, 1), np.uint8)
 ON_WHITE = RGB * (ALPHA / 255) + 255 - ALPHA
-
-
-def pixels_of(path):
-    return tifffile.imread(run("convert", path, f"{path}.out").file("image.tif"), key=0).astype(int)
-
-
-def inspect(path, expect=0, **options):
-    return json.loads(slidemill("inspect", path, "--json", expect=expect, **options).stdout)[0]
 
 
 @pytest.mark.parametrize(

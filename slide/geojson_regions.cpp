@@ -1,0 +1,262 @@
+// Regions from GeoJSON, as QuPath exports it.
+#include <istream>
+#include <nlohmann/json.hpp>
+
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "slide/region_formats.h"
+
+namespace slidemill {
+namespace {
+
+using Json = nlohmann::json;
+
+const Json& Member(const Json& object, const char* key) {
+  static const Json kAbsent;
+  return object.contains(key) ? object[key] : kAbsent;
+}
+
+std::string Quote(const Json& found) {
+  constexpr size_t kLongest = 60;
+  const std::string text = found.dump(-1, ' ', true);
+  return found.is_null() ? "nothing" : (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
+}
+
+// Makes strict JSON of what users have: QuPath's bare NaN and Infinity become null, and each string becomes UTF-8.
+class StrictJson final : public std::streambuf {
+ public:
+  StrictJson(const std::function<std::string()>& read, const RegionCollector& regions)
+      : read_(read), regions_(regions) {}
+
+ private:
+  // The parser keeps all that it has read since the last string or number began.
+  int_type underflow() override {
+    constexpr int64_t kBytesPerByte = 8;
+    ready_.clear();
+    for (bool is_at_end = false; ready_.empty() && !is_at_end;) {
+      const std::string piece = read_();
+      is_at_end = piece.empty();
+      since_string_ += std::ssize(piece);
+      regions_.RequireMemory(kBytesPerByte * since_string_);
+      for (const char letter : piece) Take(letter);
+      if (is_at_end) PassToken();
+    }
+    setg(ready_.data(), ready_.data(), ready_.data() + ready_.size());
+    return ready_.empty() ? traits_type::eof() : traits_type::to_int_type(ready_[0]);
+  }
+
+  void Take(char letter) {
+    if (is_in_string_) return TakeInString(letter);
+    if (letter == '-' || (letter >= 'A' && letter <= 'Z') || (letter >= 'a' && letter <= 'z')) {
+      token_ += letter;
+      return;
+    }
+    if (!token_.empty()) PassToken();
+    ready_ += letter != '\0' ? letter : '\1';  // the parser would take a zero for the end
+    is_in_string_ = letter == '"';
+  }
+
+  void TakeInString(char letter) {
+    token_ += letter;
+    is_ascii_ = is_ascii_ && static_cast<unsigned char>(letter) < 0x80;
+    const bool is_last = letter == '"' && !is_escaped_;
+    is_escaped_ = letter == '\\' && !is_escaped_;
+    if (!is_last) return;
+    if (!std::exchange(is_ascii_, true)) token_ = DecodeText('"' + token_, regions_.file_name()).substr(1);
+    PassToken();
+    is_in_string_ = false;
+    since_string_ = 0;
+  }
+
+  void PassToken() {
+    using namespace std::string_view_literals;
+    ready_ += token_ == "NaN"sv || token_ == "Infinity"sv || token_ == "-Infinity"sv ? "null"sv : token_;
+    token_.clear();
+  }
+
+  const std::function<std::string()>& read_;
+  const RegionCollector& regions_;
+  std::string ready_;
+  std::string token_;  // a word, or a string after its first quote
+  int64_t since_string_ = 0;
+  bool is_in_string_ = false;
+  bool is_escaped_ = false;
+  bool is_ascii_ = true;
+};
+
+// QuPath has kept an object's type in three places over the years.
+bool IsDetection(const Json& feature) {
+  constexpr std::array<std::string_view, 6> kTypes{"detection",           "cell",           "tile",
+                                                   "PathDetectionObject", "PathCellObject", "PathTileObject"};
+  const auto says_so = [&](const Json& type) {
+    return type.is_string() && std::ranges::count(kTypes, type.get_ref<const std::string&>()) > 0;
+  };
+  const Json& properties = Member(feature, "properties");
+  return says_so(Member(properties, "objectType")) || says_so(Member(properties, "object_type")) ||
+         says_so(Member(feature, "id"));
+}
+
+// A derived class, such as "Tumor: Positive", may come as a list.
+std::string TextOf(const Json& json) {
+  std::vector<std::string> parts;
+  for (const Json& part : json) parts.push_back(part.is_string() ? part.get<std::string>() : part.dump());
+  return Join(parts, ": ");
+}
+
+std::string ClassOf(const Json& classification) {
+  if (!classification.is_object()) return TextOf(classification);
+  return TextOf(Member(classification, classification.contains("names") ? "names" : "name"));
+}
+
+// The tree of a JSON text takes up to 35 times its size. So each feature is read as soon as it has been parsed, and
+// then dropped. A feature's children are parsed before it is.
+class GeoJsonReader {
+ public:
+  explicit GeoJsonReader(RegionCollector& regions) : regions_(regions) {}
+
+  void ReadAll(std::istream& text) {
+    const Json root = Parse(text);
+    if (Member(root, "type") == "FeatureCollection") List(Member(root, "features"), "a list of features");
+    if (!has_list_) ReadFeature(root, {.number = "1"});
+  }
+
+ private:
+  using Event = Json::parse_event_t;
+
+  // Where the parser stands in a list of features.
+  struct Cursor {
+    int depth = 0;       // of the features
+    std::string prefix;  // of their numbers
+    int64_t count = 0;
+    std::string number;  // of the present one, such as "3_1" for the first child of the third
+    size_t place = 0;    // that it will have among the regions
+    int64_t bytes_outside = 0;
+  };
+
+  // Gives what is left without the lists' features.
+  Json Parse(std::istream& text) try {
+    return Json::parse(text,
+                       [this](int depth, Event event, const Json& parsed) { return Keeps(depth, event, parsed); });
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    throw UsageError("{}: expected GeoJSON, but this is not JSON: {}", regions_.file_name(),
+                     what.substr(what.find("] ") + 2, 200));
+  }
+
+  // Hears of every step of the parser, and says whether what it has parsed stays in the tree.
+  bool Keeps(int depth, Event event, const Json& parsed) {
+    constexpr int kDeepest = 64;
+    constexpr int64_t kBytesPerValue = 64;
+    if (depth > kDeepest) {
+      throw UsageError("{}: expected GeoJSON, but found more than {} levels of nesting", regions_.file_name(),
+                       kDeepest);
+    }
+    const std::string_view text = parsed.is_string() ? std::string_view(parsed.get_ref<const std::string&>()) : "";
+    tree_bytes_ += kBytesPerValue + std::ssize(text);
+    regions_.RequireMemory(tree_bytes_);
+    const bool is_after_key_of_list = std::exchange(
+        is_at_key_of_list_, event == Event::key && (text == "childObjects" || (depth == 1 && text == "features")));
+    if (event == Event::array_end && !lists_.empty() && lists_.back().depth == depth + 1) lists_.pop_back();
+
+    const bool is_feature = !lists_.empty() && lists_.back().depth == depth;
+    if (is_feature && event != Event::object_end && event != Event::array_end) BeginFeature();
+    if (event == Event::array_start && (depth == 0 || is_after_key_of_list)) BeginList(depth + 1);
+    if (!is_feature || event == Event::object_start || event == Event::array_start) return true;
+    ReadFeature(parsed, lists_.back());
+    tree_bytes_ = lists_.back().bytes_outside;
+    return false;
+  }
+
+  void BeginList(int depth) {
+    const bool is_outermost = lists_.empty() && depth <= 2;
+    has_list_ = has_list_ || is_outermost;
+    const std::string parent = lists_.empty() ? "1" : lists_.back().number;
+    lists_.push_back({.depth = depth, .prefix = is_outermost ? "" : parent + "_", .bytes_outside = tree_bytes_});
+  }
+
+  void BeginFeature() {
+    Cursor& list = lists_.back();
+    list.number = list.prefix + std::to_string(++list.count);
+    list.place = regions_.count();
+  }
+
+  [[noreturn]] void Refuse(std::string_view expected, const Json& found) const {
+    throw UsageError("{}{}{}: expected {}, but found {}", regions_.file_name(), where_.empty() ? "" : ", ", where_,
+                     expected, Quote(found));
+  }
+
+  const Json& List(const Json& json, std::string_view expected) const {
+    if (!json.is_array()) Refuse(expected, json);
+    return json;
+  }
+
+  void ReadFeature(const Json& feature, const Cursor& cursor) {
+    constexpr size_t kLongestShown = 100;
+    if (IsDetection(feature)) return regions_.SkipDetection();
+    const Json& properties = Member(feature, "properties");
+    Region region{TextOf(Member(properties, "name")), ClassOf(Member(properties, "classification"))};
+    where_ = "feature " + cursor.number;
+    if (!region.name.empty() && region.name.size() <= kLongestShown) where_ += fmt::format(" (\"{}\")", region.name);
+    if (region.name.empty()) region.name = "region_" + cursor.number;
+    if (!feature.is_object()) Refuse("a GeoJSON feature", feature);
+    const Json& geometry =
+        feature.contains("geometry") || Member(feature, "type") == "Feature" ? Member(feature, "geometry") : feature;
+    if (!geometry.is_null()) ReadGeometry(geometry, region);
+    if (Member(properties, "objectType") != "root") regions_.Add(std::move(region), cursor.place, where_);
+  }
+
+  void ReadGeometry(const Json& geometry, Region& region) {
+    const Json& type = Member(geometry, "type");
+    const Json& coordinates = Member(geometry, "coordinates");
+    if (type == "Polygon") {
+      region.polygons.push_back(ReadPolygon(coordinates));
+    } else if (type == "MultiPolygon") {
+      for (const Json& part : List(coordinates, "a list of polygons")) region.polygons.push_back(ReadPolygon(part));
+    } else if (type == "GeometryCollection") {
+      for (const Json& part : List(Member(geometry, "geometries"), "a list of geometries")) ReadGeometry(part, region);
+    } else if (type != "Point" && type != "MultiPoint" && type != "LineString" && type != "MultiLineString") {
+      Refuse(R"(a "type" such as "Polygon" or "MultiPolygon")", type);
+    }
+  }
+
+  Region::Polygon ReadPolygon(const Json& rings) {
+    if (!rings.is_array() || rings.empty()) Refuse("a list of rings as a polygon's coordinates", rings);
+    Region::Polygon polygon;
+    for (const Json& ring : rings) polygon.push_back(ReadRing(ring));
+    return polygon;
+  }
+
+  Region::Ring ReadRing(const Json& corners) {
+    const auto is_coordinate = [](const Json& json) {
+      return json.is_number() && std::abs(json.get<double>()) <= kFarthestCorner;
+    };
+    Region::Ring ring;
+    for (const Json& corner : List(corners, "a ring, which is a list of corners")) {
+      if (!corner.is_array() || corner.size() < 2 || !is_coordinate(corner[0]) || !is_coordinate(corner[1])) {
+        Refuse("a corner as [x, y], in pixels", corner);
+      }
+      ring.push_back({corner[0], corner[1]});
+    }
+    if (ring.size() > 2 && (ring.front().x != ring.back().x || ring.front().y != ring.back().y))
+      regions_.CountOpenRing();
+    return ring;
+  }
+
+  RegionCollector& regions_;
+  std::vector<Cursor> lists_;  // that the parser is in, from the outermost
+  int64_t tree_bytes_ = 0;
+  bool is_at_key_of_list_ = false;
+  bool has_list_ = false;  // at the top
+  std::string where_;
+};
+
+}  // namespace
+
+void ReadGeoJson(const std::function<std::string()>& read, RegionCollector& regions) {
+  StrictJson strict(read, regions);
+  std::istream text(&strict);
+  GeoJsonReader(regions).ReadAll(text);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,1 @@
+<OME UUID="u"><Image Name="macro"><Pixels SizeC="3"><Channel SamplesPerPixel="3"/></Pixels></Image><Image Name="a"><Pixels SizeC="3" SignificantBits="12" PhysicalSizeX="0.5"><Channel Name="Blue"/><Channel Color="-16776961"/><Channel Name="G"/><TiffData IFD="1" FirstC="0" PlaneCount="2"><UUID>u</UUID></TiffData></Pixels></Image></OME>

@@ -1,0 +1,1 @@
+<ASAP_Annotations><Annotations><Annotation Name="a" Type="Polygon" PartOfGroup="g"><Coordinates><Coordinate Order="0" X="1" Y="2"/><Coordinate Order="1" X="90,5" Y="9"/><Coordinate Order="2" X="40" Y="70"/></Coordinates></Annotation></Annotations></ASAP_Annotations>

@@ -1,0 +1,1 @@
+<Annotations><Annotation Name="l"><Regions><Region Type="2" Text="a"><Vertices><Vertex X="5" Y="5"/><Vertex X="90" Y="70"/></Vertices></Region><Region Type="1" NegativeROA="1"><Vertices><Vertex X="20" Y="20"/><Vertex X="99" Y="40"/></Vertices></Region></Regions></Annotation></Annotations>

@@ -1,0 +1,19 @@
+// How a label image lies over its slide, as far as their sizes and scales tell.
+#pragma once
+
+#include "core/units.h"
+#include "slide/label_file.h"
+
+namespace slidemill {
+
+struct LabelFit {
+  double factor = 1;        // level-0 pixels along one of its own
+  Point offset;             // of its corner, in its own pixels
+  bool is_assumed = false;  // the factor is not whole, and only the sizes speak for it
+};
+
+// It covers level 0, or else `bounds`, the part that QuPath shows, if that is not empty. Throws SlideError if it has
+// the shape of neither.
+LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> level0_mpp, const Rect& bounds = {});
+
+}  // namespace slidemill
