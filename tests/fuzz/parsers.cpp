@@ -67,7 +67,7 @@ bool ReadPipeline(std::string_view bytes) {
 bool ReadDescription(std::string_view bytes) try {
   const TiffDirectory page{.size = {40, 30}, .x_resolution = 2, .y_resolution = 2, .description = std::string(bytes)};
   SlideInfo info;
-  const TiffMetadata metadata = ChooseSeries({page, {.size = {80, 60}}, page}, std::nullopt, info);
+  const TiffMetadata metadata = ChooseSeries({page, {.size = {80, 50}}, page}, std::nullopt, info);
   Promise(metadata.pages.at(0) >= 0 && std::ranges::max(metadata.pages) < 3, "a series lies in the file");
   const std::optional<double> mpp = Calibrate({.scale = metadata.scale}, std::nullopt).mpp;
   Promise(!mpp || (*mpp >= 0.05 && *mpp <= 20), "a scale from a file is believable");

@@ -83,14 +83,14 @@ std::vector<Case> Cases() {
       {"rescale", {kGray8}, {"{low: 90, high: 120}", "{low: 0, high: 1, least_contrast: 300}"}, 0.5001},
       {"rescale_by", {kGray8, kMask}, {"{low: 90, high: 120}"}, 0.5001},
       {"rescale", {kGray16}, {"{low: 20, high: 900}"}, 0.5001},
+      // Two take db3, since db2 has rational products, whose magnitudes tie where floats and doubles round apart.
       {"wavelet_denoise",
        {kGray8},
-       {"{wavelet: db2, levels: 2, block: 16, noise: 20}", "{wavelet: haar, threshold: 30.01, mode: hard, block: 16}"},
+       {"{wavelet: db3, levels: 2, block: 16, noise: 20}", "{wavelet: haar, threshold: 30.01, mode: hard, block: 16}"},
        0.6},
       {"wavelet_denoise", {kRgb}, {"{wavelet: haar, levels: 1, threshold: 9, block: 32}"}, 0.51},
       {"wavelet_compress",
        {kGray8},
-       // db2 has rational products, whose magnitudes tie exactly where floats and doubles round apart.
        {"{wavelet: db3, levels: 2, block: 32, energy: 0.97, keep: coefficients}",
         "{wavelet: db2, levels: 2, block: 16, energy: 0.9}"},
        0.51},
