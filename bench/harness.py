@@ -55,7 +55,7 @@ class Run:
     record: dict[str, Any]  # run.json
 
 
-def run_pipeline(pipeline: str, slide: Path, *flags: str | int | Path, launcher: Command = ()) -> Run:
+def run_pipeline(pipeline: str, slide: Path, *flags: str | float | Path, launcher: Command = ()) -> Run:
     """Times the whole command, with its default outputs unless the flags say otherwise."""
     out = slide.with_suffix(".out")
     began = time.perf_counter()

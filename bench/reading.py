@@ -17,7 +17,7 @@ from pathlib import Path
 from harness import ROOT, SHARED, output_of, print_medians, run_classic
 
 JPEG_2000 = SHARED / "data/slides/aperio-33005-tcga-cr-7395.svs"
-OPENSLIDES = {
+OPENSLIDES: dict[str, str | Path] = {
     "Debian's OpenSlide": "libopenslide.so.0",
     "OpenSlide 4.0.1": ROOT / "build/openslide/lib/libopenslide.so.1",
 }

@@ -2,6 +2,7 @@
 
 #include <openjpeg.h>
 
+#include <cmath>
 #include <span>
 
 #include "core/error.h"
@@ -114,20 +115,21 @@ Gray16 AtFullResolution(const opj_image_comp_t& component, Size size) {
   return plane;
 }
 
-// By the equations of JFIF, with its five decimals.
+// By the equations of JFIF, with its five decimals. Ties go as in OpenSlide: down in blue if its shift is
+// negative, and otherwise up.
 void YCbCrToRgb(std::vector<Gray16>& planes, unsigned bits) {
   const int middle = 1 << (bits - 1);
   for (int y = 0; y < planes[0].height(); ++y) {
     for (int x = 0; x < planes[0].width(); ++x) {
-      const double luma = planes[0](x, y) + 0.5;
+      const int luma = planes[0](x, y);
       const int blue = planes[1](x, y) - middle;
       const int red = planes[2](x, y) - middle;
       const auto plus = [&](double shift) {
-        return static_cast<uint16_t>(std::clamp(luma + shift, 0.0, 2.0 * middle - 1));
+        return static_cast<uint16_t>(std::clamp(luma + 0.5 + shift, 0.0, 2.0 * middle - 1));
       };
       planes[0](x, y) = plus(1.402 * red);
       planes[1](x, y) = plus(-0.34414 * blue - 0.71414 * red);
-      planes[2](x, y) = plus(1.772 * blue);
+      planes[2](x, y) = plus(1.772 * blue + std::copysign(1e-6, blue));
     }
   }
 }

@@ -98,7 +98,7 @@ def test_outlines_by_arithmetic(discs_yaml, tmp_path):
     assert good == pytest.approx(
         {"id": "a", "aji": 110 / (100 + 170 + 50 + 40), "dice": 220 / 470, "f1": 1 / 3, "pq": 0.8 / 3}
     )
-    assert "has 100 x 59 pixels, but the image has 100 x 60" in small["error"]
+    assert "the slide's 100 x 60 pixels" in small["error"] and "found 100 x 59" in small["error"]
     assert "labels need one channel" in colored["error"]
     assert report["mean"]["aji"] == pytest.approx(good["aji"] / 3)
     assert "names no label image" in slidemill("evaluate", discs_yaml, tmp_path / "a.png", expect=2).stderr

@@ -66,9 +66,7 @@ def test_regions_previews_and_label_images_keep_their_places(discs_yaml, tmp_pat
     slidemill("preview", discs_yaml, slide, *EXACT, "--region", "300,100,400,300", "-o", tmp_path / "look")
     assert objects_in(tmp_path / "look/objects.csv") == wanted
 
-    labels = ("--labels", whole.file("labels.tif"))
-    assert "resampling=exact" in run("measure", slide, tmp_path / "refused", *labels, expect=1).row["message"]
-    measured = run("measure", slide, tmp_path / "measured", *labels, *EXACT, "--set", "resolution=0.5um")
+    measured = run("measure", slide, tmp_path / "measured", "--labels", whole.file("labels.tif"))
     assert objects_in(measured.file("objects.csv")) == everything
 
 

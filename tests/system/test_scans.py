@@ -162,10 +162,12 @@ def test_jpeg_2000_in_any_tiff(compression, layout, tmp_path):
 
 
 def test_aperios_jpeg_2000_in_ycbcr_gives_openslides_pixels_or_tells_of_damage(tmp_path):
-    tile = encoded(RANDOM.integers(0, 256, (96, 96, 3), np.uint8), "JPEG2000", no_jp2=True)
-    tags = {256: 90, 257: 70, 258: [8] * 3, 259: 33003, 262: 2, 270: "Aperio drawn", 277: 3, 322: 96, 323: 96}
+    """The tile holds every pair of the two chromas."""
+    luma = np.tile(np.linspace(255, 0, 256)[:, None], 256)
+    tile = encoded(np.dstack([luma, *np.mgrid[:256, :256]]).astype(np.uint8), "JPEG2000", no_jp2=True)
+    tags = {256: 256, 257: 256, 258: [8] * 3, 259: 33003, 262: 2, 270: "Aperio drawn", 277: 3, 322: 256, 323: 256}
     drawing.write_tiff(tmp_path / "a.svs", tags, [tile])
-    expected = np.asarray(openslide.OpenSlide(str(tmp_path / "a.svs")).read_region((0, 0), 0, (90, 70)))[..., :3]
+    expected = np.asarray(openslide.OpenSlide(str(tmp_path / "a.svs")).read_region((0, 0), 0, (256, 256)))[..., :3]
     assert (pixels_of(tmp_path / "a.svs") == expected).all()
     drawing.write_tiff(tmp_path / "cut.svs", tags, [tile[: len(tile) // 2]])
     assert "is damaged: bad JPEG 2000" in run("convert", tmp_path / "cut.svs", tmp_path / "out", expect=1).log

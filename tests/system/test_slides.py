@@ -11,7 +11,7 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import SANITIZED, inspect, openslide_of_the_program, pixels_of, read_csv, run
+from program import SANITIZED, inspect, pixels_of, read_csv, run
 
 RANDOM = np.random.default_rng(0)
 RGB = RANDOM.integers(0, 256, (70, 90, 3), np.uint8)
@@ -233,11 +233,10 @@ def test_a_png_past_the_limit_is_refused(tmp_path):
 
 
 def test_a_file_that_crashes_openslide_costs_only_its_slide(discs_yaml, tmp_path):
-    """OpenSlide 3.4 crashes on a Leica file that names no objective."""
+    """OpenSlide, up to 4.0.1 at least, crashes on a Leica file that names no objective."""
     drawing.write_leica(tmp_path / "a.scn", drawing.discs(), objective="")
     drawing.write_leica(tmp_path / "b.scn", drawing.discs())
-    crashes = openslide_of_the_program() < (4,)
-    sparse, complete = run(discs_yaml, tmp_path, tmp_path / "out", expect=int(crashes)).rows
+    sparse, complete = run(discs_yaml, tmp_path, tmp_path / "out", expect=1).rows
     assert complete["objects"] == "96"
-    assert "crashes on this file" in sparse["message"] if crashes else sparse["objects"] == "96"
-    assert inspect(tmp_path / "a.scn", expect=int(crashes))["opens"] != crashes
+    assert "crashes on this file" in sparse["message"]
+    assert not inspect(tmp_path / "a.scn", expect=1)["opens"]

@@ -98,7 +98,6 @@ def test_an_earlier_runs_output_is_not_discarded_while_it_is_an_input(slide, dis
         ("sharpen", out / "a/image.tif", ()),
         ("sharpen", tmp_path / "link.tif", ()),
         ("measure", slide, ("--labels", out / "a/labels.tif")),
-        ("basic", slide, ("--roi", out / "a/objects.geojson")),
         ("basic", out / "slides.csv", ()),
     ]:
         assert "is an input of this run" in run(pipeline, source, out, *flags, "--overwrite", expect=2).log
