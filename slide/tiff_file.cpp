@@ -147,7 +147,9 @@ TiffDirectory TiffFile::Describe() const {
   }
   TIFFGetField(tiff, TIFFTAG_SAMPLEFORMAT, &tags.sample_format);
   TIFFGetField(tiff, TIFFTAG_PLANARCONFIG, &tags.planar_config);
-  TIFFGetField(tiff, TIFFTAG_ORIENTATION, &tags.orientation);
+  const bool has_orientation = TIFFGetField(tiff, TIFFTAG_ORIENTATION, &tags.orientation) != 0;
+  const char* software = nullptr;
+  tags.is_like_libvips = has_orientation && TIFFGetField(tiff, TIFFTAG_SOFTWARE, &software) == 0;
   TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &tags.resolution_unit);
   tags.x_resolution = Real(tiff, TIFFTAG_XRESOLUTION);
   tags.y_resolution = Real(tiff, TIFFTAG_YRESOLUTION);

@@ -39,6 +39,7 @@ struct TiffDirectory {
   std::string page_name;
   std::string jpeg_tables;
   bool has_reference_levels = false;  // which a true YCbCr image comes with
+  bool is_like_libvips = false;       // which always states the orientation, and never its own name
 
   bool IsJpeg2000() const;
   std::string CodecName() const;

@@ -37,6 +37,13 @@ bool IsPlainJpeg(const TiffDirectory& tags) {
   return tags.compression == COMPRESSION_JPEG && tags.bits == 8 && tags.Planes() == 1 && (is_color || is_gray);
 }
 
+// Aperio's number for YCbCr is 33003, and libvips's is 33004, both under the tag for RGB. Bio-Formats uses both for
+// RGB.
+bool Jpeg2000HoldsYCbCr(const TiffDirectory& tags, std::string_view format) {
+  if (tags.compression == 33004 && tags.is_like_libvips) return tags.samples == 3;
+  return format == "aperio" ? tags.compression == 33003 : tags.photometric == PHOTOMETRIC_YCBCR;
+}
+
 bool IsPlanarJpeg(const TiffDirectory& tags) {
   return tags.compression == COMPRESSION_JPEG && tags.bits == 8 && tags.Planes() == 3;
 }
@@ -214,10 +221,10 @@ TiffPixels::TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags
       rgb_places_(tags_.samples == 3 ? metadata.rgb_places.value_or(kInOrder) : kInOrder),
       handles_([&file, offset = tags_.offset] { return std::make_unique<TiffFile>(file.path(), offset); }) {
   const bool is_tagged_ycbcr = tags_.photometric == PHOTOMETRIC_YCBCR;
-  // Bio-Formats tags planes of red, green and blue as YCbCr, and has another use for Aperio's number of that.
+  // Bio-Formats tags planes of red, green and blue as YCbCr.
   const bool is_mistagged =
       is_tagged_ycbcr && IsPlanarJpeg(tags_) && (metadata.format == "ome-tiff" || !tags_.has_reference_levels);
-  is_ycbcr_ = tags_.IsJpeg2000() && (metadata.format == "aperio" ? tags_.compression == 33003 : is_tagged_ycbcr);
+  is_ycbcr_ = tags_.IsJpeg2000() && Jpeg2000HoldsYCbCr(tags_, metadata.format);
   const bool has_named_colors =
       metadata.rgb_places && tags_.samples == 3 && tags_.photometric == PHOTOMETRIC_MINISBLACK;
   if (is_mistagged || has_named_colors || (is_tagged_ycbcr && tags_.IsJpeg2000())) tags_.photometric = PHOTOMETRIC_RGB;

@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 
 import drawing
 import numpy as np
@@ -159,6 +160,15 @@ def test_jpeg_2000_in_any_tiff(compression, layout, tmp_path):
     strips = [encoded(plane[y : y + 40], "JPEG2000", no_jp2=layout != "box") for plane in planes for y in (0, 40)]
     drawing.write_tiff(tmp_path / "a.tif", tags, strips, tiled=False)
     assert (pixels_of(tmp_path / "a.tif") == (RGB[..., :1] if layout == "grey" else RGB)).all()
+
+
+@pytest.mark.parametrize("options", ["lossless", "Q=60,pyramid"])
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_jpeg_2000_of_libvips_gives_the_pixels_that_libvips_reads(mode, options, tmp_path):
+    Image.fromarray(DISCS).convert(mode).save(tmp_path / "a.png")
+    subprocess.check_call(["vips", "copy", tmp_path / "a.png", tmp_path / f"a.tif[tile,compression=jp2k,{options}]"])
+    subprocess.check_call(["vips", "copy", tmp_path / "a.tif", tmp_path / "b.png"])
+    assert np.abs(pixels_of(tmp_path / "a.tif").astype(int) - pixels_of(tmp_path / "b.png")).max() <= 2
 
 
 def test_aperios_jpeg_2000_in_ycbcr_gives_openslides_pixels_or_tells_of_damage(tmp_path):
