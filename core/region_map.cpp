@@ -107,7 +107,6 @@ std::vector<std::pair<double, int>> RegionMap::CrossingsAt(double y) const {
   for (const Edge& edge : bands_[BandAt(y)]) {
     if (edge.Spans(y)) crossings.emplace_back(std::clamp<double>(edge.XAt(y), 0, slide_.width), edge.polygon);
   }
-  std::ranges::sort(crossings);
   return crossings;
 }
 
@@ -126,9 +125,11 @@ std::optional<int> RegionMap::RegionAt(Level0Position point) const { return Winn
 
 std::vector<RegionMap::Stretch> RegionMap::StretchesAt(double y) const {
   std::vector<Stretch> stretches;
+  std::vector<std::pair<double, int>> crossings = CrossingsAt(y);
+  std::ranges::sort(crossings, {}, &std::pair<double, int>::first);
   std::set<int> inside;
   double before = 0;
-  for (const auto& [x, polygon] : CrossingsAt(y)) {
+  for (const auto& [x, polygon] : crossings) {
     if (const auto region = WinnerAmong(inside); region && x > before) stretches.push_back({before, x, *region});
     if (inside.erase(polygon) == 0) inside.insert(polygon);
     before = x;

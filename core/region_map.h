@@ -1,7 +1,6 @@
 // The regions that a user has drawn on a slide, indexed by row. Everything is in level-0 pixels.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -101,14 +100,14 @@ class RegionMap {
   void SortIntoBands(const std::vector<Edge>& edges);
   int BandAt(double y) const;
   std::vector<int> PolygonsAt(Level0Position point) const;  // in order
-  // From left to right, each with its polygon.
+  // Each with its polygon, in the order of the polygons.
   std::vector<std::pair<double, int>> CrossingsAt(double y) const;
   // `polygons` are all that hold some point, in order.
   template <class Polygons>
   std::optional<int> WinnerAmong(const Polygons& polygons) const;
 
   // These are in region_nesting.cpp.
-  std::map<int, std::vector<Stretch>> StretchesByRegion(double y) const;
+  std::vector<Stretch> StretchesByRegion(double y) const;
   std::vector<int> InnerFirst(const std::vector<Region>& regions, std::vector<int> order) const;
 
   Size slide_;

@@ -8,7 +8,7 @@
 namespace slidemill {
 namespace {
 
-using Stretches = std::vector<RegionMap::Stretch>;
+using Stretches = std::span<const RegionMap::Stretch>;
 
 constexpr double kTolerance = 0.5;  // in pixels, for outlines that run together and were rounded apart
 constexpr size_t kDeepest = 256;    // so that a heap of copies does not cost its square
@@ -30,37 +30,53 @@ std::vector<double> RowsNearCorners(const std::vector<Region>& regions, int heig
   return middles;
 }
 
-bool Covers(const Stretches& outer, const Stretches& inner) {
+bool Covers(Stretches outer, Stretches inner) {
   return std::ranges::all_of(inner, [&](const RegionMap::Stretch& part) {
     const auto around = std::ranges::lower_bound(outer, part.x1 - kTolerance, {}, &RegionMap::Stretch::x1);
     return around != outer.end() && around->x0 <= part.x0 + kTolerance;
   });
 }
 
+// Where a row enters or leaves one of a region's polygons.
+struct Step {
+  double x;
+  int polygons;  // what it adds to the number that the row is in
+  int cut_outs;
+};
+
+void AppendStretches(int region, std::vector<Step>& steps, std::vector<RegionMap::Stretch>& stretches) {
+  std::ranges::sort(steps, {}, &Step::x);
+  Step now{};
+  for (const Step& step : steps) {
+    if (now.polygons > 0 && now.cut_outs == 0 && step.x > now.x) {
+      const bool goes_on = !stretches.empty() && stretches.back().region == region && stretches.back().x1 == now.x;
+      if (!goes_on) stretches.push_back({now.x, step.x, region});
+      stretches.back().x1 = step.x;
+    }
+    now = {step.x, now.polygons + step.polygons, now.cut_outs + step.cut_outs};
+  }
+}
+
 }  // namespace
 
-// Each region's stretches as if there were no other region, from left to right and as long as they can be.
-std::map<int, Stretches> RegionMap::StretchesByRegion(double y) const {
-  struct Open {
-    int polygons = 0;
-    int cut_outs = 0;
-    double since = 0;
-  };
-  std::map<int, Stretches> stretches;
-  std::map<int, Open> open;  // by region
-  std::set<int> inside;
-  for (const auto& [x, polygon] : CrossingsAt(y)) {
+// Each region's stretches as if there were no other region, from left to right and as long as they can be. The regions
+// follow each other as their polygons do.
+std::vector<RegionMap::Stretch> RegionMap::StretchesByRegion(double y) const {
+  std::vector<Stretch> stretches;
+  std::vector<Step> steps;  // of one region
+  std::vector<std::pair<double, int>> crossings = CrossingsAt(y);
+  for (auto first = crossings.begin(); first != crossings.end();) {
+    const int polygon = first->second;
+    const auto last = std::find_if(first, crossings.end(), [&](const auto& one) { return one.second != polygon; });
+    std::sort(first, last);
     const Owner& owner = owners_[polygon];
-    Open& now = open[owner.region];
-    if (now.polygons > 0 && now.cut_outs == 0 && x > now.since) {
-      Stretches& own = stretches[owner.region];
-      if (own.empty() || own.back().x1 < now.since) own.push_back({now.since, x, owner.region});
-      own.back().x1 = x;
+    for (int sign = 1; first != last; ++first, sign = -sign) {
+      steps.push_back(owner.is_cut_out ? Step{first->first, 0, sign} : Step{first->first, sign, 0});
     }
-    const bool enters = inside.erase(polygon) == 0;
-    if (enters) inside.insert(polygon);
-    (owner.is_cut_out ? now.cut_outs : now.polygons) += enters ? 1 : -1;
-    now.since = x;
+    if (last == crossings.end() || owners_[last->second].region != owner.region) {
+      AppendStretches(owner.region, steps, stretches);
+      steps.clear();
+    }
   }
   return stretches;
 }
@@ -75,9 +91,14 @@ std::vector<int> RegionMap::InnerFirst(const std::vector<Region>& regions, std::
 
   std::vector<std::vector<int>> holders(regions.size());
   for (const double y : RowsNearCorners(regions, slide_.height)) {
-    const std::map<int, Stretches> row = StretchesByRegion(y);
-    for (const auto& [region, own] : row) {
-      const Stretches& inner = own;
+    const std::vector<Stretch> row = StretchesByRegion(y);
+    const auto stretches_of = [&](int some_place) -> Stretches {
+      return std::ranges::equal_range(row, some_place, {}, [&](const Stretch& one) { return place[one.region]; });
+    };
+    for (auto first = row.begin(); first != row.end();) {
+      const int region = first->region;
+      const Stretches own(first, std::find_if(first, row.end(), [&](Stretch one) { return one.region != region; }));
+      first += std::ssize(own);
       std::vector<int>& places = holders[region];
       if (places.empty()) {
         const auto longest = std::ranges::max_element(own, {}, [](const Stretch& one) { return one.x1 - one.x0; });
@@ -86,10 +107,7 @@ std::vector<int> RegionMap::InnerFirst(const std::vector<Region>& regions, std::
         }
         places.push_back(place[region]);
       }
-      std::erase_if(places, [&](int other) {
-        const auto outer = row.find(order[other]);
-        return outer == row.end() || !Covers(outer->second, inner);
-      });
+      std::erase_if(places, [&](int other) { return other != place[region] && !Covers(stretches_of(other), own); });
     }
   }
 
