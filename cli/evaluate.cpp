@@ -113,7 +113,7 @@ class Scorer {
 
   void AddMarks(std::vector<ClassedPoint> marks, ObjectsById objects, const std::vector<uint32_t>& pairs) {
     for (ClassedPoint& mark : marks) mark.class_name = names_.Of(mark.class_name);
-    for (auto& [id, object] : objects) object.class_name = names_.Of(object.class_name);
+    for (auto& entry : objects) entry.second.class_name = names_.Of(entry.second.class_name);
     classes_.Add(marks, objects, pairs);
   }
 

@@ -27,7 +27,7 @@ std::string SmallModel(int classes) {
     for (int i = 0; i < channels * inputs * 9; ++i) append(static_cast<int8_t>(random()));
   }
   if (classes > 0) append(classes);
-  for (char name = 'a'; name < 'a' + classes; ++name) bytes += {'\0', '\0', '\0', '\1', name};
+  for (int i = 0; i < classes; ++i) bytes += {'\0', '\0', '\0', '\1', static_cast<char>('a' + i)};
   append(libdeflate_crc32(0, bytes.data(), bytes.size()));
   return bytes;
 }

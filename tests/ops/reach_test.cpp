@@ -31,20 +31,21 @@ bool WorksOnRegions(const Case& test, const Signature& signature) {
   return RegionOracles().contains(test.operation) || (test.operation == "reconstruct" && !signature.args.Has("reach"));
 }
 
+// Rows and columns that part a picture into regions of at most kMaxObjectSize.
+bool IsGap(Point p) { return p.x % (kMaxObjectSize + 1) == 0 || p.y % (kMaxObjectSize + 1) == 0; }
+
 // A tile's objects lie in its core, and are among the labels that it sees.
 Pictures DrawSlide(const Case& test, Pattern pattern, Size size, const Rect& core, bool with_small_regions,
                    std::mt19937& random) {
-  const auto is_gap = [&](Point p) {
-    return with_small_regions && (p.x % (kMaxObjectSize + 1) == 0 || p.y % (kMaxObjectSize + 1) == 0);
-  };
   Pictures inputs;
   for (const Kind kind : test.inputs) {
     const Pattern own_pattern = inputs.empty() || kind == kLabels ? pattern : Pattern::kNoise;
     const Picture drawn = MakePicture(own_pattern, size, HoldsLabels(kind) ? kMask : kind, random);
-    const Picture picture = Draw(size, [&](Point p) {
-      if (kind == kObjects) return core.Contains(p) && (drawn[p] != 0 || p == core.origin()) ? 1.0 : 0.0;
-      if (kind == kLabels && test.inputs[0] == kObjects && core.Contains(p)) return inputs[0][p] != 0 ? 1.0 : 0.0;
-      return is_gap(p) ? 0 : drawn[p];
+    const bool repeats_objects = kind == kLabels && test.inputs[0] == kObjects;
+    const Picture picture = Draw(size, [&](Point p) -> double {
+      if (kind == kObjects) return core.Contains(p) && (drawn[p] != 0 || p == core.origin());
+      if (repeats_objects && core.Contains(p)) return inputs[0][p] != 0;
+      return with_small_regions && IsGap(p) ? 0 : drawn[p];
     });
     inputs.push_back(HoldsLabels(kind) ? NumberRegions(picture, 4) : picture);
   }

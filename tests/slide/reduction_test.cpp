@@ -72,10 +72,10 @@ TEST(Reduction, IsTheMeanOfEachBlockWhateverTheChunksAndTheWindow) {
 }
 
 TEST(Reduction, OfAVeryWideAreaHasNoSeamsBetweenItsColumns) {
-  constexpr Size kSize{40000, 7};
-  const Rgb pixels = ReadReduced(FormulaSlide(kSize, {240, 16}), 0, 3, Rect::Of(kSize.ReducedBy(3)), nullptr);
+  constexpr Size kWide{40000, 7};
+  const Rgb pixels = ReadReduced(FormulaSlide(kWide, {240, 16}), 0, 3, Rect::Of(kWide.ReducedBy(3)), nullptr);
   for (const Point p : Picture(pixels.size()).Points())
-    ASSERT_EQ(pixels.channels[1](p.x, p.y), BlockMean(kSize, 3, p, 1));
+    ASSERT_EQ(pixels.channels[1](p.x, p.y), BlockMean(kWide, 3, p, 1));
 }
 
 // The integral of a row up to `edge`: the cubic through its sums at the four nearest pixel edges. The row's ends
@@ -159,7 +159,7 @@ TEST(Seams, DecodeEachChunkOnceAndThenHoldNothing) {
 }
 
 TEST(Seams, DecodeStripsOnceForAWholeRowOfTilesAsFarAsTheirRoomAllows) {
-  constexpr Size kSize{8200, 2560};  // more than the slide itself keeps
+  constexpr Size kStripped{8200, 2560};  // more than the slide itself keeps
   const auto decodes_with = [&](size_t room) {
     class BlankStrips final : public ChunkedSlide {
      public:
@@ -169,16 +169,17 @@ TEST(Seams, DecodeStripsOnceForAWholeRowOfTilesAsFarAsTheirRoomAllows) {
      private:
       void Decode(int /*level*/, const Rect& /*area*/, Rgb& /*out*/) const override { ++decodes; }
     };
-    const BlankStrips slide(kSize);
+    const BlankStrips slide(kStripped);
     Seams seams;
     seams.LimitTo(room);
     for (const int x : {0, 100, 200}) {
-      seams.Read({slide, "slide", 1, [](const Rect& /*area*/) { return 3; }}, {x, 0, x + 100, kSize.height}, nullptr);
+      seams.Read({slide, "slide", 1, [](const Rect& /*area*/) { return 3; }}, {x, 0, x + 100, kStripped.height},
+                 nullptr);
       EXPECT_LE(seams.HeldBytes(), room);
     }
     return slide.decodes;
   };
-  EXPECT_EQ(decodes_with(1 << 30), kSize.height / 8);
+  EXPECT_EQ(decodes_with(1 << 30), kStripped.height / 8);
   EXPECT_LT(decodes_with(32 << 20), decodes_with(0));
 }
 
