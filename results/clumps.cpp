@@ -31,7 +31,7 @@ int64_t PixelsOfCutClumps(const Plan& plan, const Frame& frame, const std::vecto
   const Mask rim = Outside(known.Moved(-frame.window.origin()), frame.window.size());
   Mask cut(frame.window.size());
   for (const int step : plan.clumps) {
-    cut = cpu::Or(cut, cpu::Reconstruct(rim, std::get<Mask>(values[step]), Connectivity::kEight));
+    cut = cpu::Or(cut, cpu::ReconstructLittle(rim, std::get<Mask>(values[step]), Connectivity::kEight));
   }
   int64_t pixels = 0;
   for (const Run& run : cpu::FindRuns(cut)) {

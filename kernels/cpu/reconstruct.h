@@ -16,5 +16,7 @@ Mask ReconstructSteps(const Mask& marker, const Mask& limit, Connectivity connec
 template <class T>
 Plane<T> Reconstruct(const Plane<T>& marker, const Plane<T>& limit, Connectivity connectivity);
 Mask Reconstruct(const Mask& marker, const Mask& limit, Connectivity connectivity);
+// The same, but faster where the marker reaches only a small part of the mask.
+Mask ReconstructLittle(const Mask& marker, const Mask& limit, Connectivity connectivity);
 
 }  // namespace slidemill::cpu

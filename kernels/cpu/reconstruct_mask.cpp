@@ -33,14 +33,14 @@ class MaskFlood {
     }
   }
 
-  Mask Run() {
-    constexpr int kSweepPairs = 2;
-    for (int pair = 0; pair < kSweepPairs; ++pair) {
+  Mask Run(int sweep_pairs) {
+    for (int pair = 0; pair < sweep_pairs; ++pair) {
       for (int y = 1; y <= size_.height; ++y) GrowRow(y);
       for (int y = size_.height; y >= 1; --y) GrowRow(y);
     }
     for (int y = 1; y <= size_.height; ++y) {
       FindSeeds(y);
+      if (std::ranges::equal(seeds_, std::span(grown_.Row(y), words_))) continue;
       for (int i = 0; i < words_; ++i) {
         if (seeds_[i] != grown_(i, y)) Settle(grown_.Row(y) + i);
       }
@@ -99,8 +99,8 @@ class MaskFlood {
   std::vector<uint64_t*> stack_;
 };
 
-Mask FloodMask(const Mask& marker, const Mask& limit, Connectivity connectivity) {
-  return MaskFlood(marker, limit, connectivity).Run();
+Mask FloodMask(const Mask& marker, const Mask& limit, Connectivity connectivity, int sweep_pairs) {
+  return MaskFlood(marker, limit, connectivity).Run(sweep_pairs);
 }
 
 }  // namespace slidemill::cpu::HWY_NAMESPACE
@@ -117,7 +117,11 @@ Mask ReconstructSteps(const Mask& marker, const Mask& limit, Connectivity connec
 }
 
 Mask Reconstruct(const Mask& marker, const Mask& limit, Connectivity connectivity) {
-  return SLIDEMILL_DISPATCH(FloodMask)(marker, limit, connectivity);
+  return SLIDEMILL_DISPATCH(FloodMask)(marker, limit, connectivity, 2);
+}
+
+Mask ReconstructLittle(const Mask& marker, const Mask& limit, Connectivity connectivity) {
+  return SLIDEMILL_DISPATCH(FloodMask)(marker, limit, connectivity, 0);
 }
 
 }  // namespace slidemill::cpu

@@ -120,8 +120,11 @@ TEST(LargeImages, MaskReconstructionKeepsTheRegionsThatOpenCvFindsUnderTheMarker
     }
     ASSERT_GT(std::ranges::count(marked, true), 0);
     const Mask grown = cpu::Reconstruct(marker, Above(image, 124), connectivity);
-    for (const Point p : Picture(kSize).Points())
+    const Mask unswept = cpu::ReconstructLittle(marker, Above(image, 124), connectivity);
+    for (const Point p : Picture(kSize).Points()) {
       ASSERT_EQ(grown(p.x, p.y), marked[labels(p.y, p.x)]) << p.x << ", " << p.y;
+      ASSERT_EQ(unswept(p.x, p.y), grown(p.x, p.y)) << p.x << ", " << p.y;
+    }
   }
 }
 
