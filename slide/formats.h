@@ -22,6 +22,9 @@ std::string DescribeUnusedRange(unsigned largest_sample);
 // Shows a slide as TIFF's orientation tag, from 1 to 8, says that it should be shown.
 std::unique_ptr<Slide> TurnUpright(std::unique_ptr<Slide> stored, int orientation);
 
+// Reads the levels above 0 from `other`, where that has the same ones.
+std::unique_ptr<Slide> TakeUpperLevels(std::unique_ptr<Slide> slide, std::unique_ptr<Slide> other);
+
 // Three grey slides of one shape as the red, green and blue of one.
 std::unique_ptr<Slide> StackChannels(std::array<std::unique_ptr<Slide>, 3> channels);
 

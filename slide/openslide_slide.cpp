@@ -11,6 +11,7 @@
 #include "slide/formats.h"
 #include "slide/handle_pool.h"
 #include "slide/tiff_file.h"
+#include "slide/trial_open.h"
 
 namespace slidemill {
 namespace {
@@ -150,6 +151,9 @@ void RefuseVendor(std::string_view format, std::string_view wanted) {
   throw SlideError("OpenSlide does not take this {} file for {}; export it as OME-TIFF", format, wanted);
 }
 
-std::unique_ptr<Slide> OpenWithOpenSlide(const Path& path) { return std::make_unique<OpenSlideSlide>(path); }
+std::unique_ptr<Slide> OpenWithOpenSlide(const Path& path) {
+  CheckOpensWithoutCrash(path);
+  return std::make_unique<OpenSlideSlide>(path);
+}
 
 }  // namespace slidemill

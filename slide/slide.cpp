@@ -5,7 +5,6 @@
 #include "kernels/cpu/resample.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
-#include "slide/trial_open.h"
 
 namespace slidemill {
 namespace {
@@ -68,10 +67,7 @@ std::unique_ptr<Slide> OpenByFormat(const Path& path, std::optional<int> series)
   if (file.size() == 0) throw SlideError("the file is empty");
   const std::string head = file.ReadAt(0, 132);
   if (head.starts_with("\x89PNG")) return OpenPng(std::move(file));
-  if (NeedsOpenSlide(DetectVendor(path))) {
-    CheckOpensWithoutCrash(path);
-    return OpenWithOpenSlide(path);
-  }
+  if (NeedsOpenSlide(DetectVendor(path))) return OpenWithOpenSlide(path);
   if (path.extension() == ".mrxs") throw SlideError("a MIRAX slide needs the folder of the same name beside it");
   if (path.extension() == ".vsi") throw SlideError("Olympus VSI is not supported; export it as OME-TIFF");
   if (IsTiff(head) && head.size() >= 8) return OpenTiff(path, series);

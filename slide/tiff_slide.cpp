@@ -171,6 +171,17 @@ void CheckRangeOfSamples(unsigned largest, TiffMetadata& metadata, SlideInfo& in
   if (std::string warning = DescribeUnusedRange(largest); !warning.empty()) info.warnings.push_back(std::move(warning));
 }
 
+// OpenSlide shifts the tiles of a level by parts of a pixel, unless its size divides that of level 0. The results for
+// Aperio's JPEG 2000 have always rested on such an overview, so they keep it.
+bool TakesOverviewFromOpenSlide(const Path& path, const TiffDirectory& base, const SlideInfo& info) {
+  const auto divides = [whole = info.size()](const SlideInfo::Level& level) {
+    return whole.width % level.size.width == 0 && whole.height % level.size.height == 0;
+  };
+  return (base.compression == 33003 || base.compression == 33005) && base.bits == 8 && base.samples == 3 &&
+         info.series_read == 0 && info.truncation.empty() && !std::ranges::all_of(info.levels, divides) &&
+         DetectVendor(path) == "aperio";
+}
+
 }  // namespace
 
 std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
@@ -206,9 +217,13 @@ std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
   } else {
     metadata.significant_bits = 0;
   }
-  if (!channels_are_pages) return TurnUpright(open_page(planes[0]), base.orientation);
-  return TurnUpright(StackChannels({open_page(planes[0]), open_page(planes[1]), open_page(planes[2])}),
-                     base.orientation);
+  std::unique_ptr<Slide> slide = open_page(planes[0]);
+  if (channels_are_pages) {
+    slide = StackChannels({std::move(slide), open_page(planes[1]), open_page(planes[2])});
+  } else if (TakesOverviewFromOpenSlide(path, base, slide->info())) {
+    slide = TakeUpperLevels(std::move(slide), OpenWithOpenSlide(path));
+  }
+  return TurnUpright(std::move(slide), base.orientation);
 }
 
 }  // namespace slidemill

@@ -93,7 +93,33 @@ class ChannelStack final : public Slide {
   std::array<std::unique_ptr<Slide>, 3> channels_;
 };
 
+class SplicedPyramid final : public Slide {
+ public:
+  SplicedPyramid(std::unique_ptr<Slide> base, std::unique_ptr<Slide> upper)
+      : base_(std::move(base)), upper_(std::move(upper)) {
+    info_ = base_->info();
+  }
+
+  void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const override {
+    SourceOf(level).Read(level, area, out, at, damage);
+  }
+  void Expect(int level, const Rect& area) const override { SourceOf(level).Expect(level, area); }
+  std::vector<Rect> EmptyChunks() const override { return base_->EmptyChunks(); }
+
+ private:
+  const Slide& SourceOf(int level) const { return level == 0 ? *base_ : *upper_; }
+
+  std::unique_ptr<Slide> base_;
+  std::unique_ptr<Slide> upper_;
+};
+
 }  // namespace
+
+std::unique_ptr<Slide> TakeUpperLevels(std::unique_ptr<Slide> slide, std::unique_ptr<Slide> other) {
+  constexpr auto kSizeOf = &SlideInfo::Level::size;
+  if (!std::ranges::equal(slide->info().levels, other->info().levels, {}, kSizeOf, kSizeOf)) return slide;
+  return std::make_unique<SplicedPyramid>(std::move(slide), std::move(other));
+}
 
 std::unique_ptr<Slide> TurnUpright(std::unique_ptr<Slide> stored, int orientation) {
   if (orientation < 2 || orientation > 8) return stored;

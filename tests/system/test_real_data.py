@@ -170,6 +170,11 @@ def test_inspect_gives_each_scale_with_its_source(shared):
     assert "--mpp" in rows["CMU-1-Small-Region.jpeg"]["message"]
 
 
+def test_a_jpeg_2000_svs_has_the_tissue_and_the_nuclei_that_the_release_found(shared, tmp_path):
+    row = run("nuclei", shared / "data/slides/aperio-33005-tcga-cr-7395.svs", tmp_path, "--mpp", 0.5).row
+    assert (row["objects"], row["tissue_area_mm2"]) == ("17756", "2.59567")
+
+
 def test_fluorescence_gets_a_warning(shared, discs_yaml, tmp_path):
     assert "tissue: all" in run(discs_yaml, shared / "data/slides/hamamatsu-test3-DAPI.ndpi", tmp_path).row["message"]
 
