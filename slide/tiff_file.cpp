@@ -98,7 +98,7 @@ tmsize_t TiffFile::OnRead(thandle_t self, void* to, tmsize_t count) {
     return static_cast<tmsize_t>(got);
   } catch (const ReadError&) {
     tiff.read_error_ = std::current_exception();
-    return -1;
+    return 0;  // libtiff would add -1 to a pointer, and clear the byte before its buffer
   }
 }
 
