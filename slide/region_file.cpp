@@ -102,11 +102,18 @@ void RegionCollector::Warn(const std::string& what) {
 }
 
 RegionFile ReadRegionFile(const Path& path, MemoryLimit memory) try {
-  RegionFile file{path.string(), FingerprintOfRegions(path)};
-  RegionCollector regions(file, memory);
-  ReadAnyFormat(path, file, regions);
-  regions.Finish();
-  return file;
+  const auto read = [&] {
+    RegionFile file{path.string(), FingerprintOfRegions(path)};
+    RegionCollector regions(file, memory);
+    ReadAnyFormat(path, file, regions);
+    regions.Finish();
+    return file;
+  };
+  try {
+    return read();
+  } catch (const ReadError&) {
+    return read();  // zlib cannot go on after a failed read, and a network file system may recover
+  }
 } catch (const SlideError& error) {
   throw UsageError("{}: {}", path.string(), error.what());
 }

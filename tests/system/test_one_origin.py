@@ -50,7 +50,7 @@ def test_a_failed_read_gives_the_same_results_or_fails_the_slide(target, discs_y
     monkeypatch.setitem(ENVIRONMENT, "LD_PRELOAD", str(SLIDEMILL.parent / "tests/libread_faults.so"))
     every = os.environ.get("SLIDEMILL_READ_FAULTS") == "all"
     tried = 0
-    for place in itertools.count(1) if every else (1 + n * n * n for n in itertools.count()):
+    for place in itertools.count(1) if every else itertools.chain((1, 2, 3), (1 + n**3 for n in itertools.count(2))):
         monkeypatch.setitem(ENVIRONMENT, "SLIDEMILL_READ_FAULT", f"{place} 1 {tmp_path / target}")
         results = run(pipeline, slide, tmp_path / str(place), *flags, expect=None)
         if "made to fail" not in results.log:
