@@ -14,9 +14,15 @@ build() {
 export ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
 build asan address,undefined slidemill unit_tests device_tests resource_manager_tests transform opencl_faults read_faults
-ctest --test-dir build-asan --output-on-failure --parallel "$(nproc)"
+
+# Side by side, since the unit tests use one core.
+ctest --test-dir build-asan --output-on-failure &
+unit_tests=$!
+status=0
 SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 \
-  /usr/bin/python3 -B -m pytest -m "not heavy" --numprocesses "$(nproc)" --dist loadfile
+  /usr/bin/python3 -B -m pytest -m "not heavy" --numprocesses "$(nproc)" --dist loadfile || status=$?
+wait "$unit_tests"
+((status == 0)) || exit "$status"
 
 # libgomp is not instrumented, so its teams would show as races. GCC 12's runtime needs a fixed address layout.
 build tsan thread resource_manager_tests

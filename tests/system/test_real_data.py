@@ -47,6 +47,7 @@ def test_dense_tissue_is_the_same_under_every_tiling(benchmark_slide, tmp_path):
     assert all(answer == answers[0] for answer in answers)
 
 
+@pytest.mark.heavy
 def test_the_tissue_mask_keeps_99_percent_of_the_objects(shared, benchmark_slide, tmp_path):
     inputs = (benchmark_slide, shared / "data/slides/CMU-1-Small-Region.svs", shared / "data/nuclei/manifest.csv")
     for tissue in ("auto", "all"):
@@ -170,6 +171,7 @@ def test_inspect_gives_each_scale_with_its_source(shared):
     assert "--mpp" in rows["CMU-1-Small-Region.jpeg"]["message"]
 
 
+@pytest.mark.heavy
 def test_a_jpeg_2000_svs_has_the_tissue_and_the_nuclei_that_the_release_found(shared, tmp_path):
     row = run("nuclei", shared / "data/slides/aperio-33005-tcga-cr-7395.svs", tmp_path, "--mpp", 0.5).row
     assert (row["objects"], row["tissue_area_mm2"]) == ("17756", "2.59567")

@@ -53,6 +53,7 @@ def start_until_all_three_work(study, out, *flags, launcher):
     return process
 
 
+@pytest.mark.heavy
 def test_a_kill_at_any_moment_costs_nothing(study, undisturbed, tmp_path):
     dice = random.Random(1)
     began = time.monotonic()
