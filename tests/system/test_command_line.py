@@ -152,7 +152,6 @@ def read_until_closed(terminal):
     return shown.decode()
 
 
-@pytest.mark.heavy
 def test_a_terminal_gets_a_bar_and_a_log_gets_plain_lines(tissue_slide, tmp_path):
     flags = ("--tile-size", 64, "--threads", 1)
     ours, theirs = pty.openpty()

@@ -171,7 +171,6 @@ def test_inspect_gives_each_scale_with_its_source(shared):
     assert "--mpp" in rows["CMU-1-Small-Region.jpeg"]["message"]
 
 
-@pytest.mark.heavy
 def test_a_jpeg_2000_svs_has_the_tissue_and_the_nuclei_that_the_release_found(shared, tmp_path):
     row = run("nuclei", shared / "data/slides/aperio-33005-tcga-cr-7395.svs", tmp_path, "--mpp", 0.5).row
     assert (row["objects"], row["tissue_area_mm2"]) == ("17756", "2.59567")
