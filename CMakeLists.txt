@@ -11,37 +11,34 @@ set(SLIDEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addres
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
-# One library per folder. Each links only to those above it here.
-function(slidemill_library folder)
-  string(REPLACE "/" "_" target ${folder})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/worker/resource_manager/")
-  add_library(${target} STATIC ${sources})
-  target_link_libraries(${target} ${ARGN})
-endfunction()
+include(cmake/layers.cmake)
 
-slidemill_library(core PUBLIC fmt::fmt Threads::Threads PRIVATE spdlog::spdlog OpenMP::OpenMP_CXX PkgConfig::xxhash)
+# One library per folder, from the bottom up. Each sees the headers of those that it links to, and no others.
+slidemill_library(core PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
+                  PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash)
 slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
 slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
 slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
-slidemill_library(ops PUBLIC kernels_gpu PRIVATE PkgConfig::deflate)
 slidemill_library(scheduler PUBLIC core)
+slidemill_library(objects PUBLIC kernels_cpu PRIVATE nanoflann::nanoflann)
 slidemill_library(slide PUBLIC kernels_cpu
                   PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::jpeg2000 PkgConfig::png PkgConfig::exif PkgConfig::zip
-                          openslide pugixml::pugixml nlohmann_json::nlohmann_json)
-slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
-slidemill_library(results PUBLIC pipeline nlohmann_json::nlohmann_json
-                  PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg PkgConfig::png)
-slidemill_library(transport PUBLIC results PRIVATE MPI::MPI_CXX cereal::cereal)
-
-# Apart from the rest of worker/, so that it can be tested and timed without MPI or slide libraries.
-file(GLOB sources CONFIGURE_DEPENDS worker/resource_manager/*.cpp)
-add_library(resource_manager STATIC ${sources})
-target_link_libraries(resource_manager PUBLIC pipeline scheduler PRIVATE nlohmann_json::nlohmann_json)
-
-slidemill_library(worker PUBLIC transport slide resource_manager)
+                          openslide pugixml::pugixml)
+slidemill_library(ops PUBLIC kernels_gpu objects PRIVATE PkgConfig::deflate)
+slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp)
+slidemill_library(survey PUBLIC pipeline slide)
+slidemill_library(store WITHOUT arrow PUBLIC survey PRIVATE ${CMAKE_DL_LIBS})
+slidemill_library(export PUBLIC store PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg)
+slidemill_library(report PUBLIC export PRIVATE PkgConfig::png)
+slidemill_library(study PUBLIC core)
+slidemill_library(transport WITHOUT mpi PUBLIC core PRIVATE cereal::cereal)
+slidemill_library(transport/mpi PUBLIC transport PRIVATE MPI::MPI_CXX)
 slidemill_library(manager PUBLIC transport)
-slidemill_library(cli PUBLIC manager worker)
+# This stands apart from the rest of worker/, so that it can be tested and timed without the slide libraries.
+slidemill_library(worker/resource_manager PUBLIC pipeline scheduler)
+slidemill_library(worker WITHOUT resource_manager PUBLIC transport report worker_resource_manager)
+slidemill_library(api PUBLIC manager worker study)
+slidemill_library(cli PUBLIC api transport_mpi PRIVATE spdlog::spdlog)
 
 add_executable(slidemill cli/main.cpp)
 target_link_libraries(slidemill PRIVATE cli CLI11::CLI11)
@@ -63,7 +60,7 @@ include(cmake/kernels.cmake)
 include(cmake/embed_model.cmake)
 include(cmake/embed_texts.cmake)
 embed_texts(pipeline configs/*.yaml STEM built_in_pipelines.inc)
-embed_texts(results results/pages/* FILENAME pages.inc)
+embed_texts(report report/pages/* FILENAME pages.inc)
 
 # SSSE3 without SSE4 is older than any cluster.
 target_compile_definitions(kernels_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
@@ -79,11 +76,13 @@ endforeach()
 
 # Optimising instrumented code takes long, and these have no hot loops.
 if(SLIDEMILL_SANITIZE)
-  foreach(target slidemill cli manager worker resource_manager transport pipeline device)
+  foreach(target slidemill cli api manager worker worker_resource_manager transport transport_mpi pipeline device)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
 endif()
 
+include(cmake/arrow.cmake)
+include(cmake/library.cmake)
 include(cmake/package.cmake)
 
 if(SLIDEMILL_TESTS)

@@ -1,8 +1,10 @@
+include_directories(${PROJECT_SOURCE_DIR})
+
 add_executable(decode_bench decode.cpp)
 target_link_libraries(decode_bench PRIVATE slide)
 
 add_executable(manager_bench manager.cpp)
-target_link_libraries(manager_bench PRIVATE manager)
+target_link_libraries(manager_bench PRIVATE manager transport_mpi)
 
 add_executable(cluster_simulation cluster_simulation.cpp)
 target_link_libraries(cluster_simulation PRIVATE manager CLI11::CLI11)
@@ -11,7 +13,7 @@ add_executable(node_simulation node_simulation.cpp)
 target_link_libraries(node_simulation PRIVATE scheduler)
 
 add_executable(gpu_check gpu_check.cpp)
-target_link_libraries(gpu_check PRIVATE resource_manager)
+target_link_libraries(gpu_check PRIVATE worker_resource_manager)
 
 add_executable(enhance_bench enhance.cpp)
 target_link_libraries(enhance_bench PRIVATE ops)

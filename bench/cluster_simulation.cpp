@@ -18,11 +18,13 @@ constexpr double kTilesPerNode = 68'284.0 / 192;  // as in the paper
 struct Costs {
   double tile = 0.65;            // seconds of a core
   double survey = 0.002;         // seconds per tile of the slide
-  double assembly = 0.010;       // seconds per tile of the slide, for each of the two outputs
+  double assembly = 0.010;       // seconds per tile of the slide, for each data file
   double message = 4e-6;         // seconds of the manager's time for each report
   double latency = 2e-3;         // seconds each way: the longest nap between two polls
   double slide_megabytes = 5;    // per tile
   double record_megabytes = 19;  // per tile
+  double file_megabytes = 4;     // per tile, of each data file
+  int files = 1;
   double node_gigabytes = 2;     // per second, between a node and the file system
   double total_gigabytes = 400;  // per second, of the file system
 };
@@ -32,10 +34,9 @@ class Simulation {
   Simulation(int nodes, const Costs& costs)
       : costs_(costs),
         tasks_on_node_(nodes),
-        cohort_(static_cast<int>(std::lround(nodes * kTilesPerNode))),
-        graph_(cohort_, {Output::kTable, Output::kGeoJson}, deaths_, {}),
-        manager_(graph_, kStagesPerTile, nodes, 30, 0,
-                 [this](int node, const Order& order) { Work(node, std::get<Task>(order)); }) {
+        cohort_(static_cast<int>(std::lround(nodes * kTilesPerNode)), costs.files),
+        graph_(cohort_, IdlePasses(), crashes_, {}),
+        manager_(graph_, nodes, 30, 0, [this](int node, const Order& order) { Work(node, std::get<Task>(order)); }) {
     for (int node = 0; node < nodes; ++node) arrivals_.emplace(0, std::pair(node, Hello{.window = kCoresPerNode}));
   }
 
@@ -63,18 +64,18 @@ class Simulation {
         1000 * std::min(costs_.node_gigabytes / tasks_on_node_[node], costs_.total_gigabytes / everywhere);
     const double tiles = cohort_.TilesOf(task.slide);
     const double jitter = std::uniform_real_distribution(0.8, 1.2)(random_);
-    switch (task.kind) {
-      case TaskKind::kSurvey:
+    switch (task.pass) {
+      case kSurveyPass:
         return tiles * costs_.survey * jitter;
-      case TaskKind::kStage:
+      case kTilePass:
         return costs_.tile / kStagesPerTile * jitter +
                (task.stage == 0 ? costs_.slide_megabytes : costs_.record_megabytes) / megabytes_per_second;
-      case TaskKind::kAssemble:  // each reads and writes half of the records
-        return tiles * (costs_.assembly * jitter + costs_.record_megabytes / megabytes_per_second);
-      case TaskKind::kFinish:
-        break;
+      case kAssemblePass:  // Each file reads all records.
+        return tiles *
+               (costs_.assembly * jitter + (costs_.record_megabytes + costs_.file_megabytes) / megabytes_per_second);
+      default:
+        return tiles * costs_.survey;
     }
-    return tiles * costs_.survey;
   }
 
   void Work(int node, const Task& task) {
@@ -89,7 +90,7 @@ class Simulation {
   double busy_ = 0;
   std::multimap<double, std::pair<int, Report>> arrivals_;
   IdleCohort cohort_;
-  DeathLedger deaths_;
+  CrashCounts crashes_;
   TaskGraph graph_;
   Manager manager_;
 };
@@ -104,7 +105,10 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   app.add_option("--tile", costs.tile, "Seconds of a core for a tile");
   app.add_option("--message", costs.message, "Seconds of the manager's time for a report");
-  app.add_option("--record", costs.record_megabytes, "Megabytes of results for a tile");
+  app.add_option("--record", costs.record_megabytes, "Megabytes of the journal for a tile");
+  app.add_option("--files", costs.files, "Data files for each slide");
+  app.add_option("--file", costs.file_megabytes, "Megabytes of each data file for a tile");
+  app.add_option("--assembly", costs.assembly, "Seconds of a core that each data file takes for a tile");
   app.add_option("--node-bandwidth", costs.node_gigabytes, "GB/s between a node and the file system");
   app.add_option("--total-bandwidth", costs.total_gigabytes, "GB/s of the file system");
   CLI11_PARSE(app, argc, argv);

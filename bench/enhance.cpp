@@ -28,15 +28,15 @@ double LeastSeconds(int runs, const std::function<void()>& work) {
 // The formula, pixel by pixel.
 Gray8 PlainUnsharp(const Gray8& image) {
   const double side = std::exp(-0.5);
-  const std::array bell{side / (1 + 2 * side), 1 / (1 + 2 * side), side / (1 + 2 * side)};
+  const std::array wake_up{side / (1 + 2 * side), 1 / (1 + 2 * side), side / (1 + 2 * side)};
   Gray8 out(image.size());
   for (int y = 0; y < image.height(); ++y) {
     for (int x = 0; x < image.width(); ++x) {
       double blurred = 0;
       for (int i = 0; i < 9; ++i) {
         const int row = i / 3;
-        blurred +=
-            bell[row] * bell[i % 3] * image.ClampedRow(y + row - 1)[std::clamp(x + i % 3 - 1, 0, image.width() - 1)];
+        blurred += wake_up[row] * wake_up[i % 3] *
+                   image.ClampedRow(y + row - 1)[std::clamp(x + i % 3 - 1, 0, image.width() - 1)];
       }
       out(x, y) = static_cast<uint8_t>(std::clamp(2.0 * image(x, y) - blurred + 0.5, 0.0, 255.0));
     }

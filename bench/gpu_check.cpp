@@ -44,7 +44,7 @@ Throughput RunClassic(const Rgb& tile, const Processors& processors, const char*
       const std::vector<double>& cells = std::get<Features>(values[step]).cells;
       hasher.Add({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(double)});
     }
-    note(hasher.Digest());
+    note(hasher.Value());
   };
 
   const int window =

@@ -3,15 +3,19 @@
 
 #include <numeric>
 
-#include "transport/messages.h"
+#include "manager/task_graph.h"
 
 namespace slidemill {
 
 inline constexpr int kTilesPerSlide = 200;
 inline constexpr int kStagesPerTile = 2;
 
+// These are the passes of a pipeline without a slide pass, in a job that has work for all its cores.
+enum IdlePass : uint8_t { kSurveyPass, kTilePass, kAssemblePass, kFinishPass };
+inline std::vector<PassShape> IdlePasses() { return {{}, {kStagesPerTile, true}, {}, {}}; }
+
 struct IdleCohort : Cohort {
-  explicit IdleCohort(int tile_count) : tiles(tile_count) {
+  IdleCohort(int tile_count, int file_count) : tiles(tile_count), files(file_count) {
     for (int first = 0; first < tiles; first += kTilesPerSlide) {
       const std::string path = "/data/a-study/slides/TCGA-00-0000-01Z-00-DX1-" + std::to_string(first) + ".svs";
       slides.push_back({std::to_string(first), path, path});
@@ -21,14 +25,15 @@ struct IdleCohort : Cohort {
   int TilesOf(const SlideInput& slide) const { return std::min(kTilesPerSlide, tiles - std::stoi(slide.id)); }
 
   Outcome Answer(const Task& task) const {
-    if (task.kind == TaskKind::kFinish) return {task.lease, SlideRow{.status = Status::kOk}};
-    if (task.kind != TaskKind::kSurvey) return {task.lease, Completed{}};
-    Surveyed surveyed{std::vector<int>(TilesOf(task.slide))};
-    std::iota(surveyed.tiles.begin(), surveyed.tiles.end(), 0);
-    return {task.lease, surveyed};
+    if (task.pass == kFinishPass) return {task.lease, SlideRow{.status = Status::kOk}};
+    if (task.pass != kSurveyPass) return {task.lease, Completed{}};
+    Planned planned{{{}, std::vector<int>(TilesOf(task.slide)), std::vector<int>(files)}};
+    for (std::vector<int>& tasks : planned.tasks) std::iota(tasks.begin(), tasks.end(), 0);
+    return {task.lease, planned};
   }
 
   int tiles;
+  int files;  // data files for each slide
 };
 
 }  // namespace slidemill

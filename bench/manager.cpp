@@ -9,7 +9,8 @@
 
 #include "bench/idle_cohort.h"
 #include "core/clock.h"
-#include "transport/post.h"
+#include "transport/mailbox.h"
+#include "transport/mpi/launch.h"
 
 namespace slidemill {
 namespace {
@@ -23,27 +24,27 @@ double ThreadSeconds() {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
-void DoNothing(Post& post, const IdleCohort& cohort) {
-  post.Send(Hello{.window = kWindow});
-  while (const std::optional<Order> order = post.NextOrder(60)) {
+void DoNothing(Mailbox& mailbox, const IdleCohort& cohort) {
+  mailbox.Send(Hello{.window = kWindow});
+  while (const std::optional<Order> order = mailbox.NextOrder(60)) {
     if (!std::holds_alternative<Task>(*order)) return;
-    post.Send(cohort.Answer(std::get<Task>(*order)));
+    mailbox.Send(cohort.Answer(std::get<Task>(*order)));
   }
 }
 
-void Manage(Post& post, const IdleCohort& cohort) {
-  DeathLedger deaths(std::filesystem::temp_directory_path() / ("slidemill-bench-" + UniqueName()));
-  TaskGraph graph(cohort, {Output::kTable, Output::kGeoJson}, deaths, {});
-  Manager manager(graph, kStagesPerTile, post.ranks(), 30, Now(),
-                  [&](int worker, Order order) { post.Send(worker, std::move(order)); });
+void Manage(Mailbox& mailbox, const IdleCohort& cohort) {
+  CrashCounts crashes(std::filesystem::temp_directory_path() / ("slidemill-bench-" + UniqueName()));
+  TaskGraph graph(cohort, IdlePasses(), crashes, {});
+  Manager manager(graph, mailbox.ranks(), 30, Now(),
+                  [&](int worker, Order order) { mailbox.Send(worker, std::move(order)); });
   const double start = ThreadSeconds();
   while (!graph.IsDone()) {
-    if (const auto letter = post.NextReport(1)) manager.Handle(letter->worker, letter->report, Now());
+    if (const auto envelope = mailbox.NextReport(1)) manager.Handle(envelope->worker, envelope->report, Now());
   }
   fmt::print("{:.1f} us of the manager's time per tile, {}\n", 1e6 * (ThreadSeconds() - start) / kTiles,
-             post.ranks() > 1 ? "over MPI" : "in-process");
-  for (int worker = 0; worker < post.ranks(); ++worker) post.Send(worker, Dismissal{});
-  deaths.Tidy();
+             mailbox.ranks() > 1 ? "over MPI" : "in-process");
+  for (int worker = 0; worker < mailbox.ranks(); ++worker) mailbox.Send(worker, Shutdown{});
+  crashes.Compact();
 }
 
 }  // namespace
@@ -51,11 +52,11 @@ void Manage(Post& post, const IdleCohort& cohort) {
 
 int main() try {
   using namespace slidemill;
-  Post post(JoinMpi());
-  const IdleCohort cohort(kTiles);
+  Mailbox mailbox(JoinMpi());
+  const IdleCohort cohort(kTiles, 2);
   std::jthread worker;
-  if (post.ranks() == 1 || post.rank() > 0) worker = std::jthread([&] { DoNothing(post, cohort); });
-  if (post.rank() == 0) Manage(post, cohort);
+  if (mailbox.ranks() == 1 || mailbox.rank() > 0) worker = std::jthread([&] { DoNothing(mailbox, cohort); });
+  if (mailbox.rank() == 0) Manage(mailbox, cohort);
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 1;

@@ -1,10 +1,12 @@
 // `slidemill columns`
 #include "cli/columns.h"
 
-#include "cli/inputs.h"
+#include "api/inputs.h"
+#include "cli/commands.h"
 #include "core/error.h"
 #include "pipeline/built_in.h"
-#include "results/tile_table.h"
+#include "pipeline/slide_pass.h"
+#include "pipeline/table.h"
 
 namespace slidemill {
 namespace {
@@ -20,9 +22,12 @@ std::vector<Column> ObjectColumns(const Pipeline& pipeline) {
       Plain("y", "The centroid, from the top", "level-0 pixels")};
   if (pipeline.labels != kNoStep)
     columns.push_back(Plain("source_id", "The number that the label image has at the object's first pixel"));
-  for (const Column& column : MakePlan(pipeline, NominalScale(pipeline)).columns) columns.push_back(AsInTable(column));
+  const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
+  for (const Column& column : plan.columns) columns.push_back(AsInTable(column));
   columns.push_back(Plain("region", "Only with regions: the name of the first that holds the centroid"));
   columns.push_back(Plain("region_class", "Its class"));
+  const SlidePass slide_pass(plan, NominalSchema(plan));
+  for (const Column& column : slide_pass.columns()) columns.push_back(AsInTable(column));
   return columns;
 }
 
@@ -48,12 +53,13 @@ std::vector<Column> SlideColumns() {
     columns.push_back(Plain(name, meanings.at(name).first, meanings.at(name).second));
   };
   std::ranges::for_each(kFigureNames, add);
-  for (const auto& [name, column, aggregate] : kScores) {
-    column.empty() ? add(name)
-                   : columns.push_back(Plain(name,
-                                             fmt::format("The {} of `{}` over the objects",
-                                                         aggregate == "std" ? "standard deviation" : aggregate, column),
-                                             "that column's"));
+  for (const auto& [name, column, aggregate] : kOptionalFigures) {
+    if (column.empty()) {
+      add(name);
+      continue;
+    }
+    const std::string_view what = aggregate == "std" ? "standard deviation" : aggregate;
+    columns.push_back(Plain(name, fmt::format("The {} of `{}` over the objects", what, column), "that column's"));
   }
   columns.push_back(Plain("count_CLASS", "The objects of each class of `cell_type`, such as `count_lymphoid`"));
   columns.push_back(Plain("share_CLASS", "Their share of all objects"));
@@ -99,7 +105,7 @@ void PrintColumns(const std::vector<Column>& columns) {
   for (const Column& column : columns) fmt::print("| `{}` | {} | {} |\n", column.name, column.definition, column.unit);
 }
 
-int ColumnsCommand(const RunOptions& options) {
+int ColumnsCommand(const JobOptions& options) {
   if (options.pipeline.empty()) {
     PrintReferencePage();
     return kExitDone;

@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/geometry.h"
-#include "manager/cohort.h"
+#include "api/slidemill.h"
 
 namespace slidemill {
+
+struct ClassOptions;
 
 enum ExitCode : uint8_t {
   kExitDone = 0,
@@ -18,40 +19,15 @@ enum ExitCode : uint8_t {
   kExitStopped = 75,  // EX_TEMPFAIL: the same command resumes
 };
 
-struct RunOptions {
-  std::vector<std::string> command;  // as typed, for run.json
-  std::string pipeline;
-  std::vector<std::string> inputs;
-  std::string out;
-  std::vector<std::string> write;
-  std::vector<std::string> overrides;
-  std::vector<std::string> devices;
-  std::optional<std::string> scheduler;
-  std::optional<std::string> trace;
-  std::optional<std::string> roi;
-  std::optional<std::string> labels;
-  ListingOptions listing;
-  std::optional<int> tile_size;
-  std::optional<int> jpeg_quality;  // zero for Deflate
-  std::optional<int> threads;
-  std::optional<int64_t> memory;
-  std::optional<double> worker_timeout;
-  bool skip_damaged = false;
-  bool overwrite = false;
-  bool prints_outcome = true;
-};
+// Whether a run ends with a line that sums it up.
+enum class Epilogue : uint8_t { kSummary, kNone };
 
-// How `evaluate` reads the classes of marked nuclei.
-struct ClassOptions {
-  std::string column = "class";
-  std::vector<std::string> renames;  // OLD=NEW
-};
-
-int RunCommand(const RunOptions& options);
+int RunCommand(const JobOptions& options, Epilogue epilogue = Epilogue::kSummary);
+int ExportCommand(const std::string& out, const ExportOptions& options);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
 int InspectCommand(const std::vector<std::string>& inputs, const ListingOptions& listing, bool as_json);
-int PreviewCommand(const RunOptions& options, const Rect& wanted);
-int EvaluateCommand(RunOptions options, const ClassOptions& classes, bool as_json);
+int PreviewCommand(const JobOptions& options, const Rect& wanted);
+int EvaluateCommand(JobOptions options, const ClassOptions& classes, bool as_json);
 int StatusCommand(const std::string& out);
 
 int DevicesCommand();
@@ -61,7 +37,7 @@ int CalibrateCommand(const std::vector<std::string>& devices, std::optional<int>
 int OpsCommand(const std::string& name, bool as_markdown);
 int PipelinesCommand(const std::string& name);
 // Without a pipeline, the reference page of them all.
-int ColumnsCommand(const RunOptions& options);
+int ColumnsCommand(const JobOptions& options);
 int SchemaCommand();
 
 }  // namespace slidemill

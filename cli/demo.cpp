@@ -2,9 +2,9 @@
 #include "cli/commands.h"
 #include "core/drawn_tissue.h"
 #include "core/error.h"
-#include "results/summary.h"
-#include "results/tiff_writer.h"
-#include "transport/network.h"
+#include "export/tiff_writer.h"
+#include "store/summary.h"
+#include "transport/mpi/launch.h"
 
 namespace slidemill {
 namespace {
@@ -34,11 +34,11 @@ int DrawDemoSlide(const Path& path) {
 
 int DemoCommand(const std::string& out, const std::vector<std::string>& command) {
   const Path slide = Path(out) / "demo.tif";
-  const RunOptions options{.command = command,
-                           .pipeline = "classic",
+  const JobOptions options{.pipeline = "classic",
                            .inputs = {slide.string()},
                            .out = out,
-                           .write = {"table", "geojson", "labels"}};
+                           .write = {"table", "geojson", "labels"},
+                           .command = command};
   if (RankFromLauncher().value_or(0) != 0) return RunCommand(options);
 
   int drawn = 0;
@@ -55,9 +55,9 @@ int DemoCommand(const std::string& out, const std::vector<std::string>& command)
   fmt::print("\nDrew {} nuclei on a synthetic H&E slide, and found {}.\n\n", drawn, row.objects.value_or(0));
   const auto list = [](const Path& path, const char* what) { fmt::print("  {:<40} {}\n", path.string(), what); };
   list(slide, "the slide");
-  list(folder.DataFile(Output::kTable), "a row of features for each nucleus");
-  list(folder.DataFile(Output::kGeoJson), "their outlines: open the slide in QuPath and drop this on it");
-  list(folder.DataFile(Output::kLabels), "their ids, as an image");
+  list(folder.path / kTableName, "a row of features for each nucleus");
+  list(folder.path / kGeoJsonName, "their outlines: open the slide in QuPath and drop this on it");
+  list(folder.path / kLabelsName, "their ids, as an image");
   list(JobFolder{out}.Report(), "the run at a glance, in a browser");
   list(folder.Summary(), "the slide's totals and means");
   fmt::print("\nNow a slide of your own:\n\n  {} run classic YOUR.svs -o out\n", command[0]);

@@ -1,10 +1,10 @@
 // `slidemill inspect`: what the headers of a cohort's files say.
+#include "api/cohort.h"
 #include "cli/commands.h"
 #include "core/error.h"
+#include "core/json.h"
 #include "core/log.h"
 #include "core/parallel.h"
-#include "manager/cohort.h"
-#include "results/json.h"
 #include "slide/calibration.h"
 
 namespace slidemill {

@@ -2,17 +2,20 @@
 
 #include <CLI/CLI.hpp>
 
+#include "api/cohort.h"
+#include "api/evaluation.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/version.h"
+#include "export/format.h"
 #include "kernels/cpu/instruction_sets.h"
-#include "manager/cohort.h"
 #include "pipeline/pipeline.h"
 #include "slide/trial_open.h"
-#include "transport/network.h"
+#include "transport/mpi/launch.h"
 
 namespace slidemill {
 namespace {
@@ -98,11 +101,12 @@ void AddRecursive(CLI::App& command, ListingOptions& listing) {
   command.add_flag("--recursive", listing.is_recursive, "Searches the subfolders of a folder too");
 }
 
+CLI::Option* AddList(CLI::App& command, const char* flag, std::vector<std::string>& words, const std::string& help) {
+  return command.add_option(flag, words, help)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
+}
+
 void AddDevices(CLI::App& command, std::vector<std::string>& devices) {
-  command.add_option("--devices", devices, "Any of cpu, opencl, cuda. Default: the CPU and every real GPU")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("LIST");
+  AddList(command, "--devices", devices, "Any of cpu, opencl, cuda. Default: the CPU and every real GPU");
 }
 
 void AddTileSize(CLI::App& command, std::optional<int>& size, const char* help) {
@@ -113,13 +117,13 @@ void AddTileSize(CLI::App& command, std::optional<int>& size, const char* help) 
       ->type_name("N");
 }
 
-void AddPipeline(CLI::App& command, RunOptions& options) {
+void AddPipeline(CLI::App& command, JobOptions& options) {
   command.add_option("PIPELINE", options.pipeline, "A YAML file, or a name from `slidemill pipelines`")
       ->required()
       ->type_name("");
 }
 
-void AddRunFiles(CLI::App& run, RunOptions& options) {
+void AddRunFiles(CLI::App& run, JobOptions& options) {
   AddPipeline(run, options);
   run.add_option("INPUT", options.inputs, "Slides, images, folders of them, or manifests (CSV or TSV)")
       ->required()
@@ -128,11 +132,8 @@ void AddRunFiles(CLI::App& run, RunOptions& options) {
       ->required()
       ->type_name("OUT");
   AddRecursive(run, options.listing);
-  run.add_option("--write", options.write,
-                 "Any of table, geojson, labels, image. Default: table,geojson for objects, and image for an image")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("LIST");
+  AddList(run, "--write", options.write,
+          "Any of " + Join(FormatWords(), ", ") + ". Default: table,geojson for objects, and image for an image");
   run.add_option("--roi", options.roi, "Regions from QuPath, ASAP or ImageScope. Only the objects in them are kept")
       ->type_name("FILE");
   AddParsed(run, "--image-compression", options.jpeg_quality,
@@ -142,7 +143,7 @@ void AddRunFiles(CLI::App& run, RunOptions& options) {
 }
 
 // Those that decide what is found.
-void AddAnalysisOptions(CLI::App& command, RunOptions& options) {
+void AddAnalysisOptions(CLI::App& command, JobOptions& options) {
   command
       .add_option_function<std::string>(
           "--set", [&options](const std::string& text) { options.overrides.push_back(text); },
@@ -157,13 +158,32 @@ void AddAnalysisOptions(CLI::App& command, RunOptions& options) {
                    "Treats undecodable tiles as missing; the slide ends as partial");
 }
 
-void AddThreads(CLI::App& command, RunOptions& options) {
-  AddParsed(command, "--threads", options.threads, "Cores per rank. Default: the rank's share of the node",
-            "a whole number from 1 to 1024", WholeNumberBetween(1, 1024))
+void AddThreads(CLI::App& command, std::optional<int>& threads) {
+  AddParsed(command, "--threads", threads, "Cores per rank. Default: the rank's share of the node",
+            "a whole number from 1 to 1024", WholeNumberBetween(1, JobOptions::kMostThreads))
       ->type_name("N");
 }
 
-void AddPreviewOptions(CLI::App& preview, RunOptions& options, std::optional<Rect>& region) {
+void AddQuiet(CLI::App& command) {
+  command.add_flag_callback(
+      "-q,--quiet", [] { console::SetThreshold(log::Level::kWarning); }, "Shows only warnings and errors");
+}
+
+void AddExportOptions(CLI::App& command, std::string& folder, ExportOptions& options) {
+  std::vector<std::string> words;
+  for (const Format* format : AllFormats()) {
+    if (format->is_of_objects) words.push_back(format->word);
+  }
+  command.add_option("OUT", folder, "The output folder of a run")->required()->type_name("");
+  AddList(command, "--write", options.write, "Any of " + Join(words, ", "))->required();
+  AddList(command, "--measurements", options.measurements,
+          "The columns that the GeoJSON gets beside the area, for QuPath")
+      ->type_name("A,B|all");
+  AddThreads(command, options.threads);
+  AddQuiet(command);
+}
+
+void AddPreviewOptions(CLI::App& preview, JobOptions& options, std::optional<Rect>& region) {
   AddPipeline(preview, options);
   preview.add_option("SLIDE", options.inputs, "A slide or an image")->required()->type_name("");
   AddParsed(preview, "--region", region, "Its left, top, width and height, in pixels of level 0",
@@ -174,10 +194,10 @@ void AddPreviewOptions(CLI::App& preview, RunOptions& options, std::optional<Rec
       ->required()
       ->type_name("DIR");
   AddAnalysisOptions(preview, options);
-  AddThreads(preview, options);
+  AddThreads(preview, options.threads);
 }
 
-void AddRunOptions(CLI::App& run, RunOptions& options) {
+void AddRunOptions(CLI::App& run, JobOptions& options) {
   AddAnalysisOptions(run, options);
   AddTileSize(run, options.tile_size, "In analysis pixels. Default: the pipeline's, else 4096");
   AddDevices(run, options.devices);
@@ -187,20 +207,19 @@ void AddRunOptions(CLI::App& run, RunOptions& options) {
       [](const std::string& text) { return text == "pats" || text == "fcfs" ? std::optional(text) : std::nullopt; })
       ->type_name("pats|fcfs");
   run.add_option("--trace", options.trace, "Writes a timeline in Chrome's trace format")->type_name("FILE");
-  AddThreads(run, options);
+  AddThreads(run, options.threads);
   AddParsed(run, "--memory", options.memory, "Per rank, such as 8G. Default: from the machine, cgroup or SLURM",
             "a size such as 512M or 8G", ParseByteCount)
       ->type_name("SIZE");
   run.add_flag("--overwrite", options.overwrite, "Discards what OUT holds from a different run");
   AddParsed(run, "--worker-timeout", options.worker_timeout,
             "Seconds of silence after which a rank counts as lost. Default: 30", "seconds, from 1 to 86400",
-            WholeNumberBetween(1, 86400))
+            WholeNumberBetween(1, JobOptions::kLongestTimeout))
       ->type_name("S");
   run.add_option_function<std::string>("--instruction-set", cpu::UseInstructionSet,
                                        "Holds the kernels to one of " + Join(cpu::InstructionSets(), ", "))
       ->type_name("NAME");
-  run.add_flag_callback(
-      "-q,--quiet", [] { log::SetThreshold(log::Level::kWarning); }, "Shows only warnings and errors");
+  AddQuiet(run);
 }
 
 // CLI11 would only say that it did not expect the word.
@@ -229,7 +248,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   app.set_version_flag("--version", fmt::format("slidemill {}", Version()), "Print the version and exit");
   app.allow_extras()->require_subcommand(0, 1)->footer(kExamples);
 
-  RunOptions options{.command = {argv, argv + argc}};
+  JobOptions options{.command = {argv, argv + argc}};
   std::string name;
   std::string folder = "slidemill-demo";
   bool for_machines = false;
@@ -240,6 +259,11 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
                               "slidemill run sharpen slides/ -o out --image-compression jpeg"});
   AddRunFiles(*run, options);
   AddRunOptions(*run, options);
+  ExportOptions export_options;
+  CLI::App* exporting = AddCommand(app, "export", "Writes more files from stored results, with no analysis",
+                                   {"slidemill export out --write parquet,labels",
+                                    "slidemill export out --write geojson --measurements solidity,hematoxylin_mean"});
+  AddExportOptions(*exporting, folder, export_options);
   std::optional<Rect> region;
   CLI::App* preview =
       AddCommand(app, "preview", "Draws every step of a pipeline for one region of a slide",
@@ -256,10 +280,8 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   ClassOptions classes;
   evaluate->add_option("--class-column", classes.column, "The column of the classes and points files. Default: class")
       ->type_name("NAME");
-  evaluate->add_option("--rename", classes.renames, "Gives classes, marked or found, other names")
-      ->type_name("OLD=NEW,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  AddList(*evaluate, "--rename", classes.renames, "Gives classes, marked or found, other names")
+      ->type_name("OLD=NEW,...");
   evaluate->add_flag("--json", for_machines, "Prints JSON");
   evaluate->add_option("-o,--out", options.out, "Keeps the run's output there. Default: a temporary folder")
       ->type_name("OUT");
@@ -319,6 +341,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
     return EvaluateCommand(options, classes, for_machines);
   }
   if (!is_rank_0) return kExitDone;
+  if (&command == exporting) return ExportCommand(folder, export_options);
   if (&command == preview) return PreviewCommand(options, *region);
   if (&command == columns) return ColumnsCommand(options);
   if (&command == schema) return SchemaCommand();
@@ -340,15 +363,16 @@ int main(int argc, char** argv) {
   }
   SetTrialOpenProgram("/proc/self/exe");
   KeepFreedMemory();
+  const log::Scope messages(console::Write);
   const bool is_rank_0 = RankFromLauncher().value_or(0) == 0;
   try {
     return Dispatch(argc, argv, is_rank_0);
   } catch (const UsageError& error) {
     if (!is_rank_0) return kExitDone;
-    log::Write(log::Level::kError, error.what());
+    log::Error("{}", error.what());
     return kExitBadUsage;
   } catch (const std::exception& error) {
-    log::Write(log::Level::kError, error.what());
+    log::Error("{}", error.what());
     return kExitSlideFailed;
   }
 }

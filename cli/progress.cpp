@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/log.h"
+#include "cli/console.h"
 #include "core/text.h"
 
 namespace slidemill {
@@ -32,7 +32,7 @@ std::string DescribeProgress(const Progress& progress, double seconds) {
                      DescribeDuration(progress.TilesLeft() * seconds / static_cast<double>(progress.computed)));
 }
 
-std::string DescribeSlides(const RunStatus& status) {
+std::string DescribeSlides(const JobStatus& status) {
   std::vector<std::string> counts;
   for (const auto& [name, count] : status.slides) counts.push_back(fmt::format("{} {}", count, name));
   const int slides = status.progress.slides;
@@ -41,16 +41,16 @@ std::string DescribeSlides(const RunStatus& status) {
 }
 
 void ProgressDisplay::Show(const Progress& progress, double seconds) {
-  if (log::IsTerminal()) {
+  if (console::IsTerminal()) {
     constexpr int kBarWidth = 16;  // which leaves the line within 80 columns
     const std::string filled(static_cast<size_t>(kBarWidth * ShareDone(progress)), '#');
-    log::ShowStatus(fmt::format("[{:.<{}}] {}", filled, kBarWidth, DescribeProgress(progress, seconds)));
+    console::ShowStatus(fmt::format("[{:.<{}}] {}", filled, kBarWidth, DescribeProgress(progress, seconds)));
   } else if (seconds >= next_line_) {
     log::Info("{}", DescribeProgress(progress, seconds));
     next_line_ = seconds + std::clamp(seconds / 4, 5.0, 60.0);
   }
 }
 
-ProgressDisplay::~ProgressDisplay() { log::ShowStatus(""); }
+ProgressDisplay::~ProgressDisplay() { console::ShowStatus(""); }
 
 }  // namespace slidemill

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "manager/run_record.h"
+#include "api/job.h"
 
 namespace slidemill {
 
@@ -12,7 +12,7 @@ std::string DescribeDuration(double seconds);
 // Such as "37%, 3 of 8 slides, 120 tiles, 2 min 10 s left". `seconds` have passed in this run.
 std::string DescribeProgress(const Progress& progress, double seconds);
 // Such as "8 slides (1 failed, 7 ok), 123456 objects".
-std::string DescribeSlides(const RunStatus& status);
+std::string DescribeSlides(const JobStatus& status);
 
 // A bar on a terminal. In a log, a plain line now and then.
 class ProgressDisplay {

@@ -25,7 +25,11 @@ std::vector<Column> ColumnsOf(const Operation& operation) {
   if (!operation.columns) return {};
   Signature step{.input_types = std::vector<Type>(operation.inputs.size()),
                  .input_names = std::vector<std::string>(operation.inputs.size(), "IMAGE")};
+  Schema schema{.scale = {.level0_mpp = 1}};
+  schema.fields.push_back({"COLUMN", Field::Type::kClass, {{"CLASS"}}});
+  step.schema = &schema;
   for (const Parameter& parameter : operation.parameters) {
+    if (parameter.form == Parameter::Form::kColumn) step.args.Set(parameter.name, std::string("COLUMN"));
     if (parameter.fallback.empty()) continue;
     step.args.Set(parameter.name, ToArgument(ReadSetting({.scalar = parameter.fallback}, parameter), parameter, {}));
   }
@@ -68,7 +72,11 @@ int OpsCommand(const std::string& name, bool as_markdown) {
     if (operation == nullptr) {
       throw UsageError("there is no operation \"{}\"; {}", name, Suggest(name, OperationNames()));
     }
-    as_markdown ? PrintAsMarkdown(*operation) : PrintAsText(*operation);
+    if (as_markdown) {
+      PrintAsMarkdown(*operation);
+    } else {
+      PrintAsText(*operation);
+    }
   } else if (as_markdown) {
     fmt::print(
         "# Operations\n\nThis page is the output of `slidemill ops --markdown`. [Pipelines](pipelines.md) explains "

@@ -2,10 +2,10 @@
 // them.
 #include <cmath>
 #include "cli/commands.h"
+#include "core/json.h"
 #include "ops/catalog.h"
 #include "pipeline/plan.h"
 #include "pipeline/settings.h"
-#include "results/json.h"
 
 namespace slidemill {
 namespace {
@@ -22,11 +22,11 @@ Json SchemaOf(const Parameter& parameter) {
     const Json plain = Json::parse(word, nullptr, false);  // as YAML reads 8 or true
     forms.push_back({{"const", plain.is_discarded() ? Json(word) : plain}});
   }
-  if (parameter.form == kFile) forms.push_back({{"type", "string"}});
+  if (parameter.form == kFile || parameter.form == kColumn) forms.push_back({{"type", "string"}});
   if (parameter.form == kNumbers) forms.push_back({{"type", "array"}});
   if (parameter.form == kLength || parameter.form == kLevel) forms.push_back(Measure("um|µm|μm|px"));
   if (parameter.form == kArea) forms.push_back(Measure("(um|µm|μm|px)(2|²)"));
-  if (parameter.form != kWord && parameter.form != kFile && parameter.form != kNumbers) {
+  if (parameter.form != kWord && parameter.form != kFile && parameter.form != kNumbers && parameter.form != kColumn) {
     Json& number = forms.emplace_back(Json{{"type", parameter.form == kInteger ? "integer" : "number"}});
     if (std::isfinite(parameter.least)) number["minimum"] = parameter.least;
     if (std::isfinite(parameter.most)) number["maximum"] = parameter.most;
@@ -53,7 +53,9 @@ Json StepSchema() {
   shared["in"] = {{"type", Json::array({"string", "array"})},
                   {"items", {{"type", "string"}}},
                   {"description", "slide, labels, or the `out` of earlier steps. Default: the step before"}};
-  shared["out"] = Text("A name, for later steps and for --set");
+  shared["out"] = {{"type", Json::array({"string", "array"})},
+                   {"items", {{"type", "string"}}},
+                   {"description", "A name, for later steps and for --set; a list of them for several outputs"}};
   for (const Parameter& parameter : PlacementParameters()) shared[parameter.name] = SchemaOf(parameter);
 
   Json cases = Json::array();

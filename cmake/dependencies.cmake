@@ -8,6 +8,7 @@ find_package(Threads REQUIRED)
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
@@ -28,7 +29,7 @@ pkg_check_modules(zip REQUIRED IMPORTED_TARGET minizip zlib)
 set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
 find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/include PATH_SUFFIXES openslide REQUIRED NO_CACHE)
 
-# Without a prefix, the library that scripts/openslide.sh has fetched comes before the system's, whose header serves it.
+# Without a prefix, the library that scripts/wheels.sh has fetched comes before the system's, whose header serves it.
 set(fetched_openslide ${PROJECT_SOURCE_DIR}/build/openslide)
 if(NOT SLIDEMILL_OPENSLIDE_PREFIX AND EXISTS ${fetched_openslide}/lib/libopenslide.so.1)
   set(openslide_library ${fetched_openslide}/lib/libopenslide.so.1)

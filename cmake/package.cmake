@@ -1,12 +1,31 @@
 # `cmake --install build`, and a Debian package through `cpack --config build/CPackConfig.cmake`.
 include(GNUInstallDirs)
-set_target_properties(slidemill PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # for libraries from modules or conda
+include(CMakePackageConfigHelpers)
+
+# What slidemill brings along is in lib/slidemill. The link path serves libraries from modules or conda.
+set_target_properties(slidemill PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$ORIGIN/../lib/slidemill")
+set_target_properties(library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$ORIGIN/slidemill")
 install(TARGETS slidemill)
 if(brings_openslide)
-  set_target_properties(slidemill PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/slidemill")
   install(FILES ${openslide_library} DESTINATION lib/slidemill)
   install(DIRECTORY ${fetched_openslide}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/openslide)
 endif()
+if(TARGET slidemill_arrow)
+  set_target_properties(slidemill_arrow PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$ORIGIN")
+  install(TARGETS slidemill_arrow DESTINATION lib/slidemill)
+endif()
+if(brings_arrow)
+  install(FILES ${fetched_arrow_libraries} DESTINATION lib/slidemill)
+  install(DIRECTORY ${fetched_arrow}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
+endif()
+
+install(TARGETS library EXPORT slidemill-targets DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ DESTINATION include)
+install(EXPORT slidemill-targets NAMESPACE slidemill:: DESTINATION lib/cmake/slidemill)
+write_basic_package_version_file(slidemill-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/slidemill-config.cmake ${PROJECT_BINARY_DIR}/slidemill-config-version.cmake
+        DESTINATION lib/cmake/slidemill)
+
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES README.md LICENSE TYPE DOC)

@@ -12,7 +12,9 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
-include_directories(${PROJECT_SOURCE_DIR})
+# The program and the shared library are linked from the same objects, which cost the program nothing this way.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 
 # A fused multiply-add rounds differently, so results would depend on the processor.
 add_compile_options(-ffp-contract=off -fno-math-errno)

@@ -44,7 +44,7 @@ ssize_t ReadPatiently(const Attempt& attempt) {
 }
 
 std::string FormatChecksum(uint64_t size, const Hasher& hasher) {
-  return fmt::format("{}-{:016x}", size, hasher.Digest());
+  return fmt::format("{}-{:016x}", size, hasher.Value());
 }
 
 // Network file systems report a full disk as late as this.

@@ -15,6 +15,6 @@ Hasher::Hasher() : state_(XXH3_createState(), XXH3_freeState) {
 
 void Hasher::Add(std::string_view piece) { XXH3_64bits_update(state_.get(), piece.data(), piece.size()); }
 
-uint64_t Hasher::Digest() const { return XXH3_64bits_digest(state_.get()); }
+uint64_t Hasher::Value() const { return XXH3_64bits_digest(state_.get()); }
 
 }  // namespace slidemill

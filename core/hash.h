@@ -16,7 +16,7 @@ class Hasher {
  public:
   Hasher();
   void Add(std::string_view piece);
-  uint64_t Digest() const;
+  uint64_t Value() const;
 
  private:
   std::shared_ptr<XXH3_state_s> state_;

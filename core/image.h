@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/buffer_pool.h"
+#include "core/color.h"
 #include "core/geometry.h"
 
 namespace slidemill {
@@ -78,14 +79,17 @@ template <class T>
   __builtin_prefetch(plane.Row(y) + x);
 }
 
-using Color = std::array<uint8_t, 3>;
-inline constexpr Color kWhite{255, 255, 255};
-
 struct Rgb {
   std::array<Gray8, 3> channels;
 
   Rgb() = default;
   explicit Rgb(Size size) : channels{Gray8(size), Gray8(size), Gray8(size)} {}
+
+  Rgb Share() const {
+    Rgb shared;
+    for (int c = 0; c < 3; ++c) shared.channels[c] = channels[c].Share();
+    return shared;
+  }
 
   Size size() const { return channels[0].size(); }
   Color At(int x, int y) const { return {channels[0](x, y), channels[1](x, y), channels[2](x, y)}; }
@@ -104,6 +108,12 @@ struct Maps {
 
 inline void CopyPixels(const Rgb& from, const Rect& area, Rgb& to, Point at) {
   for (int c = 0; c < 3; ++c) CopyPixels(from.channels[c], area, to.channels[c], at);
+}
+
+inline Rgb Crop(const Rgb& image, const Rect& area) {
+  Rgb part(area.size());
+  CopyPixels(image, area, part, {});
+  return part;
 }
 
 }  // namespace slidemill

@@ -1,9 +1,9 @@
-// Messages for the user, on standard error. spdlog stays behind this header because it is slow to compile.
+// Messages for the user. They go to the sink that the calling thread has been given, or else nowhere.
 #pragma once
 
 #include <fmt/core.h>
 
-#include <string>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -11,12 +11,24 @@ namespace slidemill::log {
 
 enum class Level { kInfo, kWarning, kError };
 
-void Write(Level level, std::string_view message);
-void SetThreshold(Level least);
+using Sink = std::function<void(Level level, std::string_view message)>;
 
-// On a terminal, shows `line` below the messages until the next call replaces it. An empty line removes it.
-void ShowStatus(std::string line);
-bool IsTerminal();
+// While it lives, the messages of the thread that made it go to `sink`.
+class Scope {
+ public:
+  explicit Scope(Sink sink);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+ private:
+  Sink outer_;
+};
+
+// A thread passes this on to the threads that it starts.
+Sink CurrentSink();
+
+void Write(Level level, std::string_view message);
 
 template <class... Args>
 void Info(fmt::format_string<Args...> format, Args&&... args) {
@@ -26,6 +38,11 @@ void Info(fmt::format_string<Args...> format, Args&&... args) {
 template <class... Args>
 void Warning(fmt::format_string<Args...> format, Args&&... args) {
   Write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void Error(fmt::format_string<Args...> format, Args&&... args) {
+  Write(Level::kError, fmt::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace slidemill::log

@@ -17,6 +17,14 @@ class Mask {
   Mask() = default;
   explicit Mask(Size size) : size_(size), words_({CeilDiv(size.width, kWordBits), size.height}, 0) {}
 
+  // The same pixels without a copy, for a mask that nobody will write to again.
+  Mask Share() const {
+    Mask shared;
+    shared.size_ = size_;
+    shared.words_ = words_.Share();
+    return shared;
+  }
+
   Size size() const { return size_; }
   int width() const { return size_.width; }
   int height() const { return size_.height; }

@@ -14,6 +14,9 @@
 
 namespace slidemill {
 
+// No kernel is launched in larger groups, and a device that cannot run these is not used.
+inline constexpr int kLargestGroup = 256;
+
 // Costs no result: the work is done again on a core.
 class DeviceError : public Error {
   using Error::Error;

@@ -7,9 +7,8 @@
 
 #include "core/cache.h"
 #include "core/hash.h"
-#include "core/stop_signal.h"
 #include "device/driver.h"
-#include "kernels/gpu/layout.h"
+#include "device/signal_handlers.h"
 
 namespace slidemill {
 namespace {
@@ -197,7 +196,7 @@ class OpenClDriver final : public Driver {
 std::string ObstacleOf(cl_device_id device) {
   if (Property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "it has no compiler";
   if (Property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) return "it is big-endian";
-  if (Property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < gpu::kGroupSize) return "its work-groups are too small";
+  if (Property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < kLargestGroup) return "its work-groups are too small";
   return "";
 }
 

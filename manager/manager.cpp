@@ -19,9 +19,8 @@ bool CanWork(const WorkerState& worker) {
 
 }  // namespace
 
-Manager::Manager(TaskGraph& graph, int stages, int workers, double worker_timeout, double now, Send send)
+Manager::Manager(TaskGraph& graph, int workers, double worker_timeout, double now, Send send)
     : graph_(graph),
-      stages_(stages),
       timeout_(worker_timeout),
       start_(now),
       last_check_(now),
@@ -46,8 +45,8 @@ void Manager::Handle(int worker, const Report& report, double now) {
     const auto& heartbeat = std::get<Heartbeat>(report);
     state.timings = heartbeat.timings;
     state.has_left = heartbeat.is_last;
-    if (!heartbeat.signal.empty()) Stop("it received " + heartbeat.signal);
-    if (!heartbeat.is_last) send_(worker, Echo{});
+    if (!heartbeat.stop_reason.empty()) Stop(heartbeat.stop_reason);
+    if (!heartbeat.is_last) send_(worker, HeartbeatReply{});
   }
   Enqueue(worker);
   Dispatch(now);
@@ -58,37 +57,38 @@ void Manager::Handle(int worker, const Report& report, double now) {
 void Manager::HandleOutcome(int worker, const Outcome& outcome, double now) {
   WorkerState& state = workers_[worker];
   WorkerState::Lease& lease = state.leases.at(outcome.lease);
-  const bool stage_ended = lease.ticket.kind == TaskKind::kStage && std::holds_alternative<Completed>(outcome.result);
-  if (stage_ended && ++lease.stage < stages_) return Issue(worker, outcome.lease, now);
+  const PassShape& shape = graph_.ShapeOf(lease.task);
+  const bool is_completed = std::holds_alternative<Completed>(outcome.result);
+  if (is_completed && ++lease.stage < shape.stages) return Issue(worker, outcome.lease, now);
 
   const WorkerState::Lease ended = state.leases.extract(outcome.lease).mapped();
   if (ended.is_revoked) return;
   --in_flight_;
   if (const auto* failure = std::get_if<Failure>(&outcome.result); failure != nullptr && failure->stops_job) {
     Stop(failure->reason);
-    return graph_.Lose({ended.ticket});
+    return graph_.Lose({ended.task});
   }
-  if (stage_ended) ++state.tiles;
-  graph_.Complete(ended.ticket, outcome.result);
+  if (is_completed && shape.is_of_tiles) ++state.tiles;
+  graph_.Complete(ended.task, outcome.result);
 }
 
 void Manager::Enqueue(int worker) {
-  if (HasRoom(workers_[worker]) && !std::exchange(workers_[worker].is_queued, true)) hungry_.push_back(worker);
+  if (HasRoom(workers_[worker]) && !std::exchange(workers_[worker].is_queued, true)) waiting_workers_.push_back(worker);
 }
 
 // One task to each worker in turn, so that a few tiles spread over the ranks.
 void Manager::Dispatch(double now) {
-  while (!hungry_.empty()) {
-    const int worker = hungry_.front();
+  while (!waiting_workers_.empty()) {
+    const int worker = waiting_workers_.front();
     WorkerState& state = workers_[worker];
     if (HasRoom(state)) {
-      const std::optional<Ticket> ticket = graph_.Next(slots_);
-      if (!ticket) return;
+      const std::optional<TaskId> task = graph_.Next(slots_);
+      if (!task) return;
       ++in_flight_;
-      state.leases[next_lease_] = {*ticket};
+      state.leases[next_lease_] = {*task};
       Issue(worker, next_lease_++, now);
     }
-    hungry_.pop_front();
+    waiting_workers_.pop_front();
     state.is_queued = false;
     Enqueue(worker);
   }
@@ -96,8 +96,8 @@ void Manager::Dispatch(double now) {
 
 void Manager::Issue(int worker, uint64_t number, double now) {
   WorkerState::Lease& lease = workers_[worker].leases.at(number);
-  lease.deadline = now + timeout_ * (lease.ticket.kind == TaskKind::kStage ? kStagePatience : kChorePatience);
-  Task task = graph_.TaskFor(lease.ticket);
+  lease.deadline = now + timeout_ * (graph_.ShapeOf(lease.task).is_of_tiles ? kStagePatience : kOtherPatience);
+  Task task = graph_.TaskFor(lease.task, slots_);
   task.lease = number;
   task.stage = lease.stage;
   send_(worker, std::move(task));
@@ -129,13 +129,13 @@ void Manager::CheckDeadlines(double now) {
 }
 
 size_t Manager::Revoke(int worker, double deadlines_before) {
-  std::vector<Ticket> tickets;
+  std::vector<TaskId> tasks;
   for (auto& [number, lease] : workers_[worker].leases) {
-    if (lease.deadline < deadlines_before && !std::exchange(lease.is_revoked, true)) tickets.push_back(lease.ticket);
+    if (lease.deadline < deadlines_before && !std::exchange(lease.is_revoked, true)) tasks.push_back(lease.task);
   }
-  in_flight_ -= static_cast<int>(tickets.size());
-  graph_.Lose(tickets);
-  return tickets.size();
+  in_flight_ -= static_cast<int>(tasks.size());
+  graph_.Lose(tasks);
+  return tasks.size();
 }
 
 void Manager::Stop(const std::string& reason) {

@@ -11,10 +11,10 @@ namespace slidemill {
 
 struct WorkerState {
   struct Lease {
-    Ticket ticket;
+    TaskId task;
     int stage = 0;
     double deadline = 0;
-    bool is_revoked = false;  // another worker has the task now, but this one may still report it
+    bool is_revoked = false;  // Another worker has the task now, but this one may still report it.
   };
 
   Hello hello;
@@ -40,9 +40,9 @@ class Manager {
 
   // A tile's stage, and any other task, may take so many times the job's worker_timeout.
   static constexpr int kStagePatience = 20;
-  static constexpr int kChorePatience = 120;
+  static constexpr int kOtherPatience = 120;
 
-  Manager(TaskGraph& graph, int stages, int workers, double worker_timeout, double now, Send send);
+  Manager(TaskGraph& graph, int workers, double worker_timeout, double now, Send send);
 
   void Handle(int worker, const Report& report, double now);
   // Call it at least once a second.
@@ -65,13 +65,12 @@ class Manager {
   void NoteIncident(int worker, std::string what, double now);
 
   TaskGraph& graph_;
-  int stages_;
   double timeout_;
   double start_;
   double last_check_;
   Send send_;
   std::vector<WorkerState> workers_;
-  std::deque<int> hungry_;
+  std::deque<int> waiting_workers_;
   std::vector<Incident> incidents_;
   std::string stop_reason_;
   uint64_t next_lease_ = 1;

@@ -8,147 +8,147 @@
 namespace slidemill {
 namespace {
 
-using enum TaskKind;
+constexpr int kCrashesOfSuspect = 2;
 
-constexpr int kSuspicious = 2;  // deaths
-
-std::string Verdict() {
+std::string DescribeCrashes() {
   return fmt::format(
       "its worker died or hung {} times in a row without finishing a tile; if memory ran out, try a smaller "
       "--tile-size",
-      DeathLedger::kFatal);
-}
-
-double TilesPerSlide(const Progress& progress) {
-  return static_cast<double>(progress.tiles) / std::max(progress.slides_surveyed, 1);
+      CrashCounts::kFatal);
 }
 
 }  // namespace
 
-double Progress::TilesLeft() const {
-  return static_cast<double>(tiles - computed - resumed - dropped) + (slides - slides_surveyed) * TilesPerSlide(*this);
-}
-
-TaskGraph::TaskGraph(const Cohort& cohort, std::vector<Output> outputs, DeathLedger& deaths, Listeners listeners)
+TaskGraph::TaskGraph(const Cohort& cohort, std::vector<PassShape> passes, CrashCounts& crashes, Listeners listeners)
     : cohort_(cohort),
-      outputs_(std::move(outputs)),
-      deaths_(deaths),
+      passes_(std::move(passes)),
+      crashes_(crashes),
       listeners_(std::move(listeners)),
       slides_(cohort.slides.size()),
       rows_(cohort.slides.size()) {
   progress_.slides = static_cast<int>(slides_.size());
   for (int slide = 0; slide < progress_.slides; ++slide) {
-    const int count = slides_[slide].deaths = deaths_.Count(cohort_.slides[slide].id);
-    if (count == DeathLedger::kGivenUp) rows_[slide] = {.status = Status::kFailed, .message = Verdict()};
-    (count < kSuspicious || count == DeathLedger::kFatal ? unopened_ : solitary_).push_back(slide);
+    const int count = crashes_.Count(cohort_.slides[slide].id);
+    slides_[slide].crashes = count;
+    if (count == CrashCounts::kGivenUp) rows_[slide] = {.status = Status::kFailed, .message = DescribeCrashes()};
+    if (count < kCrashesOfSuspect || count == CrashCounts::kFatal) {
+      unopened_.push_back(slide);
+    } else {
+      suspects_.push_back(slide);
+    }
   }
-  std::ranges::stable_sort(solitary_, {}, [this](int slide) { return slides_[slide].deaths; });
+  std::ranges::stable_sort(suspects_, {}, [this](int slide) { return slides_[slide].crashes; });
 }
 
-std::optional<Ticket> TaskGraph::Next(int slots) {
+std::optional<TaskId> TaskGraph::Next(int slots) {
   if (is_stopping_) return std::nullopt;
-  if (with_chores_.empty() && !unopened_.empty()) {
-    const double foreseen = static_cast<double>(waiting_tiles_) + surveying_ * std::max(1.0, TilesPerSlide(progress_));
-    if (with_tiles_.empty() || foreseen < slots) {
+  if (with_other_tasks_.empty() && !unopened_.empty()) {
+    const double foreseen_tiles =
+        static_cast<double>(waiting_tiles_) + in_first_pass_ * std::max(1.0, progress_.TilesPerSlide());
+    if (with_tiles_.empty() || foreseen_tiles < slots) {
       Start(unopened_.front());
       unopened_.pop_front();
     }
   }
-  if (running_ == 0) StartSolitary();
-  if (!with_chores_.empty()) return Take(*with_chores_.begin());
+  if (running_ == 0) StartSuspect();
+  if (!with_other_tasks_.empty()) return Take(*with_other_tasks_.begin());
   if (!with_tiles_.empty()) return Take(*with_tiles_.begin());
   return std::nullopt;
 }
 
-Task TaskGraph::TaskFor(const Ticket& ticket) const {
-  return {.kind = ticket.kind,
-          .slide = cohort_.slides[ticket.slide],
-          .index = ticket.index,
-          .failure = slides_[ticket.slide].failure};
+Task TaskGraph::TaskFor(const TaskId& id, int slots) const {
+  return {.slide = cohort_.slides[id.slide],
+          .pass = id.pass,
+          .index = id.index,
+          .slots = slots / std::max(progress_.slides - progress_.slides_ended, 1),
+          .failure = slides_[id.slide].failure};
 }
 
 void TaskGraph::Start(int slide) {
   slides_[slide].is_running = true;
   ++running_;
-  if (slides_[slide].deaths == DeathLedger::kFatal) Fail(slide, Verdict());
+  if (slides_[slide].crashes == CrashCounts::kFatal) FailForCrashes(slides_[slide]);
   NoteRisk(slide);
   Advance(slide);
 }
 
-void TaskGraph::StartSolitary() {
-  std::erase_if(solitary_, [this](int slide) {
-    return slides_[slide].waiting.empty() && slides_[slide].in_flight == 0;
-  });  // ended meanwhile
-  if (solitary_.empty()) return;
-  const int slide = solitary_.front();
-  solitary_.pop_front();
-  if (slides_[slide].deaths == DeathLedger::kGivenUp) listeners_.before_last_try();
+void TaskGraph::StartSuspect() {
+  const auto has_ended = [this](int slide) { return slides_[slide].waiting.empty() && slides_[slide].in_flight == 0; };
+  std::erase_if(suspects_, has_ended);
+  if (suspects_.empty()) return;
+  const int slide = suspects_.front();
+  suspects_.pop_front();
+  if (slides_[slide].crashes == CrashCounts::kGivenUp) listeners_.before_last_try();
   Start(slide);
 }
 
-Ticket TaskGraph::Take(int slide) {
+TaskId TaskGraph::Take(int slide) {
   Slide& state = slides_[slide];
-  const Ticket ticket{slide, state.phase, state.waiting.back()};
+  const TaskId id{slide, state.pass, state.waiting.back()};
   state.waiting.pop_back();
   ++state.in_flight;
-  if (ticket.kind == kSurvey) ++surveying_;
-  if (ticket.kind == kStage) --waiting_tiles_;
+  if (id.pass == 0) ++in_first_pass_;
+  if (IsAtTiles(state)) --waiting_tiles_;
   UpdateReadiness(slide);
-  return ticket;
+  return id;
 }
 
-void TaskGraph::Complete(const Ticket& ticket, const Outcome::Result& result) {
-  Slide& state = slides_[ticket.slide];
+void TaskGraph::Complete(const TaskId& id, const Outcome::Result& result) {
+  Slide& state = slides_[id.slide];
   --state.in_flight;
-  if (ticket.kind == kSurvey) --surveying_;
+  if (id.pass == 0) --in_first_pass_;
   if (const auto* row = std::get_if<SlideRow>(&result)) {
-    if (ticket.kind == kSurvey) {
-      ++progress_.slides_surveyed;
-      progress_.tiles += row->tiles;
-      progress_.resumed += row->tiles;
-    }
-    return End(ticket.slide, *row);
+    if (id.pass == 0) AdoptPlan(state, {.resumed_tiles = row->tiles});
+    return End(id.slide, *row);
   }
   if (const auto* failure = std::get_if<Failure>(&result)) {
-    if (!state.failure.empty() && ticket.kind == kFinish) {
-      return End(ticket.slide, {.status = Status::kFailed, .message = state.failure});
+    if (!state.failure.empty() && id.pass == last_pass()) {
+      return End(id.slide, {.status = Status::kFailed, .message = state.failure});
     }
-    if (ticket.kind == kStage) ++progress_.dropped;
-    Fail(ticket.slide, failure->reason);
-  } else if (const auto* surveyed = std::get_if<Surveyed>(&result)) {
-    ++progress_.slides_surveyed;
-    progress_.tiles += std::ssize(surveyed->tiles) + surveyed->resumed;
-    progress_.resumed += surveyed->resumed;
-    waiting_tiles_ += std::ssize(surveyed->tiles);
-    state.phase = kStage;
-    state.waiting.assign(surveyed->tiles.rbegin(), surveyed->tiles.rend());
-  } else if (ticket.kind == kStage) {
+    if (IsAtTiles(state)) ++progress_.dropped;
+    Fail(state, failure->reason);
+  } else if (const auto* planned = std::get_if<Planned>(&result)) {
+    AdoptPlan(state, *planned);
+  } else if (IsAtTiles(state)) {
     ++progress_.computed;
-    if (state.failure.empty()) state.deaths = 0;
-    NoteRisk(ticket.slide);
+    if (state.failure.empty()) state.crashes = 0;
+    NoteRisk(id.slide);
   }
-  Advance(ticket.slide);
+  Advance(id.slide);
 }
 
-void TaskGraph::Lose(const std::vector<Ticket>& tickets) {
-  std::set<int> present;
-  for (const Ticket& ticket : tickets) {
-    Slide& state = slides_[ticket.slide];
-    --state.in_flight;
-    state.waiting.push_back(ticket.index);
-    if (ticket.kind == kSurvey) --surveying_;
-    if (ticket.kind == kStage) ++waiting_tiles_;
-    present.insert(ticket.slide);
+void TaskGraph::AdoptPlan(Slide& slide, const Planned& planned) {
+  slide.planned = planned.tasks;
+  slide.planned.resize(passes_.size());
+  ++progress_.slides_surveyed;
+  progress_.tiles += planned.resumed_tiles;
+  progress_.resumed += planned.resumed_tiles;
+  for (size_t pass = 0; pass < passes_.size(); ++pass) {
+    if (passes_[pass].is_of_tiles) progress_.tiles += std::ssize(slide.planned[pass]);
   }
-  for (const int slide : present) {
+}
+
+void TaskGraph::Lose(const std::vector<TaskId>& ids) {
+  std::set<int> affected;
+  for (const TaskId& id : ids) {
+    Slide& state = slides_[id.slide];
+    --state.in_flight;
+    state.waiting.push_back(id.index);
+    if (id.pass == 0) --in_first_pass_;
+    if (IsAtTiles(state)) ++waiting_tiles_;
+    affected.insert(id.slide);
+  }
+  for (const int slide : affected) {
     Slide& state = slides_[slide];
-    if (!is_stopping_) state.deaths = std::min(state.deaths + 1, DeathLedger::kGivenUp);
-    if (!state.failure.empty() || state.deaths >= DeathLedger::kFatal) {
-      Fail(slide, Verdict());
-    } else if (state.deaths >= kSuspicious && state.is_running) {
+    if (!is_stopping_) state.crashes = std::min(state.crashes + 1, CrashCounts::kGivenUp);
+    if (!state.failure.empty()) {
+      DropTasks(state);
+    } else if (state.crashes >= CrashCounts::kFatal) {
+      FailForCrashes(state);
+    } else if (state.crashes >= kCrashesOfSuspect && state.is_running) {
       state.is_running = false;
       --running_;
-      solitary_.push_front(slide);
+      suspects_.push_front(slide);
     }
     NoteRisk(slide);
     Advance(slide);
@@ -162,42 +162,48 @@ void TaskGraph::StopInGoodOrder() {
   }
 }
 
-// Moves on to the next phase once all tasks of this one are complete.
+// Once all tasks of a pass have ended, it moves on to the next pass that has any.
 void TaskGraph::Advance(int slide) {
   Slide& state = slides_[slide];
-  if (state.waiting.empty() && state.in_flight == 0) {
-    state.phase = state.phase == kStage && state.failure.empty() ? kAssemble : kFinish;
-    if (state.phase == kFinish) state.waiting = {0};
-    if (state.phase == kAssemble) {
-      std::ranges::transform(outputs_, std::back_inserter(state.waiting),
-                             [](Output output) { return static_cast<int>(output); });
-    }
+  while (state.waiting.empty() && state.in_flight == 0) {
+    state.pass = state.failure.empty() ? state.pass + 1 : last_pass();
+    state.waiting = state.pass == last_pass() ? std::vector{0} : std::move(state.planned[state.pass]);
+    std::ranges::reverse(state.waiting);
+    if (IsAtTiles(state)) waiting_tiles_ += std::ssize(state.waiting);
   }
   UpdateReadiness(slide);
 }
 
 void TaskGraph::UpdateReadiness(int slide) {
   const Slide& state = slides_[slide];
-  const bool is_ready = state.is_running && !state.waiting.empty();
-  const auto keep_if = [slide](std::set<int>& set, bool belongs) {
-    belongs ? void(set.insert(slide)) : void(set.erase(slide));
-  };
-  keep_if(with_tiles_, is_ready && state.phase == kStage);
-  keep_if(with_chores_, is_ready && state.phase != kStage);
+  with_tiles_.erase(slide);
+  with_other_tasks_.erase(slide);
+  if (!state.is_running || state.waiting.empty()) return;
+  std::set<int>& ready = IsAtTiles(state) ? with_tiles_ : with_other_tasks_;
+  ready.insert(slide);
 }
 
-// The first reason stands. Tasks in flight are waited for, so that none writes after the slide has ended.
-void TaskGraph::Fail(int slide, const std::string& reason) {
-  Slide& state = slides_[slide];
-  if (state.phase == kSurvey) ++progress_.slides_surveyed;
-  if (state.phase == kStage) {
-    waiting_tiles_ -= std::ssize(state.waiting);
-    progress_.dropped += std::ssize(state.waiting);
+// Tasks in flight are waited for, so that none writes after the slide has ended.
+void TaskGraph::DropTasks(Slide& slide) {
+  if (slide.pass == 0) ++progress_.slides_surveyed;
+  if (IsAtTiles(slide)) {
+    waiting_tiles_ -= std::ssize(slide.waiting);
+    progress_.dropped += std::ssize(slide.waiting);
   }
-  state.waiting.clear();
-  if (!state.failure.empty()) return;
-  state.failure = reason;
-  state.deaths = reason == Verdict() ? DeathLedger::kGivenUp : 0;
+  slide.waiting.clear();
+}
+
+// The first reason stands.
+void TaskGraph::Fail(Slide& slide, const std::string& reason) {
+  DropTasks(slide);
+  if (!slide.failure.empty()) return;
+  slide.failure = reason;
+  slide.crashes = 0;
+}
+
+void TaskGraph::FailForCrashes(Slide& slide) {
+  Fail(slide, DescribeCrashes());
+  slide.crashes = CrashCounts::kGivenUp;
 }
 
 void TaskGraph::End(int slide, SlideRow row) {
@@ -205,16 +211,17 @@ void TaskGraph::End(int slide, SlideRow row) {
   rows_[slide] = std::move(row);
   ++progress_.slides_ended;
   if (std::exchange(state.is_running, false)) --running_;
-  if (state.failure.empty()) state.deaths = 0;
-  state.waiting = std::vector<int>();
+  if (state.failure.empty()) state.crashes = 0;
+  state.waiting.shrink_to_fit();
+  state.planned.clear();
   NoteRisk(slide);
   listeners_.slide_ended(slide);
 }
 
 void TaskGraph::NoteRisk(int slide) {
   const Slide& state = slides_[slide];
-  const int if_job_dies = state.deaths + (state.is_running && !is_stopping_ ? 1 : 0);
-  deaths_.Note(cohort_.slides[slide].id, std::min(if_job_dies, DeathLedger::kGivenUp));
+  const int if_job_dies = state.crashes + (state.is_running && !is_stopping_ ? 1 : 0);
+  crashes_.Note(cohort_.slides[slide].id, std::min(if_job_dies, CrashCounts::kGivenUp));
 }
 
 }  // namespace slidemill

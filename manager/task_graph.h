@@ -1,37 +1,30 @@
-// Makes a cohort's tasks, lazily, as their dependencies are met:
+// Makes a cohort's tasks as they become ready. Each slide goes through the same list of passes, and a pass begins once
+// all tasks of the one before it have ended. The first pass has one task, which lists those of the others. The last has
+// one too, which gives the slide's row, and runs even if the slide has failed.
 //
-//   survey -> every tile -> every output's assembly -> finish
-//
-// It knows nothing of workers or of time.
+// It knows nothing of what a pass does, of workers or of time.
 #pragma once
 
 #include <deque>
 #include <functional>
 #include <set>
 
-#include "manager/death_ledger.h"
+#include "core/progress.h"
+#include "manager/crash_counts.h"
 #include "transport/messages.h"
 
 namespace slidemill {
 
-// What a lease is on. For a tile it stands for all the stage tasks.
-struct Ticket {
-  int slide;
-  TaskKind kind;
-  int index;
+struct PassShape {
+  int stages = 1;            // A task's stages go to one worker, one after another.
+  bool is_of_tiles = false;  // Tiles count as progress, and the tasks of other passes go ahead of them.
 };
 
-struct Progress {
-  int slides = 0;
-  int slides_ended = 0;
-  int slides_surveyed = 0;
-  int64_t tiles = 0;  // of the slides surveyed so far
-  int64_t computed = 0;
-  int64_t resumed = 0;
-  int64_t dropped = 0;  // with a slide that failed
-
-  // Takes the slides yet to be surveyed to be like the others.
-  double TilesLeft() const;
+// What a lease is on. It stands for all stages of the task.
+struct TaskId {
+  int slide;
+  int pass;
+  int index;
 };
 
 class TaskGraph {
@@ -42,16 +35,17 @@ class TaskGraph {
     std::function<void()> before_last_try = [] {};
   };
 
-  TaskGraph(const Cohort& cohort, std::vector<Output> outputs, DeathLedger& deaths, Listeners listeners);
+  TaskGraph(const Cohort& cohort, std::vector<PassShape> passes, CrashCounts& crashes, Listeners listeners);
 
-  // The most urgent task that is ready. Surveys run far enough ahead to keep `slots` busy.
-  std::optional<Ticket> Next(int slots);
-  Task TaskFor(const Ticket& ticket) const;
+  // The most urgent task that is ready. Slides are begun far enough ahead to keep `slots` busy.
+  std::optional<TaskId> Next(int slots);
+  Task TaskFor(const TaskId& id, int slots) const;
+  const PassShape& ShapeOf(const TaskId& id) const { return passes_[id.pass]; }
 
-  void Complete(const Ticket& ticket, const Outcome::Result& result);
-  // The tickets' worker has died or hangs.
-  void Lose(const std::vector<Ticket>& tickets);
-  // From here on, a death is no slide's fault.
+  void Complete(const TaskId& id, const Outcome::Result& result);
+  // The worker of these tasks has died or hangs.
+  void Lose(const std::vector<TaskId>& ids);
+  // From here on, a crash is no slide's fault.
   void StopInGoodOrder();
 
   bool IsDone() const { return progress_.slides_ended == progress_.slides; }
@@ -60,37 +54,44 @@ class TaskGraph {
 
  private:
   struct Slide {
-    TaskKind phase = TaskKind::kSurvey;
-    std::vector<int> waiting{0};  // the indices of the phase's tasks, the next one last
+    int pass = 0;
+    std::vector<int> waiting{0};            // the indices of the pass's tasks, with the next one last
+    std::vector<std::vector<int>> planned;  // those of the passes to come, by pass
     int in_flight = 0;
-    int deaths = 0;
-    bool is_running = false;  // not while it waits for its turn, and not once it has ended
+    int crashes = 0;
+    bool is_running = false;  // It is not while it waits for its turn, or once it has ended.
     std::string failure;
   };
 
+  int last_pass() const { return static_cast<int>(passes_.size()) - 1; }
+  bool IsAtTiles(const Slide& slide) const { return passes_[slide.pass].is_of_tiles; }
+
   void Start(int slide);
-  void StartSolitary();
-  Ticket Take(int slide);
+  void StartSuspect();
+  TaskId Take(int slide);
+  void AdoptPlan(Slide& slide, const Planned& planned);
   void Advance(int slide);
   void UpdateReadiness(int slide);
-  void Fail(int slide, const std::string& reason);
+  void DropTasks(Slide& slide);
+  void Fail(Slide& slide, const std::string& reason);
+  void FailForCrashes(Slide& slide);
   void End(int slide, SlideRow row);
   void NoteRisk(int slide);
 
   const Cohort& cohort_;
-  std::vector<Output> outputs_;
-  DeathLedger& deaths_;
+  std::vector<PassShape> passes_;
+  CrashCounts& crashes_;
   Listeners listeners_;
   std::vector<Slide> slides_;
   std::vector<SlideRow> rows_;
   Progress progress_;
 
   std::deque<int> unopened_;
-  std::deque<int> solitary_;  // under suspicion: each runs alone, after the others, so that blame is clear
-  std::set<int> with_chores_;
+  std::deque<int> suspects_;  // Each of these slides runs alone, after the others, so that a crash is clearly its own.
   std::set<int> with_tiles_;
+  std::set<int> with_other_tasks_;
   int running_ = 0;
-  int surveying_ = 0;
+  int in_first_pass_ = 0;  // tasks in flight
   int64_t waiting_tiles_ = 0;
   bool is_stopping_ = false;
 };

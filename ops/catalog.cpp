@@ -4,55 +4,15 @@
 
 namespace slidemill {
 
-extern const Operation kGrayscale, kChannel, kChannelRatio, kColorDeconvolution, kOpticalDensity, kStainNormalize,
-    kInvert, kSubtract, kMix, kRescale, kRescaleBy, kThreshold, kAnd, kOr, kXor, kGaussian, kUnsharpMask,
-    kWaveletDenoise, kWaveletCompress, kWaveletDetail, kNetwork, kErode, kDilate, kOpen, kClose, kReconstruct,
-    kFillHoles, kLabel, kAreaThreshold, kDistanceTransform, kHMaxima, kWatershed, kShapeFeatures, kPixelStats,
-    kGradientStats, kEdgeStats, kTextureFeatures, kWaveletEnergy, kRing, kClassify, kCellType;
+#define SLIDEMILL_OPERATION(name) extern const Operation name;
+#include "ops/catalog.inc"
+#undef SLIDEMILL_OPERATION
 
 std::span<const Operation* const> AllOperations() {
   static constexpr std::array kAll{
-      &kGrayscale,
-      &kChannel,
-      &kChannelRatio,
-      &kColorDeconvolution,
-      &kOpticalDensity,
-      &kStainNormalize,
-      &kInvert,
-      &kSubtract,
-      &kMix,
-      &kRescale,
-      &kRescaleBy,
-      &kThreshold,
-      &kAnd,
-      &kOr,
-      &kXor,
-      &kGaussian,
-      &kUnsharpMask,
-      &kWaveletDenoise,
-      &kWaveletCompress,
-      &kWaveletDetail,
-      &kNetwork,
-      &kErode,
-      &kDilate,
-      &kOpen,
-      &kClose,
-      &kReconstruct,
-      &kFillHoles,
-      &kLabel,
-      &kAreaThreshold,
-      &kDistanceTransform,
-      &kHMaxima,
-      &kWatershed,
-      &kShapeFeatures,
-      &kPixelStats,
-      &kGradientStats,
-      &kEdgeStats,
-      &kTextureFeatures,
-      &kWaveletEnergy,
-      &kRing,
-      &kClassify,
-      &kCellType,
+#define SLIDEMILL_OPERATION(name) &(name),
+#include "ops/catalog.inc"
+#undef SLIDEMILL_OPERATION
   };
   return kAll;
 }

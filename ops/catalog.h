@@ -19,5 +19,7 @@ const Operation* FindOperation(std::string_view name);
 extern const Operation kImportLabels;
 // Picks from labels the objects that a tile reports. With imported labels as a second input, it too runs on the CPU.
 extern const Operation kOwnObjects;
+// Gives one output of a step that has several. Its argument `output` counts from 0.
+extern const Operation kPickOutput;
 
 }  // namespace slidemill

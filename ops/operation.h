@@ -10,6 +10,8 @@
 
 #include "core/tissue_mask.h"
 #include "core/units.h"
+#include "objects/batch.h"
+#include "objects/spatial_index.h"
 #include "ops/device_value.h"
 #include "ops/parameter.h"
 #include "ops/value.h"
@@ -46,18 +48,19 @@ struct Signature {
   Arguments args;
   std::vector<Type> input_types;
   std::vector<std::string> input_names;
+  const Schema* schema = nullptr;  // for a step of the slide pass: that of the objects as the step finds them
 };
 
 // Whole numbers that a step adds up over the tiles' cores, and what summary.json then says. NaN is undefined.
-using Counts = std::vector<int64_t>;
-using Figures = std::vector<std::pair<std::string, std::variant<double, int64_t, std::vector<double>>>>;
+using StepCounts = std::vector<int64_t>;
+using StepFigures = std::vector<std::pair<std::string, std::variant<double, int64_t, std::vector<double>>>>;
 
 // One run of a step, on one tile.
 struct Call : Signature {
   const Frame& frame;
   std::vector<const Value*> inputs;
   const Objects* under = nullptr;  // if set, the result will be read only under these
-  Counts* counts = nullptr;
+  StepCounts* counts = nullptr;
 
   void Count(size_t index, int64_t more) const {
     if (counts == nullptr) return;
@@ -74,7 +77,10 @@ struct Call : Signature {
   template <class... T, class Apply>
   Value With(size_t port, const Apply& apply) const {
     Value result;
-    ((std::holds_alternative<T>(*inputs[port]) ? void(result = apply(In<T>(port))) : void()), ...);
+    const auto apply_if_present = [&](const auto* input) {
+      if (input != nullptr) result = apply(*input);
+    };
+    (apply_if_present(std::get_if<T>(inputs[port])), ...);
     return result;
   }
 };
@@ -88,9 +94,19 @@ struct DeviceCall : Call {
   const gpu::ObjectTable& Table(size_t port = 0) const { return std::get<gpu::ObjectTable>(*on_device[port]); }
 };
 
+// One run of a step of the slide pass, on all of a slide's objects.
+struct SlideCall : Signature {
+  const Batch& objects;           // with the centroids, and the columns that the step's parameters name
+  const SpatialIndex& centroids;  // by row, in level-0 pixels
+
+  const std::vector<double>& ColumnNamedBy(const std::string& parameter) const {
+    return objects.columns[schema->Require(args.Word(parameter))];
+  }
+};
+
 // A column of objects.csv. The operation gives lengths and areas in analysis pixels, and the table converts them.
 struct Column {
-  enum class Dimension { kNone, kLength, kArea, kPosition };
+  enum class Dimension { kNone, kLength, kArea, kPosition, kCount };
 
   using Class = ObjectClass;
 
@@ -129,7 +145,8 @@ struct Operation {
   // operation, so tiles from before the change are never resumed.
   int version = 1;
 
-  // The result's type. By default, the first input's. Throws UsageError if the signature makes no sense.
+  // The result's type, which lists those of several outputs. By default, the first input's. Throws UsageError if the
+  // signature makes no sense.
   std::function<Type(const Signature&)> output = [](const Signature& step) { return step.input_types[0]; };
   // How many pixels away an input can change the result. Work on connected regions counts as none.
   std::function<int(const Arguments&)> reach = [](const Arguments& /*args*/) { return 0; };
@@ -140,7 +157,7 @@ struct Operation {
   // For an operation that can leave arguments to the survey. Gives null if this signature leaves none.
   std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
   // For an operation that counts.
-  std::function<Figures(const Signature&, const Counts&)> summarize;
+  std::function<StepFigures(const Signature&, const StepCounts&)> summarize;
   // The bytes that it needs while it runs, beside its inputs and its result.
   double scratch_per_pixel = 6;
   // Whether it saves work when it is told `Call::under`.
@@ -154,9 +171,11 @@ struct Operation {
   // How many cores a GPU is taken to be worth, until that has been measured.
   double speedup = 12;
 
-  // Both give the same bytes.
+  // Both give the same bytes. Without the second, the step runs on the CPU.
   std::function<Value(const Call&)> on_cpu;
   std::function<DeviceResult(const DeviceCall&)> on_device;
+  // In place of those, for a step of the slide pass. It gives one list of values for each of its `columns`.
+  std::function<std::vector<std::vector<double>>(const SlideCall&)> on_slide;
 };
 
 // For `Operation::output`, where the type is always the same.

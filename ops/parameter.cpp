@@ -32,6 +32,10 @@ Parameter File(std::string name, std::string help) {
   return Declare(Parameter::Form::kFile, std::move(name), std::move(help));
 }
 
+Parameter NameOfColumn(std::string name, std::string help) {
+  return Declare(Parameter::Form::kColumn, std::move(name), std::move(help));
+}
+
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words) {
   return Declare(Parameter::Form::kWord, std::move(name), std::move(help)).Or(std::move(words));
 }

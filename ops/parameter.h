@@ -22,6 +22,7 @@ struct Parameter {
     kArea,     // um2 or px2; the operation sees their squares
     kLevel,    // a value of the first input: a grey level, a density or, for a distance map, a length
     kWord,     // one of `words` and nothing else
+    kColumn,   // the name of a column of the objects
     kNumbers,  // a list, or a list of lists, which the operation sees flattened
     kFile,     // a path, from the pipeline's folder; the operation sees the bytes
   };
@@ -67,7 +68,7 @@ Parameter Area(std::string name, std::string help);
 Parameter Level(std::string name, std::string help);
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words);
 Parameter Numbers(std::string name, std::string help);
-
+Parameter NameOfColumn(std::string name, std::string help);
 Parameter File(std::string name, std::string help);
 Parameter ConnectivityParameter();
 

@@ -35,7 +35,26 @@ bool Same(const Features& a, const Features& b) {
   return std::ranges::equal(std::as_bytes(std::span(a.cells)), std::as_bytes(std::span(b.cells)));
 }
 
+bool Same(const Several& a, const Several& b) {
+  for (size_t i = 0; i < std::min(a.outputs.size(), b.outputs.size()); ++i) {
+    if (!HaveSameBytes(Pick(a, i), Pick(b, i))) return false;
+  }
+  return a.outputs.size() == b.outputs.size();
+}
+
 }  // namespace
+
+Value Pick(const Several& several, size_t output) {
+  return std::visit(
+      [](const auto& content) -> Value {
+        if constexpr (requires { content.Share(); }) {
+          return content.Share();
+        } else {
+          return content;
+        }
+      },
+      several.outputs[output]);
+}
 
 bool HaveSameBytes(const Value& a, const Value& b) {
   return a.index() == b.index() &&
@@ -52,6 +71,7 @@ std::string Describe(Kind kinds) {
   if (Includes(kinds, Kind::kLabels | Kind::kObjects)) names.emplace_back("labels");
   if (Includes(kinds, Kind::kFeatures)) names.emplace_back("features");
   if (Includes(kinds, Kind::kMaps)) names.emplace_back("maps with classes");
+  if (Includes(kinds, Kind::kSeveral)) names.emplace_back("several results");
   return Join(names, " or ");
 }
 

@@ -9,6 +9,7 @@
 #include "core/labels.h"
 #include "core/mask.h"
 #include "kernels/cpu/statistics.h"
+#include "objects/schema.h"
 
 namespace slidemill {
 
@@ -20,8 +21,16 @@ struct Features {
   const double* Row(size_t object) const { return cells.data() + object * columns; }
 };
 
+// The results of an operation that has several. Each is an image, a mask or labels.
+struct Several {
+  std::vector<std::variant<Rgb, Gray8, Gray16, Mask, Labels>> outputs;
+};
+
 // A value is never changed once a step has made it.
-using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features, Maps>;
+using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features, Maps, Several>;
+
+// One of them as a value of its own. It shares their pixels.
+Value Pick(const Several& several, size_t output);
 
 bool HaveSameBytes(const Value& a, const Value& b);
 
@@ -36,6 +45,7 @@ enum class Kind : unsigned {
   kObjects = 32,  // what a tile owns: its objects, which a pipeline file names by their labels, or their rings
   kFeatures = 64,
   kMaps = 128,  // of a network that tells classes apart: three of shape, and then one for each class
+  kSeveral = 256,
 };
 
 constexpr Kind operator|(Kind a, Kind b) { return Kind{static_cast<unsigned>(a) | static_cast<unsigned>(b)}; }
@@ -62,19 +72,13 @@ struct Encoding {
   bool operator==(const Encoding&) const = default;
 };
 
-struct ObjectClass {
-  std::string name;
-  Color color;
-
-  bool operator==(const ObjectClass&) const = default;
-};
-
 struct Type {
   static constexpr int kShapeMaps = 3;
 
   Kind kind = Kind::kRgb;
   Encoding encoding;
   std::vector<ObjectClass> classes;  // of maps
+  std::vector<Type> outputs;         // of several
 
   bool operator==(const Type&) const = default;
 };

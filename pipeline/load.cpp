@@ -8,6 +8,8 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/plan.h"
 #include "pipeline/settings.h"
+#include "pipeline/slide_pass.h"
+#include "pipeline/table.h"
 
 namespace slidemill {
 namespace {
@@ -31,6 +33,11 @@ std::vector<Node*> StepNodes(Node& root) {
   return steps;
 }
 
+// `in` and `out` take one name, or a list of them.
+std::span<const Node> NamesIn(const Node& node) {
+  return node.shape == Node::Shape::kList ? std::span(node.children) : std::span(&node, 1);
+}
+
 // An override edits the tree, so that it is checked like anything that the file says.
 void ApplyOverride(const std::string& assignment, Node& root) {
   const std::string place = "--set " + assignment;
@@ -51,8 +58,10 @@ void ApplyOverride(const std::string& assignment, Node& root) {
   for (Node* step : StepNodes(root)) {
     const Node* out = step->Find("out");
     if (out == nullptr) continue;
-    if (out->scalar == path[0]) return step->Put(value);
-    names.push_back(out->scalar);
+    for (const Node& name : NamesIn(*out)) {
+      if (name.scalar == path[0]) return step->Put(value);
+      names.push_back(name.scalar);
+    }
   }
   if (path[0] == "outputs" && root.Find("outputs")->shape == Node::Shape::kMap) return root.Find("outputs")->Put(value);
   value.Fail("no step has \"out: {}\"; {}", path[0], Suggest(path[0], names));
@@ -168,7 +177,8 @@ class Loader {
   }
 
   void ReadStep(const Node& node) {
-    if (pipeline_.steps.size() > kMostSteps) node.Fail("the pipeline exceeds the limit of {} steps", kMostSteps);
+    if (pipeline_.steps.size() + pipeline_.slide_steps.size() > kMostSteps)
+      node.Fail("the pipeline exceeds the limit of {} steps", kMostSteps);
     const Node& op = node.Require("a step", "op");
     Step step{.operation = FindOperation(op.Scalar("op")),
               .place = node.place,
@@ -179,20 +189,57 @@ class Loader {
     ReadInputs(node, step);
     ReadParameters(node, step);
     step.placement = ReadPlacement(node);
-    if (const Node* out = node.Find("out")) {
-      step.name = out->Scalar("out");
-      if (!IsIdentifier(step.name)) {
-        out->Fail("\"{}\" cannot be a name; begin with a letter, and use letters, digits and _", step.name);
-      }
-      if (std::ranges::count(pipeline_.steps, step.name, &Step::name) > 0) {
-        out->Fail("the name \"{}\" is taken; choose another", step.name);
-      }
+    if (!step.operation->on_device && !step.placement.device.empty() && step.placement.device != "cpu") {
+      node.Fail("{} runs only on the CPU; remove its `device`", op.scalar);
     }
     const Signature signature = Bind(pipeline_, step, NominalScale(pipeline_));
     step.type = OutputType(step, signature);
     const std::string warning = step.operation->warning ? step.operation->warning(signature) : "";
     if (!warning.empty()) pipeline_.warnings.push_back(fmt::format("{}: {}: {}", node.place, op.scalar, warning));
+    if (step.type.kind == Kind::kSeveral) return AddWithSeveralOutputs(node, step);
+    if (const Node* out = node.Find("out")) step.name = ReadName(*out);
+    Add(std::move(step));
+  }
+
+  std::string ReadName(const Node& out) const {
+    const std::string& name = out.Scalar("out");
+    if (!IsIdentifier(name)) {
+      out.Fail("\"{}\" cannot be a name; begin with a letter, and use letters, digits and _", name);
+    }
+    if (std::ranges::count(pipeline_.steps, name, &Step::name) > 0 ||
+        std::ranges::count(pipeline_.slide_steps, name, &Step::name) > 0) {
+      out.Fail("the name \"{}\" is taken; choose another", name);
+    }
+    return name;
+  }
+
+  void Add(Step step) {
+    if (step.operation->on_slide) return pipeline_.slide_steps.push_back(std::move(step));
+    if (!pipeline_.slide_steps.empty()) {
+      throw UsageError("{}: {} works on pixels, so it must come before {}, which works on the whole slide's objects",
+                       step.place, step.operation->name, pipeline_.slide_steps[0].operation->name);
+    }
     pipeline_.steps.push_back(std::move(step));
+  }
+
+  // Each output becomes a step of its own, so the rest of the engine knows only steps with one result.
+  void AddWithSeveralOutputs(const Node& node, const Step& step) {
+    const Node* out = node.Find("out");
+    const std::vector<Type>& types = step.type.outputs;
+    if (out == nullptr || NamesIn(*out).size() != types.size()) {
+      node.Fail("{0} has {1} outputs; give \"out:\" a list of {1} names", step.operation->name, types.size());
+    }
+    const int source = static_cast<int>(pipeline_.steps.size());
+    Add(step);
+    for (size_t i = 0; i < types.size(); ++i) {
+      Add({.operation = &kPickOutput,
+           .name = ReadName(NamesIn(*out)[i]),
+           .place = step.place,
+           .settings = {{"output", {Quantity{static_cast<double>(i)}, step.place}}},
+           .inputs = {source},
+           .type = types[i],
+           .stage = step.stage});
+    }
   }
 
   void ReadInputs(const Node& node, Step& step) const {
@@ -200,10 +247,8 @@ class Loader {
     if (in == nullptr) {
       const int before = static_cast<int>(pipeline_.steps.size()) - 1;
       step.inputs = {before == pipeline_.labels ? 0 : before};
-    } else if (in->shape == Node::Shape::kList) {
-      for (const Node& name : in->children) step.inputs.push_back(Resolve(name));
     } else {
-      step.inputs = {Resolve(*in)};
+      for (const Node& name : NamesIn(*in)) step.inputs.push_back(Resolve(name));
     }
     const Node& culprit = in != nullptr ? *in : node;
     const Operation& operation = *step.operation;
@@ -276,13 +321,16 @@ class Loader {
     pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
     for (const Step& step : pipeline_.steps) {
-      if (!Includes(Kind::kFeatures | Kind::kObjects, step.type.kind) || step.inputs[0] == pipeline_.objects ||
-          pipeline_.steps[step.inputs[0]].type.kind == Kind::kObjects) {
-        continue;
-      }
-      throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)",
-                       step.place, step.operation->name, pipeline_.NameOf(step.inputs[0]));
+      const bool measures = Includes(Kind::kFeatures | Kind::kObjects, step.type.kind);
+      if (measures && pipeline_.steps[step.inputs[0]].type.kind != Kind::kObjects) RequireReportedObjects(step);
     }
+    for (const Step& step : pipeline_.slide_steps) RequireReportedObjects(step);
+  }
+
+  void RequireReportedObjects(const Step& step) const {
+    if (step.inputs[0] == pipeline_.objects) return;
+    throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)",
+                     step.place, step.operation->name, pipeline_.NameOf(step.inputs[0]));
   }
 
   void WarnOfUnusedSteps() {
@@ -290,7 +338,7 @@ class Loader {
     for (const Step& step : pipeline_.steps) used.insert(step.inputs.begin(), step.inputs.end());
     for (int i = 1; i < std::ssize(pipeline_.steps); ++i) {
       const Step& step = pipeline_.steps[i];
-      if (used.contains(i) || step.type.kind == Kind::kFeatures) continue;
+      if (used.contains(i) || step.type.kind == Kind::kFeatures || step.operation == &kPickOutput) continue;
       pipeline_.warnings.push_back(fmt::format("{}: nothing uses the result of {}", step.place, step.operation->name));
     }
   }
@@ -312,7 +360,9 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
   Pipeline pipeline = Loader(source, ImportsLabels(root)).Load(root);
-  MakePlan(pipeline, NominalScale(pipeline));  // finds the mistakes that show only in the whole
+  // These find the mistakes that show only in the whole.
+  const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
+  if (!plan.slide_steps.empty()) SlidePass(plan, NominalSchema(plan));
   return pipeline;
 }
 

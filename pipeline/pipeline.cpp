@@ -26,6 +26,7 @@ Json ToJson(const Setting& setting) {
   return quantity.unit == Unit::kNone ? Json(quantity.value) : Json(ToString(quantity));
 }
 
+// An operation with several outputs is followed by the steps that pick them, which hold their names.
 Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   Json json{{"op", step.operation->name}};
   // A step without a name can only be read by the next, as its default input.
@@ -34,7 +35,15 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   }
   for (const auto& [name, setting] : step.settings) json[name] = ToJson(setting.value);
   if (!step.name.empty()) json["out"] = step.name;
+  for (const Pipeline::Step& pick : std::span(&step + 1, step.type.outputs.size())) json["out"].push_back(pick.name);
   return json;
+}
+
+bool HasSizeInMicrons(const Pipeline::Step& step) {
+  return std::ranges::any_of(step.settings, [](const auto& entry) {
+    const auto* quantity = std::get_if<Quantity>(&entry.second.value);
+    return quantity != nullptr && quantity->NeedsScale();
+  });
 }
 
 // A first version adds nothing, so the fingerprints that are stored for it still hold.
@@ -58,14 +67,8 @@ std::string DescribeVersions(const Pipeline::Step& step) {
 }  // namespace
 
 bool Pipeline::NeedsScale() const {
-  if (resolution || max_object_size.value.NeedsScale()) return true;
-  for (const Step& step : steps) {
-    for (const auto& [key, setting] : step.settings) {
-      const auto* quantity = std::get_if<Quantity>(&setting.value);
-      if (quantity != nullptr && quantity->NeedsScale()) return true;
-    }
-  }
-  return false;
+  return resolution || max_object_size.value.NeedsScale() || std::ranges::any_of(steps, HasSizeInMicrons) ||
+         std::ranges::any_of(slide_steps, HasSizeInMicrons);
 }
 
 std::string Pipeline::NameOf(int step) const {
@@ -80,6 +83,9 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
   if (pipeline.resamples_exactly) json["resampling"] = "exact";
   for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(pipeline.labels == kNoStep ? 1 : 2)) {
+    if (step.operation != &kPickOutput) json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
+  }
+  for (const Pipeline::Step& step : pipeline.slide_steps) {
     json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
   }
   if (pipeline.objects != kNoStep) json["outputs"]["objects"] = pipeline.NameOf(pipeline.objects);
@@ -91,6 +97,7 @@ std::string FingerprintOf(const Pipeline& pipeline) {
   std::string text = DescribeAsJson(pipeline) + VersionLine("engine", kEngineVersion);
   if (pipeline.objects != kNoStep) text += VersionLine(kOwnObjects.name, kOwnObjects.version);
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) text += DescribeVersions(step);
+  for (const Pipeline::Step& step : pipeline.slide_steps) text += DescribeVersions(step);
   return fmt::format("{:016x}", Hash(text));
 }
 

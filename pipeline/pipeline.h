@@ -7,19 +7,11 @@
 #include <variant>
 #include <vector>
 
+#include "core/pipeline_source.h"
 #include "core/units.h"
 #include "ops/operation.h"
 
 namespace slidemill {
-
-// All that it takes to build a pipeline, on any rank.
-struct PipelineSource {
-  std::string name;  // for messages
-  std::string text;
-  std::vector<std::string> overrides;  // KEY=VALUE
-  std::string folder;  // where the files that the text names are; those in overrides start at `working_folder`
-  std::string working_folder;
-};
 
 // `argument` is a file's path or a built-in pipeline's name. Throws UsageError.
 PipelineSource FindPipeline(const std::string& argument);
@@ -65,13 +57,14 @@ struct Pipeline {
   bool exclude_marks = true;
 
   std::vector<std::string> stages;  // none, if the slide itself is the output
-  std::vector<Step> steps;          // step 0 has no operation: it is the slide
+  std::vector<Step> steps;          // those of a tile; step 0 has no operation: it is the slide
+  std::vector<Step> slide_steps;    // those of the slide pass, which come after them
   int objects = kNoStep;            // the step whose labels are reported
   int image = kNoStep;              // the step whose image is written
   int labels = kNoStep;             // the step that imports the user's label image, if any step reads that
   std::vector<std::string> warnings;
 
-  int StageTasksPerTile() const { return std::max(1, static_cast<int>(stages.size())); }
+  int StageTasksPerTile() const { return steps.back().stage + 1; }
   bool NeedsScale() const;
   // What messages and columns call a step: its name, or else its operation's.
   std::string NameOf(int step) const;

@@ -35,7 +35,10 @@ Plan::Step OwnObjectsStep(const Pipeline& pipeline) {
 void AddSteps(const Pipeline& pipeline, Plan& plan) {
   const bool has_objects = pipeline.objects != kNoStep;
   const auto place_of = [&](int index) { return has_objects && index > pipeline.objects ? index + 1 : index; };
-  if (has_objects) plan.objects = pipeline.objects + 1;
+  if (has_objects) {
+    plan.objects = pipeline.objects + 1;
+    plan.objects_name = pipeline.NameOf(pipeline.objects);
+  }
   plan.image = place_of(pipeline.image);
   plan.labels = pipeline.labels;
   plan.steps.push_back({.name = "slide"});
@@ -45,6 +48,7 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     step.type = OutputType(source, step.signature);
     step.stage = source.stage;
     step.placement = source.placement;
+    if (!source.operation->on_device) step.placement.device = "cpu";
     for (size_t port = 0; port < source.inputs.size(); ++port) {
       const bool takes_own =
           source.operation->inputs[port].accepts == Kind::kObjects && source.inputs[port] == pipeline.objects;
@@ -57,6 +61,10 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     }
     plan.steps.push_back(std::move(step));
     if (i == pipeline.objects) plan.steps.push_back(OwnObjectsStep(pipeline));
+  }
+  for (const Pipeline::Step& source : pipeline.slide_steps) {
+    plan.slide_steps.push_back(
+        {.operation = source.operation, .signature = Bind(pipeline, source, plan.scale), .place = source.place});
   }
 }
 
@@ -190,6 +198,17 @@ int64_t Plan::BytesPerTile(int tile_size) const {
   }
   const double side = tile_size + 2 * halo + 2 * Gray8::kSlack;
   return static_cast<int64_t>((most + scratch) * side * side);
+}
+
+std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb slide) {
+  std::vector<Value> values(plan.steps.size());
+  values[0] = std::move(slide);
+  for (int step = 1; step < std::ssize(values); ++step) {
+    Call call = plan.CallOf(step, frame, values);
+    call.under = nullptr;
+    values[step] = plan.steps[step].operation->on_cpu(call);
+  }
+  return values;
 }
 
 void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values) {

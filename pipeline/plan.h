@@ -23,6 +23,7 @@ struct Plan {
     // The steps whose results it reads.
     std::vector<int> needs;
     Placement placement;
+    std::string place;  // for messages
   };
 
   static constexpr int kLargestHalo = 2048;
@@ -30,8 +31,10 @@ struct Plan {
   Scale scale;
   int max_object_size = 0;
   int halo = 0;
-  std::vector<Step> steps;  // each needs only earlier ones
-  int labels = kNoStep;     // the step that imports them
+  std::vector<Step> steps;  // of a tile; each needs only earlier ones
+  std::vector<Step> slide_steps;
+  std::string objects_name;  // as the pipeline calls them
+  int labels = kNoStep;      // the step that imports them
   int image = kNoStep;
   int objects = kNoStep;        // the step that gives the tile's own objects
   std::vector<int> features;    // the steps that measure them
@@ -53,8 +56,17 @@ struct Plan {
 // Throws UsageError if a size is out of range at this scale.
 Plan MakePlan(const Pipeline& pipeline, const Scale& scale);
 
+// Runs every step on the CPU and keeps all results. Each is whole, also where a run computes it only under the objects.
+std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb slide);
+
 // Runs all that `step` needs, one step after the other. `values` has a place for each, and holds the slide.
 void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values);
+
+// A tile of a pipeline that makes an image consists of whole tiles of image.tif.
+inline constexpr int kImageTileSide = 256;
+inline int RoundToImageTiles(int tile_size) {
+  return std::max(1, (tile_size + kImageTileSide / 2) / kImageTileSide) * kImageTileSide;
+}
 
 // Takes a slide to the pipeline's resolution, or as close as a whole factor can. Throws SlideError.
 Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp);
@@ -65,4 +77,5 @@ Scale NominalScale(const Pipeline& pipeline);
 // These serve the loader too. They throw UsageError with the step's place.
 Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale);
 Type OutputType(const Pipeline::Step& step, const Signature& signature);
+
 }  // namespace slidemill

@@ -26,6 +26,8 @@ std::string DescribeForm(Parameter::Form form) {
       return "a list of numbers";
     case kFile:
       return "a file";
+    case kColumn:
+      return "a column's name";
     case kWord:
       break;
   }
@@ -98,10 +100,11 @@ Parameter ParameterNamed(std::string_view name) {
 
 std::string DescribeValues(const Parameter& parameter) {
   std::string form = DescribeForm(parameter.form);
+  const bool is_quantity = parameter.form != kWord && parameter.form != kFile && parameter.form != kColumn;
   const char* unit = parameter.form == kLength ? "px" : "";
   if (std::isfinite(parameter.most)) {
     form += fmt::format(", from {} to {}{}", parameter.least, parameter.most, unit);
-  } else if (std::isfinite(parameter.least) && parameter.form != kWord && parameter.form != kFile) {
+  } else if (std::isfinite(parameter.least) && is_quantity) {
     form += fmt::format(", at least {}", parameter.least);
   }
   if (parameter.words.empty()) return form;
@@ -117,6 +120,7 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
   const std::string word = Lowercase(node.Scalar(parameter.name));
   if (std::ranges::count(parameter.words, word) > 0) return {word, node.place};
 
+  if (parameter.form == kColumn) return {node.scalar, node.place};
   if (parameter.form == kFile) return {Attachment{node.scalar}, node.place};
   std::optional<Quantity> quantity = ParseQuantity(word);
   if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);

@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 
 if [[ -z ${SLIDEMILL_SKIP_PACKAGES:-} ]]; then
   scripts/packages.sh build
-  scripts/openslide.sh || echo "OpenSlide 4.0.1 could not be fetched. The system's is used, which may not read DICOM." >&2
+  scripts/wheels.sh openslide || echo "OpenSlide 4.0.1 could not be fetched. The system's is used, which may not read DICOM." >&2
+  scripts/wheels.sh arrow || echo "Apache Arrow could not be fetched. Unless CMake finds it, there is no Parquet." >&2
 fi
 cmake -B build -G Ninja --log-level=WARNING "$@"
 cmake --build build --parallel "$(nproc)"

@@ -4,7 +4,7 @@ set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache pkg-config ca-certificates libcereal-dev libcli11-dev libdeflate-dev libexif-dev
-           libhwy-dev libjpeg-dev libminizip-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
+           libhwy-dev libjpeg-dev libminizip-dev libnanoflann-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
            libpugixml-dev libspdlog-dev libtiff-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
            ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind

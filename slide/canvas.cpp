@@ -1,6 +1,6 @@
 #include "slide/canvas.h"
 
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/components.h"
 
 namespace slidemill {
 namespace {

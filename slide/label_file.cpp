@@ -1,7 +1,7 @@
 #include "slide/label_file.h"
 
 #include "core/error.h"
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/components.h"
 #include "slide/label_formats.h"
 
 namespace slidemill {

@@ -22,4 +22,13 @@ Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Co
   return overview;
 }
 
+Rgb Reduced(const Rgb& image, int factor) {
+  if (factor == 1) return Crop(image, Rect::Of(image.size()));
+  Rgb small(image.size().ReducedBy(factor));
+  for (int c = 0; c < 3; ++c) cpu::Reduce(image.channels[c], Rect::Of(image.size()), factor, small.channels[c], 0);
+  return small;
+}
+
+Rgb ShrinkToFit(const Rgb& image, int side) { return Reduced(image, CeilDiv(image.size().Longest(), side)); }
+
 }  // namespace slidemill

@@ -17,4 +17,9 @@ struct Overview {
 // times as fine. What cannot be decoded gets the colour `unreadable`.
 Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Color unreadable);
 
+// Each pixel is the mean of `factor` x `factor`.
+Rgb Reduced(const Rgb& image, int factor);
+// Reduces the image by the least whole factor that takes it within `side`.
+Rgb ShrinkToFit(const Rgb& image, int side);
+
 }  // namespace slidemill

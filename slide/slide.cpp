@@ -126,7 +126,7 @@ std::string FingerprintOf(const Path& path, uint64_t samples) {
   const uint64_t stride = std::max(kSampleSize, (file.size() - std::min(file.size(), kSampleSize)) / (samples - 1));
   Hasher hasher;
   for (uint64_t offset = 0; offset < file.size(); offset += stride) hasher.Add(file.ReadAt(offset, kSampleSize));
-  return fmt::format("{}:{:016x}", file.size(), hasher.Digest());
+  return fmt::format("{}:{:016x}", file.size(), hasher.Value());
 }
 
 }  // namespace slidemill

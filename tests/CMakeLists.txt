@@ -1,3 +1,5 @@
+include_directories(${PROJECT_SOURCE_DIR})
+
 find_package(GTest REQUIRED)
 find_package(OpenCV QUIET COMPONENTS core imgproc)
 if(NOT OpenCV_FOUND)  # Debian keeps OpenCV's CMake files in a package that pulls in every module
@@ -7,10 +9,10 @@ endif()
 
 # The tests of the two managers' threads stand alone, so that ThreadSanitizer needs only a small build.
 add_executable(resource_manager_tests worker/resource_manager_test.cpp manager/supervise_test.cpp)
-target_link_libraries(resource_manager_tests PRIVATE manager resource_manager GTest::gmock_main)
+target_link_libraries(resource_manager_tests PRIVATE manager worker_resource_manager GTest::gmock_main)
 
 add_library(test_cases STATIC ops/cases.cpp support/picture.cpp)
-target_link_libraries(test_cases PUBLIC resource_manager GTest::gmock_main PRIVATE PkgConfig::deflate)
+target_link_libraries(test_cases PUBLIC worker_resource_manager GTest::gmock_main PRIVATE PkgConfig::deflate)
 
 file(GLOB sources CONFIGURE_DEPENDS ops/*oracle*.cpp)
 add_library(oracles STATIC ${sources})

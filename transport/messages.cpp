@@ -12,28 +12,28 @@
 namespace slidemill {
 
 // A structured binding must name every member, so a message cannot gain one that is not sent.
-#define SLIDEMILL_SENDS(Type, ...)                                        \
-  template <class Archive>                                                \
-  void serialize(Archive& archive, std::type_identity_t<Type>& message) { \
-    auto& [__VA_ARGS__] = message;                                        \
-    archive(__VA_ARGS__);                                                 \
+#define SLIDEMILL_SENDS(Type, ...)                                      \
+  template <class Archive>                                              \
+  void serialize(Archive& archive, std::type_identity_t<Type>& whole) { \
+    auto& [__VA_ARGS__] = whole;                                        \
+    archive(__VA_ARGS__);                                               \
   }
 
 SLIDEMILL_SENDS(PipelineSource, name, text, overrides, folder, working_folder)
 SLIDEMILL_SENDS(SlideInput, id, path, file, mpp, roi, labels, series)
-SLIDEMILL_SENDS(SlideRow, status, objects, text, figures, tiles, scores)
+SLIDEMILL_SENDS(SlideRow, status, objects, message, figures, tiles, optional_figures)
 SLIDEMILL_SENDS(Cost, calls, seconds)
 SLIDEMILL_SENDS(Timing, step, operation, devices)
 SLIDEMILL_SENDS(TraceSpan, name, track, lease, start, seconds)
 SLIDEMILL_SENDS(Job, pipeline, out, outputs, jpeg_quality, tile_size, skip_damaged, overwrite, scheduler, keeps_trace,
                 worker_timeout, fingerprint, token)
-SLIDEMILL_SENDS(Task, lease, kind, slide, index, stage, failure)
+SLIDEMILL_SENDS(Task, lease, slide, pass, index, stage, slots, failure)
 SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window, devices, accelerators, warnings)
 SLIDEMILL_SENDS(CannotStart, reason)
-SLIDEMILL_SENDS(Surveyed, tiles, resumed)
+SLIDEMILL_SENDS(Planned, tasks, resumed_tiles)
 SLIDEMILL_SENDS(Failure, reason, stops_job)
 SLIDEMILL_SENDS(Outcome, lease, result)
-SLIDEMILL_SENDS(Heartbeat, timings, signal, is_last, trace)
+SLIDEMILL_SENDS(Heartbeat, timings, stop_reason, is_last, trace)
 
 template <class Archive, class Message>
   requires std::is_empty_v<Message>

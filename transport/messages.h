@@ -5,19 +5,18 @@
 #include <variant>
 #include <vector>
 
+#include "core/pipeline_source.h"
+#include "core/slide_row.h"
 #include "core/timings.h"
-#include "pipeline/pipeline.h"
-#include "results/outputs.h"
-#include "results/slide_row.h"
 
 namespace slidemill {
 
 // The first order to each worker.
 struct Job {
   PipelineSource pipeline;
-  std::string out;  // an absolute path
-  std::vector<Output> outputs;
-  int jpeg_quality = 0;  // of image.tif; none for Deflate
+  std::string out;                   // an absolute path
+  std::vector<std::string> outputs;  // the words of --write
+  int jpeg_quality = 0;              // of image.tif; none for Deflate
   int tile_size = 0;
   bool skip_damaged = false;
   bool overwrite = false;
@@ -30,22 +29,20 @@ struct Job {
   double HeartbeatPeriod() const { return std::min(worker_timeout / 5, 5.0); }
 };
 
-// A slide goes through these in turn.
-enum class TaskKind : uint8_t { kSurvey, kStage, kAssemble, kFinish };
-
 struct Task {
-  uint64_t lease = 0;  // the stages of one tile share theirs
-  TaskKind kind = TaskKind::kSurvey;
+  uint64_t lease = 0;  // The stages of one task share theirs.
   SlideInput slide;
-  int index = 0;  // the tile, or the Output that is to be assembled
+  int pass = 0;   // its place in the job's list of passes
+  int index = 0;  // which of the pass's tasks it is, such as a tile
   int stage = 0;
-  std::string failure;  // for kFinish: why the slide failed, if it did
+  int slots = 1;        // how many tasks the job can run at once for each slide that has not ended
+  std::string failure;  // This tells the last pass why the slide failed, if it did.
 };
 
-struct Echo {};  // answers a heartbeat
-struct Dismissal {};
+struct HeartbeatReply {};
+struct Shutdown {};
 
-using Order = std::variant<Job, Task, Echo, Dismissal>;
+using Order = std::variant<Job, Task, HeartbeatReply, Shutdown>;
 
 // Asks for `window` tasks. From then on, each task that ends asks for another.
 struct Hello {
@@ -65,9 +62,10 @@ struct CannotStart {
 
 struct Completed {};
 
-struct Surveyed {
-  std::vector<int> tiles;  // that remain to be done
-  int resumed = 0;
+// What the first pass has found to be done.
+struct Planned {
+  std::vector<std::vector<int>> tasks;  // The indices of each pass's tasks, in order. The first and the last have none.
+  int resumed_tiles = 0;                // An earlier run has done these.
 };
 
 struct Failure {
@@ -76,8 +74,8 @@ struct Failure {
 };
 
 struct Outcome {
-  // A row ends the slide. A survey gives one if an earlier run finished it.
-  using Result = std::variant<Completed, Surveyed, SlideRow, Failure>;
+  // A row ends the slide. The first pass gives one if an earlier run finished it.
+  using Result = std::variant<Completed, Planned, SlideRow, Failure>;
 
   uint64_t lease = 0;
   Result result;
@@ -85,8 +83,8 @@ struct Outcome {
 
 struct Heartbeat {
   Timings timings;               // since the start
-  std::string signal;            // that asked this rank to stop, if any did
-  bool is_last = false;          // answers the dismissal
+  std::string stop_reason;       // if this rank has been asked to stop
+  bool is_last = false;          // It answers Shutdown.
   std::vector<TraceSpan> trace;  // since the last heartbeat
 };
 

@@ -8,10 +8,10 @@ namespace slidemill {
 namespace {
 
 // Each rank tells its number and what it sees.
-std::vector<std::string> OwnShare(Post& post, const std::vector<DeviceInfo>& chosen, bool all_need_one) {
-  std::string own = std::to_string(post.rank());
+std::vector<std::string> OwnShare(Mailbox& mailbox, const std::vector<DeviceInfo>& chosen, bool all_need_one) {
+  std::string own = std::to_string(mailbox.rank());
   for (const DeviceInfo& device : chosen) own += " " + device.id;
-  const std::vector<std::string> node = post.GatherOnNode(own);
+  const std::vector<std::string> node = mailbox.GatherOnNode(own);
   std::vector<std::vector<std::string>> visible;
   for (const std::string& line : node) {
     const std::vector<std::string_view> words = Split(line, ' ');
@@ -22,7 +22,7 @@ std::vector<std::string> OwnShare(Post& post, const std::vector<DeviceInfo>& cho
 
 }  // namespace
 
-OpenedDevices OpenAccelerators(Post& post, const std::vector<std::string>& words) {
+OpenedDevices OpenAccelerators(Mailbox& mailbox, const std::vector<std::string>& words) {
   OpenedDevices opened;
   const auto go_without = [&](std::string_view why) {
     opened.warnings.push_back(fmt::format("goes without a GPU: {}", why));
@@ -36,7 +36,7 @@ OpenedDevices OpenAccelerators(Post& post, const std::vector<std::string>& words
     opened.mistake = error.what();
     go_without(Split(opened.mistake, '.')[0]);
   }
-  const std::vector<std::string> share = OwnShare(post, chosen, !words.empty());
+  const std::vector<std::string> share = OwnShare(mailbox, chosen, !words.empty());
 
   for (const DeviceInfo& device : chosen) {
     if (std::ranges::count(share, device.id) == 0 || opened.accelerators.size() + 1 == kMostProcessors) continue;

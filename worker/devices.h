@@ -1,7 +1,7 @@
 // Opens a rank's share of the node's accelerators.
 #pragma once
 
-#include "transport/post.h"
+#include "transport/mailbox.h"
 #include "worker/resource_manager/resource_manager.h"
 
 namespace slidemill {
@@ -13,7 +13,7 @@ struct OpenedDevices {
 };
 
 // `words` are those of --devices. All ranks call it together.
-OpenedDevices OpenAccelerators(Post& post, const std::vector<std::string>& words);
+OpenedDevices OpenAccelerators(Mailbox& mailbox, const std::vector<std::string>& words);
 
 // Throws UsageError if a step is pinned to a kind of device that is not among these.
 void CheckPinnedDevices(const Pipeline& pipeline, const Accelerators& accelerators);

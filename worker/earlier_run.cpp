@@ -1,7 +1,9 @@
 #include "worker/earlier_run.h"
 
-#include "results/jpeg_tile.h"
-#include "worker/slide_files.h"
+#include "core/csv_cell.h"
+#include "export/format.h"
+#include "export/jpeg_tile.h"
+#include "survey/slide_files.h"
 
 namespace slidemill {
 namespace {
@@ -49,7 +51,7 @@ bool CanResume(const Survey& survey, const SlideFolder& folder, const SlideInput
                const Job& job, MemoryLimit memory) {
   if (survey.outputs != job.outputs || survey.skip_damaged != job.skip_damaged) return false;
   if (survey.tile_size > job.tile_size) return false;
-  const std::optional<InputVersions> surveyed = InputVersions::Load(folder);
+  const std::optional<InputVersions> surveyed = InputVersions::Load(folder.InputVersions());
   return surveyed ? !versions.WasEditedSince(*surveyed) : WouldMakeSameTiles(survey, input, memory);
 }
 
@@ -59,13 +61,15 @@ EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const
                        const InputVersions& versions, const Job& job, MemoryLimit memory)
     : files(folder), summary(LoadSummary(folder)), stored(LoadSurvey(folder)) {
   const bool has_results = summary && summary->row.HasResults();
-  const auto is_finished = [&](Output output) { return files.IsFinished(folder.DataFile(output)); };
+  std::vector<std::string> data_files;
+  for (const Format* format : FormatsNamed(job.outputs)) data_files.push_back(format->file_name);
+  const auto is_finished = [&](const std::string& name) { return files.IsFinished(folder.path / name); };
   if (has_results && IsRepaired(*summary, input, origin)) {
     fate = Fate::kDiscarded;
   } else if (has_results && summary->origin != origin) {
     fate = Fate::kDiscarded;
     if (!job.overwrite) refusal = DescribeConflict(summary->origin, origin, folder);
-  } else if (has_results && std::ranges::all_of(job.outputs, is_finished)) {
+  } else if (has_results && std::ranges::all_of(data_files, is_finished)) {
     fate = Fate::kFinished;
     return;
   } else if (stored && stored->survey.origin != origin) {
@@ -74,7 +78,7 @@ EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const
   } else if (stored && CanResume(stored->survey, folder, input, versions, job, memory)) {
     fate = Fate::kResumed;
   }
-  if (std::string obstacle = files.DescribeObstacle(job.outputs); !obstacle.empty()) refusal = std::move(obstacle);
+  if (std::string obstacle = files.DescribeObstacle(data_files); !obstacle.empty()) refusal = std::move(obstacle);
   if (!refusal.empty()) fate = Fate::kRefused;
 }
 

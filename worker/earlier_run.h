@@ -2,10 +2,11 @@
 #pragma once
 
 #include "core/memory_limit.h"
-#include "results/summary.h"
-#include "results/written_files.h"
+#include "store/stored_survey.h"
+#include "store/summary.h"
+#include "store/written_files.h"
+#include "survey/input_versions.h"
 #include "transport/messages.h"
-#include "worker/input_versions.h"
 
 namespace slidemill {
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
 #include "device/choice.h"
 
 namespace slidemill {
@@ -14,6 +15,7 @@ struct Resources {
   Accelerators accelerators;
   bool cores_take_operations = true;
   std::vector<std::string> warnings;  // about devices that it goes without; each goes on from "rank N"
+  std::string instruction_set;
 
   // What the program itself leaves.
   int64_t MemoryForWork() const;
@@ -35,6 +37,9 @@ int ShareOfCores(const std::string& own, const std::vector<std::string>& node);
 
 // That, and the memory, as far as the machine, the cgroup and SLURM allow.
 Resources ShareOfNode(const std::vector<std::string>& node);
+
+// The cores of a process that has its node to itself.
+inline int CoresOfProcess() { return ShareOfNode({AllowedCores()}).threads; }
 
 // A warning if a launcher has bound the ranks to half of the node or less, else an empty text.
 std::string DescribeIdleCores(const std::vector<std::string>& node);

@@ -1,13 +1,15 @@
-// What each kind of task does to a slide and its folder.
+// What the task of each pass does to a slide and its folder.
 #pragma once
 
 #include <list>
 #include <mutex>
 
+#include "export/format.h"
+#include "pipeline/passes.h"
 #include "slide/seams.h"
 #include "transport/messages.h"
 #include "worker/resource_manager/resource_manager.h"
-#include "worker/slide_files.h"
+#include "worker/slide_context.h"
 
 namespace slidemill {
 
@@ -17,6 +19,7 @@ class SlideTasks {
   explicit SlideTasks(Job job);
 
   const Pipeline& pipeline() const { return pipeline_; }
+  Pass PassOf(const Task& task) const { return passes_.at(task.pass); }
   // Before the first task. `spare_bytes` are what the tiles leave.
   void LimitMemory(WorkerMemory memory, size_t spare_bytes) {
     memory_ = memory;
@@ -24,40 +27,33 @@ class SlideTasks {
   }
 
   // Adopts what an earlier run has left, or takes a new survey.
-  Outcome::Result Begin(const SlideInput& input);
-  TileWork PrepareTile(const SlideInput& input, int tile);
-  void AssembleOutput(const SlideInput& input, Output output);
-  SlideRow Finish(const SlideInput& input, const std::string& failure);
+  Outcome::Result Begin(const Task& task);
+  TileWork PrepareTile(const Task& task);
+  Outcome::Result RunSlidePass(const Task& task);
+  Outcome::Result FormatText(const Task& task);
+  Outcome::Result Assemble(const Task& task);
+  Outcome::Result Finish(const Task& task);
 
  private:
-  // What the tasks of one slide share. The files are opened only for those that need pixels.
-  struct Context {
-    explicit Context(std::string slide_id) : id(std::move(slide_id)) {}
-
-    const std::string id;
-    std::mutex loading;
-    std::optional<StoredSurvey> stored;
-    Plan plan;
-    std::vector<int> tiles;  // with tissue, in order
-    std::unique_ptr<SlideFiles> files;
-  };
-
   SlideFolder FolderOf(const SlideInput& input) const { return JobFolder{job_.out}.Slide(input.id); }
-  // Comes before each change to the folder.
+  // This comes before each change to the folder.
   void CheckClaim() const { JobFolder{job_.out}.CheckHeldBy(job_.token); }
   void CheckPipeline() const;
+  Planned ListTasks(const StoredSurvey& stored, int slots) const;
+  std::vector<int> ListFormatTasks(const Survey& survey, int slots) const;
   SlideRow FinishFailed(const SlideInput& input, const std::string& failure);
-  std::shared_ptr<Context> Recall(const std::string& id);
-  std::shared_ptr<const Context> Load(const SlideInput& input, bool with_pixels);
+  std::shared_ptr<SlideContext> ContextOf(const SlideInput& input);
   void Forget(const std::string& id);
 
   Job job_;
   Pipeline pipeline_;
   bool has_jobs_pipeline_;
+  std::vector<Pass> passes_;
+  std::vector<const Format*> formats_;
   WorkerMemory memory_;
   Seams seams_;
   std::mutex mutex_;
-  std::list<std::shared_ptr<Context>> recent_;
+  std::list<std::shared_ptr<SlideContext>> recent_;
 };
 
 }  // namespace slidemill

@@ -4,21 +4,19 @@
 
 #include "core/clock.h"
 #include "core/error.h"
-#include "core/stop_signal.h"
-#include "kernels/cpu/instruction_sets.h"
 #include "worker/resource_manager/profile.h"
 #include "worker/slide_tasks.h"
 
 namespace slidemill {
 namespace {
 
-constexpr double kSignalLatency = 0.1;  // seconds
+constexpr double kStopLatency = 0.1;  // seconds
 
 // Counting heartbeats rather than seconds lets a job be suspended for any time.
 constexpr int kMostUnansweredHeartbeats = 24;
 
-// These put the chores before and after the plan's steps.
-enum TimingKey { kSurveyKey = -2, kOpenKey = -1, kAssembleKey = 1000, kFinishKey };
+// These put the tasks that are no operation before and after the plan's steps.
+enum TimingKey { kSurveyKey = -2, kOpenKey = -1, kSlidePassKey = 1000, kFormatKey, kAssembleKey, kFinishKey };
 
 std::string HostName() {
   std::array<char, 256> name{};
@@ -40,7 +38,7 @@ Failure FailureFrom(const std::exception_ptr& thrown) {
 }
 
 Hello HelloFrom(const Resources& resources, int window) {
-  Hello hello{HostName(), cpu::CurrentInstructionSet(), resources.threads, window};
+  Hello hello{HostName(), resources.instruction_set, resources.threads, window};
   if (resources.cores_take_operations || resources.accelerators.empty()) hello.devices = {"cpu"};
   for (const std::shared_ptr<Device>& device : resources.accelerators) {
     if (std::ranges::count(hello.devices, device->info().backend) == 0) hello.devices.push_back(device->info().backend);
@@ -52,8 +50,8 @@ Hello HelloFrom(const Resources& resources, int window) {
 
 class Worker {
  public:
-  Worker(Post& post, const Job& job, const Resources& resources)
-      : post_(post),
+  Worker(Mailbox& mailbox, const Job& job, const Resources& resources)
+      : mailbox_(mailbox),
         tasks_(job),
         plan_(MakePlan(tasks_.pipeline(), NominalScale(tasks_.pipeline()))),
         processors_({resources.threads, resources.accelerators, resources.cores_take_operations},
@@ -62,49 +60,54 @@ class Worker {
     const int64_t bytes_per_tile = plan_.BytesPerTile(job.tile_size);
     const int window = resources.Window(bytes_per_tile);
     tasks_.LimitMemory({{resources.MemoryForWork()}, window}, resources.Spare(bytes_per_tile));
-    post_.Send(HelloFrom(resources, window));
+    mailbox_.Send(HelloFrom(resources, window));
   }
 
   void Start(const Task& task) {
-    switch (task.kind) {
-      case TaskKind::kSurvey:
-        return StartChore(kSurveyKey, "survey", task, [this, task] { return tasks_.Begin(task.slide); });
-      case TaskKind::kStage:
+    switch (tasks_.PassOf(task)) {
+      case Pass::kSurvey:
+        return StartWhole(kSurveyKey, "survey", task, &SlideTasks::Begin);
+      case Pass::kTiles:
         return task.stage == 0 ? StartTile(task) : StartStage(task);
-      case TaskKind::kAssemble:
-        return StartChore(kAssembleKey, "assemble", task, [this, task] {
-          tasks_.AssembleOutput(task.slide, static_cast<Output>(task.index));
-          return Completed{};
-        });
-      case TaskKind::kFinish:
-        return StartChore(kFinishKey, "finish", task, [this, task] { return tasks_.Finish(task.slide, task.failure); });
+      case Pass::kSlide:
+        return StartWhole(kSlidePassKey, "slide pass", task, &SlideTasks::RunSlidePass);
+      case Pass::kFormat:
+        return StartWhole(kFormatKey, "format", task, &SlideTasks::FormatText);
+      case Pass::kAssemble:
+        return StartWhole(kAssembleKey, "assemble", task, &SlideTasks::Assemble);
+      case Pass::kFinish:
+        return StartWhole(kFinishKey, "finish", task, &SlideTasks::Finish);
     }
   }
 
-  Heartbeat Pulse() {
-    return {processors_.timings(), StopSignal() != nullptr ? StopSignal() : "", false, processors_.TakeTrace()};
+  Heartbeat MakeHeartbeat(std::string stop_reason) {
+    return {processors_.timings(), std::move(stop_reason), false, processors_.TakeTrace()};
   }
 
  private:
-  // `chore` gives the task's result, or nothing if the task goes on.
-  void StartChore(int key, const char* name, const Task& task,
-                  const std::function<std::optional<Outcome::Result>()>& chore) {
+  // `host_task` gives the task's result, or nothing if the task goes on.
+  void StartHostTask(int key, const char* name, const Task& task,
+                     const std::function<std::optional<Outcome::Result>()>& host_task) {
     const auto result = std::make_shared<std::optional<Outcome::Result>>();
-    const auto run = [result, chore] {
+    const auto run = [result, host_task] {
       try {
-        *result = chore();
+        *result = host_task();
       } catch (...) {
         *result = FailureFrom(std::current_exception());
       }
     };
-    processors_.RunChore(key, name, run, [this, result, lease = task.lease] {
-      if (*result) post_.Send(Outcome{lease, std::move(**result)});
+    processors_.RunHostTask(key, name, run, [this, result, lease = task.lease] {
+      if (*result) mailbox_.Send(Outcome{lease, std::move(**result)});
     });
   }
 
+  void StartWhole(int key, const char* name, const Task& task, Outcome::Result (SlideTasks::*run)(const Task&)) {
+    StartHostTask(key, name, task, [this, task, run] { return (tasks_.*run)(task); });
+  }
+
   void StartTile(const Task& task) {
-    StartChore(kOpenKey, "open", task, [this, task] {
-      processors_.Admit(task.lease, tasks_.PrepareTile(task.slide, task.index));
+    StartHostTask(kOpenKey, "open", task, [this, task] {
+      processors_.Admit(task.lease, tasks_.PrepareTile(task));
       StartStage(task);
       return std::nullopt;
     });
@@ -112,29 +115,29 @@ class Worker {
 
   void StartStage(const Task& task) {
     processors_.RunStage(task.lease, task.stage, [this, lease = task.lease](const std::exception_ptr& error) {
-      post_.Send(error ? Outcome{lease, FailureFrom(error)} : Outcome{lease, Completed{}});
+      mailbox_.Send(error ? Outcome{lease, FailureFrom(error)} : Outcome{lease, Completed{}});
     });
   }
 
-  Post& post_;
+  Mailbox& mailbox_;
   SlideTasks tasks_;
   Plan plan_;  // for a typical slide
   ResourceManager processors_;
 };
 
 // Returns the last heartbeat, or nothing if the manager is gone.
-std::optional<Heartbeat> Serve(Post& post, const Job& job, Worker& worker) {
+std::optional<Heartbeat> Serve(Mailbox& mailbox, const Job& job, Worker& worker, const StopReason& stop_reason) {
   double last_beat = Now();
-  bool told_of_signal = false;
-  for (int unanswered = 0; unanswered <= kMostUnansweredHeartbeats || post.rank() == 0;) {
-    if (const std::optional<Order> order = post.NextOrder(kSignalLatency)) {
+  bool told_of_stop = false;
+  for (int unanswered = 0; unanswered <= kMostUnansweredHeartbeats || mailbox.rank() == 0;) {
+    if (const std::optional<Order> order = mailbox.NextOrder(kStopLatency)) {
       unanswered = 0;
-      if (std::holds_alternative<Dismissal>(*order)) return worker.Pulse();
+      if (std::holds_alternative<Shutdown>(*order)) return worker.MakeHeartbeat(stop_reason());
       if (const auto* task = std::get_if<Task>(&*order)) worker.Start(*task);
     }
-    const bool has_news = StopSignal() != nullptr && !std::exchange(told_of_signal, true);
+    const bool has_news = !stop_reason().empty() && !std::exchange(told_of_stop, true);
     if (has_news || Now() - last_beat >= job.HeartbeatPeriod()) {
-      post.Send(worker.Pulse());
+      mailbox.Send(worker.MakeHeartbeat(stop_reason()));
       last_beat = Now();
       ++unanswered;
     }
@@ -144,25 +147,25 @@ std::optional<Heartbeat> Serve(Post& post, const Job& job, Worker& worker) {
 
 }  // namespace
 
-bool RunWorker(Post& post, const Resources& resources) {
+bool RunWorker(Mailbox& mailbox, const Resources& resources, const StopReason& stop_reason) {
   constexpr int kSecondsToPrepare = 600;  // for the manager, which may have a long manifest or a folder to clear
   std::optional<Order> first;
-  for (int second = 0; second < kSecondsToPrepare && !first; ++second) first = post.NextOrder(1);
+  for (int second = 0; second < kSecondsToPrepare && !first; ++second) first = mailbox.NextOrder(1);
   if (!first) return false;
   const auto* job = std::get_if<Job>(&*first);
-  if (job == nullptr) return true;  // the manager has found a mistake before any work
+  if (job == nullptr) return true;  // The manager has found a mistake before any work.
   std::optional<Worker> worker;
   try {
-    worker.emplace(post, *job, resources);
+    worker.emplace(mailbox, *job, resources);
   } catch (const std::exception& error) {
-    post.Send(CannotStart{error.what()});
+    mailbox.Send(CannotStart{error.what()});
     return true;
   }
-  std::optional<Heartbeat> last = Serve(post, *job, *worker);
-  worker.reset();  // the last heartbeat says that no task is running
+  std::optional<Heartbeat> last = Serve(mailbox, *job, *worker, stop_reason);
+  worker.reset();  // The last heartbeat says that no task is running.
   if (!last) return false;
   last->is_last = true;
-  post.Send(std::move(*last));
+  mailbox.Send(std::move(*last));
   return true;
 }
 

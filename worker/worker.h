@@ -1,12 +1,17 @@
 // Takes the manager's orders and reports on them.
 #pragma once
 
-#include "transport/post.h"
+#include <functional>
+
+#include "transport/mailbox.h"
 #include "worker/resources.h"
 
 namespace slidemill {
 
-// Returns true once it is dismissed or has told why it cannot start, and false if the manager has stopped answering.
-bool RunWorker(Post& post, const Resources& resources);
+// It gives an empty text until this rank is asked to stop.
+using StopReason = std::function<std::string()>;
+
+// Returns true once it is shut down or has told why it cannot start, and false if the manager has stopped answering.
+bool RunWorker(Mailbox& mailbox, const Resources& resources, const StopReason& stop_reason);
 
 }  // namespace slidemill

@@ -1,4 +1,4 @@
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/components.h"
 
 #include <bit>
 #include <utility>

@@ -187,14 +187,14 @@ namespace slidemill::cpu {
 
 // Rounding the running sum, rather than each weight, keeps the error at an edge below one 65536th.
 GaussianWeights MakeGaussianWeights(double sigma, int radius) {
-  std::vector<double> bell(radius + 1);
-  for (int k = 0; k <= radius; ++k) bell[k] = std::exp(-0.5 * k * k / (sigma * sigma));
-  const double total = 2 * std::accumulate(bell.begin(), bell.end(), 0.0) - bell[0];
+  std::vector<double> wake_up(radius + 1);
+  for (int k = 0; k <= radius; ++k) wake_up[k] = std::exp(-0.5 * k * k / (sigma * sigma));
+  const double total = 2 * std::accumulate(wake_up.begin(), wake_up.end(), 0.0) - wake_up[0];
   GaussianWeights weights(radius + 1);
   double tail = 0;
   uint32_t given = 0;
   for (int k = radius; k > 0; --k) {
-    tail += bell[k];
+    tail += wake_up[k];
     weights[k] = static_cast<uint32_t>(std::lround(65536 * tail / total)) - given;
     given += weights[k];
   }

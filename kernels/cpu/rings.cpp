@@ -1,7 +1,7 @@
 #include "kernels/cpu/rings.h"
 
 #include "core/parallel.h"
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/components.h"
 #include "kernels/cpu/stencil.h"
 
 namespace slidemill::cpu {

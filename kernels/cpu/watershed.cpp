@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "kernels/cpu/components.h"
 #include "kernels/cpu/level_queue.h"
-#include "kernels/cpu/regions.h"
 
 namespace slidemill::cpu {
 namespace {

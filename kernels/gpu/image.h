@@ -9,6 +9,8 @@
 
 namespace slidemill::gpu {
 
+static_assert(kGroupSize <= kLargestGroup);
+
 // Rows and planes follow each other without gaps.
 struct Image {
   Size size;

@@ -23,14 +23,14 @@ Image ApplyDisk(Stream& stream, const Image& image, const cpu::Disk& disk, int f
 }
 
 Image Blur(Stream& stream, const Image& image, const cpu::GaussianWeights& weights, int amount) {
-  BlurWeights bell{};
-  std::ranges::copy(weights, bell.weights);
+  BlurWeights wake_up{};
+  std::ranges::copy(weights, wake_up.weights);
   const int radius = static_cast<int>(weights.size()) - 1;
   Image out = NewLike(stream, image);
   stream.LaunchTuned("Blur", image.pixels(), [&](int items) {
     const Groups pieces{{CeilDiv(image.width(), kBlurPixelsPerItem * items), image.height(), image.planes}, items};
     stream.Launch("Blur", pieces, image.data, out.data, image.width(), image.height(), image.wide(),
-                  Constant<BlurWeights>{bell}, radius, amount);
+                  Constant<BlurWeights>{wake_up}, radius, amount);
   });
   return out;
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/components.h"
 
 namespace slidemill {
 namespace {

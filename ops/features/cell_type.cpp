@@ -49,9 +49,9 @@ DeviceResult CellTypeOnDevice(const DeviceCall& call) {
   return Typed(call, means);
 }
 
-Figures CountsAndShares(const Signature& step, const Counts& counts) {
+StepFigures CountsAndShares(const Signature& step, const StepCounts& counts) {
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-  Figures figures;
+  StepFigures figures;
   for (size_t i = 0; i < std::min(counts.size(), ClassesOf(step).size()); ++i) {
     figures.emplace_back("count_" + ClassesOf(step)[i].name, counts[i]);
     figures.emplace_back("share_" + ClassesOf(step)[i].name, static_cast<double>(counts[i]) / total);

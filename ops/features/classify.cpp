@@ -52,10 +52,10 @@ Value ClassifyOnCpu(const Call& call) {
 
 DeviceResult ClassifyOnDevice(const DeviceCall& call) { return Classified(call, MeansUnder(call, call.Image(1))); }
 
-Figures Scores(const Signature& step, const Counts& counts) {
+StepFigures Scores(const Signature& step, const StepCounts& counts) {
   const std::vector<double> by_class(counts.begin(), counts.end());
   const double total = std::accumulate(by_class.begin(), by_class.end(), 0.0);
-  Figures figures{{"objects_by_class", by_class}, {"positive_share", (total - by_class[0]) / total}};
+  StepFigures figures{{"objects_by_class", by_class}, {"positive_share", (total - by_class[0]) / total}};
   if (!step.args.Has("positive"))
     figures.emplace_back("h_score", 100 * (by_class[1] + 2 * by_class[2] + 3 * by_class[3]) / total);
   return figures;

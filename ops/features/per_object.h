@@ -1,14 +1,11 @@
 // Fills a table with a row for each of a tile's objects. The row of an object without a ring stays undefined.
 #pragma once
 
-#include <limits>
-
 #include "core/parallel.h"
+#include "objects/batch.h"
 #include "ops/value.h"
 
 namespace slidemill {
-
-inline constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 inline Features UndefinedFeatures(const Objects& objects, size_t columns) {
   return {columns, std::vector(columns * objects.owners.value_or(objects.list.size()), kUndefined)};

@@ -57,7 +57,8 @@ Type CheckedRange(const Signature& step) {
 }
 
 std::vector<uint8_t> LevelsOf(const Signature& step) {
-  const auto& [kind, encoding, classes] = step.input_types[1];
+  const Kind kind = step.input_types[1].kind;
+  const Encoding& encoding = step.input_types[1].encoding;
   const double count = step.args.Number("levels");
   const double low = step.args.Number("low");
   const double range = High(step) - low;

@@ -1,7 +1,7 @@
 #include "ops/logic/otsu.h"
 
+#include "kernels/cpu/components.h"
 #include "kernels/cpu/mask_logic.h"
-#include "kernels/cpu/regions.h"
 
 namespace slidemill {
 namespace {

@@ -21,7 +21,8 @@ std::unique_ptr<Estimator> ClassMeansIfAskedFor(const Signature& step) {
 }
 
 std::vector<uint8_t> TableOf(const Signature& step) {
-  const auto& [kind, encoding, classes] = step.input_types[0];
+  const Kind kind = step.input_types[0].kind;
+  const Encoding& encoding = step.input_types[0].encoding;
   const double low = step.args.Number("low");
   const double contrast = std::max({step.args.Number("high") - low, step.args.Number("least_contrast"), encoding.step});
   std::vector<uint8_t> table(kind == Kind::kGray8 ? 256 : 65536);

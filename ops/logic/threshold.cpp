@@ -33,7 +33,8 @@ std::unique_ptr<Estimator> OtsuIfAskedFor(const Signature& step) {
 
 // The lowest and the highest stored value that pass. If none does, they cross.
 std::pair<int, int> PassingValues(const Signature& step) {
-  const auto& [kind, encoding, classes] = step.input_types[0];
+  const Kind kind = step.input_types[0].kind;
+  const Encoding& encoding = step.input_types[0].encoding;
   const double top = kind == Kind::kGray8 ? 255 : 65535;
   const double lowest = std::max(0.0, std::floor(encoding.Encode(step.args.Number("above", -kInfinity))) + 1);
   const double highest = std::min(top, std::ceil(encoding.Encode(step.args.Number("below", kInfinity))) - 1);

@@ -1,6 +1,6 @@
 #include "kernels/cpu/reconstruct.h"
+#include "kernels/gpu/components.h"
 #include "kernels/gpu/floods.h"
-#include "kernels/gpu/regions.h"
 #include "ops/operation.h"
 
 namespace slidemill {

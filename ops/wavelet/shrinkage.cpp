@@ -62,7 +62,7 @@ void ShrinkChannel(const Call& call, const Shrinkage& shrinkage, const Rect& dom
   }
 }
 
-Figures SummarizeCounts(const Signature& /*step*/, const Counts& counts) {
+StepFigures SummarizeCounts(const Signature& /*step*/, const StepCounts& counts) {
   const double total = std::accumulate(counts.begin() + kFirstEnergy, counts.end(), 0.0);
   std::vector<double> shares;
   for (size_t i = kFirstEnergy; i < counts.size(); ++i) shares.push_back(static_cast<double>(counts[i]) / total);

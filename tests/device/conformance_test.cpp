@@ -30,8 +30,8 @@ const Accelerators& GuardedDevices() {
 }
 
 bool Agrees(Device& device, const Operation& operation, Call call) {
-  Counts on_cpu;
-  Counts on_device;
+  StepCounts on_cpu;
+  StepCounts on_device;
   call.counts = &on_cpu;
   const Value expected = operation.on_cpu(call);
   call.counts = &on_device;
@@ -102,7 +102,9 @@ TEST_F(DeviceTest, CalibrationCoversEveryOperation) {
   Device device(info, info.open());
   const Trial trial = TryDevice(device, 300);
   EXPECT_THAT(trial.disagreements, testing::IsEmpty());
-  for (const std::string& name : OperationNames()) EXPECT_TRUE(trial.profile.operations.contains(name)) << name;
+  for (const Operation* operation : AllOperations()) {
+    EXPECT_EQ(trial.profile.operations.contains(operation->name), operation->on_device != nullptr) << operation->name;
+  }
 }
 
 std::set<std::string> KernelsInSource() {

@@ -2,19 +2,22 @@
 
 #include <fstream>
 
+#include "api/cohort.h"
+#include "api/manifest.h"
+#include "api/run_record.h"
+#include "core/csv_cell.h"
 #include "core/encoding.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "manager/cohort.h"
-#include "manager/death_ledger.h"
-#include "manager/manifest.h"
-#include "manager/run_record.h"
-#include "results/summary.h"
+#include "manager/crash_counts.h"
 #include "slide/calibration.h"
 #include "slide/label_file.h"
 #include "slide/region_file.h"
 #include "slide/tiff_series.h"
+#include "store/stored_survey.h"
+#include "store/summary.h"
 #include "tests/support/scratch_folder.h"
+
 namespace slidemill::test {
 namespace {
 
@@ -118,16 +121,16 @@ bool ReadOutputFolder(std::string_view bytes) try {
   const JobFolder job{Scratch()};
   const SlideFolder slide = job.Slide("a");
   MakeFolder(slide.Journal());
-  for (const Path& path :
-       {job.RunRecord(), job.Deaths(), slide.Summary(), slide.Journal() / "survey.json", slide.Journal() / "a.tiles"}) {
+  for (const Path& path : {job.RunRecord(), job.CrashCounts(), slide.Summary(), slide.Journal() / "survey.json",
+                           slide.Journal() / "a.tiles"}) {
     Store(path, bytes);
   }
-  Promise(DeathLedger(job.Deaths()).Count("a") <= DeathLedger::kGivenUp, "a count of deaths is in range");
+  Promise(CrashCounts(job.CrashCounts()).Count("a") <= CrashCounts::kGivenUp, "a count of crashes is in range");
   uint64_t stamp = 0;
   if (bytes.size() >= 24) bytes.copy(reinterpret_cast<char*>(&stamp), sizeof stamp, 16);
   const bool has_records = !Journal(slide.Journal(), stamp).Index(Journal::Check::kEverything).empty();
-  const bool is_accepted = ReadRunStatus(job) || LoadSummary(slide) || LoadSurvey(slide) || has_records;
-  return is_accepted || Tally::Decode(bytes).objects > 0;
+  const bool is_accepted = ReadJobStatus(job) || LoadSummary(slide) || LoadSurvey(slide) || has_records;
+  return is_accepted || Totals::Decode(bytes).objects > 0;
 } catch (const SlideError&) {
   return false;
 }

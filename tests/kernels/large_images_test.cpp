@@ -4,6 +4,7 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "kernels/cpu/components.h"
 #include "kernels/cpu/distance.h"
 #include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/maxima.h"
@@ -11,7 +12,6 @@
 #include "kernels/cpu/passages.h"
 #include "kernels/cpu/pointwise.h"
 #include "kernels/cpu/reconstruct.h"
-#include "kernels/cpu/regions.h"
 #include "kernels/cpu/samples.h"
 #include "tests/support/picture.h"
 

@@ -1,19 +1,20 @@
 // The real manager, with workers that the test plays.
 #include "manager/manager.h"
 
-#include "core/log.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {
 namespace {
 
-using enum TaskKind;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr double kTimeout = 30;
 constexpr int kTiles = 3;
+
+enum TestPass : uint8_t { kSurvey, kStage, kMiddle, kAssemble, kFinish };
+const std::vector<PassShape> kTestPasses{{}, {.stages = 2, .is_of_tiles = true}, {}, {}, {}};
 
 Cohort CohortOf(const std::string& letters) {
   Cohort cohort;
@@ -23,25 +24,24 @@ Cohort CohortOf(const std::string& letters) {
 
 // Two stages to a tile, one output, and a window of one.
 struct Rig {
-  Rig(const std::string& slides, int workers, DeathLedger ledger = {})
+  Rig(const std::string& slides, int workers, CrashCounts earlier = {})
       : cohort(CohortOf(slides)),
-        deaths(std::move(ledger)),
-        graph(cohort, {Output::kTable}, deaths, {.before_last_try = [this] { history.emplace_back("(saved)"); }}),
-        manager(graph, 2, workers, kTimeout, now, [this](int worker, const Order& order) {
+        crashes(std::move(earlier)),
+        graph(cohort, kTestPasses, crashes, {.before_last_try = [this] { history.emplace_back("(saved)"); }}),
+        manager(graph, workers, kTimeout, now, [this](int worker, const Order& order) {
           if (const auto* task = std::get_if<Task>(&order)) held.emplace(worker, *task);
         }) {
-    log::SetThreshold(log::Level::kError);
     for (int worker = 0; worker < workers; ++worker) manager.Handle(worker, Hello{.window = 1}, now);
   }
 
   static std::string NameOf(const Task& task) {
-    if (task.kind == kStage) return fmt::format("{}{}.{}", task.slide.id, task.index, task.stage);
-    return task.slide.id + std::array{" survey", "", " assemble", " finish"}[static_cast<int>(task.kind)];
+    if (task.pass == kStage) return fmt::format("{}{}.{}", task.slide.id, task.index, task.stage);
+    return task.slide.id + std::array{" survey", "", " middle", " assemble", " finish"}[task.pass];
   }
 
   static Outcome::Result Usual(const Task& task) {
-    if (task.kind == kSurvey) return Surveyed{{0, 1, 2}};
-    if (task.kind == kFinish) {
+    if (task.pass == kSurvey) return Planned{{{}, {0, 1, 2}, {}, {0}}};
+    if (task.pass == kFinish) {
       return SlideRow{.status = task.failure.empty() ? Status::kOk : Status::kFailed, .message = task.failure};
     }
     return Completed{};
@@ -79,7 +79,7 @@ struct Rig {
   std::set<int> silent;
   std::vector<std::string> history;
   Cohort cohort;
-  DeathLedger deaths;
+  CrashCounts crashes;
   TaskGraph graph;
   Manager manager;
 };
@@ -91,6 +91,27 @@ TEST(Manager, TakesASlideThroughItsTasksInTheOrderOfTheirDependencies) {
               ElementsAre("a survey", "a0.0", "a0.1", "a1.0", "a1.1", "a2.0", "a2.1", "a assemble", "a finish"));
   EXPECT_TRUE(rig.graph.IsDone());
   EXPECT_EQ(rig.graph.progress().computed, kTiles);
+}
+
+TEST(Manager, BeginsAPassOnlyWhenAllOfTheOneBeforeHasEndedAndStepsOverAnEmptyOne) {
+  Rig rig("a", 2);
+  rig.Answer(0, Planned{{{}, {}, {7, 4}, {0}}, 5});
+  EXPECT_EQ(std::pair(rig.held.at(1).index, rig.held.at(0).index), std::pair(7, 4));
+  EXPECT_EQ(rig.held.at(0).slots, 2);
+  rig.Answer(0);
+  EXPECT_EQ(rig.held.size(), 1U);
+  rig.Work();
+  EXPECT_THAT(rig.history, ElementsAre("a survey", "a middle", "a middle", "a assemble", "a finish"));
+  EXPECT_EQ(std::pair(rig.graph.progress().resumed, rig.graph.progress().computed), std::pair(5L, 0L));
+}
+
+TEST(Manager, AFailureInAnyPassLeadsStraightToTheLast) {
+  Rig rig("a", 1);
+  rig.Answer(0, Planned{{{}, {}, {0, 1}, {0}}});
+  rig.Answer(0, Failure{"no such column"});
+  rig.Work();
+  EXPECT_THAT(rig.history, ElementsAre("a survey", "a middle", "a finish"));
+  EXPECT_EQ(rig.graph.rows()[0].message, "no such column");
 }
 
 TEST(Manager, GivesTilesToWhoeverAsksAndLaterStagesToTheHolder) {
@@ -129,7 +150,7 @@ TEST(Manager, AFullDiskStopsTheJobAndFailsNoSlide) {
   EXPECT_EQ(rig.manager.stop_reason(), "no space");
   EXPECT_TRUE(rig.held.empty());
   EXPECT_EQ(rig.graph.rows()[0].status, Status::kPending);
-  EXPECT_EQ(rig.deaths.Count("a"), 0);
+  EXPECT_EQ(rig.crashes.Count("a"), 0);
 }
 
 TEST(Manager, ASilentWorkersTileStartsAgainElsewhereAndItsLateReportDoesNoHarm) {
@@ -192,7 +213,7 @@ TEST(Manager, ASlideFailsAtItsFifthDeathInOneRun) {
 TEST(Manager, DeathsCountAcrossRunsAndALaterRunTriesOnceMoreAfterAllElse) {
   const ScratchFolder folder;
   const auto run_until_killed = [&](const std::string& poison) {
-    auto rig = std::make_unique<Rig>("ab", 1, DeathLedger(folder.path / "deaths"));
+    auto rig = std::make_unique<Rig>("ab", 1, CrashCounts(folder.path / "crashes"));
     rig->Work(poison);
     return rig;
   };
@@ -206,18 +227,18 @@ TEST(Manager, DeathsCountAcrossRunsAndALaterRunTriesOnceMoreAfterAllElse) {
               ElementsAre("b finish", "(saved)", "a survey"));
   EXPECT_EQ(seventh->graph.rows()[0].status, Status::kFailed);
   EXPECT_EQ(run_until_killed("")->graph.rows()[0].status, Status::kOk);
-  EXPECT_EQ(DeathLedger(folder.path / "deaths").Count("a"), 0);
+  EXPECT_EQ(CrashCounts(folder.path / "crashes").Count("a"), 0);
 }
 
 TEST(Manager, NeitherAnOrderlyStopNorADeathAfterProgressAddsUp) {
   const ScratchFolder folder;
   for (int run = 0; run < 7; ++run) {
-    Rig stopped("a", 1, DeathLedger(folder.path / "stops"));
-    stopped.manager.Handle(0, Heartbeat{.signal = "SIGUSR1"}, 0);
-    Rig("a", 1, DeathLedger(folder.path / "kills")).Work("a1.0");
+    Rig stopped("a", 1, CrashCounts(folder.path / "stops"));
+    stopped.manager.Handle(0, Heartbeat{.stop_reason = "it received SIGUSR1"}, 0);
+    Rig("a", 1, CrashCounts(folder.path / "kills")).Work("a1.0");
   }
-  EXPECT_EQ(DeathLedger(folder.path / "stops").Count("a"), 0);
-  EXPECT_EQ(DeathLedger(folder.path / "kills").Count("a"), 1);
+  EXPECT_EQ(CrashCounts(folder.path / "stops").Count("a"), 0);
+  EXPECT_EQ(CrashCounts(folder.path / "kills").Count("a"), 1);
 }
 
 }  // namespace

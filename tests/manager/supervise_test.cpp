@@ -1,4 +1,5 @@
-// The manager's own loop, with its post and its files, against ranks that are threads. It is there for ThreadSanitizer.
+// The manager's own loop, with its mailbox, against ranks that are threads. It is there for
+// ThreadSanitizer.
 #include "manager/supervise.h"
 
 #include <gmock/gmock.h>
@@ -6,9 +7,6 @@
 #include <numeric>
 #include <thread>
 
-#include "core/log.h"
-#include "manager/claim.h"
-#include "tests/support/scratch_folder.h"
 #include "worker/resource_manager/profile.h"
 #include "worker/resource_manager/resource_manager.h"
 
@@ -24,12 +22,12 @@ constexpr int kThreads = 2;
 
 struct Wires {
   std::mutex mutex;
-  std::array<std::deque<Network::Packet>, kRanks> inboxes;
+  std::array<std::deque<Communicator::Packet>, kRanks> inboxes;
 };
 
-class ThreadNetwork final : public Network {
+class ThreadCommunicator final : public Communicator {
  public:
-  ThreadNetwork(Wires& wires, int rank) : wires_(wires), rank_(rank) {}
+  ThreadCommunicator(Wires& wires, int rank) : wires_(wires), rank_(rank) {}
 
   int rank() const override { return rank_; }
   int ranks() const override { return kRanks; }
@@ -54,66 +52,79 @@ class ThreadNetwork final : public Network {
 };
 
 Outcome::Result ResultOf(const Task& task) {
-  if (task.kind == TaskKind::kFinish) return SlideRow{Status::kOk, 1};
-  if (task.kind != TaskKind::kSurvey) return Completed{};
+  if (task.pass == 2) return SlideRow{Status::kOk, 1};
+  if (task.pass == 1) return Completed{};
   std::vector<int> tiles(kTiles);
   std::iota(tiles.begin(), tiles.end(), 0);
-  return Surveyed{tiles};
+  return Planned{{{}, tiles}};
 }
 
 // As a real worker does, it reports from the resource manager's threads while its own listens for orders.
-void AnswerEveryTask(Post& post, const Pipeline& pipeline) {
+void AnswerEveryTask(Mailbox& mailbox, const Pipeline& pipeline) {
   ResourceManager cores({kThreads},
                         MakeScheduler("pats", kThreads, GuessCosts(MakePlan(pipeline, NominalScale(pipeline)), {})));
-  post.Send(Hello{.window = kThreads});
+  mailbox.Send(Hello{.window = kThreads});
   while (true) {
-    const std::optional<Order> order = post.NextOrder(0.02);
+    const std::optional<Order> order = mailbox.NextOrder(0.02);
     if (!order) {
-      post.Send(Heartbeat{cores.timings()});
+      mailbox.Send(Heartbeat{cores.timings()});
     } else if (const auto* task = std::get_if<Task>(&*order)) {
-      cores.RunChore(0, "task", [&post, task = *task] { post.Send(Outcome{task.lease, ResultOf(task)}); });
-    } else if (std::holds_alternative<Dismissal>(*order)) {
-      return post.Send(Heartbeat{.is_last = true});
+      cores.RunHostTask(0, "task", [&mailbox, task = *task] { mailbox.Send(Outcome{task.lease, ResultOf(task)}); });
+    } else if (std::holds_alternative<Shutdown>(*order)) {
+      return mailbox.Send(Heartbeat{.is_last = true});
     }
   }
 }
 
+struct Witness final : Observer {
+  std::string StopReason() override { return ""; }
+  void OnProgress(const Progress& /*progress*/) override {}
+  void OnSlideEnded(int /*slide*/, const SlideRow& row) override { slides_ok += row.status == Status::kOk ? 1 : 0; }
+  void OnTrace(int /*worker*/, const std::vector<TraceSpan>& /*spans*/) override {}
+  void Save(Moment /*moment*/, const TaskGraph& graph, const Manager& manager) override {
+    progress = graph.progress();
+    incidents = manager.incidents();
+  }
+
+  int slides_ok = 0;
+  Progress progress;
+  std::vector<Incident> incidents;
+};
+
 // The last rank's first report is `greeting`, and it sends no other.
-JobEnd SuperviseWith(const Report& greeting, const Path& out) {
-  log::SetThreshold(log::Level::kError);
-  Commission commission{{.out = out, .outputs = {Output::kTable}, .worker_timeout = 1},
-                        LoadPipeline(FindPipeline("basic"))};
-  for (int slide = 0; slide < kSlides; ++slide) commission.cohort.slides.push_back({std::to_string(slide)});
-  commission.cohort.cells.resize(kSlides);
-  const Claim claim({out}, {commission.cohort});
-  commission.job.token = claim.token();
+JobEnd SuperviseWith(const Report& greeting, Witness& witness) {
+  const Pipeline pipeline = LoadPipeline(FindPipeline("basic"));
+  Cohort cohort;
+  for (int slide = 0; slide < kSlides; ++slide) cohort.slides.push_back({std::to_string(slide)});
+  CrashCounts crashes;
 
   Wires wires;
-  std::deque<Post> posts;
-  for (int rank = 0; rank < kRanks; ++rank) posts.emplace_back(std::make_unique<ThreadNetwork>(wires, rank));
-  posts.back().Send(greeting);
+  std::deque<Mailbox> mailboxes;
+  for (int rank = 0; rank < kRanks; ++rank) mailboxes.emplace_back(std::make_unique<ThreadCommunicator>(wires, rank));
+  mailboxes.back().Send(greeting);
   std::vector<std::jthread> workers;
   for (int rank = 0; rank + 1 < kRanks; ++rank) {
-    workers.emplace_back([&, rank] { AnswerEveryTask(posts[rank], commission.pipeline); });
+    workers.emplace_back([&, rank] { AnswerEveryTask(mailboxes[rank], pipeline); });
   }
-  return Supervise(posts[0], commission, [](const Progress& /*progress*/, double /*seconds*/) {});
+  return Supervise(mailboxes[0], {.worker_timeout = 1}, cohort, {{}, {2, true}, {}}, crashes, witness);
 }
 
 TEST(Supervise, GivesTheTaskOfASilentRankToOthers) {
-  const ScratchFolder out;
-  const JobEnd end = SuperviseWith(Hello{.window = 1}, out.path);
-  EXPECT_EQ(end.status.slides, (std::map<std::string, int>{{"ok", kSlides}}));
-  EXPECT_EQ(end.status.progress.computed, kSlides * kTiles);
-  EXPECT_FALSE(end.all_ranks_left);
-  EXPECT_THAT(ReadIfPresent(JobFolder{out.path}.RunRecord()).value_or(""), HasSubstr("its 1 task(s) go to other"));
+  Witness witness;
+  EXPECT_FALSE(SuperviseWith(Hello{.window = 1}, witness).all_ranks_left);
+  EXPECT_EQ(witness.slides_ok, kSlides);
+  EXPECT_EQ(witness.progress.computed, kSlides * kTiles);
+  EXPECT_THAT(witness.incidents,
+              testing::Contains(testing::Field(&Incident::what, HasSubstr("its 1 task(s) go to other"))));
 }
 
 TEST(Supervise, DoesNotWaitForARankThatCannotStart) {
-  const ScratchFolder out;
-  const JobEnd end = SuperviseWith(CannotStart{"no model"}, out.path);
-  EXPECT_EQ(end.status.state, "done");
+  Witness witness;
+  const JobEnd end = SuperviseWith(CannotStart{"no model"}, witness);
+  EXPECT_EQ(end.stop_reason, "");
   EXPECT_TRUE(end.all_ranks_left);
-  EXPECT_THAT(ReadIfPresent(JobFolder{out.path}.RunRecord()).value_or(""), HasSubstr("cannot start: no model"));
+  EXPECT_THAT(witness.incidents,
+              testing::Contains(testing::Field(&Incident::what, HasSubstr("cannot start: no model"))));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ using enum Kind;
 
 Oracle OracleFor(const std::string& name) {
   std::map<std::string, Oracle> all = PixelOracles();
-  all.merge(RegionOracles());
+  all.merge(ComponentOracles());
   all.merge(FeatureOracles());
   return all.at(name);
 }
@@ -79,9 +79,11 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
                            return fmt::format("{}_{}", Cases()[test.param].operation, test.param);
                          });
 
+// Those of the slide pass, and the one with several outputs, are tested in tests/system/test_passes.py.
 TEST(Catalog, EveryOperationHasAConformanceCase) {
-  for (const std::string& name : OperationNames()) {
-    EXPECT_GT(std::ranges::count(Cases(), name, &Case::operation), 0) << name;
+  for (const Operation* operation : AllOperations()) {
+    if (operation->on_slide || operation->name == "split_channels") continue;
+    EXPECT_GT(std::ranges::count(Cases(), operation->name, &Case::operation), 0) << operation->name;
   }
 }
 

@@ -15,7 +15,7 @@ inline constexpr int kMaxObjectSize = 9;  // of the frame that the operations ru
 
 // By the operation's name.
 std::map<std::string, Oracle> PixelOracles();
-std::map<std::string, Oracle> RegionOracles();
+std::map<std::string, Oracle> ComponentOracles();
 std::map<std::string, Oracle> FeatureOracles();
 std::map<std::string, Oracle> WaveletOracles();
 

@@ -128,7 +128,8 @@ Picture Restain(const Pictures& in, const Signature& step) {
 }
 
 double Mix(double a, double b, const Signature& step) {
-  const auto& [kind, encoding, classes] = step.input_types[0];
+  const Kind kind = step.input_types[0].kind;
+  const Encoding& encoding = step.input_types[0].encoding;
   const double sum =
       step.args.Number("a") * encoding.Decode(a) + step.args.Number("b") * step.input_types[1].encoding.Decode(b);
   return std::clamp(encoding.Encode(sum), 0.0, kind == Kind::kGray8 ? 255.0 : 65535.0);

@@ -28,7 +28,8 @@ Picture Cut(const Picture& whole, const Rect& area, Kind kind) {
 
 // Work on connected regions declares no reach, and is promised regions that fit `max_object_size` instead.
 bool WorksOnRegions(const Case& test, const Signature& signature) {
-  return RegionOracles().contains(test.operation) || (test.operation == "reconstruct" && !signature.args.Has("reach"));
+  return ComponentOracles().contains(test.operation) ||
+         (test.operation == "reconstruct" && !signature.args.Has("reach"));
 }
 
 // Rows and columns that part a picture into regions of at most kMaxObjectSize.

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "kernels/cpu/regions.h"
+#include "kernels/cpu/components.h"
 
 namespace slidemill::test {
 namespace {

@@ -132,7 +132,7 @@ TEST_F(ResourceManagerTest, AChoresTimeIsBookedBeforeAnyoneHearsOfItsEnd) {
   std::promise<size_t> booked;
   ResourceManager cores({1}, MakePatsScheduler(1, GuessCosts(*plan, {})));
   std::future<size_t> heard = booked.get_future();
-  cores.RunChore(
+  cores.RunHostTask(
       -1, "last", [] {}, [&] { booked.set_value(cores.timings().count(-1)); });
   EXPECT_EQ(heard.get(), 1);
 }
@@ -142,7 +142,7 @@ TEST_F(ResourceManagerTest, ChoresRunOnAllCoresAtOnce) {
   ResourceManager cores({3}, MakePatsScheduler(3, GuessCosts(*plan, {})));
   std::atomic<int> started = 0;
   for (int core = 0; core < 3; ++core) {
-    cores.RunChore(-1, "meet", [&] {
+    cores.RunHostTask(-1, "meet", [&] {
       ++started;
       everyone.arrive_and_wait();
     });

@@ -22,19 +22,24 @@ ResourceManager::ResourceManager(Processors processors, std::unique_ptr<Schedule
     : processors_(std::move(processors)),
       scheduler_(std::move(scheduler)),
       health_(processors_.accelerators.size() + 1),
-      sheet_(processors_.accelerators, keeps_trace) {
+      time_log_(processors_.accelerators, keeps_trace) {
   for (int processor = 0; processor < std::ssize(health_); ++processor) {
     for (int i = 0; i < (processor == kCores ? processors_.cores : Scheduler::kTasksPerAccelerator); ++i) {
-      seats_.emplace_back().processor = processor;
-      seats_.back().number = i;
+      slots_.emplace_back().processor = processor;
+      slots_.back().number = i;
     }
   }
   try {
-    for (Seat& seat : seats_) threads_.emplace_back([this, &seat] { Drive(seat); });
+    for (ThreadSlot& slot : slots_) {
+      threads_.emplace_back([this, &slot, sink = log::CurrentSink()] {
+        const log::Scope messages(sink);
+        Drive(slot);
+      });
+    }
   } catch (const std::system_error& error) {
     Close();
     throw UsageError("the system allows only {} of {} threads ({}); use fewer --threads", threads_.size(),
-                     seats_.size(), error.what());
+                     slots_.size(), error.what());
   }
 }
 
@@ -43,7 +48,7 @@ ResourceManager::~ResourceManager() { Close(); }
 void ResourceManager::Close() {
   const std::lock_guard lock(mutex_);
   closing_ = true;
-  for (Seat& seat : seats_) seat.bell.notify_one();
+  for (ThreadSlot& slot : slots_) slot.wake_up.notify_one();
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): try_emplace does move it
@@ -65,21 +70,21 @@ void ResourceManager::RunStage(uint64_t key, int stage, StageEnded ended) {
   HandOutWork();
 }
 
-void ResourceManager::RunChore(int timing_key, std::string name, std::function<void()> chore,
-                               std::function<void()> ended) {
+void ResourceManager::RunHostTask(int timing_key, std::string name, std::function<void()> host_task,
+                                  std::function<void()> ended) {
   const std::lock_guard lock(mutex_);
-  chores_.push_back({timing_key, std::move(name), std::move(chore), std::move(ended)});
+  host_tasks_.push_back({timing_key, std::move(name), std::move(host_task), std::move(ended)});
   HandOutWork();
 }
 
 Timings ResourceManager::timings() const {
   const std::lock_guard lock(mutex_);
-  return sheet_.timings();
+  return time_log_.timings();
 }
 
 std::vector<TraceSpan> ResourceManager::TakeTrace() {
   const std::lock_guard lock(mutex_);
-  return sheet_.TakeTrace();
+  return time_log_.TakeTrace();
 }
 
 ProcessorSet ResourceManager::ProcessorsFor(const Plan::Step& step) const {
@@ -102,58 +107,62 @@ void ResourceManager::Push(uint64_t key, int step, ProcessorSet allowed) {
 }
 
 // The thread that has just ended a task has the first choice: it is awake, and its cache holds what it made.
-void ResourceManager::HandOutWork(Seat* first_choice) {
-  const auto idle_seat = [&](int processor) {
-    const auto fits = [processor](const Seat& seat) { return seat.is_idle && seat.processor == processor; };
+void ResourceManager::HandOutWork(ThreadSlot* first_choice) {
+  const auto idle_slot = [&](int processor) {
+    const auto fits = [processor](const ThreadSlot& slot) { return slot.is_idle && slot.processor == processor; };
     if (first_choice != nullptr && fits(*first_choice)) return first_choice;
-    const auto found = std::ranges::find_if(seats_, fits);
-    return found != seats_.end() ? &*found : nullptr;
+    const auto found = std::ranges::find_if(slots_, fits);
+    return found != slots_.end() ? &*found : nullptr;
   };
   for (;;) {
-    Seat* seat = idle_seat(kCores);
-    if (seat != nullptr && !chores_.empty()) {
-      seat->chore = std::move(chores_.front());
-      chores_.pop_front();
-    } else if (std::optional<Assignment> assignment = scheduler_->Pop(Now(), seat != nullptr)) {
-      seat = idle_seat(assignment->processor);
-      seat->assignment = std::move(assignment);
+    ThreadSlot* slot = idle_slot(kCores);
+    if (slot != nullptr && !host_tasks_.empty()) {
+      slot->host_task = std::move(host_tasks_.front());
+      host_tasks_.pop_front();
+    } else if (std::optional<Assignment> assignment = scheduler_->Pop(Now(), slot != nullptr)) {
+      slot = idle_slot(assignment->processor);
+      slot->assignment = std::move(assignment);
     } else {
       break;
     }
-    seat->is_idle = false;
-    seat->bell.notify_one();
+    slot->is_idle = false;
+    slot->wake_up.notify_one();
   }
-  idle_cores_ =
-      static_cast<int>(std::count_if(seats_.begin(), seats_.begin() + processors_.cores, std::mem_fn(&Seat::is_idle)));
+  idle_cores_ = static_cast<int>(
+      std::count_if(slots_.begin(), slots_.begin() + processors_.cores, std::mem_fn(&ThreadSlot::is_idle)));
 }
 
-void ResourceManager::Drive(Seat& seat) {
+void ResourceManager::Drive(ThreadSlot& slot) {
   const SpareCores spare(idle_cores_);
   Lock lock(mutex_);
   for (;;) {
-    seat.bell.wait(lock, [&] { return closing_ || seat.assignment || seat.chore; });
+    slot.wake_up.wait(lock, [&] { return closing_ || slot.assignment || slot.host_task; });
     if (closing_) return;
-    seat.chore ? RunChoreOf(seat, lock) : RunTaskOf(seat, lock);
-    HandOutWork(&seat);
+    if (slot.host_task) {
+      RunHostTaskOf(slot, lock);
+    } else {
+      RunTaskOf(slot, lock);
+    }
+    HandOutWork(&slot);
   }
 }
 
-void ResourceManager::RunChoreOf(Seat& seat, Lock& lock) {
-  const Chore chore = *std::exchange(seat.chore, std::nullopt);
+void ResourceManager::RunHostTaskOf(ThreadSlot& slot, Lock& lock) {
+  const HostTask host_task = *std::exchange(slot.host_task, std::nullopt);
   lock.unlock();
   const double start = Now();
-  chore.run();
+  host_task.run();
   lock.lock();
-  sheet_.AddChore(chore.timing_key, chore.name, seat.number, start, Now() - start);
-  seat.is_idle = true;
+  time_log_.AddHostTask(host_task.timing_key, host_task.name, slot.number, start, Now() - start);
+  slot.is_idle = true;
   lock.unlock();
-  chore.ended();
+  host_task.ended();
   lock.lock();
 }
 
 // After a failure the stage's other tasks still pass through here, but do nothing.
-void ResourceManager::RunTaskOf(Seat& seat, Lock& lock) {
-  const Assignment assignment = *std::exchange(seat.assignment, std::nullopt);
+void ResourceManager::RunTaskOf(ThreadSlot& slot, Lock& lock) {
+  const Assignment assignment = *std::exchange(slot.assignment, std::nullopt);
   const ReadyTask& task = assignment.task;
   Tile& tile = tiles_.at(task.tile);
   TaskLog log;
@@ -161,7 +170,7 @@ void ResourceManager::RunTaskOf(Seat& seat, Lock& lock) {
     lock.unlock();
     std::exception_ptr error;
     try {
-      tile.values.Run(task.step, seat.processor, log);
+      tile.values.Run(task.step, slot.processor, log);
     } catch (...) {
       error = std::current_exception();
     }
@@ -169,15 +178,17 @@ void ResourceManager::RunTaskOf(Seat& seat, Lock& lock) {
     if (!tile.error) tile.error = error;
   }
 
-  seat.is_idle = true;
+  slot.is_idle = true;
   scheduler_->Finish(assignment, log.seconds, Now());
   for (const TaskLog::Entry& entry : log.entries) {
-    sheet_.AddTask(tile.values.plan(), task, entry, seat.number);
+    time_log_.AddTask(tile.values.plan(), task, entry, slot.number);
     if (entry.lane != Lane::kCompute) scheduler_->costs().LearnCopy(entry.processor, entry.bytes, entry.seconds);
   }
-  if (log.seconds) health_[seat.processor].shortages = 0;
+  if (log.seconds) health_[slot.processor].shortages = 0;
   for (const TaskLog::Fault& fault : log.faults) NoteFault(fault);
-  log.seconds || tile.error ? Conclude(task, seat, lock) : Push(task.tile, task.step, Only(kCores));
+  const bool device_gave_up = !log.seconds && !tile.error;
+  if (device_gave_up) return Push(task.tile, task.step, Only(kCores));
+  Conclude(task, slot, lock);
 }
 
 void ResourceManager::NoteFault(const TaskLog::Fault& fault) {
@@ -191,7 +202,7 @@ void ResourceManager::NoteFault(const TaskLog::Fault& fault) {
       fault.is_out_of_memory ? "what does not fit, which a smaller --tile-size would avoid" : "its work from here on");
 }
 
-void ResourceManager::Conclude(const ReadyTask& task, Seat& seat, Lock& lock) {
+void ResourceManager::Conclude(const ReadyTask& task, ThreadSlot& slot, Lock& lock) {
   Tile& tile = tiles_.at(task.tile);
   const bool is_recorded = task.step == tile.values.RecordStep();
   if (!is_recorded) {
@@ -206,7 +217,7 @@ void ResourceManager::Conclude(const ReadyTask& task, Seat& seat, Lock& lock) {
     leaving = tiles_.extract(task.tile);
     scheduler_->Forget(task.tile);
   }
-  HandOutWork(&seat);
+  HandOutWork(&slot);
   lock.unlock();
   leaving = {};  // its memory is free before anyone hears that there is room for another
   ended(error);

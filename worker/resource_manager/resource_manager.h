@@ -6,7 +6,7 @@
 #include <deque>
 #include <thread>
 
-#include "worker/resource_manager/time_sheet.h"
+#include "worker/resource_manager/time_log.h"
 
 namespace slidemill {
 
@@ -16,7 +16,7 @@ struct Processors {
   bool cores_take_operations = true;  // if not, they only read, record, and stand in for a device that fails
 };
 
-// Thread-safe. Callbacks and chores run on its threads, and must not throw.
+// Thread-safe. Callbacks and host tasks run on its threads, and must not throw.
 class ResourceManager {
  public:
   using StageEnded = std::function<void(std::exception_ptr error)>;
@@ -33,8 +33,8 @@ class ResourceManager {
   void RunStage(uint64_t key, int stage, StageEnded ended);
   // Gives a core to work that is no operation, such as a survey. It goes ahead of the operations.
   // `ended` is called once its time is booked.
-  void RunChore(
-      int timing_key, std::string name, std::function<void()> chore, std::function<void()> ended = [] {});
+  void RunHostTask(
+      int timing_key, std::string name, std::function<void()> host_task, std::function<void()> ended = [] {});
 
   Timings timings() const;
   // What has run since the last call, if a trace is kept.
@@ -52,20 +52,20 @@ class ResourceManager {
     StageEnded ended;
     std::exception_ptr error;
   };
-  struct Chore {
+  struct HostTask {
     int timing_key;
     std::string name;
     std::function<void()> run;
     std::function<void()> ended;
   };
   // A thread. A core has one, and an accelerator one for each task that it can hold.
-  struct Seat {
+  struct ThreadSlot {
     int processor = kCores;
     int number = 0;
     bool is_idle = true;  // until it is given one of these:
     std::optional<Assignment> assignment;
-    std::optional<Chore> chore;
-    std::condition_variable bell;
+    std::optional<HostTask> host_task;
+    std::condition_variable wake_up;
   };
   struct Health {
     bool has_warned = false;
@@ -74,12 +74,12 @@ class ResourceManager {
   using Lock = std::unique_lock<std::mutex>;
 
   void Close();
-  void Drive(Seat& seat);
-  void HandOutWork(Seat* first_choice = nullptr);
-  void RunChoreOf(Seat& seat, Lock& lock);
-  void RunTaskOf(Seat& seat, Lock& lock);
+  void Drive(ThreadSlot& slot);
+  void HandOutWork(ThreadSlot* first_choice = nullptr);
+  void RunHostTaskOf(ThreadSlot& slot, Lock& lock);
+  void RunTaskOf(ThreadSlot& slot, Lock& lock);
   void NoteFault(const TaskLog::Fault& fault);
-  void Conclude(const ReadyTask& task, Seat& seat, Lock& lock);
+  void Conclude(const ReadyTask& task, ThreadSlot& slot, Lock& lock);
   void Release(const ReadyTask& task, Tile& tile);
   void Push(uint64_t key, int step, ProcessorSet allowed = ~ProcessorSet{0});
   ProcessorSet ProcessorsFor(const Plan::Step& step) const;
@@ -88,12 +88,12 @@ class ResourceManager {
   mutable std::mutex mutex_;
   std::unique_ptr<Scheduler> scheduler_;
   std::map<uint64_t, Tile> tiles_;
-  std::deque<Chore> chores_;
+  std::deque<HostTask> host_tasks_;
   std::vector<Health> health_;  // by processor
-  TimeSheet sheet_;
+  TimeLog time_log_;
   bool closing_ = false;
   std::atomic<int> idle_cores_ = 0;
-  std::deque<Seat> seats_;
+  std::deque<ThreadSlot> slots_;
   std::vector<std::jthread> threads_;
 };
 

@@ -17,7 +17,7 @@ struct TileWork {
   // Gets a place for each step, which holds the plan's results.
   std::function<void(const std::vector<Value>&)> record;
   // If set, it has a place for each step, where the step counts.
-  std::vector<Counts>* counts = nullptr;
+  std::vector<StepCounts>* counts = nullptr;
 };
 
 // What happened while a task ran.

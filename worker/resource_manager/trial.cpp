@@ -7,7 +7,7 @@
 namespace slidemill {
 namespace {
 
-// Every operation, on data like that which it meets in use.
+// Every operation that has a device variant, on data like that which it meets in use.
 constexpr const char* kEveryOperation = R"(
 stages:
   - steps:

@@ -1,0 +1,221 @@
+#include "api/cohort.h"
+
+#include <algorithm>
+#include <map>
+
+#include "api/folder_search.h"
+#include "api/manifest.h"
+#include "core/csv_cell.h"
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "store/folders.h"
+
+namespace slidemill {
+namespace {
+
+constexpr size_t kLargestManifest = 64 << 20;
+constexpr size_t kLongestId = 200;  // bytes
+
+// As R, pandas, databases and spreadsheets write it.
+bool IsMissing(const std::string& cell) {
+  constexpr std::array<std::string_view, 6> kSpellings{"", "na", "n/a", "#n/a", "nan", "null"};
+  return std::ranges::count(kSpellings, Lowercase(cell)) > 0;
+}
+
+// A manifest from Windows parts folders with backslashes.
+Path LocateFromManifest(const Path& folder, std::string written) {
+  std::error_code unreadable;
+  if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
+    std::ranges::replace(written, '\\', '/');
+  }
+  return folder / written;
+}
+
+std::string FileIn(int column, const std::vector<std::string>& cells, const Path& manifest) {
+  if (column < 0 || IsMissing(cells[column])) return {};
+  return std::filesystem::absolute(LocateFromManifest(manifest.parent_path(), cells[column])).string();
+}
+
+std::optional<int> ParseSeries(const std::string& cell) {
+  const double number = ParseLocalNumber(cell).value_or(-1);
+  if (number < 0 || number > INT32_MAX || number != static_cast<int>(number)) return std::nullopt;
+  return static_cast<int>(number);
+}
+
+[[noreturn]] void RefuseWorkbook(const Path& path) {
+  throw UsageError(
+      "{} is a spreadsheet's own file; to use it as a manifest, save it as \"CSV UTF-8\", with a column named path",
+      path.string());
+}
+
+class CohortBuilder {
+ public:
+  explicit CohortBuilder(const ListingOptions& options) : options_(options) {}
+
+  Cohort Take() { return std::move(cohort_); }
+
+  void AddInput(const Path& input) {
+    std::error_code unreadable;
+    if (input.empty()) throw UsageError("an input's name is empty");
+    if (std::filesystem::is_directory(input, unreadable)) return AddFolder(input);
+    if (HasExtension(input, {".csv", ".tsv", ".txt"})) return AddManifest(input);
+    if (HasExtension(input, {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"})) RefuseWorkbook(input);
+    AddSlide(input.string(), input, input.stem().string(), options_.mpp);
+  }
+
+ private:
+  void AddSlide(const std::string& as_written, const Path& file, std::string_view name, std::optional<double> mpp) {
+    cohort_.slides.push_back({SafeId(name), as_written, std::filesystem::absolute(file).string(), mpp});
+    cohort_.slides.back().series = options_.series;
+    cohort_.cells.emplace_back();
+  }
+
+  // A DICOM slide is named for its folder.
+  void AddFolder(const Path& folder) {
+    const FolderContents contents = SearchFolder(folder, options_.is_recursive);
+    std::ranges::copy(contents.warnings, std::back_inserter(cohort_.warnings));
+    for (const Path& file : contents.slides) {
+      const Path name = HasExtension(file, {".dcm"})
+                            ? std::filesystem::absolute(file).lexically_normal().parent_path().filename()
+                            : file.stem();
+      AddSlide(file.string(), file, name.string(), options_.mpp);
+    }
+  }
+
+  // A study may have a column of that name for something else, such as a batch.
+  int FindSeriesColumn(const Manifest& manifest, const std::string& name) {
+    const int column = manifest.Find("series");
+    if (column < 0) return column;
+    for (const auto& [line, cells] : manifest.rows) {
+      if (IsMissing(cells[column]) || ParseSeries(cells[column])) continue;
+      cohort_.warnings.push_back(
+          fmt::format("{}:{}: the series \"{}\" is no whole number from 0, so that column chooses no images, and is "
+                      "only carried along",
+                      name, line, cells[column]));
+      return -1;
+    }
+    return column;
+  }
+
+  void AddManifest(const Path& path) {
+    const std::string name = path.string();
+    const std::string bytes = ReadUserFile(path, kLargestManifest);
+    if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) RefuseWorkbook(path);
+    const Manifest manifest = ParseManifest(DecodeText(bytes, name), name);
+    if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
+    const int path_column = manifest.Find("path");
+    const int id_column = manifest.Find("id");
+    const int mpp_column = manifest.Find("mpp");
+    const int series_column = FindSeriesColumn(manifest, name);
+    std::map<int, size_t> carried;  // from the manifest's column to the cohort's
+    for (int column = 0; column < std::ssize(manifest.columns); ++column) {
+      if (column != path_column && column != id_column && column != mpp_column) {
+        carried[column] = PlaceOfColumn(manifest.columns[column]);
+      }
+    }
+
+    for (const auto& [line, cells] : manifest.rows) {
+      const std::string& written = cells[path_column];
+      if (written.empty()) throw UsageError("{}:{}: the row has no path", name, line);
+      std::optional<double> mpp = options_.mpp;
+      if (mpp_column >= 0 && !IsMissing(cells[mpp_column])) {
+        mpp = ParseMpp(cells[mpp_column]);
+        if (!mpp) {
+          throw UsageError("{}:{}: mpp cannot be \"{}\"; give microns per pixel, such as 0.25, or leave the cell empty",
+                           name, line, cells[mpp_column]);
+        }
+      }
+      const Path file = LocateFromManifest(path.parent_path(), written);
+      AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
+               mpp);
+      cohort_.slides.back().roi = FileIn(manifest.Find("roi"), cells, path);
+      cohort_.slides.back().labels = FileIn(manifest.Find("labels"), cells, path);
+      if (series_column >= 0 && !IsMissing(cells[series_column])) {
+        cohort_.slides.back().series = ParseSeries(cells[series_column]);
+      }
+      cohort_.cells.back().resize(cohort_.column_names.size());
+      for (const auto& [from, to] : carried) cohort_.cells.back()[to] = cells[from];
+    }
+  }
+
+  size_t PlaceOfColumn(const std::string& name) {
+    std::vector<std::string>& names = cohort_.column_names;
+    const size_t place = std::ranges::find(names, name) - names.begin();
+    if (place == names.size()) names.push_back(name);
+    return place;
+  }
+
+  ListingOptions options_;
+  Cohort cohort_;
+};
+
+}  // namespace
+
+Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options) {
+  CohortBuilder builder(options);
+  for (const std::string& input : inputs) builder.AddInput(input);
+  return builder.Take();
+}
+
+std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest) {
+  const auto place = std::ranges::find(cohort.column_names, column, Lowercase) - cohort.column_names.begin();
+  return place < std::ssize(cohort.cells[slide]) ? FileIn(static_cast<int>(place), cohort.cells[slide], manifest) : "";
+}
+
+void CheckIdsDiffer(const Cohort& cohort, const std::set<std::string>& folders) {
+  std::map<std::string_view, std::string_view> paths;
+  for (const SlideInput& slide : cohort.slides) {
+    const auto [other, is_new] = paths.emplace(slide.id, slide.path);
+    if (!is_new) {
+      throw UsageError("{} and {} both have the id \"{}\"; give each its own in a manifest's id column", other->second,
+                       slide.path, slide.id);
+    }
+  }
+  std::map<std::wstring, std::string_view> names;
+  for (const std::string& folder : folders) {
+    if (IsUtf8(folder)) names.emplace(FoldCase(folder), folder);
+  }
+  for (const SlideInput& slide : cohort.slides) {
+    const auto [other, is_new] = names.emplace(FoldCase(slide.id), slide.id);
+    if (is_new || folders.contains(slide.id)) continue;
+    throw UsageError(
+        "the id \"{}\" of {} differs only in case from \"{}\", so some file systems give them one folder; give it "
+        "another in a manifest's id column",
+        slide.id, slide.path, other->second);
+  }
+}
+
+std::string SafeId(std::string_view name) {
+  std::string id(name);
+  const bool is_ascii = std::ranges::all_of(id, [](unsigned char byte) { return byte < 0x80; });
+  const bool is_text = is_ascii || IsUtf8(id);
+  std::ranges::replace_if(
+      id,
+      [=](unsigned char byte) {
+        return byte < ' ' || byte == 0x7f || byte == '/' || byte == '\\' || (byte >= 0x80 && !is_text);
+      },
+      '_');
+  if (id.empty() || id[0] == '.' || LooksLikeFormula(id) ||
+      std::ranges::count(JobFolder::kReservedNames, Lowercase(id)) > 0) {
+    id.insert(0, "_");
+  }
+  if (id.size() <= kLongestId) return id;
+  size_t kept = kLongestId - 17;
+  while ((id[kept] & 0xc0) == 0x80) --kept;  // not in the middle of a character
+  return fmt::format("{}-{:016x}", id.substr(0, kept), Hash(id));
+}
+
+std::optional<double> ParseMpp(std::string_view text) {
+  std::string with_point(text);
+  std::ranges::replace(with_point, ',', '.');
+  const Quantity mpp = ParseQuantity(with_point).value_or(Quantity{});
+  if ((mpp.unit != Unit::kNone && mpp.unit != Unit::kMicrons) || mpp.value < 0.001 || mpp.value > 1000) {
+    return std::nullopt;
+  }
+  return mpp.value;
+}
+
+}  // namespace slidemill

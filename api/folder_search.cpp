@@ -1,0 +1,113 @@
+#include "api/folder_search.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "store/folders.h"
+
+namespace slidemill {
+namespace {
+
+// Formats that we cannot read are here too, so that they get a row and a reason rather than being passed over.
+bool LooksLikeSlide(const Path& path) {
+  return HasExtension(
+      path, {".svs", ".tif", ".tiff",    ".btf", ".tf2", ".tf8", ".qptiff", ".ndpi", ".mrxs", ".scn",    ".vms",
+             ".vmu", ".bif", ".svslide", ".dcm", ".png", ".jpg", ".jpeg",   ".czi",  ".vsi",  ".isyntax"});
+}
+
+// MIRAX and VSI keep their pixels in a folder named for the slide, and slidemill's own output folders hold no input.
+bool IsExpectedBeside(const std::vector<Path>& slides, const Path& other) {
+  const std::string name = other.filename();
+  const bool is_of_vsi =
+      name.size() > 2 && name.starts_with('_') && name.ends_with('_') &&
+      std::ranges::binary_search(slides, other.parent_path() / (name.substr(1, name.size() - 2) + ".vsi"));
+  std::error_code unreadable;
+  return is_of_vsi || std::ranges::binary_search(slides, Path(other) += ".mrxs") ||
+         std::filesystem::exists(JobFolder{other}.Lock(), unreadable);
+}
+
+std::string DescribePassedOver(const Path& folder, std::vector<Path> others) {
+  constexpr size_t kMostNamed = 5;
+  std::ranges::sort(others);
+  std::vector<std::string> names;
+  for (const Path& other : std::span(others).first(std::min(others.size(), kMostNamed))) {
+    names.push_back(other.lexically_relative(folder));
+  }
+  if (others.size() > kMostNamed) names.emplace_back("...");
+  return fmt::format("{} subfolder(s) or file(s) of no known kind in {} are passed over: {}; name any that are slides",
+                     others.size(), folder.string(), Join(names, ", "));
+}
+
+class Search {
+ public:
+  explicit Search(bool is_recursive) : is_recursive_(is_recursive) {}
+
+  FolderContents From(const Path& top) {
+    Visit(top);
+    if (found_.slides.empty()) {
+      throw UsageError("there are no slides in {}{}", top.string(),
+                       is_recursive_ ? " or its subfolders" : "; subfolders are not searched without --recursive");
+    }
+    if (!passed_over_.empty()) found_.warnings.insert(found_.warnings.begin(), DescribePassedOver(top, passed_over_));
+    return std::move(found_);
+  }
+
+ private:
+  // A link may lead to a folder that has been searched.
+  void Visit(const Path& folder) {
+    std::vector<Path> slides;
+    std::vector<Path> others;
+    std::error_code error;
+    if (!visited_.insert(std::filesystem::canonical(folder, error)).second && !error) return;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+      std::error_code dangling;
+      if (entry.path().filename().string().starts_with('.')) continue;
+      (LooksLikeSlide(entry.path()) && !entry.is_directory(dangling) ? slides : others).push_back(entry.path());
+    }
+    if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
+    std::ranges::sort(slides);
+    std::ranges::sort(others);
+    AddSlides(folder, slides);
+    for (const Path& other : others) {
+      if (IsExpectedBeside(slides, other)) continue;
+      if (is_recursive_ && std::filesystem::is_directory(other, error) && !HasExtension(other, {".zarr"})) {
+        Visit(other);
+      } else {
+        passed_over_.push_back(other);
+      }
+    }
+  }
+
+  void AddSlides(const Path& folder, const std::vector<Path>& files) {
+    bool has_dicom = false;
+    for (const Path& file : files) {
+      const bool is_dicom = HasExtension(file, {".dcm"});
+      if (is_dicom && std::exchange(has_dicom, true)) continue;
+      found_.slides.push_back(file);
+      if (!is_dicom || std::exchange(has_warned_of_dicom_, true)) continue;
+      found_.warnings.push_back(
+          fmt::format("the DICOM files in {} are taken as the levels of one slide, that of {}; any other slide among "
+                      "them is passed over, and needs a folder of its own{}",
+                      folder.string(), file.filename().string(), is_recursive_ ? ", and so in every folder" : ""));
+    }
+  }
+
+  bool is_recursive_;
+  FolderContents found_;
+  std::vector<Path> passed_over_;
+  std::set<Path> visited_;
+  bool has_warned_of_dicom_ = false;
+};
+
+}  // namespace
+
+FolderContents SearchFolder(const Path& folder, bool is_recursive) { return Search(is_recursive).From(folder); }
+
+bool HasExtension(const Path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::count(extensions, Lowercase(path.extension().string())) > 0;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,19 @@
+// From the options to the pipeline and the slides that a command works on. All of it throws UsageError.
+#pragma once
+
+#include "api/job.h"
+#include "core/memory_limit.h"
+#include "core/slide_row.h"
+#include "pipeline/pipeline.h"
+
+namespace slidemill {
+
+PipelineSource SourceOf(const JobOptions& options);
+
+// A slide keeps its regions and its label image only if the pipeline has a use for them. It shows the warnings of both.
+Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit memory = {});
+
+void RequireWithin(std::string_view name, std::optional<double> value, double least, double most);
+void RequirePossibleMpp(std::optional<double> mpp);
+
+}  // namespace slidemill

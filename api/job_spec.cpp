@@ -1,0 +1,101 @@
+#include "api/job_spec.h"
+
+#include "api/inputs.h"
+#include "core/error.h"
+#include "export/format.h"
+#include "pipeline/passes.h"
+#include "pipeline/plan.h"
+#include "worker/devices.h"
+
+namespace slidemill {
+namespace {
+
+// The command line has refused these already, but another program may give anything.
+void CheckRanges(const JobOptions& options) {
+  RequireWithin("threads", options.threads, 1, JobOptions::kMostThreads);
+  RequireWithin("tile_size", options.tile_size, Pipeline::kSmallestTile, Pipeline::kLargestTile);
+  RequireWithin("jpeg_quality", options.jpeg_quality, 0, 100);
+  RequireWithin("worker_timeout", options.worker_timeout, 1, JobOptions::kLongestTimeout);
+  RequireWithin("series", options.listing.series, 0, INT32_MAX);
+  RequirePossibleMpp(options.listing.mpp);
+  if (options.inputs.empty()) throw UsageError("a job needs at least one input");
+  if (options.scheduler && options.scheduler != "pats" && options.scheduler != "fcfs") {
+    throw UsageError("scheduler cannot be \"{}\"; it takes pats or fcfs", *options.scheduler);
+  }
+}
+
+std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
+  if (words.empty()) {
+    if (pipeline.objects != kNoStep) words = {"table", "geojson"};
+    if (pipeline.image != kNoStep) words.emplace_back("image");
+  }
+  std::vector<std::string> outputs;
+  for (const Format* format : FormatsNamed(words)) {
+    if ((format->is_of_objects ? pipeline.objects : pipeline.image) == kNoStep) {
+      throw UsageError("--write {}: {} has no {} among its outputs", format->word, pipeline.name,
+                       format->is_of_objects ? "objects" : "image");
+    }
+    format->check();
+    outputs.push_back(format->word);
+  }
+  return outputs;
+}
+
+// Results do not depend on the tile size, so unless a flag has fixed it, it gives way to memory.
+int ChooseTileSize(const JobOptions& options, const Pipeline& pipeline, const Resources& resources,
+                   std::vector<std::string>& warnings) {
+  constexpr int kSmallestWorthwhile = 256;
+  const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
+  const int wanted = options.tile_size.value_or(pipeline.tile_size);
+  int size = wanted;
+  while (!resources.Holds(plan.BytesPerTile(size))) {
+    if (options.tile_size || size / 2 < kSmallestWorthwhile) {
+      throw UsageError(
+          "a rank's {} MiB of memory cannot hold the program and a tile of {} pixels, which takes {} MiB; raise "
+          "--memory or lower --tile-size",
+          resources.memory >> 20, size, plan.BytesPerTile(size) >> 20);
+    }
+    size /= 2;
+  }
+  if (size != wanted) {
+    warnings.push_back(fmt::format("tiles of {} pixels are used, since those of {} do not fit {} MiB of memory", size,
+                                   wanted, resources.memory >> 20));
+    log::Warning("{}", warnings.back());
+  }
+  return size;
+}
+
+}  // namespace
+
+JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
+  if (options.out.empty()) throw UsageError("-o needs the name of a folder");
+  CheckRanges(options);
+  Job job{SourceOf(options), std::filesystem::absolute(options.out).string()};
+  job.skip_damaged = options.skip_damaged;
+  job.overwrite = options.overwrite;
+  job.worker_timeout = options.worker_timeout.value_or(job.worker_timeout);
+  job.scheduler = options.scheduler.value_or(job.scheduler);
+  job.keeps_trace = options.trace.has_value();
+
+  Pipeline pipeline = LoadPipeline(job.pipeline);
+  CheckPinnedDevices(pipeline, resources.accelerators);
+  job.outputs = ChooseOutputs(options.write, pipeline);
+  if (std::ranges::count(job.outputs, "image") > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
+  job.fingerprint = FingerprintOf(pipeline);
+  std::vector<std::string> warnings = pipeline.warnings;
+  job.tile_size = ChooseTileSize(options, pipeline, resources, warnings);
+  if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
+  Cohort cohort = CohortOf(options, pipeline, {resources.MemoryForWork()});
+  warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
+  return {std::move(job), std::move(pipeline), std::move(cohort), options.command, std::move(warnings)};
+}
+
+std::vector<PassShape> ShapesOfPasses(const Pipeline& pipeline) {
+  std::vector<PassShape> shapes;
+  for (const Pass pass : PassesOf(pipeline)) {
+    shapes.push_back(pass == Pass::kTiles ? PassShape{pipeline.StageTasksPerTile(), true} : PassShape{});
+  }
+  return shapes;
+}
+
+}  // namespace slidemill

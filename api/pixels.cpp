@@ -1,0 +1,87 @@
+#include "api/pixels.h"
+
+#include <future>
+
+#include "api/inputs.h"
+#include "core/error.h"
+#include "core/parallel.h"
+#include "objects/merge.h"
+#include "pipeline/slide_pass.h"
+#include "slide/memory_slide.h"
+#include "slide/resampling.h"
+#include "store/tile_objects.h"
+#include "survey/surveyor.h"
+#include "worker/resource_manager/profile.h"
+#include "worker/resource_manager/resource_manager.h"
+#include "worker/resources.h"
+
+namespace slidemill {
+namespace {
+
+void RunAllStages(ResourceManager& cores, TileWork work, int stages) {
+  constexpr uint64_t kOnlyTile = 1;
+  cores.Admit(kOnlyTile, std::move(work));
+  for (int stage = 0; stage < stages; ++stage) {
+    const auto ended = std::make_shared<std::promise<std::exception_ptr>>();
+    std::future<std::exception_ptr> outcome = ended->get_future();
+    cores.RunStage(kOnlyTile, stage, [ended](const std::exception_ptr& error) { ended->set_value(error); });
+    if (const std::exception_ptr error = outcome.get()) std::rethrow_exception(error);
+  }
+}
+
+Batch JoinTiles(std::vector<Batch> tiles, const Schema& schema) {
+  std::vector<NextBatch> sources;
+  for (Batch& tile : tiles) {
+    sources.emplace_back([&tile](Batch& next) {
+      if (tile.size() == 0) return false;
+      next = std::exchange(tile, {});
+      return true;
+    });
+  }
+  Batch all{std::vector<std::vector<double>>(schema.fields.size())};
+  MergeByAnchor(sources, [&all](const Batch& batch) { all.Append(batch, 0, batch.size()); });
+  NumberRows(all, 0);
+  return all;
+}
+
+}  // namespace
+
+Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
+  RequireWithin("threads", options.threads, 1, JobOptions::kMostThreads);
+  RequirePossibleMpp(pixels.mpp);
+  const Pipeline pipeline = LoadPipeline(SourceOf({.pipeline = options.pipeline, .overrides = options.overrides}));
+  if (pipeline.objects == kNoStep) throw UsageError("{} has no objects among its outputs", pipeline.name);
+  if (pipeline.labels != kNoStep) throw UsageError("{} reads `labels`, which only a job can give it", pipeline.name);
+  const int threads = options.threads.value_or(CoresOfProcess());
+  const std::atomic<int> idle_cores = threads - 1;
+  const SpareCores spare(idle_cores);
+
+  const size_t bytes_per_row = pixels.bytes_per_row != 0 ? pixels.bytes_per_row : size_t{3} * pixels.size.width;
+  const SlideFiles files(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
+  Survey survey;
+  survey.tile_size = pipeline.tile_size;
+  survey.origin.given_mpp = pixels.mpp;
+  survey = TakeSurvey(files, pipeline, std::move(survey));
+  const auto plan = std::make_shared<const Plan>(PlanFor(pipeline, survey));
+  const BatchMaker batches(*plan, survey);
+  const SlidePass slide_pass(*plan, batches.schema());
+
+  std::vector<Batch> tiles;
+  ResourceManager cores({threads}, MakeScheduler("fcfs", threads, GuessCosts(*plan, {})));
+  for (const int tile : survey.TilesWithTissue()) {
+    const Frame frame = files.FrameAround(survey.CoreOf(tile), *plan, survey);
+    const auto read = [&] { return ReadResampled(files.PixelsFor(survey), frame.scale.factor, frame.window, nullptr); };
+    const auto record = [&](const std::vector<Value>& values) {
+      batches.Round(tiles.emplace_back(batches.Make(frame, values).batch));
+    };
+    RunAllStages(cores, {plan, frame, read, record}, pipeline.StageTasksPerTile());
+  }
+  Batch objects = JoinTiles(std::move(tiles), batches.schema());
+  slide_pass.Run(objects);
+
+  Analysis analysis{{slide_pass.schema(), std::move(objects)}, pipeline.warnings};
+  std::ranges::copy(survey.warnings, std::back_inserter(analysis.warnings));
+  return analysis;
+}
+
+}  // namespace slidemill

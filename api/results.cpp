@@ -1,0 +1,128 @@
+#include "api/results.h"
+
+#include <list>
+
+#include "api/claim.h"
+#include "api/cohort.h"
+#include "api/inputs.h"
+#include "api/manifest.h"
+#include "core/encoding.h"
+#include "core/error.h"
+#include "core/parallel.h"
+#include "core/text.h"
+#include "export/export.h"
+#include "store/slide_table.h"
+#include "store/stored_objects.h"
+#include "store/summary.h"
+#include "store/written_files.h"
+#include "worker/resources.h"
+
+namespace slidemill {
+namespace {
+
+// Only the table knows of a slide that was refused, or that the job has not reached.
+std::vector<StoredSlide> SlidesInTable(const JobFolder& folder) {
+  if (!FileStartsWith(folder.SlideTable(), kSlideTableStart)) return {};
+  const std::string name = folder.SlideTable().string();
+  const Manifest table = ParseManifest(DecodeText(ReadIfPresent(folder.SlideTable()).value_or(""), name), name, "id");
+  std::vector<StoredSlide> slides;
+  for (const Manifest::Row& row : table.rows) {
+    const auto cell = [&](std::string_view column) { return row.cells[table.Find(column)]; };
+    if (SafeId(cell("id")) != cell("id")) continue;
+    const bool has_failed = cell("status") == NameOf(Status::kFailed);
+    slides.push_back(
+        {cell("id"), has_failed ? SlideRow{.status = Status::kFailed, .message = cell("message")} : SlideRow{}});
+  }
+  return slides;
+}
+
+std::map<std::string, SlideRow> RowsInSummaries(const JobFolder& folder) {
+  std::map<std::string, SlideRow> rows;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path, absent)) {
+    if (!entry.is_directory(absent)) continue;
+    if (const std::optional<StoredSummary> summary = LoadSummary({entry.path()}))
+      rows[entry.path().filename()] = summary->row;
+  }
+  return rows;
+}
+
+std::vector<const Format*> ChooseFormats(const ExportOptions& options) {
+  std::vector<const Format*> formats = FormatsNamed(options.write);
+  if (formats.empty()) throw UsageError("--write needs at least one of {}", Join(FormatWords(), ", "));
+  for (const Format* format : formats) {
+    if (!format->is_of_objects)
+      throw UsageError("--write {} needs the slide's pixels, so use `slidemill run`", format->word);
+    format->check();
+  }
+  if (!options.measurements.empty() && std::ranges::count(options.write, "geojson") == 0) {
+    throw UsageError("--measurements is for the GeoJSON, so add geojson to --write");
+  }
+  return formats;
+}
+
+// All files are drafted before any is published, since the objects may be read from one that is replaced.
+void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& formats, const ExportOptions& options) {
+  const std::unique_ptr<ObjectSource> objects = OpenStoredObjects(folder);
+  for (const Format* format : formats) RequireReplaceable(folder.path / format->file_name, folder);
+  DraftFile::RemoveLeftovers(folder.path);
+  std::list<DraftFile> drafts;
+  for (const Format* format : formats) {
+    WriteDataFile(*format, {objects.get(), options.measurements}, drafts.emplace_back(folder.path / format->file_name));
+  }
+  WrittenFiles(folder).CarryOver();
+  for (DraftFile& draft : drafts) PublishWithNote(draft, folder, DraftFile::Safety::kDurable);
+  UpdateFilesInSummary(folder);
+  RemoveNotes(folder);
+}
+
+}  // namespace
+
+Results::Results(std::string out) : out_(std::move(out)), slides_(SlidesInTable({out_})) {
+  std::map<std::string, SlideRow> rows = RowsInSummaries({out_});
+  for (StoredSlide& slide : slides_) {
+    if (auto found = rows.extract(slide.id)) slide.row = std::move(found.mapped());
+  }
+  for (auto& [id, row] : rows) slides_.push_back({id, std::move(row)});
+  if (slides_.empty()) throw UsageError("{} holds no results of slidemill's; give the folder that followed -o", out_);
+}
+
+std::unique_ptr<ObjectSource> Results::OpenObjects(const std::string& id) const {
+  if (std::ranges::count(slides_, id, &StoredSlide::id) == 0) throw UsageError("{} has no slide \"{}\"", out_, id);
+  return OpenStoredObjects(JobFolder{out_}.Slide(id));
+}
+
+ExportCounts Results::Export(const ExportOptions& options, const log::Sink& on_message) const {
+  RequireWithin("threads", options.threads, 1, JobOptions::kMostThreads);
+  const log::Scope messages(on_message);
+  const std::vector<const Format*> formats = ChooseFormats(options);
+  const JobFolder folder{out_};
+  const Claim claim(folder);
+  const std::atomic<int> idle_cores = options.threads.value_or(CoresOfProcess()) - 1;
+  const SpareCores spare(idle_cores);
+
+  ExportCounts counts;
+  for (const auto& [id, row] : slides_) {
+    if (!row.HasResults()) {
+      log::Warning("{} has no results to export: it is {}", id, NameOf(row.status));
+      ++counts.without_results;
+      continue;
+    }
+    try {
+      ExportSlide(folder.Slide(id), formats, options);
+      log::Info("{}: {} objects", id, row.objects.value_or(0));
+      ++counts.exported;
+      continue;
+    } catch (const UsageError& error) {
+      // Slides differ in their columns, such as when only some have a scale.
+      if (counts.exported == 0) throw;
+      log::Error("{}: {}", id, error.what());
+    } catch (const SlideError& error) {
+      log::Error("{}: {}", id, error.what());
+    }
+    ++counts.failed;
+  }
+  return counts;
+}
+
+}  // namespace slidemill

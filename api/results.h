@@ -1,0 +1,53 @@
+// Opens the results in an output folder, whichever version of slidemill has written them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/log.h"
+#include "core/slide_row.h"
+#include "objects/batch.h"
+
+namespace slidemill {
+
+struct StoredSlide {
+  std::string id;
+  SlideRow row;
+};
+
+struct ExportOptions {
+  std::vector<std::string> write;         // the words of --write
+  std::vector<std::string> measurements;  // the columns for the GeoJSON, or the word "all"
+  std::optional<int> threads;             // By default it takes all cores.
+};
+
+struct ExportCounts {
+  int exported = 0;
+  int without_results = 0;  // These slides had failed or not ended.
+  int failed = 0;           // These have results that cannot be read, or a file of the user's in the way.
+};
+
+class Results {
+ public:
+  // Throws UsageError if the folder holds no slide.
+  explicit Results(std::string out);
+
+  // Those of slides.csv come first, in its order. Any that earlier jobs have left follow, by id.
+  const std::vector<StoredSlide>& slides() const { return slides_; }
+
+  // They come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an unknown
+  // id, and SlideError.
+  std::unique_ptr<ObjectSource> OpenObjects(const std::string& id) const;
+
+  // Writes more data files for each slide, with no analysis, and has a message for each. Throws UsageError before it
+  // has changed anything, and OutputError.
+  ExportCounts Export(const ExportOptions& options, const log::Sink& on_message = {}) const;
+
+ private:
+  std::string out_;
+  std::vector<StoredSlide> slides_;
+};
+
+}  // namespace slidemill

@@ -1,0 +1,11 @@
+// The slidemill library: start a job, analyse pixels in memory, and open results. docs/library.md shows how.
+//
+// It installs no signal handler, prints nothing, starts no MPI and never ends the process. Mistakes are thrown as the
+// errors of core/error.h.
+#pragma once
+
+#include "api/job.h"
+#include "api/pixels.h"
+#include "api/results.h"
+#include "core/error.h"
+#include "core/version.h"

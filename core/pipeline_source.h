@@ -1,0 +1,18 @@
+// A pipeline as the user gave it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace slidemill {
+
+// This is all that it takes to build a pipeline, on any rank.
+struct PipelineSource {
+  std::string name;  // for messages
+  std::string text;
+  std::vector<std::string> overrides;  // KEY=VALUE
+  std::string folder;  // where the files that the text names are; those in overrides start at `working_folder`
+  std::string working_folder;
+};
+
+}  // namespace slidemill

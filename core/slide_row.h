@@ -1,0 +1,83 @@
+// A slide as the user names it, and as slides.csv reports it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slidemill {
+
+struct SlideInput {
+  std::string id;    // safe as a folder's name and as a cell
+  std::string path;  // as the user wrote it
+  std::string file;  // where to open it, from any working directory
+  std::optional<double> mpp;
+  std::string roi;     // a file of regions, if there is one; like `file`
+  std::string labels;  // the same for a label image
+  std::optional<int> series;
+};
+
+// A slide is pending only in the table of a job that has not ended.
+enum class Status : uint8_t { kPending, kOk, kNoTissue, kPartial, kFailed };
+
+inline constexpr std::array<std::string_view, 5> kStatusNames{"pending", "ok", "no_tissue", "partial", "failed"};
+inline std::string_view NameOf(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
+
+// The columns of slides.csv that follow `message`. Those in microns are empty for a slide without a scale.
+inline constexpr std::array<std::string_view, 10> kFigureNames{
+    "mpp",           "analysis_mpp",      "width",          "height",          "tissue_area_mm2", "objects_per_mm2",
+    "mean_area_um2", "oversize_area_um2", "marks_area_mm2", "damaged_area_mm2"};
+
+inline size_t IndexOfFigure(std::string_view name) {
+  return std::ranges::find(kFigureNames, name) - kFigureNames.begin();
+}
+
+// These are the last columns of slides.csv. It has one of them only if some slide has that figure.
+struct OptionalFigure {
+  std::string_view name;
+  std::string_view column;     // of objects.csv; none for a figure of a step
+  std::string_view aggregate;  // of that column, in summary.json
+};
+
+inline constexpr std::array<OptionalFigure, 8> kOptionalFigures{{
+    {"std_area_um2", "area_um2", "std"},
+    {"mean_eccentricity", "eccentricity", "mean"},
+    {"mean_solidity", "solidity", "mean"},
+    {"mean_hematoxylin", "hematoxylin_mean", "mean"},
+    {"mean_eosin", "eosin_mean", "mean"},
+    {"mean_dab", "dab_mean", "mean"},
+    {"positive_share"},
+    {"h_score"},
+}};
+
+// After those come the figures that are named for a model's classes.
+inline bool IsFigureOfClass(std::string_view name) { return name.starts_with("count_") || name.starts_with("share_"); }
+
+struct SlideRow {
+  Status status = Status::kPending;
+  std::optional<int64_t> objects;
+  std::string message;
+  std::array<std::optional<double>, kFigureNames.size()> figures;
+  int tiles = 0;
+  std::map<std::string, std::optional<double>> optional_figures;
+
+  bool HasResults() const { return status != Status::kPending && status != Status::kFailed; }
+};
+
+// The slides of a job, in the user's order, with the manifests' other columns.
+struct Cohort {
+  std::vector<SlideInput> slides;
+  std::vector<std::string> column_names;
+  std::vector<std::vector<std::string>> cells;  // per slide; a row may be shorter than the names
+  std::vector<std::string> warnings;            // about files that were passed over
+};
+
+// The names of the optional figures that any of the slides has, in the order of their columns.
+std::vector<std::string> OptionalFigureNames(const std::vector<SlideRow>& rows);
+
+}  // namespace slidemill

@@ -1,0 +1,6 @@
+// The data files that --write chooses among. Journals list them in this order.
+SLIDEMILL_FORMAT(kTableFormat)
+SLIDEMILL_FORMAT(kGeoJsonFormat)
+SLIDEMILL_FORMAT(kLabelsFormat)
+SLIDEMILL_FORMAT(kImageFormat)
+SLIDEMILL_FORMAT(kParquetFormat)

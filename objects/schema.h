@@ -1,0 +1,62 @@
+// What the columns of a set of objects are, and how its shapes lie on the slide.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/color.h"
+#include "core/units.h"
+
+namespace slidemill {
+
+struct ObjectClass {
+  std::string name;
+  Color color{};
+
+  bool operator==(const ObjectClass&) const = default;
+};
+
+// A column's name and type.
+struct Field {
+  enum class Type : uint8_t {
+    kCoordinate,  // It has two decimals.
+    kNumber,      // It has six significant digits.
+    kWhole,
+    kClass,  // A value is an index into `classes`.
+    kText,   // So is this, but the names are the user's, such as those of regions, and have no colours.
+  };
+
+  std::string name;  // with its unit, such as "area_um2"
+  Type type = Type::kNumber;
+  std::vector<ObjectClass> classes;
+
+  bool HasNames() const { return type == Type::kClass || type == Type::kText; }
+  bool operator==(const Field&) const = default;
+};
+
+struct Schema {
+  // Every schema begins with these three fields. The centroid is in pixels of level 0.
+  static constexpr size_t kId = 0;
+  static constexpr size_t kX = 1;
+  static constexpr size_t kY = 2;
+
+  std::string name;     // of the set, as the pipeline calls it
+  Scale scale;          // Shapes are in its analysis pixels.
+  Point bounds_origin;  // the level-0 position that QuPath calls (0, 0)
+  std::vector<Field> fields{
+      {"id", Field::Type::kWhole}, {"x", Field::Type::kCoordinate}, {"y", Field::Type::kCoordinate}};
+
+  std::optional<size_t> Find(std::string_view field_name) const;
+  // Throws UsageError, which names the columns that exist.
+  size_t Require(std::string_view field_name) const;
+  // The first field of classes is the one that gives an object its class in QuPath.
+  std::optional<size_t> FindClass() const;
+  // This is the name of the objects' area, whether or not they have such a column.
+  const char* AreaName() const { return scale.level0_mpp ? "area_um2" : "area_px"; }
+  // In the unit of that name.
+  double AreaOf(int64_t pixels) const { return static_cast<double>(pixels) * (scale.PixelSide() * scale.PixelSide()); }
+};
+
+}  // namespace slidemill

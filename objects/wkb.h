@@ -1,0 +1,17 @@
+// Outlines as well-known binary, in pixels of level 0.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "objects/outline.h"
+
+namespace slidemill {
+
+// It is a Polygon or a MultiPolygon, in little-endian order.
+void AppendWkb(const Outline& outline, const Scale& scale, std::string& bytes);
+
+// Returns false for anything that AppendWkb does not write.
+bool ParseWkb(std::string_view bytes, const Scale& scale, Outline& outline);
+
+}  // namespace slidemill

@@ -1,0 +1,119 @@
+#include "report/report.h"
+
+#include <numeric>
+
+#include "core/error.h"
+#include "core/json.h"
+#include "report/outliers.h"
+#include "report/page.h"
+#include "store/distributions.h"
+
+namespace slidemill {
+namespace {
+
+// These keep the page to a size that a browser opens at once. Slides that need a look come first.
+constexpr size_t kSlidesWithCrops = 40;
+constexpr size_t kSlidesWithThumbnails = 2500;
+
+struct NumberColumn {
+  std::string name;
+  std::vector<std::optional<double>> values;  // by slide
+  bool is_compared;                           // not if it follows the size of the slide
+};
+
+std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
+  std::vector<NumberColumn> columns;
+  const auto add = [&](std::string_view name, bool is_compared,
+                       const std::function<std::optional<double>(const SlideRow&)>& value_of) {
+    NumberColumn column{std::string(name), {}, is_compared};
+    std::ranges::transform(rows, std::back_inserter(column.values), value_of);
+    if (std::ranges::any_of(column.values, &std::optional<double>::has_value)) columns.push_back(std::move(column));
+  };
+  add("objects", false, &SlideRow::objects);
+  for (const std::string_view name : {"tissue_area_mm2", "analysis_mpp", "objects_per_mm2", "mean_area_um2"}) {
+    add(name, name != "tissue_area_mm2", [name](const SlideRow& row) { return row.figures[IndexOfFigure(name)]; });
+  }
+  for (const std::string& name : OptionalFigureNames(rows)) {
+    add(name, !name.starts_with("count_"), [&name](const SlideRow& row) {
+      return row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt;
+    });
+  }
+  return columns;
+}
+
+void AddColumn(const NumberColumn& column, Json& data) {
+  data["columns"].push_back(column.name);
+  for (size_t i = 0; i < column.values.size(); ++i) data["slides"][i]["values"].push_back(column.values[i]);
+  if (!column.is_compared) return;
+  const Outliers outliers = FindOutliers(column.values);
+  for (const size_t i : outliers.places) {
+    data["slides"][i]["oddities"].push_back(
+        {{"column", column.name}, {"value", column.values[i]}, {"median", outliers.median}});
+  }
+}
+
+Json ReadObject(const Path& path) {
+  Json json = Json::parse(ReadIfPresent(path).value_or(""), nullptr, false);
+  return json.is_object() ? std::move(json) : Json::object();
+}
+
+void AddPictures(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows, Json& slides) {
+  std::vector<size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](size_t i) { return !rows[i].HasResults(); });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return slides[i]["oddities"].size(); });
+  order.resize(std::min(order.size(), kSlidesWithThumbnails));
+  for (size_t rank = 0; rank < order.size(); ++rank) {
+    Json part = ReadObject(folder.Slide(cohort.slides[order[rank]].id).ReportPart());
+    if (rank >= kSlidesWithCrops) part.erase("crops");
+    for (const char* key : {"plain", "thumbnail", "crops", "histograms"}) {
+      if (part.contains(key)) slides[order[rank]][key] = std::move(part[key]);
+    }
+  }
+}
+
+// A "<" can stand only in a string, where its escape means the same and cannot end the script.
+std::string AsScriptText(const Json& json) {
+  std::string text;
+  for (const char letter : Dump(json, -1)) {
+    if (letter == '<') {
+      text += "\\u003c";
+    } else {
+      text += letter;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows) {
+  if (IsOccupied(folder.Report()) && !IsOurPage(folder.Report())) {
+    throw OutputError("{} is not slidemill's, and stays as it is", folder.Report().string());
+  }
+  Json data{{"run", ReadObject(folder.RunRecord())},
+            {"columns", Json::array()},
+            {"manifest_columns", cohort.column_names},
+            {"features", Json::array()},
+            {"slides", Json::array()}};
+  for (const auto& [column, low, high, is_logarithmic] : kMainFeatures) {
+    data["features"].push_back({{"column", column}, {"low", low}, {"high", high}, {"is_logarithmic", is_logarithmic}});
+  }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    data["slides"].push_back({{"id", cohort.slides[i].id},
+                              {"path", cohort.slides[i].path},
+                              {"status", NameOf(rows[i].status)},
+                              {"message", rows[i].message},
+                              {"cells", cohort.cells[i]},
+                              {"values", Json::array()},
+                              {"oddities", Json::array()}});
+  }
+  for (const NumberColumn& column : NumberColumns(rows)) AddColumn(column, data);
+  AddPictures(folder, cohort, rows, data["slides"]);
+  const std::string body =
+      fmt::format("{}<script id=\"data\" type=\"application/json\">{}</script>\n<script>\n{}</script>\n",
+                  PageAsset("report.html"), AsScriptText(data), PageAsset("report.js"));
+  PublishFile(folder.Report(), MakePage("slidemill report", body), DraftFile::Safety::kAtomic);
+}
+
+}  // namespace slidemill

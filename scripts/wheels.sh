@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Fetches two libraries into build/, as their makers publish them on PyPI: OpenSlide 4.0.1, since Debian 12 has 3.4,
+# which reads no DICOM, and Apache Arrow 21, which Debian 12 lacks. It fails if it cannot get the one that is named.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# The arguments are the requirement, and the hashes of its wheels for x86-64 and for ARM.
+unpack() {
+  echo "$1 --hash=sha256:$2 --hash=sha256:$3" >"$scratch/requirements.txt"
+  /usr/bin/python3 -m pip download --quiet --no-deps --only-binary :all: --python-version 3.11 \
+    -r "$scratch/requirements.txt" --dest "$scratch"
+  /usr/bin/python3 -m zipfile --extract "$scratch"/*.whl "$scratch"
+  mkdir -p "$scratch/prefix/lib"
+}
+
+[[ ! -e build/${1:?name openslide or arrow}/lib ]] || exit 0
+case $1 in
+  openslide)
+    unpack openslide-bin==4.0.1.2 8ac4aa3a2277ed5e218ca0019db65bdd6e853f865eb4edd3da00e2f4acf0c923 \
+      0dff14807e1b7ccfd476ca5b6945edf46908b76ec61777d35acb2a514e205c30
+    mv "$scratch"/*.dist-info/licenses "$scratch/prefix/"
+    mv "$scratch/openslide_bin/libopenslide.so.1" "$scratch/prefix/lib/"
+    ;;
+  arrow)
+    unpack pyarrow==21.0.0 40ebfcb54a4f11bcde86bc586cbd0272bac0d516cfa539c799c2453768477569 \
+      479ee41399fcddc46159a551705b89c05f11e8b8cb8e968f7fec64f62d91985e
+    mkdir "$scratch/prefix/licenses"
+    mv "$scratch"/*.dist-info/{LICENSE,NOTICE}.txt "$scratch/prefix/licenses/"
+    mv "$scratch/pyarrow/include" "$scratch/prefix/"
+    mv "$scratch"/pyarrow/lib{arrow,parquet}.so.2100 "$scratch/prefix/lib/"
+    ;;
+esac
+mkdir -p build
+mv --no-target-directory "$scratch/prefix" "build/$1"

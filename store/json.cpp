@@ -1,0 +1,91 @@
+#include "store/json.h"
+
+#include "slide/slide.h"
+
+namespace slidemill {
+namespace {
+
+// In the order of Field::Type.
+constexpr std::array<std::string_view, 5> kTypeNames{"coordinate", "number", "whole", "class", "text"};
+
+Json ToJson(const Field& field) {
+  Json json{{"name", field.name}, {"type", kTypeNames.at(static_cast<size_t>(field.type))}};
+  if (field.HasNames()) json["names"] = Json::array();
+  for (const ObjectClass& one : field.classes) {
+    json["names"].push_back(one.name);
+    if (field.type == Field::Type::kClass) json["colors"].push_back(one.color);
+  }
+  return json;
+}
+
+std::optional<Field> FieldFrom(const Json& json) {
+  const auto* type = std::ranges::find(kTypeNames, json.at("type").get<std::string>());
+  if (type == kTypeNames.end()) return std::nullopt;
+  Field field{json.at("name"), static_cast<Field::Type>(type - kTypeNames.begin())};
+  if (!field.HasNames()) return field;
+  for (const Json& name : json.at("names")) field.classes.push_back({name});
+  for (size_t i = 0; i < field.classes.size() && field.type == Field::Type::kClass; ++i) {
+    for (size_t c = 0; c < 3; ++c) field.classes[i].color[c] = Count<uint8_t>(json.at("colors").at(i).at(c));
+  }
+  return field;
+}
+
+// Nothing unless it is a whole number within the limit of a slide's side.
+std::optional<int> PositionFrom(const Json& json) {
+  if (!json.is_number_integer() || std::abs(json.get<double>()) > Slide::kLargestSide) return std::nullopt;
+  return json.get<int>();
+}
+
+}  // namespace
+
+Json ToJson(const Origin& origin) {
+  Json json{{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}};
+  if (origin.jpeg_quality > 0) json["jpeg_quality"] = origin.jpeg_quality;
+  if (!origin.regions.empty()) json["regions"] = origin.regions;
+  if (!origin.labels.empty()) json["labels"] = origin.labels;
+  if (origin.series) json["series"] = *origin.series;
+  return json;
+}
+
+Origin OriginFrom(const Json& json) {
+  return {json.at("pipeline"),
+          json.at("input"),
+          json.at("given_mpp").get<std::optional<double>>(),
+          json.contains("jpeg_quality") ? Count<int>(json.at("jpeg_quality")) : 0,
+          json.value("regions", ""),
+          json.value("labels", ""),
+          json.contains("series") ? std::optional(Count<int>(json.at("series"))) : std::nullopt};
+}
+
+Json ToJson(const Schema& schema) {
+  Json json{{"name", schema.name},
+            {"width", schema.scale.level0.width},
+            {"height", schema.scale.level0.height},
+            {"mpp", schema.scale.level0_mpp},
+            {"analysis_pixel", schema.scale.factor},
+            {"bounds_x", schema.bounds_origin.x},
+            {"bounds_y", schema.bounds_origin.y}};
+  for (const Field& field : schema.fields) json["columns"].push_back(ToJson(field));
+  return json;
+}
+
+std::optional<Schema> SchemaFrom(const Json& json) {
+  const Size size{PositionFrom(json.at("width")).value_or(0), PositionFrom(json.at("height")).value_or(0)};
+  const std::optional<int> bounds_x = PositionFrom(json.at("bounds_x"));
+  const std::optional<int> bounds_y = PositionFrom(json.at("bounds_y"));
+  const Scale scale{size, json.at("analysis_pixel"), json.at("mpp").get<std::optional<double>>()};
+  if (size.width < 1 || size.height < 1 || !bounds_x || !bounds_y) return std::nullopt;
+  if (scale.factor < 1.0 / 16 || scale.factor > Slide::kLargestSide || scale.PixelSide() <= 0) return std::nullopt;
+
+  Schema schema{json.at("name"), scale, {*bounds_x, *bounds_y}};
+  const std::vector<Field> first_fields = std::exchange(schema.fields, {});
+  for (const Json& column : json.at("columns")) {
+    std::optional<Field> field = FieldFrom(column);
+    if (!field) return std::nullopt;
+    schema.fields.push_back(std::move(*field));
+  }
+  if (std::ranges::mismatch(first_fields, schema.fields).in1 != first_fields.end()) return std::nullopt;
+  return schema;
+}
+
+}  // namespace slidemill

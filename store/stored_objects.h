@@ -1,0 +1,15 @@
+// The one reader of a finished slide's objects, from whichever version of slidemill.
+#pragma once
+
+#include <memory>
+
+#include "objects/batch.h"
+#include "store/folders.h"
+
+namespace slidemill {
+
+// They come from its Parquet file, or else from its table and its GeoJSON. A file that has changed since it was
+// written is refused. Throws SlideError.
+std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder);
+
+}  // namespace slidemill

@@ -1,0 +1,99 @@
+#include "survey/slide_files.h"
+
+#include "core/error.h"
+#include "slide/canvas.h"
+#include "survey/imported_labels.h"
+
+namespace slidemill {
+namespace {
+
+// Files of up to 256 MiB are hashed whole, since an edit of a few labels leaves an uncompressed one as large as it was.
+constexpr uint64_t kSamplesOfLabels = 4096;
+
+// A mistake in a slide's own file of regions fails that slide alone.
+template <class Read>
+auto FromRegionFile(const Read& read) try {
+  return read();
+} catch (const UsageError& error) {
+  throw SlideError("{}", error.what());
+}
+
+std::string FingerprintOfLabels(const Path& path) try {
+  return FingerprintOf(path, kSamplesOfLabels);
+} catch (const SlideError& error) {
+  throw SlideError("{} cannot be used as a label image: {}", path.string(), error.what());
+}
+
+// For a file that says only what to ignore.
+Region WholeSlide(Size size) {
+  const double right = size.width;
+  const double bottom = size.height;
+  return {.name = "slide", .polygons = {Region::Polygon{{{0, 0}, {right, 0}, {right, bottom}, {0, bottom}}}}};
+}
+
+// For a file of one image, the choice makes no difference.
+std::optional<int> ChosenSeries(const SlideInput& input) {
+  const bool has_choice = input.series && !OpenSlideFile(input.file, input.series)->info().series.empty();
+  return has_choice ? input.series : std::nullopt;
+}
+
+}  // namespace
+
+SlideFiles::SlideFiles(const SlideInput& input, WorkerMemory room)
+    : memory(room), versions(input), slide(OpenSlideFile(input.file, input.series)) {
+  if (!input.labels.empty()) labels = OpenLabelFile(input.labels, memory.limit);
+  if (input.roi.empty()) return;
+  region_file = FromRegionFile([&] { return ReadRegionFile(input.roi, memory.limit); });
+  const Point origin = OriginOfRegions();
+  for (Region& region : region_file->regions) {
+    ForEachCorner(region, [origin](Level0Position& corner) { corner = {corner.x + origin.x, corner.y + origin.y}; });
+  }
+  std::vector<Region>& drawn = region_file->regions;
+  if (drawn[0].is_ignored) drawn.insert(drawn.begin(), WholeSlide(slide->info().size()));
+  regions.emplace(drawn, slide->info().size());
+}
+
+Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const {
+  Frame frame = plan.FrameAround(core, survey.tissue);
+  if (regions) frame.regions = &*regions;
+  frame.read_labels = [this, &survey](const Rect& window) {
+    return ReadLabels(LabelsFor(survey), window, survey.large_labels);
+  };
+  return frame;
+}
+
+const Slide& SlideFiles::PixelsFor(const Survey& survey) const {
+  if (!survey.canvas) return *slide;
+  const std::lock_guard lock(changing_);
+  if (!covered_slide_) covered_slide_ = CoverCanvas(*slide, *survey.canvas);
+  return *covered_slide_;
+}
+
+const LabelFile& SlideFiles::LabelsFor(const Survey& survey) const {
+  const LabelChanges& changes = survey.label_changes;
+  const std::lock_guard lock(changing_);
+  if (changed_labels_) return *changed_labels_;
+  std::shared_ptr<const LabelFile> changed = labels;
+  if (changes.is_split) changed = SplitIntoPieces(*changed, memory.limit);
+  if (changes.offset != Point()) changed = MoveLabels(changed, changes.offset);
+  changed_labels_ = changed;
+  return *changed_labels_;
+}
+
+Point SlideFiles::OriginOfRegions() const {
+  return region_file->counts_from_bounds ? slide->info().bounds_origin : Point();
+}
+
+bool SlideFiles::WereMisread() const {
+  return slide->info().was_misread || (regions && (region_file->was_misread || regions->has_nesting()));
+}
+
+Origin OriginOf(const SlideInput& input) {
+  return {.input = FingerprintOf(Path(input.file)),
+          .given_mpp = input.mpp,
+          .regions = input.roi.empty() ? "" : FromRegionFile([&] { return FingerprintOfRegions(input.roi); }),
+          .labels = input.labels.empty() ? "" : FingerprintOfLabels(input.labels),
+          .series = ChosenSeries(input)};
+}
+
+}  // namespace slidemill

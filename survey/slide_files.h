@@ -1,0 +1,52 @@
+// A slide, and the label image and the regions that the user has given with it. All of it throws SlideError.
+#pragma once
+
+#include <mutex>
+
+#include "core/slide_row.h"
+#include "pipeline/plan.h"
+#include "slide/label_file.h"
+#include "slide/region_file.h"
+#include "slide/slide.h"
+#include "survey/input_versions.h"
+#include "survey/survey.h"
+
+namespace slidemill {
+
+// What a worker has for its slides, and how many tiles share that.
+struct WorkerMemory {
+  MemoryLimit limit;
+  int tiles_at_once = 1;
+};
+
+struct SlideFiles {
+  explicit SlideFiles(const SlideInput& input, WorkerMemory room = {});
+  explicit SlideFiles(std::unique_ptr<Slide> pixels) : slide(std::move(pixels)) {}
+
+  // This and the survey must outlive the frame.
+  Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const;
+  // The slide and the label image as the survey has found that they must be read. The first answer is kept.
+  const Slide& PixelsFor(const Survey& survey) const;
+  const LabelFile& LabelsFor(const Survey& survey) const;
+  // Where the coordinates in the file of regions begin.
+  Point OriginOfRegions() const;
+  // Whether version 0.1.0 made something else of the slide or its regions.
+  bool WereMisread() const;
+
+  WorkerMemory memory;
+  InputVersions versions;  // from before the files were opened
+  std::unique_ptr<Slide> slide;
+  std::shared_ptr<const LabelFile> labels;  // as they are in the file
+  std::optional<RegionFile> region_file;    // moved from its own frame to that of level 0
+  std::optional<RegionMap> regions;
+
+ private:
+  mutable std::mutex changing_;
+  mutable std::shared_ptr<const LabelFile> changed_labels_;
+  mutable std::unique_ptr<Slide> covered_slide_;
+};
+
+// All but what the job decides.
+Origin OriginOf(const SlideInput& input);
+
+}  // namespace slidemill

@@ -1,0 +1,232 @@
+#include "survey/surveyor.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "kernels/cpu/components.h"
+#include "slide/calibration.h"
+#include "slide/overview.h"
+#include "slide/resampling.h"
+#include "survey/empty_tiles.h"
+#include "survey/label_survey.h"
+#include "survey/region_survey.h"
+#include "survey/slide_memory.h"
+#include "survey/tissue.h"
+
+namespace slidemill {
+namespace {
+
+constexpr double kTypicalMpp = 0.5;  // sizes the tissue mask's cells, and nothing else, where there is no scale
+constexpr int kPatchSide = 256;
+constexpr int kPatches = 32;
+constexpr int kCropSide = 288;  // in level-0 pixels
+constexpr int kCrops = 12;
+
+// What cannot be decoded may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
+// JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
+Overview OverviewForTissue(const SlideFiles& files, double mpp) {
+  constexpr Color kAsIfTissue{200, 120, 180};
+  constexpr double kBytesPerCell = 4.5;  // its colour, and the masks
+  const Size size = files.slide->info().size();
+  const double cell = OverviewCellFor(size, mpp);
+  const double cells = static_cast<double>(size.Area()) / std::max(cell * cell, 1.0);
+  files.memory.limit.Require(static_cast<int64_t>(kBytesPerCell * cells), "the slide's overview");
+  return ReadOverview(*files.slide, cell, 2, kAsIfTissue);
+}
+
+// In analysis pixels. The last cells may reach past the image.
+double AreaOf(const TissueMask& mask, Size image) {
+  double area = 0;
+  for (const Run& run : cpu::FindRuns(mask.cells)) {
+    const double width = std::min<double>(run.x1 * mask.cell_width, image.width) - run.x0 * mask.cell_width;
+    area += width * (std::min<double>((run.y + 1) * mask.cell_height, image.height) - run.y * mask.cell_height);
+  }
+  return area;
+}
+
+// Fills in the survey's mask, and returns the tissue without its margin.
+TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+  const Scale& scale = survey.scale;
+  if (!pipeline.find_tissue) {
+    survey.tissue = TissueMask::Everywhere(scale.AnalysisSize());
+    return TissueMask::Everywhere(scale.AnalysisSize());
+  }
+  const double mpp = scale.level0_mpp.value_or(kTypicalMpp);
+  const Overview overview = OverviewForTissue(files, mpp);
+  if (overview.is_damaged && overview.level > 0) {
+    survey.warnings.push_back(
+        fmt::format("level {} of the pyramid is damaged, and counts as tissue there, which may change the results; "
+                    "copy the file again",
+                    overview.level));
+  }
+  if (overview.pixels.size().Longest() >= kThumbnailSide / 2)
+    survey.thumbnail = ShrinkToFit(overview.pixels, kThumbnailSide);
+  Tissue tissue = FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
+  const auto laid_over = [&](Mask cells) {
+    return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor};
+  };
+  survey.tissue = laid_over(std::move(tissue.search));
+  survey.mark_pixels = AreaOf(laid_over(std::move(tissue.marks)), scale.AnalysisSize());
+  if (pipeline.image == kNoStep && !cpu::FindRuns(tissue.canvas).empty()) {  // an image keeps its pixels
+    survey.canvas = TissueMask{std::move(tissue.canvas), overview.cell_width, overview.cell_height};
+  }
+  if (tissue.is_dark_field) {
+    survey.warnings.emplace_back(
+        "the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
+  }
+  return laid_over(std::move(tissue.solid));
+}
+
+std::vector<Rect> CellsWithTissue(const TissueMask& solid, Size image, int side) {
+  const Grid grid{image, {side, side}};
+  std::vector<Rect> cells;
+  for (int cell = 0; cell < grid.count(); ++cell) {
+    if (solid.Touches(grid.Cell(cell))) cells.push_back(grid.Cell(cell));
+  }
+  return cells;
+}
+
+// Evenly, by golden-ratio steps, which no pattern in the slide falls in with.
+std::vector<Rect> Sample(const std::vector<Rect>& candidates, size_t wanted) {
+  if (candidates.size() <= wanted) return candidates;
+  std::vector<Rect> chosen;
+  for (size_t i = 0; i < wanted; ++i) {
+    const size_t first = i * candidates.size() / wanted;
+    const size_t count = (i + 1) * candidates.size() / wanted - first;
+    chosen.push_back(candidates[first + (i * 40503 % 65536) * count / 65536]);
+  }
+  return chosen;
+}
+
+// Those at the slide's edge move inwards, so that all are of one size.
+std::vector<Rect> ChooseCrops(const SlideFiles& files, const TissueMask& solid, const Scale& scale) {
+  const int side = static_cast<int>(std::ceil(kCropSide / scale.factor));
+  std::vector<Rect> cells = CellsWithTissue(solid, scale.AnalysisSize(), side);
+  if (files.regions) {
+    std::erase_if(cells, [&](const Rect& cell) {
+      return !files.regions->RegionAt(
+          {(cell.x0 + cell.x1) * scale.factor / 2.0, (cell.y0 + cell.y1) * scale.factor / 2.0});
+    });
+  }
+  std::vector<Rect> crops = Sample(cells, kCrops);
+  for (Rect& crop : crops) crop = {std::max(crop.x1 - side, 0), std::max(crop.y1 - side, 0), crop.x1, crop.y1};
+  return crops;
+}
+
+Mask TissueInCore(const TissueMask& solid, const Frame& frame) {
+  Mask counted(frame.window.size());
+  for (int y = frame.core.y0; y < frame.core.y1; ++y) {
+    for (int x = frame.core.x0; x < frame.core.x1; ++x) {
+      if (solid.Contains({x, y})) counted.Set(x - frame.window.x0, y - frame.window.y0);
+    }
+  }
+  return counted;
+}
+
+// One step at a time, since a later estimate may depend on an earlier one.
+void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const TissueMask& solid, Survey& survey) {
+  Plan plan = PlanFor(pipeline, survey);
+  for (int step = 1; step < std::ssize(plan.steps); ++step) {
+    const Operation& operation = *plan.steps[step].operation;
+    const auto estimator = operation.estimator ? operation.estimator(plan.steps[step].signature) : nullptr;
+    if (!estimator) continue;
+    for (const Rect& patch : Sample(CellsWithTissue(solid, plan.scale.AnalysisSize(), kPatchSide), kPatches)) {
+      const Frame frame = files.FrameAround(patch, plan, survey);
+      std::vector<Value> values(plan.steps.size());
+      Damage damage;
+      values[0] = ReadResampled(files.PixelsFor(survey), plan.scale.factor, frame.window,
+                                survey.skip_damaged ? &damage : nullptr);
+      ComputeInputsOf(plan, step, frame, values);
+      estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
+    }
+    const Estimates estimates = estimator->Finish();
+    survey.estimates[step] = estimates.values;
+    if (!estimates.warning.empty() && std::ranges::count(survey.warnings, estimates.warning) == 0)
+      survey.warnings.push_back(estimates.warning);
+    plan = PlanFor(pipeline, survey);
+  }
+}
+
+void WarnOfResolution(double resolution, Survey& survey) {
+  constexpr double kTolerance = 0.15;
+  const double mpp = survey.scale.level0_mpp.value_or(0);
+  const double deviation = std::abs(survey.scale.PixelSide() / resolution - 1);
+  if (mpp > 1.5 * resolution) {
+    survey.warnings.push_back(fmt::format(
+        "the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um", mpp, resolution));
+  } else if (deviation > kTolerance + 1e-9) {
+    survey.warnings.push_back(
+        fmt::format("the analysis has {:.3g} um per pixel, {:.0f}% off the pipeline's resolution of {}um, so its "
+                    "results do not compare with another scanner's; use --set resampling=exact",
+                    survey.scale.PixelSide(), 100 * deviation, resolution));
+  }
+}
+
+void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+  const SlideInfo& info = files.slide->info();
+  const Calibration calibration = Calibrate(info, survey.origin.given_mpp);
+  if (!calibration.mpp && pipeline.NeedsScale()) throw SlideError("{}", calibration.lack);
+  if (!calibration.warning.empty()) survey.warnings.push_back(calibration.warning);
+  survey.scale = ChooseScale(pipeline, info.size(), calibration.mpp);
+  survey.mpp_source = calibration.source;
+  survey.bounds_origin = info.bounds_origin;
+  if (pipeline.resolution && pipeline.labels == kNoStep) WarnOfResolution(*pipeline.resolution, survey);
+}
+
+void WarnOfFrames(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+  const SlideInfo& info = files.slide->info();
+  if (!info.orientation_doubt.empty() && (files.labels || files.regions)) {
+    survey.warnings.push_back(fmt::format("{}; check with `slidemill preview` and overview.png that the {} fit it",
+                                          info.orientation_doubt, files.labels ? "labels" : "regions"));
+  }
+  if (pipeline.image != kNoStep && info.bounds_origin != Point()) {
+    survey.warnings.push_back(
+        fmt::format("image.tif does not keep the slide's bounds, so regions that were drawn on the slide in QuPath "
+                    "need an offset of "
+                    "x = {}, y = {} on it",
+                    info.bounds_origin.x, info.bounds_origin.y));
+  }
+}
+
+}  // namespace
+
+void CheckIsWhole(const SlideInfo& info, bool skip_damaged) {
+  if (info.truncation.empty() || skip_damaged) return;
+  throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
+}
+
+Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey survey) {
+  const SlideInfo& info = files.slide->info();
+  survey.warnings = info.warnings;
+  survey.truncated = !info.truncation.empty();
+  CheckIsWhole(info, survey.skip_damaged);
+  if (survey.truncated) survey.warnings.push_back(info.truncation);
+
+  SurveyScale(files, pipeline, survey);
+  WarnOfFrames(files, pipeline, survey);
+  std::optional<LabelCensus> labels;
+  if (pipeline.labels != kNoStep) labels = SurveyLabels(files, pipeline, survey);
+  if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {
+    throw SlideError("the slide makes more tiles than the limit of {}; use a larger --tile-size", Slide::kMostChunks);
+  }
+  FitTilesToMemory(files, MakePlan(pipeline, survey.scale), labels, survey);
+
+  const std::string missing = DescribeMissingTissue(*files.slide, survey.scale.level0_mpp.value_or(kTypicalMpp));
+  if (!missing.empty()) survey.warnings.push_back(missing);
+  const TissueMask solid = SurveyTissue(files, pipeline, survey);
+  survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
+  if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale), solid, survey);
+  if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);
+  EstimateArguments(files, pipeline, solid, survey);
+  return survey;
+}
+
+Plan PlanFor(const Pipeline& pipeline, const Survey& survey) {
+  Plan plan = MakePlan(pipeline, survey.scale);
+  for (const auto& [step, parameters] : survey.estimates) {
+    for (const auto& [name, value] : parameters) plan.steps.at(step).signature.args.Set(name, value);
+  }
+  return plan;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,193 @@
+// The one place that includes mpi.h.
+#include "transport/mpi/launch.h"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace slidemill {
+namespace {
+
+constexpr int kTag = 0;
+
+// Open MPI spends a quarter of a second looking for fabrics, which ranks on one node do not need.
+void SkipFabricsOnOneNode() {
+  const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* local_ranks = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (ranks == nullptr || local_ranks == nullptr || std::string_view(ranks) != local_ranks) return;
+  constexpr int kUnlessSet = 0;
+  setenv("OMPI_MCA_pml", "ob1", kUnlessSet);
+}
+
+class MpiCommunicator final : public Communicator {
+ public:
+  MpiCommunicator() {
+    SkipFabricsOnOneNode();
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    if (provided < MPI_THREAD_SERIALIZED) throw UsageError("this MPI library was built without support for threads");
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);  // a rank that cannot be reached shows by its silence
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+  }
+  MpiCommunicator(const MpiCommunicator&) = delete;
+  MpiCommunicator& operator=(const MpiCommunicator&) = delete;
+
+  ~MpiCommunicator() override {
+    for (Sending& sending : sendings_) MPI_Wait(&sending.request, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+  }
+
+  int rank() const override { return rank_; }
+  int ranks() const override { return ranks_; }
+
+  void Send(int rank, std::string bytes) override {
+    const std::lock_guard lock(mutex_);
+    Sending& sending = sendings_.emplace_back(Sending{std::move(bytes)});
+    MPI_Isend(sending.bytes.data(), static_cast<int>(sending.bytes.size()), MPI_BYTE, rank, kTag, MPI_COMM_WORLD,
+              &sending.request);
+  }
+
+  std::optional<Packet> Poll() override {
+    const std::lock_guard lock(mutex_);
+    sendings_.remove_if([](Sending& sending) { return HasEnded(sending.request); });
+    StartReceiving();
+    // A sender that stops halfway through a long message holds up only its own later ones.
+    std::vector<int> held_up;
+    for (auto receiving = receivings_.begin(); receiving != receivings_.end(); ++receiving) {
+      if (std::ranges::count(held_up, receiving->packet.sender) > 0) continue;
+      int is_whole = 0;
+      if (MPI_Test(&receiving->request, &is_whole, MPI_STATUS_IGNORE) == MPI_SUCCESS && is_whole == 0) {
+        held_up.push_back(receiving->packet.sender);
+        continue;
+      }
+      Packet packet = std::move(receiving->packet);
+      receivings_.erase(receiving);
+      return is_whole != 0 ? std::optional(std::move(packet)) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  std::vector<std::string> GatherOnNode(const std::string& bytes) override {
+    const std::lock_guard lock(mutex_);
+    MPI_Comm node = MPI_COMM_NULL;
+    int neighbours = 0;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &neighbours);
+    const int count = static_cast<int>(bytes.size());
+    std::vector<int> counts(neighbours);
+    MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, node);
+    std::vector<int> starts(neighbours + 1);
+    std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
+    std::string all(starts.back(), '\0');
+    MPI_Allgatherv(bytes.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, node);
+    MPI_Comm_free(&node);
+    std::vector<std::string> each;
+    for (int i = 0; i < neighbours; ++i) each.push_back(all.substr(starts[i], counts[i]));
+    return each;
+  }
+
+  void Abort(int exit_code) override {
+    const std::lock_guard lock(mutex_);
+    MPI_Abort(MPI_COMM_WORLD, exit_code);
+  }
+
+ private:
+  struct Sending {
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+  struct Receiving {
+    Packet packet;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  static bool HasEnded(MPI_Request& request) {
+    int ended = 0;
+    return MPI_Test(&request, &ended, MPI_STATUS_IGNORE) != MPI_SUCCESS || ended != 0;
+  }
+
+  // A probe that finds nothing also moves messages along, so a second may find one.
+  void StartReceiving() {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    for (int attempt = 0; attempt < 2 && found == 0; ++attempt) {
+      MPI_Improbe(MPI_ANY_SOURCE, kTag, MPI_COMM_WORLD, &found, &message, &status);
+    }
+    if (found == 0) return;
+    int count = 0;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    Receiving& receiving = receivings_.emplace_back(Receiving{{status.MPI_SOURCE, std::string(count, '\0')}});
+    MPI_Imrecv(receiving.packet.bytes.data(), count, MPI_BYTE, &message, &receiving.request);
+  }
+
+  int rank_ = 0;
+  int ranks_ = 1;
+  std::mutex mutex_;
+  std::list<Sending> sendings_;
+  std::list<Receiving> receivings_;
+};
+
+// The variables in which launchers give a process its rank, and the number of ranks.
+struct LauncherVariables {
+  const char* rank;
+  const char* ranks;
+};
+// SLURM_PROCID is no sign of a launcher: a plain batch script has it too.
+constexpr std::array<LauncherVariables, 4> kLaunchers{{{"PMIX_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                                       {"PMI_RANK", "PMI_SIZE"},
+                                                       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                                       {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"}}};
+
+struct Launch {
+  int rank;
+  int ranks;  // at least
+};
+
+std::optional<Launch> FindLaunch() {
+  for (const LauncherVariables& names : kLaunchers) {
+    const std::optional<double> rank = NumberInEnvironment(names.rank);
+    if (rank)
+      return Launch{static_cast<int>(*rank), static_cast<int>(NumberInEnvironment(names.ranks).value_or(*rank + 1))};
+  }
+  return std::nullopt;
+}
+
+std::string MpiName() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return std::string(Split(Split(text.data(), '\n')[0], ',')[0]);
+}
+
+}  // namespace
+
+std::optional<int> RankFromLauncher() {
+  const std::optional<Launch> launch = FindLaunch();
+  return launch ? std::optional(launch->rank) : std::nullopt;
+}
+
+// Under a launcher that it cannot talk to, MPI takes each process for a job of its own.
+std::unique_ptr<Communicator> JoinMpi() {
+  const std::optional<Launch> launch = FindLaunch();
+  if (!launch) return nullptr;
+  auto communicator = std::make_unique<MpiCommunicator>();
+  if (communicator->ranks() == 1 && launch->ranks > 1) {
+    throw UsageError(
+        "the launcher has started several processes that cannot find each other, so it belongs to another MPI; use the "
+        "mpirun of {}, which this program was built with, or srun --mpi=pmix",
+        MpiName());
+  }
+  return communicator;
+}
+
+}  // namespace slidemill
