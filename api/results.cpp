@@ -64,12 +64,16 @@ std::vector<const Format*> ChooseFormats(const ExportOptions& options) {
 // All files are drafted before any is published, since the objects may be read from one that is replaced.
 void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& formats, const ExportOptions& options) {
   const std::unique_ptr<ObjectSource> objects = OpenStoredObjects(folder);
-  for (const Format* format : formats) RequireReplaceable(folder.path / format->file_name, folder);
+  std::vector<std::string> names;
+  for (const Format* format : formats) names.push_back(format->file_name);
+  const std::string obstacle = WrittenFiles(folder).DescribeObstacleToExport(names);
+  if (!obstacle.empty()) throw SlideError("{}", obstacle);
   DraftFile::RemoveLeftovers(folder.path);
   std::list<DraftFile> drafts;
   for (const Format* format : formats) {
     WriteDataFile(*format, {objects.get(), options.measurements}, drafts.emplace_back(folder.path / format->file_name));
   }
+  MakeFolder(folder.Journal());
   WrittenFiles(folder).CarryOver();
   for (DraftFile& draft : drafts) PublishWithNote(draft, folder, DraftFile::Safety::kDurable);
   UpdateFilesInSummary(folder);

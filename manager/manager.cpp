@@ -34,6 +34,7 @@ void Manager::Handle(int worker, const Report& report, double now) {
   if (const auto* hello = std::get_if<Hello>(&report)) {
     state.hello = *hello;
     slots_ += hello->window;
+    ++started_workers_;
     for (const std::string& warning : hello->warnings) NoteIncident(worker, warning, now);
   } else if (const auto* failure = std::get_if<CannotStart>(&report)) {
     state.has_left = true;
@@ -97,7 +98,9 @@ void Manager::Dispatch(double now) {
 void Manager::Issue(int worker, uint64_t number, double now) {
   WorkerState::Lease& lease = workers_[worker].leases.at(number);
   lease.deadline = now + timeout_ * (graph_.ShapeOf(lease.task).is_of_tiles ? kStagePatience : kOtherPatience);
-  Task task = graph_.TaskFor(lease.task, slots_);
+  // The first tasks go out before all workers have said hello, and those are taken to be like the others.
+  const int64_t foreseen_slots = slots_ * std::ssize(workers_) / started_workers_;
+  Task task = graph_.TaskFor(lease.task, static_cast<int>(foreseen_slots));
   task.lease = number;
   task.stage = lease.stage;
   send_(worker, std::move(task));

@@ -74,6 +74,7 @@ class Manager {
   std::vector<Incident> incidents_;
   std::string stop_reason_;
   uint64_t next_lease_ = 1;
+  int started_workers_ = 0;
   int slots_ = 0;
   int in_flight_ = 0;
 };

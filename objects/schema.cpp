@@ -15,7 +15,7 @@ size_t Schema::Require(std::string_view field_name) const {
   if (const std::optional<size_t> found = Find(field_name)) return *found;
   std::vector<std::string> names;
   for (const Field& field : fields) names.push_back(field.name);
-  throw UsageError("the objects have no column \"{}\"; they have {}", field_name, Join(names, ", "));
+  throw UsageError("the objects have no column \"{}\"; {}", field_name, Suggest(field_name, names));
 }
 
 std::optional<size_t> Schema::FindClass() const {

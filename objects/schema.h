@@ -49,7 +49,7 @@ struct Schema {
       {"id", Field::Type::kWhole}, {"x", Field::Type::kCoordinate}, {"y", Field::Type::kCoordinate}};
 
   std::optional<size_t> Find(std::string_view field_name) const;
-  // Throws UsageError, which names the columns that exist.
+  // Throws UsageError, which suggests a column that exists.
   size_t Require(std::string_view field_name) const;
   // The first field of classes is the one that gives an object its class in QuPath.
   std::optional<size_t> FindClass() const;

@@ -4,7 +4,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[[ -n ${SLIDEMILL_SKIP_PACKAGES:-} ]] || scripts/packages.sh build test train
+if [[ -z ${SLIDEMILL_SKIP_PACKAGES:-} ]]; then
+  scripts/packages.sh build test train
+  scripts/wheels.sh readers
+fi
 scripts/build.sh -DSLIDEMILL_TESTS=ON "$@"
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"
 # Debian's own Python sees the packages above.

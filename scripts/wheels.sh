@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
-# Fetches two libraries into build/, as their makers publish them on PyPI: OpenSlide 4.0.1, since Debian 12 has 3.4,
-# which reads no DICOM, and Apache Arrow 21, which Debian 12 lacks. It fails if it cannot get the one that is named.
+# Fetches into build/ what Debian 12 lacks, as its makers publish it on PyPI. It fails if it cannot get what is named:
+#
+#   openslide  OpenSlide 4.0.1, since Debian's 3.4 reads no DICOM
+#   arrow      Apache Arrow 21, for Parquet
+#   readers    PyArrow, GeoPandas and DuckDB, with which the tests open Parquet files
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,7 +19,7 @@ unpack() {
   mkdir -p "$scratch/prefix/lib"
 }
 
-[[ ! -e build/${1:?name openslide or arrow}/lib ]] || exit 0
+[[ ! -e build/${1:?name openslide, arrow or readers}/lib ]] || exit 0
 case $1 in
   openslide)
     unpack openslide-bin==4.0.1.2 8ac4aa3a2277ed5e218ca0019db65bdd6e853f865eb4edd3da00e2f4acf0c923 \
@@ -31,6 +34,14 @@ case $1 in
     mv "$scratch"/*.dist-info/{LICENSE,NOTICE}.txt "$scratch/prefix/licenses/"
     mv "$scratch/pyarrow/include" "$scratch/prefix/"
     mv "$scratch"/pyarrow/lib{arrow,parquet}.so.2100 "$scratch/prefix/lib/"
+    ;;
+  readers)
+    /usr/bin/python3 -m pip install --quiet --no-deps --no-compile --only-binary :all: --root-user-action ignore \
+      --target "$scratch/prefix/lib" pyarrow==21.0.0 geopandas==0.14.4 duckdb==1.1.3
+    ;;
+  *)
+    echo "there is nothing named $1 to fetch" >&2
+    exit 2
     ;;
 esac
 mkdir -p build

@@ -148,11 +148,16 @@ bool WrittenFiles::IsFinished(const Path& file) const {
   return !checksums_.at(file.filename()).empty() || BeginsAsOurs(file);
 }
 
-std::string WrittenFiles::DescribeObstacle(const std::vector<std::string>& data_files) const {
+std::string WrittenFiles::DescribeObstacle(std::vector<std::string> data_files) const {
+  data_files.insert(data_files.begin(),
+                    {folder_.Summary().filename(), folder_.Overview().filename(), folder_.ReportPart().filename()});
+  return DescribeObstacleToExport(data_files);
+}
+
+std::string WrittenFiles::DescribeObstacleToExport(const std::vector<std::string>& names) const {
   if (SlideFolder{folder_.Journal()}.IsBlocked()) return DescribeForeign(folder_.Journal());
-  std::vector<Path> files{folder_.Summary(), folder_.Overview(), folder_.ReportPart()};
-  for (const std::string& name : data_files) files.push_back(folder_.path / name);
-  for (const Path& file : files) {
+  for (const std::string& name : names) {
+    const Path file = folder_.path / name;
     if (IsOccupied(file) && !IsOurs(file)) return DescribeForeign(file);
   }
   return {};

@@ -26,7 +26,9 @@ class WrittenFiles {
   bool IsFinished(const Path& file) const;
   // A message that names the first of the user's files that a run with these data files would replace, or an empty
   // text.
-  std::string DescribeObstacle(const std::vector<std::string>& data_files) const;
+  std::string DescribeObstacle(std::vector<std::string> data_files) const;
+  // The same for writing these files and no others.
+  std::string DescribeObstacleToExport(const std::vector<std::string>& names) const;
   // By name, for the summary.
   std::map<std::string, std::string> Checksums() const;
 

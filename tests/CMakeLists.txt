@@ -44,6 +44,11 @@ target_link_libraries(unit_tests PRIVATE cli oracles)
 
 target_compile_definitions(unit_tests PRIVATE SLIDEMILL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
+# This is here for the linter. tests/system/test_library.py builds it as a user would.
+add_executable(count_nuclei EXCLUDE_FROM_ALL ../examples/count_nuclei/count_nuclei.cpp)
+target_include_directories(count_nuclei PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(count_nuclei PRIVATE library)
+
 # scripts/fuzz.sh builds this with Clang.
 add_executable(fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/parsers.cpp)
 target_link_libraries(fuzz PRIVATE cli)

@@ -10,12 +10,15 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "manager/crash_counts.h"
+#include "objects/wkb.h"
 #include "slide/calibration.h"
 #include "slide/label_file.h"
 #include "slide/region_file.h"
 #include "slide/tiff_series.h"
+#include "store/batch_encoding.h"
 #include "store/stored_survey.h"
 #include "store/summary.h"
+#include "store/text_parsers.h"
 #include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {
@@ -116,6 +119,39 @@ bool ReadRegions(std::string_view bytes) try {
   return false;
 }
 
+bool ReadChunk(std::string_view bytes, const Schema& schema, Batch& batch) try {
+  Store(Scratch() / "chunk", bytes);
+  SectionReader section(std::make_shared<InputFile>(Scratch() / "chunk"), {0, bytes.size(), Hash(bytes)});
+  TakeChunk(section, schema, Selection::All(schema), batch);
+  return true;
+} catch (const SlideError&) {
+  batch.Clear();
+  return false;
+}
+
+// The bytes stand in for a chunk of the journal, a row of the table, a feature and a geometry of the Parquet file.
+bool ReadObjects(std::string_view bytes) {
+  Schema schema{.scale = {{2000, 2000}}};
+  schema.fields.push_back({"area_px"});
+  schema.fields.push_back({"class", Field::Type::kClass, {{"a"}, {"b, c"}}});
+  Batch batch{std::vector<std::vector<double>>(schema.fields.size())};
+  Outline outline;
+  const bool is_accepted = ReadChunk(bytes, schema, batch) || FeatureParser(schema).AddShape(bytes, batch) ||
+                           (ParseWkb(bytes, schema.scale, outline) && AddShapeWithin(outline, batch)) ||
+                           RowParser(schema).AddRow(bytes, Selection::All(schema), batch);
+  if (!is_accepted) return false;
+  for (size_t field = 0; field < schema.fields.size(); ++field) {
+    Promise(AreValid(schema.fields[field], batch.columns[field]), "a value suits its column");
+  }
+  OutlineTracer tracer;
+  for (size_t row = 0; row < batch.size(); ++row) {
+    const Rect box = batch.shapes[row].box;
+    Promise(box.Intersection(Rect::Of(schema.scale.level0)) == box, "an object lies on the slide");
+    Promise(!tracer.Trace(batch, row).rings.empty(), "an object has an outline");
+  }
+  return true;
+}
+
 // The bytes stand in for every file that a rerun reads.
 bool ReadOutputFolder(std::string_view bytes) try {
   const JobFolder job{Scratch()};
@@ -138,9 +174,10 @@ bool ReadOutputFolder(std::string_view bytes) try {
 }  // namespace
 
 const std::map<std::string, Parser>& Parsers() {
-  static const std::map<std::string, Parser> kParsers{
-      {"manifest", ReadManifest}, {"pipeline", ReadPipeline}, {"description", ReadDescription}, {"slide", ReadSlide},
-      {"labels", ReadLabels},     {"regions", ReadRegions},   {"output", ReadOutputFolder}};
+  static const std::map<std::string, Parser> kParsers{{"manifest", ReadManifest},       {"pipeline", ReadPipeline},
+                                                      {"description", ReadDescription}, {"slide", ReadSlide},
+                                                      {"labels", ReadLabels},           {"regions", ReadRegions},
+                                                      {"output", ReadOutputFolder},     {"objects", ReadObjects}};
   return kParsers;
 }
 

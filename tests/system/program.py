@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SLIDEMILL = Path(os.environ.get("SLIDEMILL", ROOT / "build" / "slidemill")).resolve()
 SANITIZED = "SLIDEMILL_SANITIZED" in os.environ
 ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-DATA_FILES = ("objects.csv", "objects.geojson", "labels.tif", "image.tif")
+DATA_FILES = ("objects.csv", "objects.geojson", "objects.parquet", "labels.tif", "image.tif")
 EVERYTHING = ("--write", "table,geojson,labels")
 PATIENCE = 300  # seconds; only a hang takes this long
 

@@ -1,6 +1,7 @@
 """Nothing is lost or mixed up when a job is stopped, killed or run again."""
 
 import contextlib
+import json
 import os
 import random
 import resource
@@ -207,13 +208,25 @@ def test_a_different_run_is_never_mixed_in_and_overwrite_spares_the_users_files(
     assert (out / "a/notes.txt").read_text() == "mine"
 
 
-def test_a_job_that_a_released_version_stopped_resumes(tmp_path):
-    """tests/system/stopped/README.md says what the folder is, and why it must not be remade."""
+def test_a_journal_of_a_later_version_is_left_as_it_is(tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "stopped", tmp_path / "stopped")
+    survey = folder / "out/b/.journal/survey.json"
+    survey.write_text(json.dumps(json.loads(survey.read_text()) | {"version": 99}))
+    before = {path: path.read_bytes() for path in survey.parent.iterdir()}
+    log = run("pipeline.yaml", "slides", "out", *EVERYTHING, cwd=folder, expect=1).log
+    assert "survey.json was written by a later version" in log
+    assert {path: path.read_bytes() for path in survey.parent.iterdir()} == before
+
+
+@pytest.mark.parametrize("stopped", ["stopped", "stopped-format-2"])
+def test_a_job_that_a_released_version_stopped_resumes(stopped, tmp_path):
+    """tests/system/stopped/README.md says what the folder is, and why it must not be remade."""
+    folder = shutil.copytree(Path(__file__).parent / "stopped", tmp_path / "stopped", ignore=lambda *_: ["out"])
+    shutil.copytree(Path(__file__).parent / stopped / "out", folder / "out")
     for out in ("out", "fresh"):
         run("pipeline.yaml", "slides", out, *EVERYTHING, cwd=folder)
     resumed = Results(folder / "out")
     assert resumed.data() == Results(folder / "fresh").data()
     assert [(row["status"], row["objects"]) for row in resumed.rows] == [("ok", "4"), ("ok", "96")]
-    done = Results(Path(__file__).parent / "stopped/out").record["tasks"]["computed"]
+    done = Results(Path(__file__).parent / stopped / "out").record["tasks"]["computed"]
     assert resumed.record["tasks"] == {"total": 25, "computed": 25 - done, "resumed": done, "dropped": 0}
