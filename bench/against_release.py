@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Compares this build with an earlier release: its bytes, its time, its folders, and how both bear a busy machine.
 
-`time` and `busy` go by the clock, so run them on an idle machine. Each takes less than three minutes.
+`time`, `one-core` and `busy` go by the clock, so run them on an idle machine. Each takes less than three minutes.
 """
 
 import argparse
@@ -9,14 +9,14 @@ import json
 import os
 import shutil
 import signal
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import SHARED, SLIDEMILL, Command, make_slide, print_medians, start
+import tifffile
+from harness import ONE_CORE, SHARED, SLIDEMILL, Command, Cost, make_slide, measure, output_of, print_medians, start
 
 PIPELINES = ("classic", "nuclei", "nuclei-net")
 CMU = SHARED / "data/slides/CMU-1-Small-Region.svs"
@@ -24,20 +24,22 @@ LAUNCHERS: dict[str, Command] = {"alone": (), "mpirun": ("mpirun", "--oversubscr
 EVERYTHING = ("--write", "table,geojson,labels")
 
 
-def run(command: Command, out: Path, keeps_folder: bool = False) -> tuple[float, float]:
-    """Seconds by the clock, and of processor time."""
+def run(command: Command, out: Path, keeps_folder: bool = False) -> Cost:
     if not keeps_folder:
         shutil.rmtree(out, ignore_errors=True)
-    began = time.perf_counter()
-    _, status, usage = os.wait4(start([*command, "-o", out, "--quiet"], quiet=True).pid, 0)
-    if status != 0:
-        sys.exit(f"this failed: {command}")
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime
+    return measure([*command, "-o", out, "--quiet"], quiet=True)
+
+
+def contents_of(path: Path) -> bytes:
+    """Of image.tif, the pixels of all levels, since the first release gave it no OME header."""
+    if path.name != "image.tif":
+        return path.read_bytes()
+    with tifffile.TiffFile(path) as file:
+        return b"".join(page.asarray().tobytes() for page in file.pages)
 
 
 def data_in(out: Path) -> dict[Path, bytes]:
-    files = [*out.glob("*/objects.*"), *out.glob("*/labels.tif")]
-    return {path.relative_to(out): path.read_bytes() for path in files}
+    return {path.relative_to(out): contents_of(path) for path in [*out.glob("*/objects.*"), *out.glob("*/*.tif")]}
 
 
 def cases(folder: Path) -> Iterator[tuple[str, Command, Command]]:
@@ -49,22 +51,46 @@ def cases(folder: Path) -> Iterator[tuple[str, Command, Command]]:
 
 
 def compare_bytes(release: Path, folder: Path) -> None:
-    for name, launcher, arguments in cases(folder):
-        for program, out in ((release, "old"), (SLIDEMILL, "new")):
-            run([*launcher, program, *arguments, *EVERYTHING], folder / out)
-        old, new = data_in(folder / "old"), data_in(folder / "new")
-        print(f"{name:<42}{len(old)} files, {'the same' if old == new else 'DIFFERENT'}", flush=True)
+    """For every pipeline that the release has. `measure` gets the labels that `classic` finds."""
+    for slide in (CMU, make_slide(folder, 8192, 0.5)):
+        run([release, "run", "classic", slide, "--write", "labels"], folder / "labels")
+        for pipeline in (line.split()[0] for line in output_of([release, "pipelines"]).splitlines()):
+            flags: list[str | Path] = [*EVERYTHING] if "objects:" in output_of([release, "pipelines", pipeline]) else []
+            if pipeline == "measure":
+                flags += ["--labels", folder / "labels" / slide.stem / "labels.tif"]
+            run([release, "run", pipeline, slide, *flags], folder / "old")
+            old = data_in(folder / "old")
+            for how, launcher in LAUNCHERS.items():
+                run([*launcher, SLIDEMILL, "run", pipeline, slide, *flags], folder / "new")
+                outcome = "the same" if old == data_in(folder / "new") else "DIFFERENT"
+                print(f"{pipeline:<12}{slide.stem:<20}{how:<8}{len(old)} files, {outcome}", flush=True)
+
+
+def in_turns(release: Path, launcher: Command, arguments: Command, out: Path, rounds: int) -> Iterator[tuple[Cost, Cost]]:
+    """The release's cost and this build's. They take turns to go first."""
+    for turn in range(rounds):
+        order = [release, SLIDEMILL][:: 1 if turn % 2 else -1]
+        costs = {program: run([*launcher, program, *arguments], out) for program in order}
+        yield costs[release], costs[SLIDEMILL]
 
 
 def compare_time(release: Path, folder: Path, rounds: int) -> None:
     for name, launcher, arguments in cases(folder):
-        figures = []
-        for turn in range(rounds * 3 if "CMU" in name else rounds):
-            order = [release, SLIDEMILL][:: 1 if turn % 2 else -1]
-            times = {program: run([*launcher, program, *arguments], folder / "out") for program in order}
-            clock, processor = (new / old for new, old in zip(times[SLIDEMILL], times[release]))
-            figures.append({name: clock, "  in processor time": processor})
-        print_medians(figures)
+        pairs = in_turns(release, launcher, arguments, folder / "out", rounds * 3 if "CMU" in name else rounds)
+        print_medians(
+            [
+                {name: new.seconds / old.seconds, "  in processor time": new.processor_seconds / old.processor_seconds}
+                for old, new in pairs
+            ]
+        )
+
+
+def compare_on_one_core(release: Path, folder: Path, rounds: int) -> None:
+    pairs = in_turns(release, ONE_CORE, ("run", "classic", make_slide(folder, 16384, 0.5)), folder / "out", rounds)
+    print_medians([{"classic, times as long": new.seconds / old.seconds, "MB": new.peak_megabytes} for old, new in pairs])
+    arguments = ("run", "basic", make_slide(folder, 256, 0.5))
+    pairs = in_turns(release, ONE_CORE, arguments, folder / "out", 10 * rounds)
+    print_medians([{"a tiny slide, ms more": 1000 * (new.seconds - old.seconds)} for old, new in pairs])
 
 
 def compare_folders(release: Path, folder: Path) -> None:
@@ -105,15 +131,15 @@ def compare_when_busy(release: Path, folder: Path, rounds: int) -> None:
             for ratios in figures:
                 for label, program in {f"{pipeline}, {name}": SLIDEMILL, "  the release": release}.items():
                     command: Command = [*on_two_cores, program, "run", pipeline, slide, "--threads", 2]
-                    idle = run(command, folder / "out")[0]
+                    idle = run(command, folder / "out").seconds
                     with two_busy_processes(on_two_cores):
-                        ratios[label] = run(command, folder / "out")[0] / idle
+                        ratios[label] = run(command, folder / "out").seconds / idle
             print_medians(figures)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["bytes", "time", "folders", "busy"])
+    parser.add_argument("what", choices=["bytes", "time", "one-core", "folders", "busy"])
     parser.add_argument("release", type=Path, help="its program")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
@@ -122,6 +148,8 @@ if __name__ == "__main__":
             compare_bytes(options.release, Path(scratch))
         elif options.what == "folders":
             compare_folders(options.release, Path(scratch))
+        elif options.what == "one-core":
+            compare_on_one_core(options.release, Path(scratch), options.rounds)
         elif options.what == "time":
             compare_time(options.release, Path(scratch), options.rounds)
         else:

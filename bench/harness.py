@@ -49,6 +49,21 @@ def make_cohort(slide: Path, count: int) -> Path:
 
 
 @dataclass
+class Cost:
+    seconds: float
+    processor_seconds: float
+    peak_megabytes: float
+
+
+def measure(command: Command, quiet: bool = False) -> Cost:
+    began = time.perf_counter()
+    _, status, usage = os.wait4(start(command, quiet).pid, 0)
+    if status != 0:
+        sys.exit(f"this failed: {command}")
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+@dataclass
 class Run:
     seconds: float
     peak_megabytes: float
@@ -58,15 +73,10 @@ class Run:
 def run_pipeline(pipeline: str, slide: Path, *flags: str | float | Path, launcher: Command = ()) -> Run:
     """Times the whole command, with its default outputs unless the flags say otherwise."""
     out = slide.with_suffix(".out")
-    began = time.perf_counter()
-    process = start([*launcher, SLIDEMILL, "run", pipeline, slide, "-o", out, "--quiet", *flags])
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if status != 0:
-        sys.exit(f"slidemill failed on {slide}")
+    cost = measure([*launcher, SLIDEMILL, "run", pipeline, slide, "-o", out, "--quiet", *flags])
     record = json.loads((out / "run.json").read_text())
     shutil.rmtree(out)
-    return Run(seconds, usage.ru_maxrss * 1024 / 1e6, record)
+    return Run(cost.seconds, cost.peak_megabytes, record)
 
 
 def run_classic(slide: Path, *flags: str | int | Path, launcher: Command = ()) -> Run:

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/numbers.h"
+#include "kernels/cpu/rounding.h"
 
 namespace slidemill {
 
@@ -51,7 +52,7 @@ void NumberRows(Batch& batch, int64_t last_id) {
 }
 
 void RoundValues(const Field& field, std::span<double> values) {
-  if (field.type == Field::Type::kNumber) std::ranges::transform(values, values.begin(), RoundToSignificant);
+  if (field.type == Field::Type::kNumber) cpu::RoundAllToSignificant(values);
   if (field.type == Field::Type::kCoordinate) std::ranges::transform(values, values.begin(), RoundToHundredths);
 }
 

@@ -2,10 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdio>
 #include <random>
 
+#include "kernels/cpu/instruction_sets.h"
+#include "kernels/cpu/rounding.h"
 #include "store/totals.h"
 
 namespace slidemill {
@@ -17,7 +20,7 @@ std::string Printf(const char* format, double value) {
   return text.data();
 }
 
-TEST(Numbers, HaveTheDigitsOfPrintf) {
+std::vector<double> AwkwardValues() {
   std::mt19937_64 random(1);
   std::vector<double> values{1,     0.1,   1e-4,   9.999995e-5, 999999.5, 99999.95, 1e6, 12.53125,
                              0.125, 0.375, 100000, 1e-300,      1e300,    0.001,    1000};
@@ -26,7 +29,29 @@ TEST(Numbers, HaveTheDigitsOfPrintf) {
     values.push_back(static_cast<double>(1 + random() % 100000) / 1024);   // with exact ties
     values.push_back(static_cast<double>(1 + random() % 20000000) / 2e5);  // with near ones
   }
-  for (const double value : values) {
+  return values;
+}
+
+TEST(Numbers, AreRoundedToWhatAReaderGetsFromTheTextEvenThroughAFloat) {
+  std::vector<double> values = AwkwardValues();
+  values.resize(60000);
+  for (size_t i = 0; i < values.size(); i += 7) values[i] = i % 5 == 0 ? -0.0 : -values[i];
+  for (const std::string& instruction_set : cpu::InstructionSets()) {
+    cpu::UseInstructionSet(instruction_set);
+    std::vector<double> rounded = values;
+    cpu::RoundAllToSignificant(rounded);
+    for (size_t i = 0; i < values.size(); ++i) {
+      const double read = std::strtod(FormatSignificant(values[i]).c_str(), nullptr);
+      ASSERT_EQ(std::bit_cast<uint64_t>(rounded[i]), std::bit_cast<uint64_t>(read)) << values[i];
+      if (std::abs(read) < 1e-37 || std::abs(read) > 1e37) continue;
+      ASSERT_EQ(RoundToSignificant(static_cast<float>(read)), read);
+    }
+  }
+  cpu::UseInstructionSet(cpu::InstructionSets().front());
+}
+
+TEST(Numbers, HaveTheDigitsOfPrintf) {
+  for (const double value : AwkwardValues()) {
     ASSERT_EQ(FormatSignificant(value), Printf("%.6g", value));
     ASSERT_EQ(FormatSignificant(-value), Printf("%.6g", -value));
     if (value >= 1e9) continue;
