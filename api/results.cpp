@@ -1,6 +1,7 @@
 #include "api/results.h"
 
 #include <list>
+#include <mutex>
 
 #include "api/claim.h"
 #include "api/cohort.h"
@@ -106,26 +107,34 @@ ExportCounts Results::Export(const ExportOptions& options, const log::Sink& on_m
   const SpareCores spare(idle_cores);
 
   ExportCounts counts;
-  for (const auto& [id, row] : slides_) {
-    if (!row.HasResults()) {
-      log::Warning("{} has no results to export: it is {}", id, NameOf(row.status));
-      ++counts.without_results;
-      continue;
+  std::mutex mutex;
+  const auto note = [&](int& count, log::Level level, const std::string& message) {
+    const std::lock_guard lock(mutex);
+    ++count;
+    if (on_message) on_message(level, message);
+  };
+  const auto export_slide = [&](const StoredSlide& slide, bool is_first) {
+    if (!slide.row.HasResults()) {
+      return note(counts.without_results, log::Level::kWarning,
+                  fmt::format("{} has no results to export: it is {}", slide.id, NameOf(slide.row.status)));
     }
     try {
-      ExportSlide(folder.Slide(id), formats, options);
-      log::Info("{}: {} objects", id, row.objects.value_or(0));
-      ++counts.exported;
-      continue;
+      ExportSlide(folder.Slide(slide.id), formats, options);
+      note(counts.exported, log::Level::kInfo, fmt::format("{}: {} objects", slide.id, slide.row.objects.value_or(0)));
     } catch (const UsageError& error) {
-      // Slides differ in their columns, such as when only some have a scale.
-      if (counts.exported == 0) throw;
-      log::Error("{}: {}", id, error.what());
+      if (is_first) throw;
+      note(counts.failed, log::Level::kError, fmt::format("{}: {}", slide.id, error.what()));
     } catch (const SlideError& error) {
-      log::Error("{}: {}", id, error.what());
+      note(counts.failed, log::Level::kError, fmt::format("{}: {}", slide.id, error.what()));
     }
-    ++counts.failed;
-  }
+  };
+
+  // One slide goes ahead, so that a mistake in --measurements shows before anything has changed. A later slide can
+  // still lack a column, as when it has no scale.
+  std::span<const StoredSlide> rest = slides_;
+  for (; !rest.empty() && counts.exported == 0; rest = rest.subspan(1)) export_slide(rest.front(), true);
+  ForEachPiece(rest.size(), 1,
+               [&](size_t slide, size_t /*first*/, size_t /*count*/) { export_slide(rest[slide], false); });
   return counts;
 }
 

@@ -41,8 +41,8 @@ class Results {
   // id, and SlideError.
   std::unique_ptr<ObjectSource> OpenObjects(const std::string& id) const;
 
-  // Writes more data files for each slide, with no analysis, and has a message for each. Throws UsageError before it
-  // has changed anything, and OutputError.
+  // Writes more data files for each slide, with no analysis, and has a message for each, from any thread but one at a
+  // time. Throws UsageError before it has changed anything, and OutputError.
   ExportCounts Export(const ExportOptions& options, const log::Sink& on_message = {}) const;
 
  private:

@@ -14,16 +14,16 @@ namespace {
 constexpr int kCoresPerNode = 16;
 constexpr double kTilesPerNode = 68'284.0 / 192;  // as in the paper
 
-// The defaults are measured on dense tissue, but for the file system's, which are assumed.
+// The defaults are measured on dense tissue with --write parquet, but for the file system's, which are assumed.
 struct Costs {
-  double tile = 0.65;            // seconds of a core
-  double survey = 0.002;         // seconds per tile of the slide
-  double assembly = 0.010;       // seconds per tile of the slide, for each data file
-  double message = 4e-6;         // seconds of the manager's time for each report
-  double latency = 2e-3;         // seconds each way: the longest nap between two polls
-  double slide_megabytes = 5;    // per tile
-  double record_megabytes = 19;  // per tile
-  double file_megabytes = 4;     // per tile, of each data file
+  double tile = 0.45;             // seconds of a core
+  double survey = 0.002;          // seconds per tile of the slide
+  double assembly = 0.08;         // seconds per tile of the slide, for each data file
+  double message = 4e-6;          // seconds of the manager's time for each report
+  double latency = 2e-3;          // seconds each way: the longest nap between two polls
+  double slide_megabytes = 5;     // per tile
+  double record_megabytes = 5.9;  // per tile
+  double file_megabytes = 3.8;    // per tile, of each data file
   int files = 1;
   double node_gigabytes = 2;     // per second, between a node and the file system
   double total_gigabytes = 400;  // per second, of the file system

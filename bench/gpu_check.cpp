@@ -62,7 +62,8 @@ Throughput RunClassic(const Rgb& tile, const Processors& processors, const char*
     room.acquire();
     manager.Admit(tiles, {plan, plan->FrameAround(Rect::Of(tile.size()), tissue), read, record});
     manager.RunStage(tiles, 0, [&, key = tiles](const std::exception_ptr& error) {
-      error ? end(error) : manager.RunStage(key, 1, end);
+      if (error) return end(error);
+      manager.RunStage(key, 1, end);
     });
   }
   for (int i = 0; i < window; ++i) room.acquire();

@@ -29,7 +29,7 @@ install(FILES cmake/slidemill-config.cmake ${PROJECT_BINARY_DIR}/slidemill-confi
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
 install(FILES models/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models)
 
 set(CPACK_GENERATOR DEB)

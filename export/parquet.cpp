@@ -54,25 +54,31 @@ class ParquetFile {
   };
 
   void WriteGroup() {
+    const std::vector<std::string_view> geometries = TraceGroup();
     writer_->BeginRowGroup();
-    for (size_t field = 0; field < schema_.fields.size(); ++field)
-      WriteColumn(schema_.fields[field], group_.columns[field]);
-    WriteGeometries();
+    // The geometries are the last column, and begin first since they take longest.
+    const int last = static_cast<int>(schema_.fields.size());
+    ParallelFor(last + 1, 1, [&](int begin, int end) {
+      if (begin == 0) writer_->WriteTexts(last, geometries);
+      for (int i = std::max(begin, 1); i < end; ++i) WriteColumn(last - i);
+    });
     file_.Append(writer_->TakeBytes());
     group_.Clear();
     group_runs_ = 0;
   }
 
-  void WriteColumn(const Field& field, const std::vector<double>& values) {
-    if (!field.HasNames()) return writer_->WriteNumbers(values);
+  void WriteColumn(int column) {
+    const Field& field = schema_.fields[column];
+    const std::vector<double>& values = group_.columns[column];
+    if (!field.HasNames()) return writer_->WriteNumbers(column, values);
     std::vector<std::string_view> names(values.size());
     for (size_t row = 0; row < values.size(); ++row) {
       if (!std::isnan(values[row])) names[row] = field.classes[static_cast<size_t>(values[row])].name;
     }
-    writer_->WriteTexts(names);
+    writer_->WriteTexts(column, names);
   }
 
-  void WriteGeometries() {
+  std::vector<std::string_view> TraceGroup() {
     pieces_.resize(CeilDiv(group_.size(), kRowsPerPiece));
     ForEachPiece(group_.size(), kRowsPerPiece,
                  [this](size_t piece, size_t first_row, size_t count) { Trace(first_row, count, pieces_[piece]); });
@@ -85,7 +91,7 @@ class ParquetFile {
       }
       geometry_types_.insert(piece.types.begin(), piece.types.end());
     }
-    writer_->WriteTexts(geometries);
+    return geometries;
   }
 
   void Trace(size_t first_row, size_t count, Piece& piece) const {

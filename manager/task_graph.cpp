@@ -17,6 +17,14 @@ std::string DescribeCrashes() {
       CrashCounts::kFatal);
 }
 
+void SetMembership(std::set<int>& slides, int slide, bool is_member) {
+  if (is_member) {
+    slides.insert(slide);
+  } else {
+    slides.erase(slide);
+  }
+}
+
 }  // namespace
 
 TaskGraph::TaskGraph(const Cohort& cohort, std::vector<PassShape> passes, CrashCounts& crashes, Listeners listeners)
@@ -176,11 +184,9 @@ void TaskGraph::Advance(int slide) {
 
 void TaskGraph::UpdateReadiness(int slide) {
   const Slide& state = slides_[slide];
-  with_tiles_.erase(slide);
-  with_other_tasks_.erase(slide);
-  if (!state.is_running || state.waiting.empty()) return;
-  std::set<int>& ready = IsAtTiles(state) ? with_tiles_ : with_other_tasks_;
-  ready.insert(slide);
+  const bool is_ready = state.is_running && !state.waiting.empty();
+  SetMembership(with_tiles_, slide, is_ready && IsAtTiles(state));
+  SetMembership(with_other_tasks_, slide, is_ready && !IsAtTiles(state));
 }
 
 // Tasks in flight are waited for, so that none writes after the slide has ended.

@@ -30,8 +30,11 @@ constexpr const char* kHead = R"(<meta name="viewport" content="width=device-wid
 std::string EscapeHtml(std::string_view text) {
   std::string html;
   for (const char letter : AsUtf8(std::string(text))) {
-    std::string_view("&<>\"'").find(letter) == std::string_view::npos ? html += letter
-                                                                      : html += fmt::format("&#{};", +letter);
+    if (std::string_view("&<>\"'").find(letter) == std::string_view::npos) {
+      html += letter;
+    } else {
+      html += fmt::format("&#{};", +letter);
+    }
   }
   return html;
 }

@@ -23,7 +23,7 @@ struct Residence {
   std::atomic<ProcessorSet> holders = 0;
 };
 
-// The ticket of an operation task whose inputs are all there. Only the caller knows what it stands for.
+// An operation task whose inputs are all there. Only the caller knows what it stands for.
 struct ReadyTask {
   uint64_t tile = 0;
   int step = 0;

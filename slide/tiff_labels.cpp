@@ -138,7 +138,11 @@ class TiffLabels final : public LabelFile {
     for (const Run& piece : pieces) {
       const bool goes_on =
           !runs.empty() && runs.back().y == piece.y && runs.back().x1 == piece.x0 && runs.back().label == piece.label;
-      goes_on ? void(runs.back().x1 = piece.x1) : runs.push_back(piece);
+      if (goes_on) {
+        runs.back().x1 = piece.x1;
+      } else {
+        runs.push_back(piece);
+      }
     }
     return runs;
   }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "core/parallel.h"
 #include "objects/wkb.h"
 #include "store/json.h"
 
@@ -68,10 +69,17 @@ class ParquetObjects final : public ObjectSource {
   void ReadGroup(int group, int64_t first_row, const Selection& selection, Batch& batch) const {
     const int64_t rows = file_->RowsIn(group);
     Require(rows >= 0 && rows <= kMostRowsInGroup, "a row group is too large");
-    for (int column = 0; column < std::ssize(schema_.fields); ++column) {
-      if (selection.columns[column]) ReadColumn(group, column, batch.columns[column]);
-    }
-    if (!selection.shapes) return batch.shapes.resize(rows);
+    if (!selection.shapes) batch.shapes.resize(rows);
+    // The shapes begin first, since they take longest.
+    ParallelFor(static_cast<int>(schema_.fields.size()) + 1, 1, [&](int begin, int end) {
+      if (begin == 0 && selection.shapes) ReadShapes(group, first_row, batch);
+      for (int column = std::max(begin - 1, 0); column < end - 1; ++column) {
+        if (selection.columns[column]) ReadColumn(group, column, batch.columns[column]);
+      }
+    });
+  }
+
+  void ReadShapes(int group, int64_t first_row, Batch& batch) const {
     Outline outline;
     file_->ReadTexts(group, static_cast<int>(schema_.fields.size()), [&](std::string_view bytes) {
       const auto box = areas_of_boxes_.find(first_row + std::ssize(batch.shapes));

@@ -79,7 +79,8 @@ class Evaluation {
   void Make(Activations& maps, int y, std::array<int32_t*, 2> out) {
     if (maps.convolution) Convolve(maps, y, out);
     for (int i = 0; i < std::min(2, maps.size.height - y); ++i) {
-      if (!maps.convolution) maps.sources.empty() ? Fold(maps, y + i, out[i]) : Resample(maps, y + i, out[i]);
+      if (!maps.convolution && maps.sources.empty()) Fold(maps, y + i, out[i]);
+      if (!maps.convolution && !maps.sources.empty()) Resample(maps, y + i, out[i]);
       for (int pair = 0; pair < maps.pairs; ++pair) {
         int32_t* row = out[i] + pair * maps.ring.stride();
         row[-1] = row[maps.size.width] = 0;

@@ -129,8 +129,11 @@ class Reconstruction {
           const T offered = std::min(level, limit[next]);
           if (offered <= state[next]) continue;
           state[next] = offered;
-          offered == level ? front.push_back(static_cast<uint32_t>(next))
-                           : queue.Push(offered, static_cast<uint32_t>(next));
+          if (offered == level) {
+            front.push_back(static_cast<uint32_t>(next));
+          } else {
+            queue.Push(offered, static_cast<uint32_t>(next));
+          }
         }
       }
     }

@@ -65,10 +65,10 @@ class ArrowWriter final : public ParquetWriter {
  public:
   explicit ArrowWriter(const std::vector<ParquetColumn>& columns) : file_(OpenWriter(columns, sink_)) {}
 
-  void BeginRowGroup() override { group_ = file_->AppendRowGroup(); }
+  void BeginRowGroup() override { group_ = file_->AppendBufferedRowGroup(); }
 
-  void WriteNumbers(std::span<const double> values) override {
-    parquet::ColumnWriter* column = group_->NextColumn();
+  void WriteNumbers(int index, std::span<const double> values) override {
+    parquet::ColumnWriter* column = group_->column(index);
     const auto is_null = [](double value) { return std::isnan(value); };
     if (column->type() == parquet::Type::DOUBLE) {
       Write<parquet::DoubleType>(*column, values, is_null, [](double value) { return value; });
@@ -77,9 +77,9 @@ class ArrowWriter final : public ParquetWriter {
     }
   }
 
-  void WriteTexts(std::span<const std::string_view> values) override {
+  void WriteTexts(int index, std::span<const std::string_view> values) override {
     Write<parquet::ByteArrayType>(
-        *group_->NextColumn(), values, [](std::string_view text) { return text.empty(); },
+        *group_->column(index), values, [](std::string_view text) { return text.empty(); },
         [](std::string_view text) { return parquet::ByteArray(text); });
   }
 

@@ -28,9 +28,9 @@ class ParquetWriter {
   virtual ~ParquetWriter() = default;
 
   virtual void BeginRowGroup() = 0;
-  // Each writes the group's next column.
-  virtual void WriteNumbers(std::span<const double> values) = 0;
-  virtual void WriteTexts(std::span<const std::string_view> values) = 0;
+  // Each writes one whole column of the group. Threads may write different ones at once, and the bytes are the same.
+  virtual void WriteNumbers(int column, std::span<const double> values) = 0;
+  virtual void WriteTexts(int column, std::span<const std::string_view> values) = 0;
   virtual void Close(const std::map<std::string, std::string>& metadata) = 0;
 
   // The file's bytes since the last call.
@@ -47,7 +47,7 @@ class ParquetReader {
   virtual int RowGroups() const = 0;
   virtual int64_t RowsIn(int group) const = 0;
 
-  // Each gives a value for every row of the group.
+  // Each gives a value for every row of the group. Any threads may read at once.
   virtual void ReadNumbers(int group, int column, std::vector<double>& values) = 0;
   virtual void ReadTexts(int group, int column, const std::function<void(std::string_view)>& visit) = 0;
 };

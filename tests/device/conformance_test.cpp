@@ -58,18 +58,11 @@ class DeviceTest : public testing::TestWithParam<int> {
 
 TEST_P(DeviceTest, GivesTheBytesOfTheCpu) {
   const Case test = Cases()[GetParam()];
-  std::mt19937 random(GetParam());
-  for (const Size size : kSizes) {
-    const std::vector<Pictures> sets = InputsFor(test, size, random);
-    for (const std::string& arguments : test.arguments) {
-      for (const Pictures& inputs : sets) {
-        const Attempt attempt(test, SignatureOf(test, arguments), inputs);
-        for (const auto& device : GuardedDevices()) {
-          ASSERT_TRUE(Agrees(*device, *FindOperation(test.operation), attempt.call))
-              << fmt::format("{} on {} x {}, input set {}, {}", arguments, size.width, size.height,
-                             &inputs - sets.data(), Describe(device->info()));
-        }
-      }
+  for (const auto& [size, arguments, inputs, set] : VariationsOf(test, GetParam())) {
+    const Attempt attempt(test, SignatureOf(test, arguments), inputs);
+    for (const auto& device : GuardedDevices()) {
+      ASSERT_TRUE(Agrees(*device, *FindOperation(test.operation), attempt.call)) << fmt::format(
+          "{} on {} x {}, input set {}, {}", arguments, size.width, size.height, set, Describe(device->info()));
     }
   }
 }

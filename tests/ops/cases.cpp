@@ -169,6 +169,18 @@ std::vector<Pictures> InputsFor(const Case& test, Size size, std::mt19937& rando
   return sets;
 }
 
+std::vector<Variation> VariationsOf(const Case& test, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<Variation> variations;
+  for (const Size size : kSizes) {
+    const std::vector<Pictures> sets = InputsFor(test, size, random);
+    for (int set = 0; set < std::ssize(sets); ++set) {
+      for (const std::string& arguments : test.arguments) variations.push_back({size, arguments, sets[set], set});
+    }
+  }
+  return variations;
+}
+
 Attempt::Attempt(const Case& test, const Signature& signature, const Pictures& inputs)
     : frame{Rect::Of(inputs[0].size), Rect::Of(inputs[0].size), {inputs[0].size}, kMaxObjectSize},
       call{signature, frame} {

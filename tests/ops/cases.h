@@ -21,6 +21,15 @@ inline constexpr std::array<Size, 9> kSizes{
 Signature SignatureOf(const Case& test, const std::string& arguments);
 std::vector<Pictures> InputsFor(const Case& test, Size size, std::mt19937& random);
 
+// Each of the case's arguments with each set of inputs, at every size.
+struct Variation {
+  Size size;
+  std::string arguments;
+  Pictures inputs;
+  int set;  // which of that size's sets the inputs are
+};
+std::vector<Variation> VariationsOf(const Case& test, unsigned seed);
+
 // A call on a slide that is just these inputs, and all that it refers to.
 struct Attempt {
   Attempt(const Case& test, const Signature& signature, const Pictures& inputs);

@@ -60,17 +60,10 @@ class Conformance : public testing::TestWithParam<int> {};
 
 TEST_P(Conformance, MatchesItsOracleOnEveryInstructionSet) {
   const Case test = Cases()[GetParam()];
-  std::mt19937 random(GetParam());
-  for (const Size size : kSizes) {
-    const std::vector<Pictures> sets = InputsFor(test, size, random);
-    for (const std::string& arguments : test.arguments) {
-      for (const Pictures& inputs : sets) {
-        SCOPED_TRACE(
-            fmt::format("{} on {} x {}, input set {}", arguments, size.width, size.height, &inputs - sets.data()));
-        CheckEverywhere(test, SignatureOf(test, arguments), inputs);
-        if (HasFailure()) return;
-      }
-    }
+  for (const auto& [size, arguments, inputs, set] : VariationsOf(test, GetParam())) {
+    SCOPED_TRACE(fmt::format("{} on {} x {}, input set {}", arguments, size.width, size.height, set));
+    CheckEverywhere(test, SignatureOf(test, arguments), inputs);
+    if (HasFailure()) return;
   }
 }
 

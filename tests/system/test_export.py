@@ -206,8 +206,10 @@ def test_a_file_of_the_users_is_never_replaced(direct, tmp_path):
 
 
 def test_one_spoilt_slide_does_not_hold_up_the_others(slide, tmp_path):
-    shutil.copy(slide, tmp_path / "b.svs")
-    slidemill("run", "basic", slide, tmp_path / "b.svs", "-o", tmp_path / "out", "--write", "parquet")
-    cut(tmp_path / "out/a/objects.parquet")
-    assert "exported 1 of 2" in slidemill("export", tmp_path / "out", "--write", "table", expect=1).stdout
-    assert [path.parent.name for path in tmp_path.glob("out/*/objects.csv")] == ["b"]
+    (tmp_path / "m.csv").write_text("id,path\n" + "".join(f"{name},{slide}\n" for name in "abcde"))
+    out = run("basic", tmp_path / "m.csv", tmp_path / "out", "--write", "parquet").folder
+    for name in "ad":
+        cut(out / name / "objects.parquet")
+    assert "exported 3 of 5" in slidemill("export", out, "--write", "table", "--threads", 3, expect=1).stdout
+    tables = {path.parent.name: path.read_bytes() for path in out.glob("*/objects.csv")}
+    assert set(tables) == set("bce") and len(set(tables.values())) == 1
