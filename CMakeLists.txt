@@ -65,7 +65,7 @@ embed_texts(report report/pages/* FILENAME pages.inc)
 # SSSE3 without SSE4 is older than any cluster.
 target_compile_definitions(kernels_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 
-# The sanitizers and the linter take each library as one unit. Highway includes a file once for each instruction set.
+# Highway includes a file once for each instruction set, so such a file is a unit of its own.
 get_target_property(sources kernels_cpu SOURCES)
 foreach(source IN LISTS sources)
   file(STRINGS ${source} is_vectorised REGEX "HWY_TARGET_INCLUDE" LIMIT_COUNT 1)
@@ -74,10 +74,13 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
-# Optimising instrumented code takes long, and these have no hot loops.
+# These have no hot loops, and optimising them fully takes long, above all when they are instrumented.
+foreach(target slidemill cli api worker transport_mpi pipeline device)
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${SLIDEMILL_SANITIZE}>,-Og,-O1>)
+endforeach()
 if(SLIDEMILL_SANITIZE)
-  foreach(target slidemill cli api manager worker worker_resource_manager transport transport_mpi pipeline device)
-    target_compile_options(${target} PRIVATE -O0)
+  foreach(target manager transport worker_resource_manager store survey study)
+    target_compile_options(${target} PRIVATE -Og)
   endforeach()
 endif()
 

@@ -66,7 +66,9 @@ def compare_bytes(release: Path, folder: Path) -> None:
                 print(f"{pipeline:<12}{slide.stem:<20}{how:<8}{len(old)} files, {outcome}", flush=True)
 
 
-def in_turns(release: Path, launcher: Command, arguments: Command, out: Path, rounds: int) -> Iterator[tuple[Cost, Cost]]:
+def in_turns(
+    release: Path, launcher: Command, arguments: Command, out: Path, rounds: int
+) -> Iterator[tuple[Cost, Cost]]:
     """The release's cost and this build's. They take turns to go first."""
     for turn in range(rounds):
         order = [release, SLIDEMILL][:: 1 if turn % 2 else -1]
@@ -87,7 +89,9 @@ def compare_time(release: Path, folder: Path, rounds: int) -> None:
 
 def compare_on_one_core(release: Path, folder: Path, rounds: int) -> None:
     pairs = in_turns(release, ONE_CORE, ("run", "classic", make_slide(folder, 16384, 0.5)), folder / "out", rounds)
-    print_medians([{"classic, times as long": new.seconds / old.seconds, "MB": new.peak_megabytes} for old, new in pairs])
+    print_medians(
+        [{"classic, times as long": new.seconds / old.seconds, "MB": new.peak_megabytes} for old, new in pairs]
+    )
     arguments = ("run", "basic", make_slide(folder, 256, 0.5))
     pairs = in_turns(release, ONE_CORE, arguments, folder / "out", 10 * rounds)
     print_medians([{"a tiny slide, ms more": 1000 * (new.seconds - old.seconds)} for old, new in pairs])

@@ -32,7 +32,9 @@ def print_sizes(folder: Path) -> None:
 
 def print_export_costs(folder: Path) -> None:
     out = folder / "out"
-    print(output_of([SLIDEMILL, "run", "classic", make_slide(folder, 45056, 0.5), "-o", out, "--write", "parquet", "-q"]))
+    print(
+        output_of([SLIDEMILL, "run", "classic", make_slide(folder, 45056, 0.5), "-o", out, "--write", "parquet", "-q"])
+    )
     for source, write in [("Parquet", "table,geojson"), ("Parquet", "labels"), ("text", "parquet")]:
         for threads in (1, 2):
             if source == "text":

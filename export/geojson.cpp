@@ -156,10 +156,10 @@ class GeoJsonFeatures {
 };
 
 TextLayout GeoJsonLayout(const ExportSource& source) {
-  GeoJsonFeatures features(source.objects->schema(), source.measurements);
+  const GeoJsonFeatures features(source.objects->schema(), source.measurements);
   return {.reads = features.Reads(),
           .head = R"({"type":"FeatureCollection","features":[)",
-          .append_rows = std::move(features),
+          .append_rows = features,
           .separator = ",",
           .tail = "\n]}\n"};
 }

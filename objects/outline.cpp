@@ -110,8 +110,8 @@ std::optional<Point> CornerFromLevel0(Level0Position position, const Scale& scal
   const Size slide = scale.level0;
   const auto [x, y] = position;
   if (!(x >= 0 && y >= 0 && x <= slide.width && y <= slide.height)) return std::nullopt;
-  return Point{x == slide.width ? scale.AnalysisSize().width : static_cast<int>(x / scale.factor + 0.5),
-               y == slide.height ? scale.AnalysisSize().height : static_cast<int>(y / scale.factor + 0.5)};
+  return Point{x == slide.width ? scale.AnalysisSize().width : NearestWhole(x / scale.factor),
+               y == slide.height ? scale.AnalysisSize().height : NearestWhole(y / scale.factor)};
 }
 
 // In each row, the upright edges bound the runs in pairs.

@@ -28,11 +28,15 @@ struct Outline {
   size_t CountPolygons() const { return std::ranges::count(rings, true, &Ring::is_shell); }
 };
 
+// The value is not negative. This is several times as fast as std::lround, which is a call.
+// NOLINTNEXTLINE(bugprone-incorrect-roundings)
+inline int NearestWhole(double value) { return static_cast<int>(value + 0.5); }
+
 // Where the corner of an analysis pixel lies in level 0, in hundredths of a pixel. Files hold outlines to that
 // precision, which only exact resampling needs.
 inline Point HundredthsAtLevel0(Point corner, const Scale& scale) {
   const auto [x, y] = scale.CornerAtLevel0(corner);
-  return {static_cast<int>(100 * x + 0.5), static_cast<int>(100 * y + 0.5)};
+  return {NearestWhole(100 * x), NearestWhole(100 * y)};
 }
 
 // The analysis pixel's corner that a file has at this position of level 0. Nothing if that is not on the slide.

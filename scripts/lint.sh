@@ -17,8 +17,14 @@ files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$tools/bin/mypy" --cache-dir build/mypy
 
 # Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit. Two checks mistake that.
-checks=-bugprone-suspicious-include,-bugprone-forward-declaration-namespace
-cmake -B build/lint -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
-sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-16 -p build/lint --quiet --checks="$checks" \
-    2> >(grep -v ' warnings\? generated' >&2)
+tidy=(clang-tidy-16 --quiet --config-file=.clang-tidy "--checks=-bugprone-suspicious-include,-bugprone-forward-declaration-namespace")
+exec 2> >(grep -v ' warnings\? generated' >&2)
+cmake -B build/lint -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON
+mapfile -t vectorised < <(grep -l HWY_TARGET_INCLUDE "$PWD"/kernels/cpu/*.cpp)
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | grep -vxF "$(printf '%s\n' "${vectorised[@]}")" |
+  xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p build/lint
+
+# The vectorised kernels are one unit too. Their code differs only between vectors and none, so it is read in those two ways.
+printf '#include "%s"\n' "${vectorised[@]}" >build/lint/vectorised.cpp
+printf '%s\n' STATIC SCALAR | xargs -P 2 -I{} "${tidy[@]}" build/lint/vectorised.cpp -- \
+  -std=c++20 -I"$PWD" -Wall -Wextra -Wshadow -Wno-missing-field-initializers -march=native -DHWY_COMPILE_ONLY_{}

@@ -5,8 +5,7 @@ cd "$(dirname "$0")/.."
 scripts/packages.sh build test
 
 build() {
-  cmake -B "build-$1" -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_CUDA=OFF -DSLIDEMILL_SANITIZE="$2" \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+  cmake -B "build-$1" -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_CUDA=OFF -DSLIDEMILL_SANITIZE="$2"
   cmake --build "build-$1" --parallel "$(nproc)" --target "${@:3}"
 }
 

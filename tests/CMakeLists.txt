@@ -54,7 +54,9 @@ add_executable(fuzz EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/parsers.cpp)
 target_link_libraries(fuzz PRIVATE cli)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
+# The tests' own code takes longer to optimise than to run. Idle OpenMP threads must not spin beside other tests.
 foreach(program unit_tests device_tests resource_manager_tests)
-  target_compile_options(${program} PRIVATE -O1)
+  target_compile_options(${program} PRIVATE -Og)
   add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
+  set_tests_properties(${program} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()

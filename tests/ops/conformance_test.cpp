@@ -13,18 +13,21 @@ namespace {
 
 using enum Kind;
 
-Oracle OracleFor(const std::string& name) {
-  std::map<std::string, Oracle> all = PixelOracles();
-  all.merge(ComponentOracles());
-  all.merge(FeatureOracles());
-  return all.at(name);
+const Oracle& OracleFor(const std::string& name) {
+  static const std::map<std::string, Oracle> kAll = [] {
+    std::map<std::string, Oracle> all = PixelOracles();
+    all.merge(ComponentOracles());
+    all.merge(FeatureOracles());
+    return all;
+  }();
+  return kAll.at(name);
 }
 
-Picture Apply(const Case& test, const Signature& signature, const Pictures& inputs) {
-  const Size size = inputs[0].size;
-  const Value result = FindOperation(test.operation)->on_cpu(Attempt(test, signature, inputs).call);
+// A colour image becomes its three channels, one below the other.
+Picture AsOraclesGiveIt(const Value& result) {
   Picture picture = ToPicture(result);
   if (!std::holds_alternative<Rgb>(result)) return picture;
+  const Size size = picture.size;
   return Draw({size.width, 3 * size.height}, [&](Point p) {
     return ChannelOf(picture[{p.x, p.y % size.height}], p.y / size.height);
   });
@@ -42,16 +45,20 @@ testing::AssertionResult Agree(const Picture& actual, const Picture& expected, d
 }
 
 void CheckEverywhere(const Case& test, const Signature& signature, const Pictures& inputs) {
-  const Picture first = Apply(test, signature, inputs);
-  ASSERT_TRUE(Agree(first, OracleFor(test.operation)(inputs, signature), test.tolerance, test.inputs[0] == kObjects));
+  const Attempt attempt(test, signature, inputs);
+  const auto apply = [&] { return FindOperation(test.operation)->on_cpu(attempt.call); };
+  const Value first = apply();
+  const Picture expected = OracleFor(test.operation)(inputs, signature);
+  ASSERT_TRUE(Agree(AsOraclesGiveIt(first), expected, test.tolerance, test.inputs[0] == kObjects));
   {
     const std::atomic<int> idle = 1;
     const SpareCores spare(idle);
-    ASSERT_TRUE(Agree(Apply(test, signature, inputs), first, 0, false)) << "with a spare core";
+    ASSERT_TRUE(HaveSameBytes(apply(), first)) << "with a spare core";
   }
-  for (const std::string& set : cpu::InstructionSets()) {
+  const std::vector<std::string> sets = cpu::InstructionSets();
+  for (const std::string& set : std::span(sets).subspan(1)) {
     cpu::UseInstructionSet(set);
-    EXPECT_TRUE(Agree(Apply(test, signature, inputs), first, 0, false)) << "on " << set;
+    EXPECT_TRUE(HaveSameBytes(apply(), first)) << "on " << set;
   }
   cpu::UseInstructionSet(cpu::InstructionSets().front());
 }

@@ -107,9 +107,9 @@ Picture FromMask(const Mask& mask) {
 }  // namespace
 
 std::vector<Point> Picture::Points() const {
-  std::vector<Point> points;
+  std::vector<Point> points(size.Area());
   for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) points.push_back({x, y});
+    for (int x = 0; x < size.width; ++x) points[y * size.width + x] = {x, y};
   }
   return points;
 }

@@ -56,7 +56,9 @@ def assert_same_objects(folder):
     table = pd.read_csv(folder / "objects.csv", dtype=texts, float_precision="round_trip")
     for name in texts:
         table[name] = table[name].str.removeprefix("'")
-    pd.testing.assert_frame_equal(pd.DataFrame(frame.drop(columns="geometry")), table, check_dtype=False, rtol=0, atol=0)
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(frame.drop(columns="geometry")), table, check_dtype=False, rtol=0, atol=0
+    )
     features = json.loads((folder / "objects.geojson").read_text())["features"]
     assert len(features) == len(frame) > 0
     for feature, geometry in zip(features, frame.geometry):

@@ -42,7 +42,9 @@ def test_neighbors_are_those_of_a_search_through_all_pairs(whole):
     microns = 0.25 * distance.squareform(distance.pdist(table[["x", "y"]]))
     np.fill_diagonal(microns, np.inf)
     assert table["red_class"].nunique() == 2
-    groups = {"": microns} | {f"_{name}": microns[:, table["red_class"] == name] for name in table["red_class"].unique()}
+    groups = {"": microns} | {
+        f"_{name}": microns[:, table["red_class"] == name] for name in table["red_class"].unique()
+    }
     for suffix, to_group in groups.items():
         assert table[f"neighbors{suffix}"].tolist() == (to_group <= 20).sum(axis=1).tolist()
         np.testing.assert_allclose(table[f"nearest{suffix}_um"], to_group.min(axis=1), rtol=1e-5)

@@ -11,7 +11,7 @@ import tifffile
 from program import DATA_FILES, EVERYTHING, Results, finish, run, slidemill, start, wait_until
 
 SLIDE_FILES = (*DATA_FILES, "summary.json", "overview.png", "report.json", ".journal")
-ALL_FOUR = ("--set", "outputs.image=dark", "--write", "table,geojson,labels,image")
+ALL_FILES = ("--set", "outputs.image=dark", "--write", "table,geojson,labels,image,parquet")
 WITH_AND_WITHOUT = pytest.mark.parametrize("overwrite", [(), ("--overwrite",)], ids=["plain", "overwrite"])
 
 
@@ -32,21 +32,21 @@ def test_a_users_file_in_a_slides_folder_is_named_and_kept(earlier, overwrite, s
     if earlier == "failure":
         drawing.write_svs(slide, drawing.discs(120, 120), tiles=[b"junk"])
     if earlier != "nothing":
-        run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", *ALL_FOUR, expect=int(earlier == "failure"))
+        run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", *ALL_FILES, expect=int(earlier == "failure"))
     drawing.write_svs(slide, drawing.discs(60, 60))
     mine = [tmp_path / "out" / one / name for one, name in zip(ids, SLIDE_FILES)]
     for path in mine:
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.rmtree(path, ignore_errors=True)
         path.write_text("id,x,y,mine")
-    rows = run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", *ALL_FOUR, *overwrite, expect=1).rows
+    rows = run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", *ALL_FILES, *overwrite, expect=1).rows
     assert [path.read_text() for path in mine] == ["id,x,y,mine"] * len(mine)
     assert [row["status"] for row in rows] == ["failed"] * len(mine)
     assert all(f"{path.parent}/" in row["message"] and "in the way" in row["message"] for path, row in zip(mine, rows))
 
     for path in mine:
         shutil.rmtree(path.parent) if path.name == "summary.json" else path.unlink()
-    rows = run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", *ALL_FOUR, "--overwrite").rows
+    rows = run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", *ALL_FILES, "--overwrite").rows
     assert {row["objects"] for row in rows} == {"1"}
 
 
@@ -91,7 +91,7 @@ def test_an_input_under_an_outputs_name_stays(overwrite, discs_yaml, tmp_path):
 
 def test_an_earlier_runs_output_is_not_discarded_while_it_is_an_input(slide, discs_yaml, tmp_path):
     out = tmp_path / "out"
-    run(discs_yaml, slide, out, *ALL_FOUR)
+    run(discs_yaml, slide, out, *ALL_FILES)
     (tmp_path / "link.tif").symlink_to(out / "a/image.tif")
     before = contents(out)
     for pipeline, source, flags in [
