@@ -15,22 +15,22 @@ include(cmake/layers.cmake)
 
 # One library per folder, from the bottom up. Each sees the headers of those that it links to, and no others.
 slidemill_library(core PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
-                  PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash)
+                  PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash ${CMAKE_DL_LIBS})
 slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
 slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
 slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
 slidemill_library(scheduler PUBLIC core)
-slidemill_library(objects PUBLIC kernels_cpu PRIVATE nanoflann::nanoflann)
+slidemill_library(objects PUBLIC kernels_cpu PRIVATE nanoflann::nanoflann PkgConfig::geos)
 slidemill_library(slide PUBLIC kernels_cpu
                   PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::jpeg2000 PkgConfig::png PkgConfig::exif PkgConfig::zip
                           openslide pugixml::pugixml)
 slidemill_library(ops PUBLIC kernels_gpu objects PRIVATE PkgConfig::deflate)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp)
 slidemill_library(survey PUBLIC pipeline slide)
-slidemill_library(store WITHOUT arrow PUBLIC survey PRIVATE ${CMAKE_DL_LIBS})
+slidemill_library(store WITHOUT arrow PUBLIC survey)
 slidemill_library(export PUBLIC store PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg)
 slidemill_library(report PUBLIC export PRIVATE PkgConfig::png)
-slidemill_library(study PUBLIC core)
+slidemill_library(study WITHOUT opencv PUBLIC store)
 slidemill_library(transport WITHOUT mpi PUBLIC core PRIVATE cereal::cereal)
 slidemill_library(transport/mpi PUBLIC transport PRIVATE MPI::MPI_CXX)
 slidemill_library(manager PUBLIC transport)
@@ -85,7 +85,7 @@ foreach(target IN LISTS cold_targets)
   target_compile_options(${target} PRIVATE ${cold_level})
 endforeach()
 
-include(cmake/arrow.cmake)
+include(cmake/modules.cmake)
 include(cmake/library.cmake)
 include(cmake/package.cmake)
 

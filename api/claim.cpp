@@ -125,7 +125,7 @@ void ProtectInputs(const JobFolder& folder, const Claim::Request& request, const
   std::ranges::for_each(request.other_inputs, protect);
   if (slide_folders.empty()) return;
   for (const SlideInput& slide : request.cohort.slides) {
-    for (const std::string* file : {&slide.file, &slide.roi, &slide.labels}) {
+    for (const std::string* file : {&slide.file, &slide.roi, &slide.labels, &slide.objects}) {
       if (!file->empty()) protect(*file);
     }
   }

@@ -5,6 +5,8 @@
 
 #include "api/folder_search.h"
 #include "api/manifest.h"
+#include "api/open_study.h"
+#include "api/run_record.h"
 #include "core/csv_cell.h"
 #include "core/encoding.h"
 #include "core/error.h"
@@ -18,12 +20,6 @@ namespace {
 
 constexpr size_t kLargestManifest = 64 << 20;
 constexpr size_t kLongestId = 200;  // bytes
-
-// As R, pandas, databases and spreadsheets write it.
-bool IsMissing(const std::string& cell) {
-  constexpr std::array<std::string_view, 6> kSpellings{"", "na", "n/a", "#n/a", "nan", "null"};
-  return std::ranges::count(kSpellings, Lowercase(cell)) > 0;
-}
 
 // A manifest from Windows parts folders with backslashes.
 Path LocateFromManifest(const Path& folder, std::string written) {
@@ -53,7 +49,9 @@ std::optional<int> ParseSeries(const std::string& cell) {
 
 class CohortBuilder {
  public:
-  explicit CohortBuilder(const ListingOptions& options) : options_(options) {}
+  CohortBuilder(const ListingOptions& options, bool wants_objects) : options_(options), wants_objects_(wants_objects) {
+    AddStartOfPaths(std::filesystem::current_path());
+  }
 
   Cohort Take() { return std::move(cohort_); }
 
@@ -75,13 +73,44 @@ class CohortBuilder {
 
   // A DICOM slide is named for its folder.
   void AddFolder(const Path& folder) {
-    const FolderContents contents = SearchFolder(folder, options_.is_recursive);
+    const bool holds_results = ReadJobStatus({folder}).has_value();
+    if (holds_results && wants_objects_) return AddEarlierRun(folder);
+    FolderContents contents;
+    try {
+      contents = SearchFolder(folder, options_.is_recursive);
+    } catch (const UsageError&) {
+      if (!holds_results) throw;
+      return AddEarlierRun(folder);
+    }
     std::ranges::copy(contents.warnings, std::back_inserter(cohort_.warnings));
     for (const Path& file : contents.slides) {
       const Path name = HasExtension(file, {".dcm"})
                             ? std::filesystem::absolute(file).lexically_normal().parent_path().filename()
                             : file.stem();
       AddSlide(file.string(), file, name.string(), options_.mpp);
+    }
+  }
+
+  void AddStartOfPaths(const Path& folder) {
+    if (std::ranges::count(cohort_.folders, folder.string()) == 0) cohort_.folders.push_back(folder);
+  }
+
+  void AddEarlierRun(const Path& folder) {
+    if (wants_objects_ && (options_.mpp || options_.series))
+      throw UsageError("--mpp and --series cannot change the objects of an earlier run");
+    Cohort earlier = CohortOfStudy(OpenStudy(folder));
+    for (const std::string& start : earlier.folders) AddStartOfPaths(start);
+    std::vector<size_t> places;
+    for (const std::string& name : earlier.column_names) places.push_back(PlaceOfColumn(name));
+    for (size_t i = 0; i < earlier.slides.size(); ++i) {
+      SlideInput& slide = cohort_.slides.emplace_back(std::move(earlier.slides[i]));
+      std::vector<std::string>& cells = cohort_.cells.emplace_back(cohort_.column_names.size());
+      for (size_t column = 0; column < places.size(); ++column) cells[places[column]] = earlier.cells[i][column];
+      if (wants_objects_) continue;
+      slide.earlier.clear();
+      if (slide.file.empty()) slide.file = std::filesystem::absolute(slide.path);
+      if (options_.mpp) slide.mpp = options_.mpp;
+      if (options_.series) slide.series = options_.series;
     }
   }
 
@@ -106,6 +135,7 @@ class CohortBuilder {
     if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) RefuseWorkbook(path);
     const Manifest manifest = ParseManifest(DecodeText(bytes, name), name);
     if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
+    AddStartOfPaths(std::filesystem::absolute(path).parent_path());
     const int path_column = manifest.Find("path");
     const int id_column = manifest.Find("id");
     const int mpp_column = manifest.Find("mpp");
@@ -133,6 +163,8 @@ class CohortBuilder {
                mpp);
       cohort_.slides.back().roi = FileIn(manifest.Find("roi"), cells, path);
       cohort_.slides.back().labels = FileIn(manifest.Find("labels"), cells, path);
+      if (cohort_.slides.back().labels.empty())
+        cohort_.slides.back().objects = FileIn(manifest.Find("objects"), cells, path);
       if (series_column >= 0 && !IsMissing(cells[series_column])) {
         cohort_.slides.back().series = ParseSeries(cells[series_column]);
       }
@@ -149,13 +181,14 @@ class CohortBuilder {
   }
 
   ListingOptions options_;
+  bool wants_objects_;
   Cohort cohort_;
 };
 
 }  // namespace
 
-Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options) {
-  CohortBuilder builder(options);
+Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options, bool wants_objects) {
+  CohortBuilder builder(options, wants_objects);
   for (const std::string& input : inputs) builder.AddInput(input);
   return builder.Take();
 }

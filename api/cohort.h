@@ -12,8 +12,10 @@
 
 namespace slidemill {
 
-// Each input is a slide, a folder of slides, or a manifest. Throws UsageError.
-Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options);
+// Each input is a slide, a folder of slides, a manifest, or an earlier run's output folder. A folder that holds both
+// slides and results stands for its results if `wants_objects`. Without that, an earlier run gives only its slides, its
+// regions and its manifest. Throws UsageError.
+Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options, bool wants_objects = false);
 
 // The file that a cell of the manifest names, for a column that is carried along. Empty if it names none.
 std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest);

@@ -40,16 +40,38 @@ void ChooseRegions(const std::optional<std::string>& flag, const Pipeline& pipel
   }
 }
 
-void ChooseLabels(const std::optional<std::string>& flag, const Pipeline& pipeline, Cohort& cohort) {
+void ChooseImports(const JobOptions& options, const Pipeline& pipeline, Cohort& cohort) {
+  if (options.labels && options.objects) throw UsageError("give either --labels or --objects");
   if (pipeline.labels == kNoStep) {
-    if (flag) throw UsageError("--labels: no step of {} reads `labels`; the pipeline `measure` does", pipeline.name);
+    if (options.labels)
+      throw UsageError("--labels: no step of {} reads `labels`; the pipeline `measure` does", pipeline.name);
+    if (options.objects)
+      throw UsageError("--objects: no step of {} reads `objects`; the pipelines `measure` and `spatial` do",
+                       pipeline.name);
+    for (SlideInput& slide : cohort.slides) slide.labels = slide.objects = "";
+  } else if (options.labels) {
+    CheckIsFile("--labels", *options.labels);
+    for (SlideInput& slide : cohort.slides) slide.objects.clear();
+    FillIn(cohort, &SlideInput::labels, *options.labels);
+  } else if (options.objects) {
+    CheckIsFile("--objects", *options.objects);
     for (SlideInput& slide : cohort.slides) slide.labels.clear();
-  } else if (flag) {
-    CheckIsFile("--labels", *flag);
-    FillIn(cohort, &SlideInput::labels, *flag);
-  } else if (!AnyHas(cohort, &SlideInput::labels)) {
-    throw UsageError("{} reads `labels`; give a label image with --labels, or in a manifest's labels column",
-                     pipeline.name);
+    FillIn(cohort, &SlideInput::objects, *options.objects);
+  } else if (!AnyHas(cohort, &SlideInput::labels) && !AnyHas(cohort, &SlideInput::objects) &&
+             !AnyHas(cohort, &SlideInput::earlier)) {
+    throw UsageError(
+        "{} reads `{}`; give a label image with --labels, or in a manifest's labels column. Or give outlines with "
+        "--objects, or an earlier run's output folder as the input",
+        pipeline.name, pipeline.NameOf(pipeline.labels));
+  }
+}
+
+// A run that does not go on with an earlier one's objects still keeps to its regions.
+void KeepEarlierRegions(const Pipeline& pipeline, Cohort& cohort) {
+  for (SlideInput& slide : cohort.slides) {
+    if (!slide.earlier.empty() && pipeline.ReportsImport()) continue;
+    if (slide.roi.empty() && pipeline.objects != kNoStep) slide.roi = slide.earlier_roi;
+    slide.earlier_roi.clear();
   }
 }
 
@@ -63,10 +85,12 @@ PipelineSource SourceOf(const JobOptions& options) {
 
 Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit memory) {
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
-  Cohort cohort = ListCohort(options.inputs, options.listing);
+  Cohort cohort =
+      ListCohort(options.inputs, options.listing, pipeline.labels != kNoStep && !options.labels && !options.objects);
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   ChooseRegions(options.roi, pipeline, memory, cohort);
-  ChooseLabels(options.labels, pipeline, cohort);
+  ChooseImports(options, pipeline, cohort);
+  KeepEarlierRegions(pipeline, cohort);
   return cohort;
 }
 

@@ -24,7 +24,7 @@ struct ListingOptions {
 // Each is the flag of `slidemill run` that has its name, and has the same default.
 struct JobOptions {
   std::string pipeline;             // a built-in pipeline's name, or a YAML file
-  std::vector<std::string> inputs;  // slides, folders of them, or manifests
+  std::vector<std::string> inputs;  // slides, folders of them, manifests, or earlier output folders
   std::string out;
   std::vector<std::string> write;
   std::vector<std::string> overrides;  // --set
@@ -33,6 +33,7 @@ struct JobOptions {
   std::optional<std::string> trace;
   std::optional<std::string> roi;
   std::optional<std::string> labels;
+  std::optional<std::string> objects;
   ListingOptions listing;
   std::optional<int> tile_size;
   std::optional<int> jpeg_quality;  // It is zero for Deflate.
@@ -68,6 +69,7 @@ struct JobStatus {
   std::map<std::string, int> slides;  // by status
   int64_t objects = 0;
   std::string table_checksum;  // of slides.csv, once the job has written that for the last time
+  std::string region_table_checksum;
 };
 
 struct JobResult {

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "report/report.h"
 #include "store/slide_table.h"
+#include "study/region_table.h"
 
 namespace slidemill {
 namespace {
@@ -25,7 +26,9 @@ JobFiles::JobFiles(const JobSpec& spec, const JobCallbacks& callbacks, std::uniq
       callbacks_(callbacks),
       folder_{spec.job.out},
       trace_(std::move(trace)),
-      status_{.started = UtcNow(), .pipeline_fingerprint = spec.job.fingerprint} {}
+      status_{.started = UtcNow(), .pipeline_fingerprint = spec.job.fingerprint} {
+  status_.region_table_checksum = ReadJobStatus(folder_).value_or(JobStatus{}).region_table_checksum;
+}
 
 void JobFiles::OnSlideEnded(int slide, const SlideRow& row) {
   const std::string& id = spec_.cohort.slides[slide].id;
@@ -48,6 +51,7 @@ void JobFiles::Save(Moment moment, const TaskGraph& graph, const Manager& manage
   DraftFile table(folder_.SlideTable());
   table.Append(FormatSlideTable(spec_.cohort, graph.rows()));
   if (moment == Moment::kEnded) {
+    WriteRegionTable(graph.rows());
     status_.table_checksum = table.Checksum();
     table.Publish(safety);
     WriteRunRecord(spec_, status_, manager, safety);
@@ -81,6 +85,24 @@ void JobFiles::WriteTrace(const std::function<void()>& write) try {
 } catch (const OutputError& error) {
   log::Warning("the trace is given up: {}", error.what());
   trace_ = nullptr;
+}
+
+// It only repeats what the summaries hold, so a file of the user's in its place costs no more than a warning.
+void JobFiles::WriteRegionTable(const std::vector<SlideRow>& rows) try {
+  const Path path = folder_.RegionTable();
+  const std::string text = FormatRegionTable(folder_, spec_.cohort, rows);
+  if (IsOccupied(path)) {
+    const bool is_file = std::filesystem::is_regular_file(path);
+    const bool is_ours =
+        is_file && (ChecksumOfFile(path) == status_.region_table_checksum || ReadIfPresent(path) == text);
+    if (!is_ours && text.empty()) return;
+    if (!is_ours) throw OutputError("{} is not as slidemill wrote it, and stays as it is", path.string());
+    if (text.empty()) Remove(path);
+  }
+  if (!text.empty()) PublishFile(path, text);
+  status_.region_table_checksum = text.empty() ? "" : ChecksumOfFile(path);
+} catch (const std::runtime_error& error) {
+  log::Warning("there is no table of regions: {}", error.what());
 }
 
 // The report only shows what the other files hold, and the same command makes it again.

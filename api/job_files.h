@@ -1,4 +1,4 @@
-// Keeps a job's own files current: slides.csv, run.json and the trace, and at the end report.html.
+// Keeps a job's own files current: slides.csv, run.json and the trace, and at the end regions.csv and report.html.
 #pragma once
 
 #include "api/run_record.h"
@@ -25,6 +25,7 @@ class JobFiles final : public Observer {
  private:
   void UpdateStatus(Moment moment, const TaskGraph& graph, const Manager& manager);
   void WriteTrace(const std::function<void()>& write);
+  void WriteRegionTable(const std::vector<SlideRow>& rows);
   void WriteReport(const std::vector<SlideRow>& rows) const;
 
   const JobSpec& spec_;

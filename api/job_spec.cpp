@@ -1,10 +1,17 @@
 #include "api/job_spec.h"
 
+#include <set>
+
 #include "api/inputs.h"
 #include "core/error.h"
 #include "export/format.h"
 #include "pipeline/passes.h"
 #include "pipeline/plan.h"
+#include "pipeline/slide_pass.h"
+#include "pipeline/table.h"
+#include "store/outline_file.h"
+#include "store/stored_objects.h"
+#include "store/summary.h"
 #include "worker/devices.h"
 
 namespace slidemill {
@@ -65,6 +72,44 @@ int ChooseTileSize(const JobOptions& options, const Pipeline& pipeline, const Re
   return size;
 }
 
+// A slide whose results cannot be read tells of that itself.
+std::optional<Schema> SchemaOfEarlierRun(const Cohort& cohort) {
+  for (const SlideInput& slide : cohort.slides) {
+    try {
+      if (!slide.earlier.empty()) return SchemaOfStored({slide.earlier});
+    } catch (const SlideError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+// The loader could not check the steps on objects, since it did not know the columns of those that are imported.
+void RehearseOnImports(const Pipeline& pipeline, const Cohort& cohort) {
+  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty()) return;
+  const SlideInput& first = cohort.slides[0];
+  if (!pipeline.ReportsImport() || (first.earlier.empty() && first.objects.empty())) {
+    const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
+    return RehearseSlidePass(plan, NominalSchema(plan), 0);
+  }
+  const std::optional<Schema> imported =
+      first.earlier.empty() ? SchemaOfOutlines(NominalScale(pipeline)) : SchemaOfEarlierRun(cohort);
+  if (!imported || (pipeline.NeedsScale() && !imported->scale.level0_mpp)) return;
+  const Plan plan = MakePlan(pipeline, imported->scale);
+  RehearseSlidePass(plan, SchemaOfMeasuredImport(plan, *imported), imported->fields.size());
+}
+
+void ProtectEarlierRuns(const Cohort& cohort, const Path& out) {
+  std::set<Path> folders;
+  for (const SlideInput& slide : cohort.slides) {
+    if (!slide.earlier.empty()) folders.insert({slide.earlier, Path(slide.earlier).parent_path()});
+  }
+  for (const Path& folder : folders) {
+    if (std::error_code absent; !std::filesystem::equivalent(folder, out, absent)) continue;
+    throw UsageError("{} is an input of this run, and is never changed; choose another folder with -o", out.string());
+  }
+}
+
 }  // namespace
 
 JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
@@ -86,6 +131,8 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   job.tile_size = ChooseTileSize(options, pipeline, resources, warnings);
   if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
   Cohort cohort = CohortOf(options, pipeline, {resources.MemoryForWork()});
+  ProtectEarlierRuns(cohort, job.out);
+  RehearseOnImports(pipeline, cohort);
   warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
   return {std::move(job), std::move(pipeline), std::move(cohort), options.command, std::move(warnings)};
 }

@@ -64,7 +64,7 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   survey = TakeSurvey(files, pipeline, std::move(survey));
   const auto plan = std::make_shared<const Plan>(PlanFor(pipeline, survey));
   const BatchMaker batches(*plan, survey);
-  const SlidePass slide_pass(*plan, batches.schema());
+  const SlidePass slide_pass(*plan, {batches.schema()});
 
   std::vector<Batch> tiles;
   ResourceManager cores({threads}, MakeScheduler("fcfs", threads, GuessCosts(*plan, {})));
@@ -77,10 +77,11 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
     RunAllStages(cores, {plan, frame, read, record}, pipeline.StageTasksPerTile());
   }
   Batch objects = JoinTiles(std::move(tiles), batches.schema());
-  slide_pass.Run(objects);
+  const SlideFindings findings = slide_pass.RunAndKeep(objects);
 
   Analysis analysis{{slide_pass.schema(), std::move(objects)}, pipeline.warnings};
   std::ranges::copy(survey.warnings, std::back_inserter(analysis.warnings));
+  std::ranges::copy(findings.warnings, std::back_inserter(analysis.warnings));
   return analysis;
 }
 

@@ -51,11 +51,11 @@ Rect CoreAround(const Rect& view, const Plan& plan) {
 size_t PublishObjects(const Plan& plan, const Frame& frame, const std::vector<Value>& values, const Survey& survey,
                       const Path& folder) {
   const BatchMaker batches(plan, survey);
-  const SlidePass slide_pass(plan, batches.schema());
+  const SlidePass slide_pass(plan, {batches.schema()});
   Batch batch = batches.Make(frame, values).batch;
   batches.Round(batch);
   NumberRows(batch, 0);
-  slide_pass.Run(batch);
+  slide_pass.RunAndKeep(batch);
   const ObjectsInMemory objects(slide_pass.schema(), std::move(batch));
   for (const Format* format : FormatsNamed(survey.outputs)) {
     DraftFile file(folder / format->file_name);
@@ -77,6 +77,8 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   const SpareCores spare(idle_cores);
 
   SlideInput input = cohort.slides[0];
+  if (!input.objects.empty() || !input.earlier.empty())
+    throw UsageError("preview cannot import objects; give it their labels.tif with --labels");
   input.roi.clear();
   SlideFiles files(input);
   Survey survey;

@@ -4,15 +4,12 @@
 #include <mutex>
 
 #include "api/claim.h"
-#include "api/cohort.h"
 #include "api/inputs.h"
-#include "api/manifest.h"
-#include "core/encoding.h"
+#include "api/open_study.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "export/export.h"
-#include "store/slide_table.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "store/written_files.h"
@@ -20,33 +17,6 @@
 
 namespace slidemill {
 namespace {
-
-// Only the table knows of a slide that was refused, or that the job has not reached.
-std::vector<StoredSlide> SlidesInTable(const JobFolder& folder) {
-  if (!FileStartsWith(folder.SlideTable(), kSlideTableStart)) return {};
-  const std::string name = folder.SlideTable().string();
-  const Manifest table = ParseManifest(DecodeText(ReadIfPresent(folder.SlideTable()).value_or(""), name), name, "id");
-  std::vector<StoredSlide> slides;
-  for (const Manifest::Row& row : table.rows) {
-    const auto cell = [&](std::string_view column) { return row.cells[table.Find(column)]; };
-    if (SafeId(cell("id")) != cell("id")) continue;
-    const bool has_failed = cell("status") == NameOf(Status::kFailed);
-    slides.push_back(
-        {cell("id"), has_failed ? SlideRow{.status = Status::kFailed, .message = cell("message")} : SlideRow{}});
-  }
-  return slides;
-}
-
-std::map<std::string, SlideRow> RowsInSummaries(const JobFolder& folder) {
-  std::map<std::string, SlideRow> rows;
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(folder.path, absent)) {
-    if (!entry.is_directory(absent)) continue;
-    if (const std::optional<StoredSummary> summary = LoadSummary({entry.path()}))
-      rows[entry.path().filename()] = summary->row;
-  }
-  return rows;
-}
 
 std::vector<const Format*> ChooseFormats(const ExportOptions& options) {
   std::vector<const Format*> formats = FormatsNamed(options.write);
@@ -83,13 +53,10 @@ void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& fo
 
 }  // namespace
 
-Results::Results(std::string out) : out_(std::move(out)), slides_(SlidesInTable({out_})) {
-  std::map<std::string, SlideRow> rows = RowsInSummaries({out_});
-  for (StoredSlide& slide : slides_) {
-    if (auto found = rows.extract(slide.id)) slide.row = std::move(found.mapped());
-  }
-  for (auto& [id, row] : rows) slides_.push_back({id, std::move(row)});
-  if (slides_.empty()) throw UsageError("{} holds no results of slidemill's; give the folder that followed -o", out_);
+Results::Results(std::string out) : out_(std::move(out)) {
+  StoredStudy study = OpenStudy(out_);
+  slides_ = std::move(study.slides);
+  column_names_ = std::move(study.column_names);
 }
 
 std::unique_ptr<ObjectSource> Results::OpenObjects(const std::string& id) const {

@@ -12,11 +12,6 @@
 
 namespace slidemill {
 
-struct StoredSlide {
-  std::string id;
-  SlideRow row;
-};
-
 struct ExportOptions {
   std::vector<std::string> write;         // the words of --write
   std::vector<std::string> measurements;  // the columns for the GeoJSON, or the word "all"
@@ -37,6 +32,9 @@ class Results {
   // Those of slides.csv come first, in its order. Any that earlier jobs have left follow, by id.
   const std::vector<StoredSlide>& slides() const { return slides_; }
 
+  // The manifest's other columns, whose cells each slide has.
+  const std::vector<std::string>& column_names() const { return column_names_; }
+
   // They come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an unknown
   // id, and SlideError.
   std::unique_ptr<ObjectSource> OpenObjects(const std::string& id) const;
@@ -48,6 +46,7 @@ class Results {
  private:
   std::string out_;
   std::vector<StoredSlide> slides_;
+  std::vector<std::string> column_names_;
 };
 
 }  // namespace slidemill

@@ -77,6 +77,8 @@ void WriteRunRecord(const JobSpec& spec, const JobStatus& status, const Manager&
             {"ranks", Ranks(manager)},
             {"incidents", Json::array()},
             {"warnings", spec.warnings}};
+  json["folders"] = spec.cohort.folders;
+  if (!status.region_table_checksum.empty()) json["files"]["regions.csv"] = status.region_table_checksum;
   if (!status.table_checksum.empty()) json["files"]["slides.csv"] = status.table_checksum;
   json["pipeline"]["tile_size"] = spec.job.tile_size;
   for (const auto& [time, rank, what] : manager.incidents()) {
@@ -99,6 +101,7 @@ std::optional<JobStatus> ReadJobStatus(const JobFolder& folder) {
     for (const auto& [name, count] : json.at("slides").at("by_status").items()) status.slides[name] = Count<int>(count);
     status.objects = Count<int64_t>(json.at("objects"));
     status.table_checksum = json.value("/files/slides.csv"_json_pointer, "");
+    status.region_table_checksum = json.value("/files/regions.csv"_json_pointer, "");
     return status;
   } catch (const Json::exception&) {
     return std::nullopt;

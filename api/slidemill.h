@@ -7,5 +7,6 @@
 #include "api/job.h"
 #include "api/pixels.h"
 #include "api/results.h"
+#include "api/study.h"
 #include "core/error.h"
 #include "core/version.h"

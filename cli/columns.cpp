@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "core/error.h"
 #include "pipeline/built_in.h"
-#include "pipeline/slide_pass.h"
 #include "pipeline/table.h"
 
 namespace slidemill {
@@ -26,8 +25,11 @@ std::vector<Column> ObjectColumns(const Pipeline& pipeline) {
   for (const Column& column : plan.columns) columns.push_back(AsInTable(column));
   columns.push_back(Plain("region", "Only with regions: the name of the first that holds the centroid"));
   columns.push_back(Plain("region_class", "Its class"));
-  const SlidePass slide_pass(plan, NominalSchema(plan));
-  for (const Column& column : slide_pass.columns()) columns.push_back(AsInTable(column));
+  for (const Plan::Step& step : plan.slide_steps) {
+    if (step.operation->columns)
+      std::ranges::transform(ColumnsOfSlideStep(*step.operation, step.signature), std::back_inserter(columns),
+                             AsInTable);
+  }
   return columns;
 }
 
@@ -48,7 +50,11 @@ std::vector<Column> SlideColumns() {
       {"marks_area_mm2", {"What was left out as pen marks", "mm2"}},
       {"damaged_area_mm2", {"What `--skip-damaged` left out", "mm2"}},
       {"positive_share", {"The share of objects that `classify` does not call negative", ""}},
-      {"h_score", {"100 times their mean grade", ""}}};
+      {"h_score", {"100 times their mean grade", ""}},
+      {"hotspot_share", {"The share of positive objects in the hot spot", ""}},
+      {"hotspot_objects", {"All objects in it", ""}},
+      {"hotspot_x", {"Its centre, which is an object's centroid", "level-0 pixels"}},
+      {"hotspot_y", {"The same, from the top", "level-0 pixels"}}};
   const auto add = [&](std::string_view name) {
     columns.push_back(Plain(name, meanings.at(name).first, meanings.at(name).second));
   };
@@ -61,7 +67,8 @@ std::vector<Column> SlideColumns() {
     const std::string_view what = aggregate == "std" ? "standard deviation" : aggregate;
     columns.push_back(Plain(name, fmt::format("The {} of `{}` over the objects", what, column), "that column's"));
   }
-  columns.push_back(Plain("count_CLASS", "The objects of each class of `cell_type`, such as `count_lymphoid`"));
+  columns.push_back(
+      Plain("count_CLASS", "The objects of each class of `cell_type` or `classify_objects`, such as `count_lymphoid`"));
   columns.push_back(Plain("share_CLASS", "Their share of all objects"));
   return columns;
 }
@@ -91,6 +98,19 @@ void PrintReferencePage() {
 }
 
 }  // namespace
+
+std::vector<Column> ColumnsOfSlideStep(const Operation& operation, Signature step) {
+  Schema schema{.scale = {.level0_mpp = 1}};
+  schema.fields.push_back({"COLUMN", Field::Type::kClass, {{"CLASS"}}});
+  const SlideLayout layout{.drawings = {{{Region{.class_name = "CLASS"}}}}};
+  step.schema = &schema;
+  step.layout = &layout;
+  for (const Parameter& parameter : operation.parameters) {
+    if (parameter.form == Parameter::Form::kColumn && step.args.Has(parameter.name))
+      step.args.Set(parameter.name, std::string("COLUMN"));
+  }
+  return operation.columns(step);
+}
 
 Column AsInTable(Column column) {
   column.name = ColumnName(column, {.level0_mpp = 1});

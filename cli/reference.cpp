@@ -25,15 +25,13 @@ std::vector<Column> ColumnsOf(const Operation& operation) {
   if (!operation.columns) return {};
   Signature step{.input_types = std::vector<Type>(operation.inputs.size()),
                  .input_names = std::vector<std::string>(operation.inputs.size(), "IMAGE")};
-  Schema schema{.scale = {.level0_mpp = 1}};
-  schema.fields.push_back({"COLUMN", Field::Type::kClass, {{"CLASS"}}});
-  step.schema = &schema;
   for (const Parameter& parameter : operation.parameters) {
     if (parameter.form == Parameter::Form::kColumn) step.args.Set(parameter.name, std::string("COLUMN"));
+    if (parameter.form == Parameter::Form::kLengths) step.args.Set(parameter.name, std::vector{0.0});
     if (parameter.fallback.empty()) continue;
     step.args.Set(parameter.name, ToArgument(ReadSetting({.scalar = parameter.fallback}, parameter), parameter, {}));
   }
-  std::vector<Column> columns = operation.columns(step);
+  std::vector<Column> columns = operation.on_slide ? ColumnsOfSlideStep(operation, step) : operation.columns(step);
   for (Column& column : columns) {
     column = AsInTable(column);
     if (column.unit.starts_with(Encoding().Unit()))

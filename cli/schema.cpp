@@ -22,11 +22,13 @@ Json SchemaOf(const Parameter& parameter) {
     const Json plain = Json::parse(word, nullptr, false);  // as YAML reads 8 or true
     forms.push_back({{"const", plain.is_discarded() ? Json(word) : plain}});
   }
-  if (parameter.form == kFile || parameter.form == kColumn) forms.push_back({{"type", "string"}});
-  if (parameter.form == kNumbers) forms.push_back({{"type", "array"}});
-  if (parameter.form == kLength || parameter.form == kLevel) forms.push_back(Measure("um|µm|μm|px"));
-  if (parameter.form == kArea) forms.push_back(Measure("(um|µm|μm|px)(2|²)"));
-  if (parameter.form != kWord && parameter.form != kFile && parameter.form != kNumbers && parameter.form != kColumn) {
+  if (parameter.form == kFile || parameter.form == kColumn || parameter.form == kCondition || parameter.form == kText)
+    forms.push_back({{"type", "string"}});
+  if (parameter.form == kRules) forms.push_back({{"type", "object"}});
+  if (parameter.form == kNumbers || parameter.form == kLengths) forms.push_back({{"type", "array"}});
+  if (parameter.form == kLength || parameter.form == kLevel) forms.push_back(Measure("um|µm|μm|mm|px"));
+  if (parameter.form == kArea) forms.push_back(Measure("(um|µm|μm|mm|px)(2|²)"));
+  if (parameter.IsQuantity()) {
     Json& number = forms.emplace_back(Json{{"type", parameter.form == kInteger ? "integer" : "number"}});
     if (std::isfinite(parameter.least)) number["minimum"] = parameter.least;
     if (std::isfinite(parameter.most)) number["maximum"] = parameter.most;
@@ -52,7 +54,7 @@ Json StepSchema() {
     shared["op"]["oneOf"].push_back({{"const", operation->name}, {"description", operation->summary}});
   shared["in"] = {{"type", Json::array({"string", "array"})},
                   {"items", {{"type", "string"}}},
-                  {"description", "slide, labels, or the `out` of earlier steps. Default: the step before"}};
+                  {"description", "slide, labels, objects, or the `out` of earlier steps. Default: the step before"}};
   shared["out"] = {{"type", Json::array({"string", "array"})},
                    {"items", {{"type", "string"}}},
                    {"description", "A name, for later steps and for --set; a list of them for several outputs"}};

@@ -8,7 +8,7 @@
 namespace slidemill {
 
 std::string NumberCell(std::optional<double> number) {
-  if (!number) return {};
+  if (!number || std::isnan(*number)) return {};
   const bool is_whole = *number == std::floor(*number) && std::abs(*number) < 1e15;
   return is_whole ? std::to_string(static_cast<int64_t>(*number)) : FormatSignificant(*number);
 }
@@ -18,6 +18,11 @@ std::string TextCell(std::string_view text) {
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   // Where the list separator is a semicolon or a tab, an unquoted one would begin a new cell.
   return text.find_first_of(",;\t\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
+}
+
+std::string WithoutApostrophe(std::string cell) {
+  if (cell.starts_with('\'') && LooksLikeFormula(cell.substr(1))) cell.erase(0, 1);
+  return cell;
 }
 
 bool IsOnlySigns(std::string_view text) {

@@ -13,6 +13,9 @@ std::string NumberCell(std::optional<double> number);
 // The text is quoted where it must be, and made harmless to a spreadsheet.
 std::string TextCell(std::string_view text);
 
+// The text that a cell was made from, once it has lost its quotes.
+std::string WithoutApostrophe(std::string cell);
+
 // Whether a spreadsheet would take the text for a formula. A number never is one.
 bool LooksLikeFormula(std::string_view text);
 // Whether the text is like "+", "++" or "+/-". Those are grades, and leave a spreadsheet nothing to compute.

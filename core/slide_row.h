@@ -20,6 +20,9 @@ struct SlideInput {
   std::string roi;     // a file of regions, if there is one; like `file`
   std::string labels;  // the same for a label image
   std::optional<int> series;
+  std::string objects;      // a file of another tool's outlines
+  std::string earlier;      // the slide's folder in an earlier run, whose objects are taken
+  std::string earlier_roi;  // the file of that run's regions, if it did not store them and they were found
 };
 
 // A slide is pending only in the table of a job that has not ended.
@@ -44,7 +47,7 @@ struct OptionalFigure {
   std::string_view aggregate;  // of that column, in summary.json
 };
 
-inline constexpr std::array<OptionalFigure, 8> kOptionalFigures{{
+inline constexpr std::array<OptionalFigure, 12> kOptionalFigures{{
     {"std_area_um2", "area_um2", "std"},
     {"mean_eccentricity", "eccentricity", "mean"},
     {"mean_solidity", "solidity", "mean"},
@@ -53,6 +56,10 @@ inline constexpr std::array<OptionalFigure, 8> kOptionalFigures{{
     {"mean_dab", "dab_mean", "mean"},
     {"positive_share"},
     {"h_score"},
+    {"hotspot_share"},
+    {"hotspot_objects"},
+    {"hotspot_x"},
+    {"hotspot_y"},
 }};
 
 // After those come the figures that are named for a model's classes.
@@ -69,12 +76,21 @@ struct SlideRow {
   bool HasResults() const { return status != Status::kPending && status != Status::kFailed; }
 };
 
+// A slide in an output folder.
+struct StoredSlide {
+  std::string id;
+  SlideRow row;
+  std::string path;                // as the user wrote it
+  std::vector<std::string> cells;  // of the manifest's other columns
+};
+
 // The slides of a job, in the user's order, with the manifests' other columns.
 struct Cohort {
   std::vector<SlideInput> slides;
   std::vector<std::string> column_names;
   std::vector<std::vector<std::string>> cells;  // per slide; a row may be shorter than the names
   std::vector<std::string> warnings;            // about files that were passed over
+  std::vector<std::string> folders;             // The relative paths of slides and in cells start at one of these.
 };
 
 // The names of the optional figures that any of the slides has, in the order of their columns.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -91,6 +92,11 @@ std::string Suggest(std::string_view word, const std::vector<std::string>& known
   const std::string& nearest = *std::ranges::min_element(known, {}, distance);
   if (distance(nearest) <= (word.size() + 1) / 3) return fmt::format("did you mean \"{}\"?", nearest);
   return "choose from " + Join(known, ", ");
+}
+
+bool IsMissing(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> kSpellings{"", "na", "n/a", "#n/a", "nan", "null"};
+  return std::ranges::count(kSpellings, Lowercase(cell)) > 0;
 }
 
 }  // namespace slidemill

@@ -18,6 +18,9 @@ std::optional<double> ParseNumber(std::string_view text);
 // The same, and a decimal comma is as good as a point.
 std::optional<double> ParseLocalNumber(std::string_view text);
 
+// Whether a cell has no value, as R, pandas, databases and spreadsheets write that.
+bool IsMissing(std::string_view cell);
+
 // Nothing if the variable is not set, or holds no number.
 std::optional<double> NumberInEnvironment(const char* name);
 

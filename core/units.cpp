@@ -15,10 +15,11 @@ namespace {
 struct Spelling {
   std::string_view suffix;
   Unit unit;
+  double multiple = 1;
 };
 
 // The first spelling of each unit is the one we print. The micro sign and the Greek mu look alike.
-constexpr std::array<Spelling, 13> kSpellings{{
+constexpr std::array<Spelling, 16> kSpellings{{
     {"", Unit::kNone},
     {"px", Unit::kPixels},
     {"um", Unit::kMicrons},
@@ -32,6 +33,9 @@ constexpr std::array<Spelling, 13> kSpellings{{
     {"\u03bcm2", Unit::kSquareMicrons},
     {"\u00b5m\u00b2", Unit::kSquareMicrons},
     {"\u03bcm\u00b2", Unit::kSquareMicrons},
+    {"mm", Unit::kMicrons, 1e3},
+    {"mm2", Unit::kSquareMicrons, 1e6},
+    {"mm\u00b2", Unit::kSquareMicrons, 1e6},
 }};
 
 std::optional<double> NumberBefore(std::string_view suffix, std::string_view text) {
@@ -48,8 +52,8 @@ int Ceil(double value) { return static_cast<int>(std::ceil(value)); }
 }  // namespace
 
 std::optional<Quantity> ParseQuantity(std::string_view text) {
-  for (const auto& [suffix, unit] : kSpellings) {
-    if (const auto value = NumberBefore(suffix, Trim(text))) return Quantity{*value, unit};
+  for (const auto& [suffix, unit, multiple] : kSpellings) {
+    if (const auto value = NumberBefore(suffix, Trim(text))) return Quantity{*value * multiple, unit};
   }
   return std::nullopt;
 }

@@ -60,24 +60,26 @@ std::vector<Band> BandsOf(const Survey& survey) {
   return bands;
 }
 
-void FormatBand(const Format& format, const JournalObjects& objects, Band band, const SlideFolder& folder) {
+void FormatBand(const Format& format, const ObjectsInBand& objects, Band band, const SlideFolder& folder) {
   DraftFile part(TextPart(folder, format.file_name, band));
-  FormatRows(format.text({&objects}), objects.Within(band), [&part](std::string_view text) { part.Append(text); });
+  const std::shared_ptr<const ObjectSource> in_band = objects(band);
+  FormatRows(format.text({in_band.get()}), *in_band, [&part](std::string_view text) { part.Append(text); });
   part.Publish(DraftFile::Safety::kAtomic);
 }
 
-void JoinBands(const Format& format, const JournalObjects& objects, const std::vector<Band>& bands,
+void JoinBands(const Format& format, const ObjectsInBand& objects, const std::vector<Band>& bands,
                const SlideFolder& folder, DraftFile& file) {
   const auto part_of = [&](Band band) { return TextPart(folder, format.file_name, band); };
   const auto is_formatted = [&](Band band) { return std::filesystem::exists(part_of(band)); };
-  if (std::ranges::none_of(bands, is_formatted)) return WriteDataFile(format, {&objects}, file);
-  const TextLayout layout = format.text({&objects});
+  const std::shared_ptr<const ObjectSource> all = objects({});
+  if (std::ranges::none_of(bands, is_formatted)) return WriteDataFile(format, {all.get()}, file);
+  const TextLayout layout = format.text({all.get()});
   const auto give_rows = [&](const TextSink& sink) {
     for (const Band band : bands) {
       if (is_formatted(band)) {
         CopyPart(part_of(band), sink);
       } else {
-        FormatRows(layout, objects.Within(band), sink);
+        FormatRows(layout, *objects(band), sink);
       }
     }
   };

@@ -13,10 +13,13 @@ void WriteDataFile(const Format& format, const ExportSource& source, DraftFile& 
 inline constexpr int kMostBands = 64;
 std::vector<Band> BandsOf(const Survey& survey);
 
+// It gives all objects for the default band.
+using ObjectsInBand = std::function<std::shared_ptr<const ObjectSource>(Band)>;
+
 // Leaves the text of one band in the journal. The format must be one of text.
-void FormatBand(const Format& format, const JournalObjects& objects, Band band, const SlideFolder& folder);
+void FormatBand(const Format& format, const ObjectsInBand& objects, Band band, const SlideFolder& folder);
 // Writes a file of text from those, and formats the bands that are not there.
-void JoinBands(const Format& format, const JournalObjects& objects, const std::vector<Band>& bands,
+void JoinBands(const Format& format, const ObjectsInBand& objects, const std::vector<Band>& bands,
                const SlideFolder& folder, DraftFile& file);
 
 }  // namespace slidemill

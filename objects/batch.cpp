@@ -39,6 +39,19 @@ void Batch::Append(const Batch& other, size_t first_row, size_t count) {
   }
 }
 
+// The runs of the other rows stay, and nothing points to them.
+void Batch::Keep(const std::vector<bool>& is_kept) {
+  const auto keep = [&is_kept](auto& items) {
+    size_t kept = 0;
+    for (size_t row = 0; row < items.size(); ++row) {
+      if (is_kept[row]) items[kept++] = items[row];
+    }
+    items.resize(kept);
+  };
+  std::ranges::for_each(columns, keep);
+  keep(shapes);
+}
+
 void Batch::Clear() {
   for (std::vector<double>& column : columns) column.clear();
   shapes.clear();

@@ -44,6 +44,8 @@ struct Batch {
   void ForgetLastRuns(int64_t area);
   // Appends `count` rows of a batch with the same columns.
   void Append(const Batch& other, size_t first_row, size_t count);
+  // Leaves the rows for which `is_kept` is true.
+  void Keep(const std::vector<bool>& is_kept);
   // Removes the rows, and keeps the memory.
   void Clear();
 };

@@ -36,6 +36,12 @@ struct Field {
   bool operator==(const Field&) const = default;
 };
 
+// The last two of the tiles' columns, for a slide with regions.
+inline constexpr const char* kRegionField = "region";
+inline constexpr const char* kRegionClassField = "region_class";
+// This one has the classes that another tool has given, which differ from slide to slide.
+inline constexpr const char* kImportedClassField = "class";
+
 struct Schema {
   // Every schema begins with these three fields. The centroid is in pixels of level 0.
   static constexpr size_t kId = 0;
@@ -48,11 +54,15 @@ struct Schema {
   std::vector<Field> fields{
       {"id", Field::Type::kWhole}, {"x", Field::Type::kCoordinate}, {"y", Field::Type::kCoordinate}};
 
+  std::string shown_class;  // the column that a step has chosen to be the objects' class in QuPath, if one has
+
   std::optional<size_t> Find(std::string_view field_name) const;
   // Throws UsageError, which suggests a column that exists.
   size_t Require(std::string_view field_name) const;
-  // The first field of classes is the one that gives an object its class in QuPath.
+  // The field that gives an object its class in QuPath: `shown_class`, or else the first of classes.
   std::optional<size_t> FindClass() const;
+  // Adds the field, or puts it in place of the one with its name. Returns its index.
+  size_t Put(Field field);
   // This is the name of the objects' area, whether or not they have such a column.
   const char* AreaName() const { return scale.level0_mpp ? "area_um2" : "area_px"; }
   // In the unit of that name.

@@ -11,14 +11,13 @@
 #include "core/tissue_mask.h"
 #include "core/units.h"
 #include "objects/batch.h"
+#include "objects/layout.h"
 #include "objects/spatial_index.h"
 #include "ops/device_value.h"
 #include "ops/parameter.h"
 #include "ops/value.h"
 
 namespace slidemill {
-
-class RegionMap;
 
 // Where on the slide the images of a tile lie. Operations treat the window's edge as the slide's: the halo is
 // wide enough that this makes no difference to the core.
@@ -48,7 +47,12 @@ struct Signature {
   Arguments args;
   std::vector<Type> input_types;
   std::vector<std::string> input_names;
-  const Schema* schema = nullptr;  // for a step of the slide pass: that of the objects as the step finds them
+
+  // The rest is for a step of the slide pass.
+  std::string name;                // its `out`, if it has one
+  const Schema* schema = nullptr;  // that of the objects as the step finds them
+  const SlideLayout* layout = nullptr;
+  bool is_rehearsal = false;  // It is only being checked, before any slide.
 };
 
 // Whole numbers that a step adds up over the tiles' cores, and what summary.json then says. NaN is undefined.
@@ -94,14 +98,32 @@ struct DeviceCall : Call {
   const gpu::ObjectTable& Table(size_t port = 0) const { return std::get<gpu::ObjectTable>(*on_device[port]); }
 };
 
-// One run of a step of the slide pass, on all of a slide's objects.
+// One run of a step of the slide pass, on all of the objects that are its input.
 struct SlideCall : Signature {
-  const Batch& objects;           // with the centroids, and the columns that the step's parameters name
-  const SpatialIndex& centroids;  // by row, in level-0 pixels
+  const Batch& objects;                            // They have the centroids, and the columns that the step reads.
+  std::function<const SpatialIndex&()> centroids;  // by row, in level-0 pixels
+};
 
-  const std::vector<double>& ColumnNamedBy(const std::string& parameter) const {
-    return objects.columns[schema->Require(args.Word(parameter))];
-  }
+// A disc in level-0 pixels, and the objects in it.
+struct HotSpot {
+  struct Member {
+    Location at;
+    bool is_positive;
+  };
+
+  Location centre;
+  double radius = 0;
+  std::vector<Member> members;
+};
+
+struct SlideResult {
+  std::vector<std::vector<double>> columns;  // one for each that the operation declares
+  std::vector<bool> kept;                    // by row, from an operation whose output is objects
+  // For a column whose classes are parts of the slide, the studied area of each, in squares of level-0 pixels.
+  std::map<std::string, std::vector<double>> areas;
+  StepFigures figures;
+  std::optional<HotSpot> hot_spot;
+  std::string warning;
 };
 
 // A column of objects.csv. The operation gives lengths and areas in analysis pixels, and the table converts them.
@@ -115,6 +137,7 @@ struct Column {
   std::string definition;
   std::string unit;            // where the dimension does not tell it
   std::vector<Class> classes;  // if there are any, a cell holds the index of one
+  bool names_places = false;   // Its classes are parts of the slide, and not kinds of object.
 };
 
 struct Estimates {
@@ -174,8 +197,12 @@ struct Operation {
   // Both give the same bytes. Without the second, the step runs on the CPU.
   std::function<Value(const Call&)> on_cpu;
   std::function<DeviceResult(const DeviceCall&)> on_device;
-  // In place of those, for a step of the slide pass. It gives one list of values for each of its `columns`.
-  std::function<std::vector<std::vector<double>>(const SlideCall&)> on_slide;
+  // In place of those, for a step of the slide pass.
+  std::function<SlideResult(const SlideCall&)> on_slide;
+  // The fields that such a step reads, beside the centroids. Throws UsageError.
+  std::function<std::vector<size_t>(const Signature&)> reads;
+  // Whether it looks at the slide's regions, and so wants the objects outside them too.
+  bool looks_at_regions = false;
 };
 
 // For `Operation::output`, where the type is always the same.

@@ -36,6 +36,22 @@ Parameter NameOfColumn(std::string name, std::string help) {
   return Declare(Parameter::Form::kColumn, std::move(name), std::move(help));
 }
 
+Parameter ConditionOnObjects(std::string name, std::string help) {
+  return Declare(Parameter::Form::kCondition, std::move(name), std::move(help));
+}
+
+Parameter RulesForClasses(std::string name, std::string help) {
+  return Declare(Parameter::Form::kRules, std::move(name), std::move(help));
+}
+
+Parameter Lengths(std::string name, std::string help) {
+  return Declare(Parameter::Form::kLengths, std::move(name), std::move(help));
+}
+
+Parameter NameOfClass(std::string name, std::string help) {
+  return Declare(Parameter::Form::kText, std::move(name), std::move(help));
+}
+
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words) {
   return Declare(Parameter::Form::kWord, std::move(name), std::move(help)).Or(std::move(words));
 }

@@ -3,12 +3,12 @@
 
 #include <limits>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include <memory>
 #include "core/labels.h"
 
 namespace slidemill {
@@ -18,11 +18,15 @@ struct Parameter {
   enum class Form {
     kNumber,
     kInteger,
-    kLength,   // um or px; the operation sees analysis pixels
-    kArea,     // um2 or px2; the operation sees their squares
-    kLevel,    // a value of the first input: a grey level, a density or, for a distance map, a length
-    kWord,     // one of `words` and nothing else
-    kColumn,   // the name of a column of the objects
+    kLength,     // um or px; the operation sees analysis pixels
+    kArea,       // um2 or px2; the operation sees their squares
+    kLevel,      // a value of the first input: a grey level, a density or, for a distance map, a length
+    kWord,       // one of `words` and nothing else
+    kColumn,     // the name of a column of the objects
+    kCondition,  // on the columns of the objects
+    kRules,      // a map from the names of classes to conditions
+    kLengths,    // a list of them; the operation sees analysis pixels
+    kText,
     kNumbers,  // a list, or a list of lists, which the operation sees flattened
     kFile,     // a path, from the pipeline's folder; the operation sees the bytes
   };
@@ -37,6 +41,9 @@ struct Parameter {
   std::vector<std::string> words;  // which may stand in place of a number
   // For a file, gives the built-in bytes that one of `words` stands for. Their hash joins the pipeline's fingerprint.
   std::string_view (*built_in)(std::string_view word) = nullptr;
+
+  // Whether it takes one number, with or without a unit. Those forms come first.
+  bool IsQuantity() const { return form <= Form::kLevel; }
 
   Parameter Default(std::string text) && {
     fallback = std::move(text);
@@ -69,6 +76,10 @@ Parameter Level(std::string name, std::string help);
 Parameter Choice(std::string name, std::string help, std::vector<std::string> words);
 Parameter Numbers(std::string name, std::string help);
 Parameter NameOfColumn(std::string name, std::string help);
+Parameter ConditionOnObjects(std::string name, std::string help);
+Parameter RulesForClasses(std::string name, std::string help);
+Parameter Lengths(std::string name, std::string help);
+Parameter NameOfClass(std::string name, std::string help);
 Parameter File(std::string name, std::string help);
 Parameter ConnectivityParameter();
 
@@ -80,10 +91,13 @@ struct Attachment {
   bool operator==(const Attachment&) const = default;
 };
 
+// The name of each class and its condition, in the order in which they are tried.
+using Rules = std::vector<std::pair<std::string, std::string>>;
+
 // The checked values of one step's parameters, for one slide.
 class Arguments {
  public:
-  using Argument = std::variant<double, std::string, std::vector<double>, Attachment>;
+  using Argument = std::variant<double, std::string, std::vector<double>, Attachment, Rules>;
 
   void Set(const std::string& name, Argument value) { values_[name] = std::move(value); }
 
@@ -100,6 +114,7 @@ class Arguments {
   const std::vector<double>& Numbers(const std::string& name) const {
     return std::get<std::vector<double>>(values_.at(name));
   }
+  const Rules& RulesIn(const std::string& name) const { return std::get<Rules>(values_.at(name)); }
   const Attachment* File(const std::string& name) const { return std::get_if<Attachment>(&values_.at(name)); }
   Connectivity connectivity() const { return Is("connectivity", "4") ? Connectivity::kFour : Connectivity::kEight; }
 

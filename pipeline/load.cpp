@@ -67,16 +67,23 @@ void ApplyOverride(const std::string& assignment, Node& root) {
   value.Fail("no step has \"out: {}\"; {}", path[0], Suggest(path[0], names));
 }
 
-// A step may have that name itself, and then it is no label image.
-bool ImportsLabels(Node& root) {
-  const auto is_labels = [](const Node& name) { return name.scalar == "labels"; };
-  const auto names_labels = [&](const Node* node) {
-    return node != nullptr && (is_labels(*node) || std::ranges::any_of(node->children, is_labels));
+// Whether the pipeline reads something of that name which none of its steps makes.
+bool Imports(Node& root, std::string_view wanted) {
+  const auto has_name = [&](const Node& name) { return name.scalar == wanted; };
+  const auto names_it = [&](const Node* node) {
+    return node != nullptr && (has_name(*node) || std::ranges::any_of(node->children, has_name));
   };
   const auto any_step_has = [&](const char* key) {
-    return std::ranges::any_of(StepNodes(root), [&](Node* step) { return names_labels(step->Find(key)); });
+    return std::ranges::any_of(StepNodes(root), [&](Node* step) { return names_it(step->Find(key)); });
   };
-  return !any_step_has("out") && (any_step_has("in") || names_labels(root.Find("outputs")));
+  return !any_step_has("out") && (any_step_has("in") || names_it(root.Find("outputs")));
+}
+
+// `labels` and `objects` are two names for what the user imports. This gives those that the pipeline uses so.
+std::vector<std::string> NamesOfImport(Node& root) {
+  std::vector<std::string> names{"labels", "objects"};
+  std::erase_if(names, [&](const std::string& name) { return !Imports(root, name); });
+  return names;
 }
 
 bool IsIdentifier(const std::string& name) {
@@ -108,14 +115,15 @@ Placement ReadPlacement(const Node& step) {
 
 class Loader {
  public:
-  Loader(const PipelineSource& source, bool imports_labels) : source_(source) {
+  Loader(const PipelineSource& source, std::vector<std::string> names_of_import)
+      : source_(source), names_of_import_(std::move(names_of_import)) {
     const std::string& name = source.name;
     pipeline_.name = pipeline_.max_object_size.place = name;
     pipeline_.steps.push_back({.name = "slide", .place = name});
-    if (!imports_labels) return;
+    if (names_of_import_.empty()) return;
     pipeline_.labels = 1;
     pipeline_.steps.push_back({.operation = &kImportLabels,
-                               .name = "labels",
+                               .name = names_of_import_[0],
                                .place = name,
                                .inputs = {0},
                                .type = {Kind::kLabels},
@@ -214,6 +222,10 @@ class Loader {
   }
 
   void Add(Step step) {
+    const auto is_hot_spot = [](const Step& one) { return one.operation->name == "hotspot"; };
+    if (is_hot_spot(step) && std::ranges::any_of(pipeline_.slide_steps, is_hot_spot)) {
+      throw UsageError("{}: a pipeline can have one hot spot; find another in a second run", step.place);
+    }
     if (step.operation->on_slide) return pipeline_.slide_steps.push_back(std::move(step));
     if (!pipeline_.slide_steps.empty()) {
       throw UsageError("{}: {} works on pixels, so it must come before {}, which works on the whole slide's objects",
@@ -242,11 +254,40 @@ class Loader {
     }
   }
 
+  // The labels that a step has made or measured, or whose ring it has.
+  int ObjectsBehind(int step) const {
+    while (Includes(Kind::kFeatures | Kind::kObjects, pipeline_.steps[step].type.kind))
+      step = pipeline_.steps[step].inputs[0];
+    return step;
+  }
+
+  const Step* FindSlideStep(const Node& name) const {
+    const auto found = std::ranges::find(pipeline_.slide_steps, name.scalar, &Step::name);
+    return found != pipeline_.slide_steps.end() && !name.scalar.empty() ? &*found : nullptr;
+  }
+
+  // A filter passes on the objects that it keeps, and any other step those that it was given.
+  int SubsetAfter(const Step& step) const {
+    return step.type.kind == Kind::kLabels ? static_cast<int>(&step - pipeline_.slide_steps.data()) : step.subset;
+  }
+
+  // Returns whether the step takes its objects from an earlier one of the slide pass.
+  bool FollowSlideStep(const Node* in, Step& step) const {
+    if (pipeline_.slide_steps.empty() || (in != nullptr && NamesIn(*in).size() != 1)) return false;
+    const Step* before = in == nullptr ? &pipeline_.slide_steps.back() : FindSlideStep(NamesIn(*in)[0]);
+    if (before == nullptr) return false;
+    step.inputs = before->inputs;
+    step.subset = SubsetAfter(*before);
+    return true;
+  }
+
   void ReadInputs(const Node& node, Step& step) const {
     const Node* in = node.Find("in");
+    if (step.operation->on_slide && FollowSlideStep(in, step)) return;
     if (in == nullptr) {
       const int before = static_cast<int>(pipeline_.steps.size()) - 1;
       step.inputs = {before == pipeline_.labels ? 0 : before};
+      if (step.operation->on_slide) step.inputs = {ObjectsBehind(before)};
     } else {
       for (const Node& name : NamesIn(*in)) step.inputs.push_back(Resolve(name));
     }
@@ -297,7 +338,12 @@ class Loader {
 
   int Resolve(const Node& name) const {
     const std::string& wanted = name.Scalar("a step's name");
+    if (std::ranges::count(names_of_import_, wanted) > 0) return pipeline_.labels;
+    if (FindSlideStep(name) != nullptr) name.Fail("\"{}\" comes after all tiles are done, so it has no pixels", wanted);
     std::vector<std::string> names;
+    for (const Step& step : pipeline_.slide_steps) {
+      if (!step.name.empty()) names.push_back(step.name);
+    }
     for (const Step& step : pipeline_.steps) {
       if (step.name == wanted) return static_cast<int>(&step - pipeline_.steps.data());
       if (!step.name.empty()) names.push_back(step.name);
@@ -317,7 +363,16 @@ class Loader {
   void ReadOutputs(const Node& outputs) {
     outputs.ExpectKeys("outputs", {"objects", "image"});
     if (outputs.children.empty()) outputs.Fail(R"(outputs needs "objects:", "image:" or both)");
-    pipeline_.objects = ResolveOutput(outputs.Find("objects"), Kind::kLabels);
+    const Node* objects = outputs.Find("objects");
+    if (const Step* last = objects != nullptr ? FindSlideStep(*objects) : nullptr) {
+      pipeline_.objects = last->inputs[0];
+      pipeline_.reported_subset = SubsetAfter(*last);
+      if (pipeline_.reported_subset != kNoStep && pipeline_.slide_steps[pipeline_.reported_subset].name.empty()) {
+        objects->Fail("give the filter whose objects are reported an \"out:\"");
+      }
+    } else {
+      pipeline_.objects = ResolveOutput(objects, Kind::kLabels);
+    }
     pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
     for (const Step& step : pipeline_.steps) {
@@ -334,6 +389,14 @@ class Loader {
   }
 
   void WarnOfUnusedSteps() {
+    for (int i = 0; i < std::ssize(pipeline_.slide_steps); ++i) {
+      const Step& step = pipeline_.slide_steps[i];
+      if (SubsetAfter(step) != i || pipeline_.reported_subset == i ||
+          std::ranges::count(pipeline_.slide_steps, i, &Step::subset) > 0)
+        continue;
+      pipeline_.warnings.push_back(
+          fmt::format("{}: nothing uses the result of filter; name it in outputs", step.place));
+    }
     std::set<int> used{pipeline_.objects, pipeline_.image};
     for (const Step& step : pipeline_.steps) used.insert(step.inputs.begin(), step.inputs.end());
     for (int i = 1; i < std::ssize(pipeline_.steps); ++i) {
@@ -344,6 +407,7 @@ class Loader {
   }
 
   const PipelineSource& source_;
+  std::vector<std::string> names_of_import_;
   Pipeline pipeline_;
 };
 
@@ -359,10 +423,11 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.ExpectKeys("a pipeline", keys);
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
-  Pipeline pipeline = Loader(source, ImportsLabels(root)).Load(root);
+  Pipeline pipeline = Loader(source, NamesOfImport(root)).Load(root);
   // These find the mistakes that show only in the whole.
   const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
-  if (!plan.slide_steps.empty()) SlidePass(plan, NominalSchema(plan));
+  // The columns of imported objects are known only with the inputs.
+  if (pipeline.labels == kNoStep) RehearseSlidePass(plan, NominalSchema(plan), 0);
   return pipeline;
 }
 

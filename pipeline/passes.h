@@ -18,7 +18,7 @@ enum class Pass : uint8_t {
 
 inline std::vector<Pass> PassesOf(const Pipeline& pipeline) {
   std::vector<Pass> passes{Pass::kSurvey, Pass::kTiles};
-  if (!pipeline.slide_steps.empty()) passes.push_back(Pass::kSlide);
+  if (!pipeline.slide_steps.empty() || pipeline.ReportsImport()) passes.push_back(Pass::kSlide);
   if (pipeline.objects != kNoStep) passes.push_back(Pass::kFormat);
   passes.insert(passes.end(), {Pass::kAssemble, Pass::kFinish});
   return passes;

@@ -22,6 +22,12 @@ Json ToJson(const Setting& setting) {
   if (const auto* word = std::get_if<std::string>(&setting)) return *word;
   if (const auto* numbers = std::get_if<std::vector<double>>(&setting)) return *numbers;
   if (const auto* file = std::get_if<Attachment>(&setting)) return fmt::format("xxh3:{:016x}", Hash(*file->bytes));
+  if (const auto* rules = std::get_if<Rules>(&setting)) return Json::object_t(rules->begin(), rules->end());
+  if (const auto* lengths = std::get_if<std::vector<Quantity>>(&setting)) {
+    Json list = Json::array();
+    for (const Quantity& length : *lengths) list.push_back(ToString(length));
+    return list;
+  }
   const auto& quantity = std::get<Quantity>(setting);
   return quantity.unit == Unit::kNone ? Json(quantity.value) : Json(ToString(quantity));
 }
@@ -33,6 +39,8 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   for (const int input : step.inputs) {
     if (!pipeline.steps[input].name.empty()) json["in"].push_back(pipeline.steps[input].name);
   }
+  if (step.subset != kNoStep) json["in"] = {pipeline.slide_steps[step.subset].name};
+  if (step.subset != kNoStep && pipeline.slide_steps[step.subset].name.empty()) json.erase("in");
   for (const auto& [name, setting] : step.settings) json[name] = ToJson(setting.value);
   if (!step.name.empty()) json["out"] = step.name;
   for (const Pipeline::Step& pick : std::span(&step + 1, step.type.outputs.size())) json["out"].push_back(pick.name);
@@ -42,7 +50,9 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
 bool HasSizeInMicrons(const Pipeline::Step& step) {
   return std::ranges::any_of(step.settings, [](const auto& entry) {
     const auto* quantity = std::get_if<Quantity>(&entry.second.value);
-    return quantity != nullptr && quantity->NeedsScale();
+    const auto* lengths = std::get_if<std::vector<Quantity>>(&entry.second.value);
+    return lengths != nullptr ? std::ranges::any_of(*lengths, &Quantity::NeedsScale)
+                              : quantity != nullptr && quantity->NeedsScale();
   });
 }
 
@@ -71,6 +81,10 @@ bool Pipeline::NeedsScale() const {
          std::ranges::any_of(slide_steps, HasSizeInMicrons);
 }
 
+bool Pipeline::LooksAtRegions() const {
+  return std::ranges::any_of(slide_steps, [](const Step& step) { return step.operation->looks_at_regions; });
+}
+
 std::string Pipeline::NameOf(int step) const {
   return steps[step].name.empty() ? steps[step].operation->name : steps[step].name;
 }
@@ -89,6 +103,8 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
     json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
   }
   if (pipeline.objects != kNoStep) json["outputs"]["objects"] = pipeline.NameOf(pipeline.objects);
+  if (pipeline.reported_subset != kNoStep)
+    json["outputs"]["objects"] = pipeline.slide_steps[pipeline.reported_subset].name;
   if (pipeline.image != kNoStep) json["outputs"]["image"] = pipeline.NameOf(pipeline.image);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

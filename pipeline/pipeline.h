@@ -23,7 +23,7 @@ struct Located {
   std::string place;
 };
 
-using Setting = std::variant<Quantity, std::string, std::vector<double>, Attachment>;
+using Setting = std::variant<Quantity, std::string, std::vector<double>, Attachment, Rules, std::vector<Quantity>>;
 
 // What a step may say about where it runs. No result depends on it.
 struct Placement {
@@ -43,6 +43,7 @@ struct Pipeline {
     Type type;
     int stage = 0;
     Placement placement;
+    int subset = kNoStep;  // for a step of the slide pass: the filter among those whose objects it sees, if any
   };
 
   static constexpr int kSmallestTile = 16;
@@ -61,11 +62,17 @@ struct Pipeline {
   std::vector<Step> slide_steps;    // those of the slide pass, which come after them
   int objects = kNoStep;            // the step whose labels are reported
   int image = kNoStep;              // the step whose image is written
-  int labels = kNoStep;             // the step that imports the user's label image, if any step reads that
+  int labels = kNoStep;             // the step that imports the user's labels or objects, if any step reads those
+  int reported_subset = kNoStep;    // the filter among the slide steps whose objects are reported, if not all are
   std::vector<std::string> warnings;
 
   int StageTasksPerTile() const { return steps.back().stage + 1; }
   bool NeedsScale() const;
+  // Whether the objects that it reports are the imported ones, or some of them.
+  bool ReportsImport() const { return labels != kNoStep && objects == labels; }
+  // Whether it does anything but report and study those.
+  bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep; }
+  bool LooksAtRegions() const;
   // What messages and columns call a step: its name, or else its operation's.
   std::string NameOf(int step) const;
 };

@@ -63,9 +63,14 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     if (i == pipeline.objects) plan.steps.push_back(OwnObjectsStep(pipeline));
   }
   for (const Pipeline::Step& source : pipeline.slide_steps) {
-    plan.slide_steps.push_back(
-        {.operation = source.operation, .signature = Bind(pipeline, source, plan.scale), .place = source.place});
+    Plan::Step step{source.operation, source.name.empty() ? source.operation->name : source.name,
+                    Bind(pipeline, source, plan.scale), source.type};
+    step.signature.name = source.name;
+    step.place = source.place;
+    step.subset = source.subset;
+    plan.slide_steps.push_back(std::move(step));
   }
+  plan.reported_subset = pipeline.reported_subset;
 }
 
 // An image that only features read, and only under their objects, need not be computed anywhere else.

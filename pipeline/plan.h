@@ -23,7 +23,8 @@ struct Plan {
     // The steps whose results it reads.
     std::vector<int> needs;
     Placement placement;
-    std::string place;  // for messages
+    std::string place;     // for messages
+    int subset = kNoStep;  // as in Pipeline::Step
   };
 
   static constexpr int kLargestHalo = 2048;
@@ -33,6 +34,7 @@ struct Plan {
   int halo = 0;
   std::vector<Step> steps;  // of a tile; each needs only earlier ones
   std::vector<Step> slide_steps;
+  int reported_subset = kNoStep;
   std::string objects_name;  // as the pipeline calls them
   int labels = kNoStep;      // the step that imports them
   int image = kNoStep;

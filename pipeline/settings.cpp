@@ -28,6 +28,14 @@ std::string DescribeForm(Parameter::Form form) {
       return "a file";
     case kColumn:
       return "a column's name";
+    case kCondition:
+      return "a condition on the objects' columns";
+    case kRules:
+      return "a map from classes to conditions";
+    case kLengths:
+      return "a rising list of lengths in um or px";
+    case kText:
+      return "a name";
     case kWord:
       break;
   }
@@ -71,6 +79,39 @@ void Flatten(const Node& node, const Parameter& parameter, std::vector<double>& 
   numbers.push_back(*number);
 }
 
+Rules ReadRules(const Node& node, const Parameter& parameter) {
+  constexpr size_t kMostRules = 256;
+  node.ExpectMap(parameter.name);
+  if (node.children.empty() || node.children.size() > kMostRules)
+    node.Fail("{} needs from 1 to {} classes", parameter.name, kMostRules);
+  Rules rules;
+  for (const Node& rule : node.children) {
+    if (Trim(rule.key).empty()) rule.Fail("a class needs a name");
+    rules.emplace_back(rule.key, rule.Scalar("a condition"));
+  }
+  return rules;
+}
+
+std::vector<Quantity> ReadLengths(const Node& node, const Parameter& parameter) {
+  constexpr size_t kMostLengths = 256;
+  std::vector<Quantity> lengths;
+  for (const Node& item : node.Items(parameter.name)) {
+    std::optional<Quantity> length = ParseQuantity(Lowercase(item.Scalar(parameter.name)));
+    if (!length || length->IsArea() || std::abs(length->value) > 1e9 || lengths.size() == kMostLengths)
+      Refuse(item, parameter);
+    lengths.push_back(*length);
+  }
+  // Zero is the same in any unit.
+  const bool has_microns = std::ranges::any_of(lengths, &Quantity::NeedsScale);
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    if (lengths[i].NeedsScale() != has_microns && lengths[i].value != 0)
+      node.Fail("give all of {} in one unit", parameter.name);
+    if (i > 0 && lengths[i].value <= lengths[i - 1].value) Refuse(node.children[i], parameter);
+    lengths[i].unit = has_microns ? Unit::kMicrons : Unit::kPixels;
+  }
+  return lengths;
+}
+
 }  // namespace
 
 std::vector<Parameter> TopLevelParameters() {
@@ -100,7 +141,7 @@ Parameter ParameterNamed(std::string_view name) {
 
 std::string DescribeValues(const Parameter& parameter) {
   std::string form = DescribeForm(parameter.form);
-  const bool is_quantity = parameter.form != kWord && parameter.form != kFile && parameter.form != kColumn;
+  const bool is_quantity = parameter.IsQuantity() || parameter.form == kNumbers;
   const char* unit = parameter.form == kLength ? "px" : "";
   if (std::isfinite(parameter.most)) {
     form += fmt::format(", from {} to {}{}", parameter.least, parameter.most, unit);
@@ -117,10 +158,13 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
     Flatten(node, parameter, numbers);
     return {numbers, node.place};
   }
+  if (parameter.form == kRules) return {ReadRules(node, parameter), node.place};
+  if (parameter.form == kLengths) return {ReadLengths(node, parameter), node.place};
   const std::string word = Lowercase(node.Scalar(parameter.name));
   if (std::ranges::count(parameter.words, word) > 0) return {word, node.place};
 
-  if (parameter.form == kColumn) return {node.scalar, node.place};
+  if (parameter.form == kColumn || parameter.form == kCondition || parameter.form == kText)
+    return {node.scalar, node.place};
   if (parameter.form == kFile) return {Attachment{node.scalar}, node.place};
   std::optional<Quantity> quantity = ParseQuantity(word);
   if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);
@@ -139,6 +183,12 @@ Arguments::Argument ToArgument(const Located<Setting>& setting, const Parameter&
   if (const auto* word = std::get_if<std::string>(&setting.value)) return *word;
   if (const auto* numbers = std::get_if<std::vector<double>>(&setting.value)) return *numbers;
   if (const auto* file = std::get_if<Attachment>(&setting.value)) return *file;
+  if (const auto* rules = std::get_if<Rules>(&setting.value)) return *rules;
+  if (const auto* lengths = std::get_if<std::vector<Quantity>>(&setting.value)) {
+    std::vector<double> in_pixels;
+    for (const Quantity& length : *lengths) in_pixels.push_back(scale.ToPixels(length));
+    return in_pixels;
+  }
   const auto& quantity = std::get<Quantity>(setting.value);
   const double pixels = scale.ToPixels(quantity);
   if (!InRange(pixels, parameter)) {

@@ -1,4 +1,4 @@
-// The steps that see all of a slide's objects, and no pixels. Their columns follow those of the tiles.
+// The steps that see all of a slide's objects, and no pixels.
 #pragma once
 
 #include "objects/batch.h"
@@ -6,28 +6,73 @@
 
 namespace slidemill {
 
+// What the pass finds beside columns. It is that of the steps' results, brought together.
+struct SlideFindings {
+  std::vector<std::pair<std::string, StepFigures>> figures;  // by step
+  std::map<std::string, std::vector<double>> areas;
+  std::optional<HotSpot> hot_spot;
+  std::vector<std::string> warnings;
+};
+
 class SlidePass {
  public:
+  struct Inputs {
+    Schema schema;                        // of the objects as the pass gets them
+    size_t carried_fields = 0;            // So many of those are from an earlier run, and a step may make them anew.
+    const SlideLayout* layout = nullptr;  // It must outlive the pass.
+    bool assigns_regions = false;         // The layout's regions are yet to be given to the objects.
+    bool is_rehearsal = false;
+  };
+
+  struct Outcome {
+    std::vector<bool> is_reported;  // by row
+    SlideFindings findings;
+  };
+
   // Throws UsageError if a step names a column that the objects lack, or makes one that they have.
-  SlidePass(const Plan& plan, Schema of_tiles);
+  SlidePass(const Plan& plan, Inputs inputs);
 
-  // That of the tiles, with the pass's own columns.
+  bool HasWork() const { return !steps_.empty() || inputs_.assigns_regions; }
+  // Whether it may leave objects out.
+  bool CanDropRows() const;
+  // That of the objects after it.
   const Schema& schema() const { return schema_; }
+  // The fields that it makes, in order, and its steps' columns as they are declared.
+  const std::vector<size_t>& made() const { return made_; }
   const std::vector<Column>& columns() const { return columns_; }
-  size_t first_field() const { return schema_.fields.size() - columns_.size(); }
 
-  // What Run needs of the tiles' objects.
+  // What Run needs of the objects as it gets them.
   const Selection& reads() const { return reads_; }
-  // Adds the pass's columns to all of a slide's objects.
-  void Run(Batch& objects) const;
+  // Gives all of a slide's objects the pass's columns. It removes no row.
+  Outcome Run(Batch& objects) const;
+  // The same for objects that have all their columns and shapes. Only those that are reported stay.
+  SlideFindings RunAndKeep(Batch& objects) const;
 
  private:
-  void AddColumnsOf(const Plan::Step& step);
+  struct Step {
+    Plan::Step declared;
+    Schema schema;  // as it finds it
+    std::vector<size_t> reads;
+    std::vector<std::pair<size_t, Column::Dimension>> makes;
+  };
 
-  std::vector<Plan::Step> steps_;
+  void AddRegionFields();
+  void AddStep(const Plan::Step& declared);
+  Signature SignatureOf(const Step& step) const;
+  std::vector<bool> AssignRegions(Batch& objects) const;
+  void Store(const Step& step, SlideResult& result, const std::vector<bool>& is_input, Batch& objects) const;
+
+  Inputs inputs_;
+  int reported_subset_;
+  std::vector<Step> steps_;
   Schema schema_;
+  std::vector<size_t> made_;
   std::vector<Column> columns_;
   Selection reads_;
+  std::vector<std::vector<double>> values_of_regions_;  // for the two fields of regions, by region
 };
+
+// Checks the pass before any slide, for objects with this schema. Throws UsageError.
+void RehearseSlidePass(const Plan& plan, Schema schema, size_t carried_fields);
 
 }  // namespace slidemill

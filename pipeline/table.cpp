@@ -19,8 +19,24 @@ Field FieldOf(const Column& column, const Scale& scale) {
   Field field{ColumnName(column, scale), Field::Type::kNumber, column.classes};
   if (column.dimension == Dimension::kPosition || column.dimension == Dimension::kCount)
     field.type = Field::Type::kWhole;
-  if (!column.classes.empty()) field.type = Field::Type::kClass;
+  if (!column.classes.empty()) field.type = column.names_places ? Field::Type::kText : Field::Type::kClass;
   return field;
+}
+
+Field FieldOfTexts(std::string name, const std::vector<std::string_view>& texts, std::vector<double>& values) {
+  Field field{std::move(name), Field::Type::kText};
+  std::map<std::string_view, double> known{{"", kUndefined}};
+  for (const std::string_view text : texts) {
+    const auto [entry, is_new] = known.try_emplace(text, field.classes.size());
+    if (is_new) field.classes.push_back({std::string(text)});
+    values.push_back(entry->second);
+  }
+  return field;
+}
+
+Schema SchemaOfMeasuredImport(const Plan& plan, Schema imported) {
+  for (const Column& column : plan.columns) imported.Put(FieldOf(column, plan.scale));
+  return imported;
 }
 
 Schema SchemaOfTiles(const Plan& plan) {

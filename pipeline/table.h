@@ -6,15 +6,17 @@
 
 namespace slidemill {
 
-// The last two of the tiles' columns, for a slide with regions.
-inline constexpr const char* kRegionField = "region";
-inline constexpr const char* kRegionClassField = "region_class";
-
 // With its unit, such as "area_um2".
 std::string ColumnName(const Column& column, const Scale& scale);
 // From analysis pixels to that unit.
 double UnitFactor(Column::Dimension dimension, const Scale& scale);
 Field FieldOf(const Column& column, const Scale& scale);
+
+// A field whose classes are the distinct texts. `values` gets the value of each text, and an empty one is undefined.
+Field FieldOfTexts(std::string name, const std::vector<std::string_view>& texts, std::vector<double>& values);
+
+// Those of imported objects, with the plan's columns after them or in their place.
+Schema SchemaOfMeasuredImport(const Plan& plan, Schema imported);
 
 // The id, the centroid, `source_id` if labels are imported, and then the plan's columns.
 Schema SchemaOfTiles(const Plan& plan);

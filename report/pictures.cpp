@@ -1,11 +1,14 @@
 #include "report/pictures.h"
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "core/json.h"
 #include "export/jpeg_tile.h"
+#include "report/density_map.h"
 #include "report/drawing.h"
+#include "report/hot_spot_files.h"
 #include "slide/overview.h"
 #include "store/written_files.h"
 
@@ -15,55 +18,18 @@ namespace {
 constexpr Color kTissueColor{20, 20, 20};
 constexpr Color kRegionColor{0, 90, 255};
 constexpr int kSmallThumbnailSide = 168;
+constexpr int kThumbnailQuality = 70;
 
-// pages/style.css has the same ramp for its legend.
-constexpr std::array<Color, 4> kRamp{{{45, 70, 160}, {30, 160, 150}, {130, 210, 70}, {255, 235, 40}}};
-constexpr double kTopDensity = 12000;  // per mm2. Without a scale, it is the slide's highest
+constexpr double kTopDensity = 12000;  // per mm2. Without a scale, it is the slide's highest.
 
-// From 0 to 1 for each cell.
-Plane<float> Densities(const Distributions& distributions, const Scale& scale) {
-  const Grid grid = DensityGrid(scale);
-  const auto density = [&](int cell) {
-    // A sliver at the slide's edge would make much of one object.
-    return static_cast<double>(distributions.by_cell[cell]) /
-           static_cast<double>(std::max(grid.Cell(cell).size().Area(), grid.Cell(0).size().Area() / 2));
-  };
-  const double top = scale.level0_mpp
-                         ? kTopDensity * *scale.level0_mpp * *scale.level0_mpp / 1e6
-                         : std::max<double>(std::ranges::max(distributions.by_cell), 1) / grid.Cell(0).size().Area();
-  Plane<float> cells({grid.columns(), grid.rows()});
-  for (int cell = 0; cell < grid.count(); ++cell)
-    cells(cell % grid.columns(), cell / grid.columns()) = static_cast<float>(std::min(density(cell) / top, 1.0));
-  return cells;
-}
-
-// Between the centres of the cells.
-double Interpolate(const Plane<float>& cells, double x, double y) {
-  x = std::clamp(x - 0.5, 0.0, cells.width() - 1.0);
-  y = std::clamp(y - 0.5, 0.0, cells.height() - 1.0);
-  const int left = static_cast<int>(x);
-  const int top = static_cast<int>(y);
-  const auto along = [&](const float* row) {
-    return row[left] + (x - left) * (row[std::min(left + 1, cells.width() - 1)] - row[left]);
-  };
-  return along(cells.Row(top)) + (y - top) * (along(cells.ClampedRow(top + 1)) - along(cells.Row(top)));
-}
-
-Color Tinted(Color pixel, double density) {
-  constexpr double kOpacity = 0.6;
-  constexpr double kFadesBelow = 0.06;
-  const double place = density * (kRamp.size() - 1);
-  const size_t stop = std::min(static_cast<size_t>(place), kRamp.size() - 2);
-  return Blend(pixel, Blend(kRamp[stop], kRamp[stop + 1], place - static_cast<double>(stop)),
-               kOpacity * std::min(density / kFadesBelow, 1.0));
-}
-
-void DrawOverview(const Survey& survey, const RegionMap* regions, const Distributions& distributions, Rgb& image) {
+void DrawOverview(const Survey& survey, const SlidePictures& shown, const Distributions& distributions, Rgb& image) {
+  const RegionMap* regions = shown.regions;
   const Size size = image.size();
   const double across = 1.0 * survey.scale.level0.width / size.width;
   const double down = 1.0 * survey.scale.level0.height / size.height;
-  const double cell_side = DensityGrid(survey.scale).cell.width;
-  const Plane<float> densities = Densities(distributions, survey.scale);
+  std::optional<double> top;
+  if (const std::optional<double> mpp = survey.scale.level0_mpp) top = kTopDensity * *mpp * *mpp / 1e6;
+  const DensityMap densities(distributions.by_cell, survey.scale, top);
   Plane<uint32_t> tissue(size);
   Plane<uint32_t> wanted(size, 0);
   for (int y = 0; y < size.height; ++y) {
@@ -78,8 +44,8 @@ void DrawOverview(const Survey& survey, const RegionMap* regions, const Distribu
                                              static_cast<int>(level0_y / survey.scale.factor)})
                          ? 1
                          : 0;
-      if (tissue(x, y) == 0 || (regions != nullptr && wanted(x, y) == 0)) continue;
-      image.Set(x, y, Tinted(image.At(x, y), Interpolate(densities, level0_x / cell_side, level0_y / cell_side)));
+      if (tissue(x, y) == 0 || (regions != nullptr && shown.regions_confine && wanted(x, y) == 0)) continue;
+      image.Set(x, y, densities.Tint(image.At(x, y), {level0_x, level0_y}));
     }
   }
   DrawBorders(tissue, kTissueColor, image);
@@ -87,7 +53,7 @@ void DrawOverview(const Survey& survey, const RegionMap* regions, const Distribu
 }
 
 // Of the survey's crops, those with the most objects, a middling number, and few.
-Json Crops(const PictureSource& source, const Survey& survey, const Distributions& distributions) {
+Json Crops(const SlidePictures& source, const Survey& survey, const Distributions& distributions) {
   std::vector<std::pair<size_t, size_t>> by_count;
   for (const std::vector<Run>& runs : distributions.crops) {
     std::set<uint32_t> labels;
@@ -118,24 +84,43 @@ Json Histograms(const Distributions& distributions) {
   return histograms;
 }
 
+Json MapsOfClasses(const SlidePictures& shown, const Survey& survey) {
+  constexpr size_t kMostMaps = 12;
+  constexpr int kMapSide = 240;
+  Json maps = Json::array();
+  for (const auto& [name, counts] :
+       std::span(shown.cells_by_class).first(std::min(shown.cells_by_class.size(), kMostMaps))) {
+    const DensityMap densities(counts, survey.scale);
+    Rgb image = DrawSilhouette(survey.tissue, survey.scale, kMapSide);
+    densities.TintAll(image);
+    maps.push_back(
+        {{"class", name},
+         {"objects", std::accumulate(counts.begin(), counts.end(), int64_t{0})},
+         {"top_per_mm2", Significant(1e6 * densities.top() / std::pow(survey.scale.level0_mpp.value_or(NAN), 2))},
+         {"picture", JpegDataUrl(image, kThumbnailQuality)}});
+  }
+  return maps;
+}
+
 }  // namespace
 
-void PublishPictures(PictureSource source, const Survey& survey, const RegionMap* regions,
-                     const Distributions& distributions, const SlideFolder& folder) {
-  constexpr int kThumbnailQuality = 70;
-  const auto small = [&] { return JpegDataUrl(ShrinkToFit(source.thumbnail, kSmallThumbnailSide), kThumbnailQuality); };
-  const auto publish = [&](const Path& path, std::string_view bytes) {
-    DraftFile file(path);
-    file.Append(bytes);
-    PublishWithNote(file, folder, DraftFile::Safety::kAtomic);
-  };
-  const std::string plain = small();
-  DrawOverview(survey, regions, distributions, source.thumbnail);
-  publish(folder.Overview(), EncodePng(source.thumbnail));
-  const Json part{{"plain", plain},
-                  {"thumbnail", small()},
-                  {"crops", Crops(source, survey, distributions)},
-                  {"histograms", Histograms(distributions)}};
+void PublishPictures(SlidePictures shown, const Survey& survey, const Distributions& distributions,
+                     const SlideFolder& folder) {
+  const auto small = [&] { return JpegDataUrl(ShrinkToFit(shown.thumbnail, kSmallThumbnailSide), kThumbnailQuality); };
+  const auto publish = [&](const Path& path, std::string_view bytes) { PublishWithNote(path, bytes, folder); };
+  Json part{{"plain", small()}};
+  if (shown.hot_spot != nullptr) {
+    const Rgb picture = DrawHotSpot(*shown.hot_spot, shown.thumbnail, survey.scale);
+    publish(folder.path / kHotSpotPictureName, EncodePng(picture));
+    publish(folder.path / kHotSpotOutlineName, HotSpotAsGeoJson(*shown.hot_spot, survey.bounds_origin));
+    part["hot_spot"] = JpegDataUrl(picture, kFullColorQuality);
+  }
+  if (!shown.is_overview) DrawOverview(survey, shown, distributions, shown.thumbnail);
+  publish(folder.Overview(), EncodePng(shown.thumbnail));
+  part.update({{"thumbnail", small()},
+               {"crops", Crops(shown, survey, distributions)},
+               {"histograms", Histograms(distributions)}});
+  if (!shown.cells_by_class.empty()) part["maps"] = MapsOfClasses(shown, survey);
   publish(folder.ReportPart(), Dump(part, -1));
 }
 

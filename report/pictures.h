@@ -9,13 +9,18 @@
 
 namespace slidemill {
 
-struct PictureSource {
+struct SlidePictures {
   Rgb thumbnail;
-  std::function<Rgb(const Rect&)> read_level0;
+  std::function<Rgb(const Rect&)> read_level0;  // for the survey's crops
+  bool is_overview = false;                     // The thumbnail is an earlier run's overview, and is kept as it is.
+  const RegionMap* regions = nullptr;
+  bool regions_confine = true;
+  std::vector<std::pair<std::string, std::vector<int64_t>>> cells_by_class;  // on the density grid
+  const HotSpot* hot_spot = nullptr;
 };
 
-// `regions` may be null. Throws OutputError.
-void PublishPictures(PictureSource source, const Survey& survey, const RegionMap* regions,
-                     const Distributions& distributions, const SlideFolder& folder);
+// Throws OutputError.
+void PublishPictures(SlidePictures shown, const Survey& survey, const Distributions& distributions,
+                     const SlideFolder& folder);
 
 }  // namespace slidemill

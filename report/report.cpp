@@ -34,9 +34,10 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
     add(name, name != "tissue_area_mm2", [name](const SlideRow& row) { return row.figures[IndexOfFigure(name)]; });
   }
   for (const std::string& name : OptionalFigureNames(rows)) {
-    add(name, !name.starts_with("count_"), [&name](const SlideRow& row) {
-      return row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt;
-    });
+    add(name, !name.starts_with("count_") && (!name.starts_with("hotspot_") || name == "hotspot_share"),
+        [&name](const SlideRow& row) {
+          return row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt;
+        });
   }
   return columns;
 }
@@ -65,8 +66,10 @@ void AddPictures(const JobFolder& folder, const Cohort& cohort, const std::vecto
   order.resize(std::min(order.size(), kSlidesWithThumbnails));
   for (size_t rank = 0; rank < order.size(); ++rank) {
     Json part = ReadObject(folder.Slide(cohort.slides[order[rank]].id).ReportPart());
-    if (rank >= kSlidesWithCrops) part.erase("crops");
-    for (const char* key : {"plain", "thumbnail", "crops", "histograms"}) {
+    for (const char* key : {"crops", "maps", "hot_spot"}) {
+      if (rank >= kSlidesWithCrops) part.erase(key);
+    }
+    for (const char* key : {"plain", "thumbnail", "crops", "histograms", "maps", "hot_spot"}) {
       if (part.contains(key)) slides[order[rank]][key] = std::move(part[key]);
     }
   }
@@ -111,8 +114,8 @@ void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vec
   for (const NumberColumn& column : NumberColumns(rows)) AddColumn(column, data);
   AddPictures(folder, cohort, rows, data["slides"]);
   const std::string body =
-      fmt::format("{}<script id=\"data\" type=\"application/json\">{}</script>\n<script>\n{}</script>\n",
-                  PageAsset("report.html"), AsScriptText(data), PageAsset("report.js"));
+      fmt::format("{}<script id=\"data\" type=\"application/json\">{}</script>\n<script>\n{}{}</script>\n",
+                  PageAsset("report.html"), AsScriptText(data), PageAsset("report.js"), PageAsset("groups.js"));
   PublishFile(folder.Report(), MakePage("slidemill report", body), DraftFile::Safety::kAtomic);
 }
 

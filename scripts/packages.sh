@@ -4,12 +4,12 @@ set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache pkg-config ca-certificates libcereal-dev libcli11-dev libdeflate-dev libexif-dev
-           libhwy-dev libjpeg-dev libminizip-dev libnanoflann-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
+           libgeos-dev libhwy-dev libopencv-ml-dev libjpeg-dev libminizip-dev libnanoflann-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
            libpugixml-dev libspdlog-dev libtiff-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
            ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
-          python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-tifffile
+          python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile
           python3-yaml time"
   [train]="python3-opencv python3-openslide python3-scipy python3-torch"
   [lint]="clang-16 clang-format-16 clang-tidy-16 git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"

@@ -109,6 +109,13 @@ std::string ClassOf(const Json& classification) {
   return TextOf(Member(classification, classification.contains("names") ? "names" : "name"));
 }
 
+std::string OtherToolsClassOf(const Json& properties) {
+  for (const char* key : kKeysOfClass) {
+    if (!Member(properties, key).is_null()) return ClassOf(properties[key]);
+  }
+  return {};
+}
+
 // The tree of a JSON text takes up to 35 times its size. So each feature is read as soon as it has been parsed, and
 // then dropped. A feature's children are parsed before it is.
 class GeoJsonReader {
@@ -193,7 +200,7 @@ class GeoJsonReader {
 
   void ReadFeature(const Json& feature, const Cursor& cursor) {
     constexpr size_t kLongestShown = 100;
-    if (IsDetection(feature)) return regions_.SkipDetection();
+    if (!regions_.wants_all_features() && IsDetection(feature)) return regions_.SkipDetection();
     const Json& properties = Member(feature, "properties");
     Region region{TextOf(Member(properties, "name")), ClassOf(Member(properties, "classification"))};
     where_ = "feature " + cursor.number;
@@ -202,7 +209,12 @@ class GeoJsonReader {
     if (!feature.is_object()) Refuse("a GeoJSON feature", feature);
     const Json& geometry =
         feature.contains("geometry") || Member(feature, "type") == "Feature" ? Member(feature, "geometry") : feature;
+    points_.clear();
     if (!geometry.is_null()) ReadGeometry(geometry, region);
+    if (regions_.wants_all_features()) {
+      if (region.class_name.empty()) region.class_name = OtherToolsClassOf(properties);
+      return regions_.Visit({std::move(region), points_, IsDetection(feature)});
+    }
     if (Member(properties, "objectType") != "root") regions_.Add(std::move(region), cursor.place, where_);
   }
 
@@ -215,6 +227,10 @@ class GeoJsonReader {
       for (const Json& part : List(coordinates, "a list of polygons")) region.polygons.push_back(ReadPolygon(part));
     } else if (type == "GeometryCollection") {
       for (const Json& part : List(Member(geometry, "geometries"), "a list of geometries")) ReadGeometry(part, region);
+    } else if (type == "Point" && regions_.wants_all_features()) {
+      points_.push_back(ReadCorner(coordinates));
+    } else if (type == "MultiPoint" && regions_.wants_all_features()) {
+      for (const Json& point : List(coordinates, "a list of points")) points_.push_back(ReadCorner(point));
     } else if (type != "Point" && type != "MultiPoint" && type != "LineString" && type != "MultiLineString") {
       Refuse(R"(a "type" such as "Polygon" or "MultiPolygon")", type);
     }
@@ -227,17 +243,19 @@ class GeoJsonReader {
     return polygon;
   }
 
-  Region::Ring ReadRing(const Json& corners) {
+  Level0Position ReadCorner(const Json& corner) const {
     const auto is_coordinate = [](const Json& json) {
       return json.is_number() && std::abs(json.get<double>()) <= kFarthestCorner;
     };
-    Region::Ring ring;
-    for (const Json& corner : List(corners, "a ring, which is a list of corners")) {
-      if (!corner.is_array() || corner.size() < 2 || !is_coordinate(corner[0]) || !is_coordinate(corner[1])) {
-        Refuse("a corner as [x, y], in pixels", corner);
-      }
-      ring.push_back({corner[0], corner[1]});
+    if (!corner.is_array() || corner.size() < 2 || !is_coordinate(corner[0]) || !is_coordinate(corner[1])) {
+      Refuse("a corner as [x, y], in pixels", corner);
     }
+    return {corner[0], corner[1]};
+  }
+
+  Region::Ring ReadRing(const Json& corners) {
+    Region::Ring ring;
+    for (const Json& corner : List(corners, "a ring, which is a list of corners")) ring.push_back(ReadCorner(corner));
     if (ring.size() > 2 && (ring.front().x != ring.back().x || ring.front().y != ring.back().y))
       regions_.CountOpenRing();
     return ring;
@@ -249,6 +267,7 @@ class GeoJsonReader {
   bool is_at_key_of_list_ = false;
   bool has_list_ = false;  // at the top
   std::string where_;
+  std::vector<Level0Position> points_;  // of the present feature
 };
 
 }  // namespace

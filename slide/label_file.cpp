@@ -116,6 +116,8 @@ std::unique_ptr<LabelFile> SplitIntoPieces(const LabelFile& mask, MemoryLimit me
   return std::make_unique<HeldLabels>(std::move(pieces));
 }
 
+std::unique_ptr<LabelFile> HoldLabels(Labels labels) { return std::make_unique<HeldLabels>(std::move(labels)); }
+
 std::unique_ptr<LabelFile> MoveLabels(std::shared_ptr<const LabelFile> labels, Point by) {
   return std::make_unique<MovedLabels>(std::move(labels), by);
 }

@@ -40,6 +40,8 @@ std::unique_ptr<LabelFile> OpenLabelFile(const Path& path, MemoryLimit memory = 
 
 // The 8-connected pieces of a binary mask, numbered from 1 in raster order. They are held as runs.
 std::unique_ptr<LabelFile> SplitIntoPieces(const LabelFile& mask, MemoryLimit memory);
+// The runs are in raster order, and their labels are the numbers of the image.
+std::unique_ptr<LabelFile> HoldLabels(Labels labels);
 // The same labels, moved right and down.
 std::unique_ptr<LabelFile> MoveLabels(std::shared_ptr<const LabelFile> labels, Point by);
 

@@ -54,6 +54,7 @@ void ReadAnyFormat(const Path& path, RegionFile& file, RegionCollector& regions)
 void RegionCollector::Add(Region region, size_t place, const std::string& where) {
   constexpr int64_t kBytesPerCorner = 120;
   constexpr int64_t kBytesPerRegion = 1500;
+  if (visit_) return visit_({std::move(region)});
   if (std::max(region.name.size(), region.class_name.size()) > kLongestName) {
     throw UsageError("{}, {}: expected a name of at most {} bytes", file_.name, where, kLongestName);
   }
@@ -114,6 +115,15 @@ RegionFile ReadRegionFile(const Path& path, MemoryLimit memory) try {
   } catch (const ReadError&) {
     return read();  // zlib cannot go on after a failed read, and a network file system may recover
   }
+} catch (const SlideError& error) {
+  throw UsageError("{}: {}", path.string(), error.what());
+}
+
+RegionFile ReadFeatures(const Path& path, MemoryLimit memory, const std::function<void(DrawnFeature)>& visit) try {
+  RegionFile file{path.string()};
+  RegionCollector regions(file, memory, visit);
+  ReadAnyFormat(path, file, regions);
+  return file;
 } catch (const SlideError& error) {
   throw UsageError("{}: {}", path.string(), error.what());
 }

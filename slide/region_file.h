@@ -1,6 +1,9 @@
 // Regions as QuPath, ASAP and ImageScope save them.
 #pragma once
 
+#include <array>
+#include <functional>
+
 #include "core/file.h"
 #include "core/memory_limit.h"
 #include "core/region_map.h"
@@ -19,6 +22,19 @@ struct RegionFile {
 
 // GeoJSON or XML, as it is or in gzip or zip. Throws UsageError.
 RegionFile ReadRegionFile(const Path& path, MemoryLimit memory = {});
+
+// Other tools keep an object's class under the first of these names that they have.
+inline constexpr std::array kKeysOfClass{"classification", "class", "class_name", "cell_type", "type"};
+
+// Any one feature of such a file, in the file's coordinates.
+struct DrawnFeature {
+  Region region;  // It may have no polygons.
+  std::vector<Level0Position> points;
+  bool is_detection = false;
+};
+
+// Gives all features as they are read, detections and points too, and keeps none. The result has no regions.
+RegionFile ReadFeatures(const Path& path, MemoryLimit memory, const std::function<void(DrawnFeature)>& visit);
 
 // The `fingerprint` that the file has, without parsing it. Throws UsageError.
 std::string FingerprintOfRegions(const Path& path);

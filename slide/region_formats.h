@@ -11,7 +11,9 @@ namespace slidemill {
 // Takes the regions as a reader finds them, and counts what is left out.
 class RegionCollector {
  public:
-  RegionCollector(RegionFile& file, MemoryLimit memory) : file_(file), memory_(memory) {}
+  // With a visitor, it hands each feature on and keeps none.
+  RegionCollector(RegionFile& file, MemoryLimit memory, std::function<void(DrawnFeature)> visit = {})
+      : file_(file), memory_(memory), visit_(std::move(visit)) {}
 
   const std::string& file_name() const { return file_.name; }
   size_t count() const { return file_.regions.size(); }
@@ -20,6 +22,8 @@ class RegionCollector {
   void RequireMemory(int64_t bytes) const { memory_.Require(bytes + file_.bytes, "reading its regions"); }
   // It goes to that place in the list, without its slivers. `where` names it in a message.
   void Add(Region region, size_t place, const std::string& where);
+  bool wants_all_features() const { return visit_ != nullptr; }
+  void Visit(DrawnFeature feature) const { visit_(std::move(feature)); }
   void SkipDetection() { ++detections_; }
   void CountOpenRing() { ++open_rings_; }
   void Finish();
@@ -30,6 +34,7 @@ class RegionCollector {
 
   RegionFile& file_;
   MemoryLimit memory_;
+  std::function<void(DrawnFeature)> visit_;
   int64_t detections_ = 0;
   int64_t without_area_ = 0;
   int64_t open_rings_ = 0;

@@ -65,6 +65,12 @@ Grid DensityGrid(const Scale& scale) {
   return {scale.level0, {side, side}};
 }
 
+int CellOf(const Grid& grid, const Batch& batch, size_t row) {
+  const int x = std::min(static_cast<int>(batch.columns[Schema::kX][row]), grid.image.width - 1);
+  const int y = std::min(static_cast<int>(batch.columns[Schema::kY][row]), grid.image.height - 1);
+  return y / grid.cell.height * grid.columns() + x / grid.cell.width;
+}
+
 Distributions::Distributions(const Survey& survey)
     : by_cell(DensityGrid(survey.scale).count()),
       by_region(survey.regions.size()),
@@ -74,19 +80,19 @@ Distributions::Distributions(const Survey& survey)
 Distributions Distributions::Of(const TileObjects& objects, const Schema& schema, const Survey& survey,
                                 const Frame& frame) {
   Distributions distributions(survey);
-  const Batch& batch = objects.batch;
-  const Grid grid = DensityGrid(survey.scale);
-  for (size_t row = 0; row < batch.size(); ++row) {
-    const int x = std::min(static_cast<int>(batch.columns[Schema::kX][row]), grid.image.width - 1);
-    const int y = std::min(static_cast<int>(batch.columns[Schema::kY][row]), grid.image.height - 1);
-    ++distributions.by_cell[y / grid.cell.height * grid.columns() + x / grid.cell.width];
-    if (!survey.regions.empty()) ++distributions.by_region[objects.regions[row]];
-  }
-  CountInBins(batch, schema, distributions.by_bin);
-  for (size_t i = 0; i < survey.crops.size(); ++i) {
-    if (!survey.crops[i].Intersection(frame.window).empty()) KeepRunsIn(survey.crops[i], batch, distributions.crops[i]);
-  }
+  distributions.Add(objects.batch, schema, survey, frame.window);
+  if (survey.regions.empty()) return distributions;
+  for (const int region : objects.regions) ++distributions.by_region[region];
   return distributions;
+}
+
+void Distributions::Add(const Batch& batch, const Schema& schema, const Survey& survey, const Rect& window) {
+  const Grid grid = DensityGrid(survey.scale);
+  for (size_t row = 0; row < batch.size(); ++row) ++by_cell[CellOf(grid, batch, row)];
+  CountInBins(batch, schema, by_bin);
+  for (size_t i = 0; i < survey.crops.size(); ++i) {
+    if (!survey.crops[i].Intersection(window).empty()) KeepRunsIn(survey.crops[i], batch, crops[i]);
+  }
 }
 
 std::string Distributions::Encode() const {

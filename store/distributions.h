@@ -29,10 +29,15 @@ inline constexpr std::array<MainFeature, 7> kMainFeatures{{
 
 // In level-0 pixels.
 Grid DensityGrid(const Scale& scale);
+// The cell that holds an object's centroid.
+int CellOf(const Grid& grid, const Batch& batch, size_t row);
 
 struct Distributions {
   explicit Distributions(const Survey& survey);
   static Distributions Of(const TileObjects& objects, const Schema& schema, const Survey& survey, const Frame& frame);
+
+  // For all but `by_region`. Only the crops that meet `window` are looked at.
+  void Add(const Batch& batch, const Schema& schema, const Survey& survey, const Rect& window);
 
   std::string Encode() const;
   // No bytes add nothing. Throws SlideError.

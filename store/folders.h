@@ -17,6 +17,7 @@ inline constexpr std::string_view kImageName = "image.tif";
 
 // Beside its data files and summary.json, a finished slide has these.
 inline constexpr std::string_view kOverviewName = "overview.png";
+inline constexpr std::string_view kLayoutName = "layout.json";
 inline constexpr std::string_view kReportPartName = "report.json";
 
 // OUT/ID
@@ -28,6 +29,8 @@ struct SlideFolder {
   Path ReportPart() const { return path / kReportPartName; }
   Path Journal() const { return path / ".journal"; }
   Path InputVersions() const { return Journal() / "inputs"; }
+  Path Layout() const { return path / kLayoutName; }
+  Path LayoutInJournal() const { return Journal() / kLayoutName; }
   // Where the results of an earlier run wait while the slide is failed.
   SlideFolder Earlier() const { return {path / ".earlier"}; }
 
@@ -47,6 +50,7 @@ struct JobFolder {
   Path SlideTable() const { return path / kReservedNames[0]; }
   Path RunRecord() const { return path / kReservedNames[1]; }
   Path Report() const { return path / kReservedNames[2]; }
+  Path RegionTable() const { return path / "regions.csv"; }
   Path Lock() const { return path / ".lock"; }
   Path CrashCounts() const { return path / ".deaths"; }
   SlideFolder Slide(std::string_view id) const { return {path / id}; }

@@ -37,8 +37,8 @@ struct EntryHeader {
   uint32_t size;
 };
 
-// The slide pass has a record for each row of tiles, under this number.
-inline int RecordOfSlidePass(int row_of_tiles) { return -1 - row_of_tiles; }
+// The records of the slide pass have these numbers, in place of a tile's.
+inline int RecordOfSlidePass(int index) { return -1 - index; }
 
 struct TileRecord {
   int tile = 0;

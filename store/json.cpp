@@ -1,5 +1,6 @@
 #include "store/json.h"
 
+#include "kernels/cpu/components.h"
 #include "slide/slide.h"
 
 namespace slidemill {
@@ -38,11 +39,39 @@ std::optional<int> PositionFrom(const Json& json) {
 
 }  // namespace
 
+Json ToJson(const TissueMask& tissue) {
+  std::vector<int> runs;
+  for (const Run& run : cpu::FindRuns(tissue.cells)) runs.insert(runs.end(), {run.y, run.x0, run.x1});
+  return {{"columns", tissue.cells.width()},
+          {"rows", tissue.cells.height()},
+          {"cell_width", tissue.cell_width},
+          {"cell_height", tissue.cell_height},
+          {"runs", runs}};
+}
+
+TissueMask TissueFrom(const Json& json) {
+  const Size size{PositionFrom(json.at("columns")).value_or(0), PositionFrom(json.at("rows")).value_or(0)};
+  const auto require = [](bool is_sound) {
+    if (!is_sound) throw SlideError("a stored mask of tissue is damaged");
+  };
+  require(size.width > 0 && size.height > 0 && size.Area() <= int64_t{1} << 32 && json.at("cell_width") > 0.01 &&
+          json.at("cell_height") > 0.01);
+  TissueMask tissue{Mask(size), json.at("cell_width"), json.at("cell_height")};
+  const Json& runs = json.at("runs");
+  for (size_t i = 0; i + 2 < runs.size(); i += 3) {
+    const Run run{Count<int>(runs.at(i)), Count<int>(runs.at(i + 1)), Count<int>(runs.at(i + 2))};
+    require(run.y >= 0 && run.y < size.height && run.x0 >= 0 && run.x0 < run.x1 && run.x1 <= size.width);
+    tissue.cells.SetSpan(run.y, run.x0, run.x1);
+  }
+  return tissue;
+}
+
 Json ToJson(const Origin& origin) {
   Json json{{"pipeline", origin.pipeline}, {"input", origin.input}, {"given_mpp", origin.given_mpp}};
   if (origin.jpeg_quality > 0) json["jpeg_quality"] = origin.jpeg_quality;
   if (!origin.regions.empty()) json["regions"] = origin.regions;
   if (!origin.labels.empty()) json["labels"] = origin.labels;
+  if (!origin.objects.empty()) json["objects"] = origin.objects;
   if (origin.series) json["series"] = *origin.series;
   return json;
 }
@@ -54,7 +83,8 @@ Origin OriginFrom(const Json& json) {
           json.contains("jpeg_quality") ? Count<int>(json.at("jpeg_quality")) : 0,
           json.value("regions", ""),
           json.value("labels", ""),
-          json.contains("series") ? std::optional(Count<int>(json.at("series"))) : std::nullopt};
+          json.contains("series") ? std::optional(Count<int>(json.at("series"))) : std::nullopt,
+          json.value("objects", "")};
 }
 
 Json ToJson(const Schema& schema) {
@@ -65,6 +95,7 @@ Json ToJson(const Schema& schema) {
             {"analysis_pixel", schema.scale.factor},
             {"bounds_x", schema.bounds_origin.x},
             {"bounds_y", schema.bounds_origin.y}};
+  if (!schema.shown_class.empty()) json["shown_class"] = schema.shown_class;
   for (const Field& field : schema.fields) json["columns"].push_back(ToJson(field));
   return json;
 }
@@ -78,6 +109,7 @@ std::optional<Schema> SchemaFrom(const Json& json) {
   if (scale.factor < 1.0 / 16 || scale.factor > Slide::kLargestSide || scale.PixelSide() <= 0) return std::nullopt;
 
   Schema schema{json.at("name"), scale, {*bounds_x, *bounds_y}};
+  schema.shown_class = json.value("shown_class", "");
   const std::vector<Field> first_fields = std::exchange(schema.fields, {});
   for (const Json& column : json.at("columns")) {
     std::optional<Field> field = FieldFrom(column);

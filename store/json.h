@@ -7,6 +7,10 @@
 
 namespace slidemill {
 
+Json ToJson(const TissueMask& tissue);
+// Throws SlideError too.
+TissueMask TissueFrom(const Json& json);
+
 Json ToJson(const Origin& origin);
 Origin OriginFrom(const Json& json);
 

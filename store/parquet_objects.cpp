@@ -1,7 +1,6 @@
 #include "store/parquet_objects.h"
 
-#include <dlfcn.h>
-
+#include "core/module.h"
 #include "core/parallel.h"
 #include "objects/wkb.h"
 #include "store/json.h"
@@ -10,14 +9,6 @@ namespace slidemill {
 namespace {
 
 constexpr int64_t kMostRowsInGroup = 1 << 20;
-
-const ArrowModule& LoadArrow() {
-  void* library = dlopen("libslidemill_arrow.so", RTLD_NOW);
-  const void* module = library != nullptr ? dlsym(library, "kSlidemillArrowModule") : nullptr;
-  if (module != nullptr) return *static_cast<const ArrowModule*>(module);
-  throw UsageError("Parquet needs Apache Arrow, which this slidemill lacks ({}); build it with scripts/build.sh",
-                   dlerror());
-}
 
 class ParquetObjects final : public ObjectSource {
  public:
@@ -113,8 +104,9 @@ class ParquetObjects final : public ObjectSource {
 }  // namespace
 
 const ArrowModule& Arrow() {
-  static const ArrowModule& module = LoadArrow();
-  return module;
+  static const void* const kModule =
+      FindInModule("libslidemill_arrow.so", "kSlidemillArrowModule", "Parquet needs Apache Arrow");
+  return *static_cast<const ArrowModule*>(kModule);
 }
 
 std::vector<ParquetColumn> ParquetColumnsOf(const Schema& schema) {

@@ -36,8 +36,8 @@ std::vector<OpenRecord> Records::OpenRow(int row) const {
   return records;
 }
 
-OpenRecord Records::OpenSlidePass(int row) const {
-  const RecordPlace& place = PlaceOf(RecordOfSlidePass(row));
+OpenRecord Records::OpenSlidePass(int index) const {
+  const RecordPlace& place = PlaceOf(RecordOfSlidePass(index));
   return {std::make_shared<InputFile>(place.file), place};
 }
 
@@ -83,12 +83,6 @@ Totals Records::AddUpTotals() const {
   for (const int row : Rows()) {
     for (const OpenRecord& record : OpenRow(row)) sum.Add(record.ReadTotals());
   }
-  return sum;
-}
-
-Totals Records::AddUpTotalsOfSlidePass() const {
-  Totals sum;
-  for (const int row : Rows()) sum.Add(OpenSlidePass(row).ReadTotals());
   return sum;
 }
 

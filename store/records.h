@@ -28,7 +28,7 @@ class Records {
   std::vector<int> Rows() const;
   // Those of the row's tiles, from the left.
   std::vector<OpenRecord> OpenRow(int row) const;
-  OpenRecord OpenSlidePass(int row) const;
+  OpenRecord OpenSlidePass(int index) const;
 
   // Gives the entries of all tiles in the order of their anchors, and counts them from 0.
   void ForEachEntry(Section section,
@@ -36,7 +36,6 @@ class Records {
 
   int64_t CountObjectsIn(int row) const;
   Totals AddUpTotals() const;
-  Totals AddUpTotalsOfSlidePass() const;
   Distributions AddUpDistributions() const;
 
  private:

@@ -1,5 +1,6 @@
 #include "store/stored_objects.h"
 
+#include "store/layout_file.h"
 #include "store/parquet_objects.h"
 #include "store/summary.h"
 #include "store/text_objects.h"
@@ -26,26 +27,27 @@ void RequireAsWritten(const SlideFolder& folder, const StoredSummary& summary, s
 // Refuses a source that gives more or fewer objects than the summary has counted, as a table that has lost rows does.
 class CountedObjects final : public ObjectSource {
  public:
-  CountedObjects(std::unique_ptr<ObjectSource> source, int64_t count, Path file)
-      : source_(std::move(source)), count_(count), file_(std::move(file)) {}
+  CountedObjects(std::unique_ptr<ObjectSource> source, StoredSummary summary, SlideFolder folder)
+      : source_(std::move(source)), summary_(std::move(summary)), folder_(std::move(folder)) {}
 
   const Schema& schema() const override { return source_->schema(); }
 
   void ForEachBatch(const Selection& selection, const Visit& visit) const override {
+    if (selection.shapes) RequireAsWritten(folder_, summary_, kGeoJsonName);
     int64_t found = 0;
     source_->ForEachBatch(selection, [&](Batch& batch) {
       found += std::ssize(batch.shapes);
       visit(batch);
     });
-    if (found == count_) return;
-    throw SlideError("{} has {} objects, where slidemill wrote {}; restore it, or run the slide again", file_.string(),
-                     found, count_);
+    if (found == summary_.row.objects) return;
+    throw SlideError("{} has {} objects, where slidemill wrote {}; restore it, or run the slide again",
+                     (folder_.path / kTableName).string(), found, summary_.row.objects.value_or(0));
   }
 
  private:
   std::unique_ptr<ObjectSource> source_;
-  int64_t count_;
-  Path file_;
+  StoredSummary summary_;
+  SlideFolder folder_;
 };
 
 }  // namespace
@@ -64,10 +66,21 @@ std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder) {
     throw SlideError("{} holds neither slidemill's {} nor its {}; run the slide again with --write parquet",
                      folder.path.string(), kParquetName, kTableName);
   }
-  for (const std::string_view name : {kTableName, kGeoJsonName}) RequireAsWritten(folder, *summary, name);
+  RequireAsWritten(folder, *summary, kTableName);
   Schema schema = summary->schema ? *summary->schema : InferSchema(folder, summary->row);
-  return std::make_unique<CountedObjects>(OpenTextObjects(folder, std::move(schema)), *summary->row.objects,
-                                          folder.path / kTableName);
+  return std::make_unique<CountedObjects>(OpenTextObjects(folder, std::move(schema)), *summary, folder);
+}
+
+std::optional<SlideLayout> LoadStoredLayout(const SlideFolder& folder) {
+  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  if (!summary || !summary->files || !Holds(folder, *summary, kLayoutName)) return std::nullopt;
+  RequireAsWritten(folder, *summary, kLayoutName);
+  return LoadLayout(folder.Layout());
+}
+
+Schema SchemaOfStored(const SlideFolder& folder) {
+  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  return summary && summary->schema ? *summary->schema : OpenStoredObjects(folder)->schema();
 }
 
 }  // namespace slidemill

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "objects/batch.h"
+#include "objects/layout.h"
 #include "store/folders.h"
 
 namespace slidemill {
@@ -11,5 +12,10 @@ namespace slidemill {
 // They come from its Parquet file, or else from its table and its GeoJSON. A file that has changed since it was
 // written is refused. Throws SlideError.
 std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder);
+
+// It reads no data file unless the summary lacks the schema.
+Schema SchemaOfStored(const SlideFolder& folder);
+// Nothing if the slide has none.
+std::optional<SlideLayout> LoadStoredLayout(const SlideFolder& folder);
 
 }  // namespace slidemill

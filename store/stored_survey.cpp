@@ -2,7 +2,6 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "kernels/cpu/components.h"
 #include "store/json.h"
 #include "store/raw_image.h"
 
@@ -35,23 +34,6 @@ void StoreThumbnail(const Rgb& thumbnail, const SlideFolder& folder) {
   PublishFile(ThumbnailFile(folder), bytes, DraftFile::Safety::kAtomic);
 }
 
-Json ToJson(const TissueMask& tissue) {
-  std::vector<int> runs;
-  for (const Run& run : cpu::FindRuns(tissue.cells)) runs.insert(runs.end(), {run.y, run.x0, run.x1});
-  return {{"columns", tissue.cells.width()},
-          {"rows", tissue.cells.height()},
-          {"cell_width", tissue.cell_width},
-          {"cell_height", tissue.cell_height},
-          {"runs", runs}};
-}
-
-TissueMask TissueFrom(const Json& json) {
-  TissueMask tissue{Mask({json.at("columns"), json.at("rows")}), json.at("cell_width"), json.at("cell_height")};
-  const std::vector<int> runs = json.at("runs");
-  for (size_t i = 0; i + 2 < runs.size(); i += 3) tissue.cells.SetSpan(runs[i], runs[i + 1], runs[i + 2]);
-  return tissue;
-}
-
 Json ToJson(const Survey& survey) {
   return {{"origin", slidemill::ToJson(survey.origin)},
           {"outputs", survey.outputs},
@@ -66,11 +48,11 @@ Json ToJson(const Survey& survey) {
           {"tile_size", survey.tile_size},
           {"tissue_pixels", survey.tissue_pixels},
           {"mark_pixels", survey.mark_pixels},
-          {"canvas", survey.canvas ? ToJson(*survey.canvas) : Json()},
+          {"canvas", survey.canvas ? slidemill::ToJson(*survey.canvas) : Json()},
           {"estimates", survey.estimates},
           {"warnings", survey.warnings},
           {"truncated", survey.truncated},
-          {"tissue", ToJson(survey.tissue)},
+          {"tissue", slidemill::ToJson(survey.tissue)},
           {"regions", survey.regions},
           {"cores", survey.cores},
           {"large_labels", survey.large_labels},

@@ -83,34 +83,13 @@ Json ToJson(const SlideInput& slide, const SlideRow& row) {
   return json;
 }
 
-Json Aggregates(const Plan& plan, const SlidePass& slide_pass, const Totals& totals) {
-  std::vector<Column> columns = plan.columns;
-  columns.insert(columns.end(), slide_pass.columns().begin(), slide_pass.columns().end());
+Json Aggregates(const Plan& plan, const Totals& totals) {
   Json json = Json::object();
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].dimension == Column::Dimension::kPosition || !columns[i].classes.empty()) continue;
-    const ColumnTotals column = i < totals.columns.size() ? totals.columns[i] : ColumnTotals();
-    Json& entry = json[ColumnName(columns[i], plan.scale)];
-    entry = {{"count", column.count()}, {"mean", nullptr}, {"std", nullptr}, {"min", nullptr}, {"max", nullptr}};
-    if (column.count() == 0) continue;
-    entry.update({{"mean", Significant(column.Mean())},
-                  {"std", Significant(column.Deviation())},
-                  {"min", Significant(column.min())},
-                  {"max", Significant(column.max())}});
-  }
-  return json;
-}
-
-Json ToJson(const StepFigures& figures) {
-  Json json;
-  for (const auto& [name, figure] : figures) {
-    if (const auto* one = std::get_if<double>(&figure)) {
-      json[name] = Significant(*one);
-    } else if (const auto* count = std::get_if<int64_t>(&figure)) {
-      json[name] = *count;
-    } else {
-      for (const double value : std::get<std::vector<double>>(figure)) json[name].push_back(Significant(value));
-    }
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    const Column& column = plan.columns[i];
+    if (column.dimension == Column::Dimension::kPosition || !column.classes.empty()) continue;
+    json[ColumnName(column, plan.scale)] =
+        DescribeColumn(i < totals.columns.size() ? totals.columns[i] : ColumnTotals());
   }
   return json;
 }
@@ -122,33 +101,11 @@ void AddFigures(const Plan& plan, const Totals& totals, Json& json) {
     if (counts.empty() || (step > 0 && !plan.steps[step].operation->summarize)) continue;
     if (step > 0) {
       json["steps"][plan.steps[step].name] =
-          ToJson(plan.steps[step].operation->summarize(plan.steps[step].signature, counts));
+          DescribeFigures(plan.steps[step].operation->summarize(plan.steps[step].signature, counts));
     } else if (PixelsCompared(counts) == plan.scale.AnalysisSize().Area()) {
-      json["image"] = ToJson(SummarizeComparison(counts));
+      json["image"] = DescribeFigures(SummarizeComparison(counts));
     }
   }
-}
-
-// The ratios come out as null where there is no scale or no area.
-Json Regions(const Survey& survey, const Distributions& distributions) {
-  const Scale& scale = survey.scale;
-  const double mm2 = scale.level0_mpp ? UnitFactor(Column::Dimension::kArea, scale) / 1e6 : NAN;
-  Json json = Json::array();
-  for (const SurveyedRegion& region : survey.regions) {
-    const int64_t objects = distributions.by_region[json.size()];
-    const auto density = [&](double pixels) {
-      return Significant(pixels > 0 ? static_cast<double>(objects) / (pixels * mm2) : NAN);
-    };
-    json.push_back({{"name", region.name},
-                    {"class", region.class_name},
-                    {"objects", objects},
-                    {"area_px", Significant(region.pixels * scale.factor * scale.factor)},
-                    {"area_mm2", Significant(region.pixels * mm2)},
-                    {"objects_per_mm2", density(region.pixels)},
-                    {"tissue_area_mm2", Significant(region.tissue_pixels * mm2)},
-                    {"objects_per_tissue_mm2", density(region.tissue_pixels)}});
-  }
-  return json;
 }
 
 // A step's figure comes from the first step that has it.
@@ -183,30 +140,102 @@ std::vector<Point> DamageFrom(const Json& summary, const std::string& message) {
   return damage;
 }
 
+std::optional<StoredSummary> SummaryFrom(const Json& json) {
+  const auto* status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
+  if (!json.contains(kVersionKey) || status == kStatusNames.end()) return std::nullopt;
+  StoredSummary summary{{.status = static_cast<Status>(status - kStatusNames.begin()),
+                         .message = json.at("message"),
+                         .tiles = Count<int>(json.at("tiles"))}};
+  if (!json.at("objects").is_null()) summary.row.objects = Count<int64_t>(json.at("objects"));
+  for (size_t i = 0; i < kFigureNames.size(); ++i) {
+    summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
+  }
+  TakeOptionalFigures(json, summary.row);
+  if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
+  if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
+  if (json.contains("schema")) summary.schema = SchemaFrom(json.at("schema"));
+  summary.compares_image = json.contains("image");
+  summary.damage = DamageFrom(json, summary.row.message);
+  return summary;
+}
+
 }  // namespace
 
-SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const SlidePass& slide_pass,
-                        const Totals& totals, const Distributions& distributions, const SlideFolder& folder) {
+Json DescribeColumn(const ColumnTotals& column) {
+  Json json{{"count", column.count()}, {"mean", nullptr}, {"std", nullptr}, {"min", nullptr}, {"max", nullptr}};
+  if (column.count() == 0) return json;
+  json.update({{"mean", Significant(column.Mean())},
+               {"std", Significant(column.Deviation())},
+               {"min", Significant(column.min())},
+               {"max", Significant(column.max())}});
+  return json;
+}
+
+Json DescribeFigures(const StepFigures& figures) {
+  Json json;
+  for (const auto& [name, figure] : figures) {
+    if (const auto* one = std::get_if<double>(&figure)) {
+      json[name] = Significant(*one);
+    } else if (const auto* count = std::get_if<int64_t>(&figure)) {
+      json[name] = *count;
+    } else {
+      for (const double value : std::get<std::vector<double>>(figure)) json[name].push_back(Significant(value));
+    }
+  }
+  return json;
+}
+
+// The ratios come out as null where there is no scale or no area.
+Json DescribeRegions(const std::vector<SurveyedRegion>& regions, const std::vector<int64_t>& counts,
+                     const Scale& scale) {
+  const double mm2 = scale.level0_mpp ? UnitFactor(Column::Dimension::kArea, scale) / 1e6 : NAN;
+  Json json = Json::array();
+  for (const SurveyedRegion& region : regions) {
+    const int64_t objects = counts[json.size()];
+    const auto density = [&](double pixels) {
+      return Significant(pixels > 0 ? static_cast<double>(objects) / (pixels * mm2) : NAN);
+    };
+    json.push_back({{"name", region.name},
+                    {"class", region.class_name},
+                    {"objects", objects},
+                    {"area_px", Significant(region.pixels * scale.factor * scale.factor)},
+                    {"area_mm2", Significant(region.pixels * mm2)},
+                    {"objects_per_mm2", density(region.pixels)},
+                    {"tissue_area_mm2", Significant(region.tissue_pixels * mm2)},
+                    {"objects_per_tissue_mm2", density(region.tissue_pixels)}});
+  }
+  return json;
+}
+
+Json DescribeSlide(const SlideInput& slide, const Survey& survey, const Plan& plan, const Totals& totals,
+                   const Distributions& distributions) {
   const std::vector<std::string> warnings = Warnings(survey, plan, totals);
-  SlideRow row = MakeRow(survey, plan.objects != kNoStep, totals, warnings);
-  Json json = ToJson(slide, row);
+  Json json = ToJson(slide, MakeRow(survey, plan.objects != kNoStep, totals, warnings));
   json["mpp_source"] = survey.scale.level0_mpp ? Json(survey.mpp_source) : nullptr;
   json["warnings"] = warnings;
   json["surveyed"] = Json::object();
   for (const auto& [step, parameters] : survey.estimates) {
     for (const auto& [name, value] : parameters) json["surveyed"][plan.steps[step].name + "." + name] = value;
   }
-  if (!survey.regions.empty()) json["regions"] = Regions(survey, distributions);
-  json["features"] = Aggregates(plan, slide_pass, totals);
+  if (!survey.regions.empty()) json["regions"] = DescribeRegions(survey.regions, distributions.by_region, survey.scale);
+  json["features"] = Aggregates(plan, totals);
   AddFigures(plan, totals, json);
-  TakeOptionalFigures(json, row);
   json["origin"] = slidemill::ToJson(survey.origin);
   for (const Rect& chunk : totals.damage) json["damaged_tiles"].push_back({chunk.x0, chunk.y0});
-  if (plan.objects != kNoStep) json["schema"] = slidemill::ToJson(slide_pass.schema());
-  json["files"] = WrittenFiles(folder).Checksums();
+  return json;
+}
+
+SlideRow PublishSummary(Json summary, const SlideFolder& folder) {
+  summary["files"] = WrittenFiles(folder).Checksums();
+  const std::string text = Dump(summary);
   RequireReplaceable(folder.Summary(), folder);
-  PublishFile(folder.Summary(), Dump(json));
-  return row;
+  PublishFile(folder.Summary(), text);
+  return SummaryFrom(Json::parse(text)).value_or(StoredSummary{}).row;
+}
+
+Json ReadSummaryAsJson(const SlideFolder& folder) {
+  if (!LoadSummary(folder)) throw SlideError("{} is missing or damaged", folder.Summary().string());
+  return Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
 }
 
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder) {
@@ -226,7 +255,7 @@ SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, cons
 }
 
 void UpdateFilesInSummary(const SlideFolder& folder) {
-  Json json = Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
+  Json json = ReadSummaryAsJson(folder);
   json["files"] = WrittenFiles(folder).Checksums();
   PublishFile(folder.Summary(), Dump(json));
 }
@@ -235,22 +264,7 @@ std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
   if (std::error_code absent; !std::filesystem::is_regular_file(folder.Summary(), absent)) return std::nullopt;
   try {
     const Json json = Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
-    const auto* status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
-    if (!json.contains(kVersionKey) || status == kStatusNames.end()) return std::nullopt;
-    StoredSummary summary{{.status = static_cast<Status>(status - kStatusNames.begin()),
-                           .message = json.at("message"),
-                           .tiles = Count<int>(json.at("tiles"))}};
-    if (!json.at("objects").is_null()) summary.row.objects = Count<int64_t>(json.at("objects"));
-    for (size_t i = 0; i < kFigureNames.size(); ++i) {
-      summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
-    }
-    TakeOptionalFigures(json, summary.row);
-    if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
-    if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
-    if (json.contains("schema")) summary.schema = SchemaFrom(json.at("schema"));
-    summary.compares_image = json.contains("image");
-    summary.damage = DamageFrom(json, summary.row.message);
-    return summary;
+    return SummaryFrom(json);
   } catch (const Json::exception&) {
     return std::nullopt;
   }

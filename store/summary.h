@@ -1,8 +1,9 @@
 // summary.json. It is a slide's last file, so it also tells a later run that the slide is finished.
 #pragma once
 
+#include "core/json.h"
 #include "core/slide_row.h"
-#include "pipeline/slide_pass.h"
+#include "pipeline/plan.h"
 #include "store/distributions.h"
 #include "store/folders.h"
 #include "store/totals.h"
@@ -10,9 +11,17 @@
 
 namespace slidemill {
 
-// Both return the slide's row, and throw OutputError. The totals have the plan's columns, and then the slide pass's.
-SlideRow PublishSummary(const SlideInput& slide, const Survey& survey, const Plan& plan, const SlidePass& slide_pass,
-                        const Totals& totals, const Distributions& distributions, const SlideFolder& folder);
+// As far as the survey and the tiles tell it.
+Json DescribeSlide(const SlideInput& slide, const Survey& survey, const Plan& plan, const Totals& totals,
+                   const Distributions& distributions);
+// These give its parts.
+Json DescribeColumn(const ColumnTotals& column);
+Json DescribeFigures(const StepFigures& figures);
+Json DescribeRegions(const std::vector<SurveyedRegion>& regions, const std::vector<int64_t>& counts,
+                     const Scale& scale);
+
+// Both return the slide's row, and throw OutputError. This one adds the list of files.
+SlideRow PublishSummary(Json summary, const SlideFolder& folder);
 // Sets the results of an earlier run aside, so that none passes for this run's.
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
 
@@ -30,5 +39,7 @@ struct StoredSummary {
 
 // Nothing unless the folder holds a summary of ours.
 std::optional<StoredSummary> LoadSummary(const SlideFolder& folder);
+// All of it. Throws SlideError.
+Json ReadSummaryAsJson(const SlideFolder& folder);
 
 }  // namespace slidemill

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "pipeline/table.h"
+#include "objects/classes.h"
 #include "store/text_parsers.h"
 
 namespace slidemill {
@@ -123,10 +123,8 @@ Field::Type TypeOfColumnNamed(std::string_view name) {
 
 // The only classes of version 0.1.0 are the grades of `classify`.
 std::vector<ObjectClass> GradesAmong(const std::vector<ObjectClass>& found) {
-  constexpr Color kBlue{40, 110, 230};
-  constexpr Color kRed{200, 20, 30};
-  if (std::ranges::count(found, "positive", &ObjectClass::name) > 0) return {{"negative", kBlue}, {"positive", kRed}};
-  return {{"negative", kBlue}, {"1+", {250, 210, 40}}, {"2+", {245, 130, 30}}, {"3+", kRed}};
+  if (std::ranges::count(found, "positive", &ObjectClass::name) > 0) return WithColors({"negative", "positive"});
+  return WithColors({"negative", "1+", "2+", "3+"});
 }
 
 void FindNames(LineReader& table, Schema& schema) {

@@ -13,15 +13,10 @@ constexpr size_t kRowsPerPiece = 128;
 // Adds a field whose classes are the distinct texts, and returns each region's value. An empty text is undefined.
 std::vector<double> AddRegionField(const char* name, const std::vector<SurveyedRegion>& regions,
                                    std::string SurveyedRegion::*text_of, Schema& schema) {
-  Field field{name, Field::Type::kText};
-  std::map<std::string_view, double> known{{"", kUndefined}};
+  std::vector<std::string_view> texts;
+  for (const SurveyedRegion& region : regions) texts.emplace_back(region.*text_of);
   std::vector<double> values;
-  for (const SurveyedRegion& region : regions) {
-    const auto [entry, is_new] = known.try_emplace(region.*text_of, field.classes.size());
-    if (is_new) field.classes.push_back({region.*text_of});
-    values.push_back(entry->second);
-  }
-  schema.fields.push_back(std::move(field));
+  schema.fields.push_back(FieldOfTexts(name, texts, values));
   return values;
 }
 

@@ -69,7 +69,8 @@ void RemoveIfEmpty(const Path& folder) {
 // The survey goes first, since the tiles mean nothing without it.
 void RemoveSurveyAndTiles(const SlideFolder& folder) {
   if (SlideFolder{folder.Journal()}.IsBlocked() || !fs::exists(folder.Journal())) return;
-  for (const Path& file : {SurveyFile(folder), ThumbnailFile(folder), folder.InputVersions()}) Remove(file);
+  for (const Path& file : {SurveyFile(folder), ThumbnailFile(folder), folder.InputVersions(), folder.LayoutInJournal()})
+    Remove(file);
   for (const Path name : NamesIn(folder.Journal())) {
     if (name.extension() == ".tiles" && IsUniqueName(name.stem().string())) Remove(folder.Journal() / name);
   }
@@ -223,6 +224,12 @@ void PublishWithNote(DraftFile& file, const SlideFolder& folder, DraftFile::Safe
   RequireReplaceable(file.final_path(), folder);
   WriteNote(folder, file.final_path().filename(), file.Checksum());
   file.Publish(safety);
+}
+
+void PublishWithNote(const Path& path, std::string_view bytes, const SlideFolder& folder) {
+  DraftFile file(path);
+  file.Append(bytes);
+  PublishWithNote(file, folder, DraftFile::Safety::kAtomic);
 }
 
 void BringBackEarlier(const SlideFolder& folder) {

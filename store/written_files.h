@@ -63,6 +63,9 @@ void RequireReplaceable(const Path& file, const SlideFolder& folder);
 // Publishes a file of the folder, after that check and a note in the journal.
 void PublishWithNote(DraftFile& file, const SlideFolder& folder, DraftFile::Safety safety);
 
+// The same for a small file that the same command can make again.
+void PublishWithNote(const Path& path, std::string_view bytes, const SlideFolder& folder);
+
 // Undoes SetAside, if that was done. Throws SlideError if a user's file has taken one of the names.
 void BringBackEarlier(const SlideFolder& folder);
 

@@ -28,7 +28,7 @@ LabelCensus CountAndSplit(const SlideFiles& files, int max_object_size, Survey& 
     return TakeCensus(*MoveLabels(std::move(labels), survey.label_changes.offset), max_object_size, files.memory.limit);
   };
   LabelCensus as_stored = count(files.labels);
-  if (!as_stored.may_be_binary) return as_stored;
+  if (!as_stored.may_be_binary || files.imported_scale) return as_stored;
   LabelCensus as_pieces = count(SplitIntoPieces(*files.labels, files.memory.limit));
   if (as_pieces.labels == 1) return as_stored;
   survey.label_changes.is_split = true;
@@ -45,7 +45,7 @@ LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Surv
     throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
   if (!files.labels->warning().empty()) survey.warnings.push_back(files.labels->warning());
   const double wanted = survey.scale.factor;
-  if (!pipeline.resamples_exactly || files.labels->size() != survey.scale.AnalysisSize())
+  if (!files.imported_scale && (!pipeline.resamples_exactly || files.labels->size() != survey.scale.AnalysisSize()))
     FitToSlide(*files.labels, files.slide->info(), survey);
   if (pipeline.resolution && wanted != survey.scale.factor) {
     survey.warnings.push_back(

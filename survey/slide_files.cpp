@@ -43,14 +43,8 @@ SlideFiles::SlideFiles(const SlideInput& input, WorkerMemory room)
     : memory(room), versions(input), slide(OpenSlideFile(input.file, input.series)) {
   if (!input.labels.empty()) labels = OpenLabelFile(input.labels, memory.limit);
   if (input.roi.empty()) return;
-  region_file = FromRegionFile([&] { return ReadRegionFile(input.roi, memory.limit); });
-  const Point origin = OriginOfRegions();
-  for (Region& region : region_file->regions) {
-    ForEachCorner(region, [origin](Level0Position& corner) { corner = {corner.x + origin.x, corner.y + origin.y}; });
-  }
-  std::vector<Region>& drawn = region_file->regions;
-  if (drawn[0].is_ignored) drawn.insert(drawn.begin(), WholeSlide(slide->info().size()));
-  regions.emplace(drawn, slide->info().size());
+  region_file = ReadRegionsOnSlide(input.roi, slide->info().size(), slide->info().bounds_origin, memory.limit);
+  regions.emplace(region_file->regions, slide->info().size());
 }
 
 Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const {
@@ -88,10 +82,24 @@ bool SlideFiles::WereMisread() const {
   return slide->info().was_misread || (regions && (region_file->was_misread || regions->has_nesting()));
 }
 
+RegionFile ReadRegionsOnSlide(const Path& path, Size slide, Point bounds_origin, MemoryLimit memory) {
+  RegionFile file = FromRegionFile([&] { return ReadRegionFile(path, memory); });
+  const Point origin = file.counts_from_bounds ? bounds_origin : Point();
+  for (Region& region : file.regions) {
+    ForEachCorner(region, [origin](Level0Position& corner) { corner = {corner.x + origin.x, corner.y + origin.y}; });
+  }
+  if (file.regions[0].is_ignored) file.regions.insert(file.regions.begin(), WholeSlide(slide));
+  return file;
+}
+
+std::string FingerprintOfSlidesRegions(const SlideInput& input) {
+  return input.roi.empty() ? "" : FromRegionFile([&] { return FingerprintOfRegions(input.roi); });
+}
+
 Origin OriginOf(const SlideInput& input) {
   return {.input = FingerprintOf(Path(input.file)),
           .given_mpp = input.mpp,
-          .regions = input.roi.empty() ? "" : FromRegionFile([&] { return FingerprintOfRegions(input.roi); }),
+          .regions = FingerprintOfSlidesRegions(input),
           .labels = input.labels.empty() ? "" : FingerprintOfLabels(input.labels),
           .series = ChosenSeries(input)};
 }

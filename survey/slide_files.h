@@ -37,6 +37,7 @@ struct SlideFiles {
   InputVersions versions;  // from before the files were opened
   std::unique_ptr<Slide> slide;
   std::shared_ptr<const LabelFile> labels;  // as they are in the file
+  std::optional<Scale> imported_scale;      // If the labels are drawn from imported objects, this is their scale.
   std::optional<RegionFile> region_file;    // moved from its own frame to that of level 0
   std::optional<RegionMap> regions;
 
@@ -45,6 +46,10 @@ struct SlideFiles {
   mutable std::shared_ptr<const LabelFile> changed_labels_;
   mutable std::unique_ptr<Slide> covered_slide_;
 };
+
+// The regions are moved from the file's own frame to that of level 0.
+RegionFile ReadRegionsOnSlide(const Path& path, Size slide, Point bounds_origin, MemoryLimit memory);
+std::string FingerprintOfSlidesRegions(const SlideInput& input);
 
 // All but what the job decides.
 Origin OriginOf(const SlideInput& input);

@@ -21,6 +21,7 @@ struct Origin {
   std::string regions;   // the fingerprints of those files, if there are any
   std::string labels;
   std::optional<int> series;  // that the user chose, of a file with several
+  std::string objects;        // the fingerprint of imported objects, or a hash of an earlier run's origin
 
   bool operator==(const Origin&) const = default;
 };
@@ -62,8 +63,9 @@ struct Survey {
   std::optional<std::map<int, Rect>> cores;  // if set, the only tiles that are wanted, and which part of each
   std::vector<LargeLabel> large_labels;      // by id
   LabelChanges label_changes;
-  std::vector<Rect> crops;  // where the records keep outlines for the report
-  Rgb thumbnail;            // if one came at no cost; LoadSurvey leaves it out
+  std::vector<Rect> crops;                 // where the records keep outlines for the report
+  Rgb thumbnail;                           // if one came at no cost; LoadSurvey leaves it out
+  std::optional<TissueMask> solid_tissue;  // It has no margin. LoadSurvey leaves it out too.
 
   Grid Tiling() const { return {scale.AnalysisSize(), {tile_size, tile_size}}; }
   Rect CoreOf(int tile) const { return cores ? cores->at(tile) : Tiling().Cell(tile); }

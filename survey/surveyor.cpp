@@ -167,7 +167,7 @@ void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& surv
   const Calibration calibration = Calibrate(info, survey.origin.given_mpp);
   if (!calibration.mpp && pipeline.NeedsScale()) throw SlideError("{}", calibration.lack);
   if (!calibration.warning.empty()) survey.warnings.push_back(calibration.warning);
-  survey.scale = ChooseScale(pipeline, info.size(), calibration.mpp);
+  survey.scale = files.imported_scale ? *files.imported_scale : ChooseScale(pipeline, info.size(), calibration.mpp);
   survey.mpp_source = calibration.source;
   survey.bounds_origin = info.bounds_origin;
   if (pipeline.resolution && pipeline.labels == kNoStep) WarnOfResolution(*pipeline.resolution, survey);
@@ -205,7 +205,8 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   SurveyScale(files, pipeline, survey);
   WarnOfFrames(files, pipeline, survey);
   std::optional<LabelCensus> labels;
-  if (pipeline.labels != kNoStep) labels = SurveyLabels(files, pipeline, survey);
+  const bool has_tiles = !files.imported_scale || pipeline.NeedsPixels();
+  if (pipeline.labels != kNoStep && has_tiles) labels = SurveyLabels(files, pipeline, survey);
   if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {
     throw SlideError("the slide makes more tiles than the limit of {}; use a larger --tile-size", Slide::kMostChunks);
   }
@@ -213,11 +214,13 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
 
   const std::string missing = DescribeMissingTissue(*files.slide, survey.scale.level0_mpp.value_or(kTypicalMpp));
   if (!missing.empty()) survey.warnings.push_back(missing);
-  const TissueMask solid = SurveyTissue(files, pipeline, survey);
+  TissueMask solid = SurveyTissue(files, pipeline, survey);
   survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
   if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale), solid, survey);
   if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);
   EstimateArguments(files, pipeline, solid, survey);
+  if (!has_tiles) survey.cores.emplace();
+  survey.solid_tissue = std::move(solid);
   return survey;
 }
 

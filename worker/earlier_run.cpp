@@ -14,6 +14,7 @@ std::string DescribeConflict(const Origin& found, const Origin& wanted, const Sl
   if (found.series != wanted.series) difference = "with another --series";
   if (found.regions != wanted.regions) difference = "for other regions";
   if (found.labels != wanted.labels) difference = "from another label image";
+  if (found.objects != wanted.objects) difference = "from other objects";
   if (found.input != wanted.input) difference = "from a file that has changed since";
   if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
   return fmt::format("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);
@@ -23,7 +24,7 @@ std::string DescribeConflict(const Origin& found, const Origin& wanted, const Sl
 bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Origin& origin) {
   Origin with_new_file = summary.origin;
   with_new_file.input = origin.input;
-  if (summary.row.status != Status::kPartial || with_new_file != origin) return false;
+  if (summary.row.status != Status::kPartial || !input.earlier.empty() || with_new_file != origin) return false;
   const std::unique_ptr<Slide> slide = OpenSlideFile(input.file, input.series);
   const bool is_whole = slide->info().truncation.empty();
   if (summary.damage.empty()) return is_whole;
@@ -51,7 +52,11 @@ bool CanResume(const Survey& survey, const SlideFolder& folder, const SlideInput
                const Job& job, MemoryLimit memory) {
   if (survey.outputs != job.outputs || survey.skip_damaged != job.skip_damaged) return false;
   if (survey.tile_size > job.tile_size) return false;
+  // The layout does not wait for the disk, so a power cut can spoil it.
+  if (IsOccupied(folder.LayoutInJournal()) && !Json::accept(ReadIfPresent(folder.LayoutInJournal()).value_or("")))
+    return false;
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder.InputVersions());
+  if (!surveyed && !survey.origin.objects.empty()) return false;
   return surveyed ? !versions.WasEditedSince(*surveyed) : WouldMakeSameTiles(survey, input, memory);
 }
 

@@ -1,6 +1,10 @@
 #include "worker/slide_context.h"
 
 #include "core/error.h"
+#include "pipeline/table.h"
+#include "store/layout_file.h"
+#include "store/measured_import.h"
+#include "store/slide_pass_records.h"
 #include "survey/surveyor.h"
 
 namespace slidemill {
@@ -22,16 +26,51 @@ const SurveyedSlide& SlideContext::Surveyed() {
 const SlideFiles& SlideContext::Files() {
   const Origin& origin = Surveyed().survey.origin;
   const std::lock_guard lock(loading_);
-  if (files_) return *files_;
+  if (opened_.files) return *opened_.files;
   if (FingerprintOf(Path(input_.file)) != origin.input) throw SlideError("the file has changed during the run");
-  auto files = std::make_unique<SlideFiles>(input_, memory_);
+  auto files = std::make_unique<SlideFiles>(import_.InputOfTiles(), memory_);
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder_.InputVersions());
   if (surveyed) files->versions.RequireAsSurveyed(*surveyed, input_);
   if (files->region_file && files->region_file->fingerprint != origin.regions) {
     throw SlideError("{} has changed during the run", input_.roi);
   }
-  files_ = std::move(files);
-  return *files_;
+  if (import_.HasObjects()) import_.GiveLabels(*Imported(), *files);
+  opened_.files = std::move(files);
+  return *opened_.files;
+}
+
+std::shared_ptr<const ObjectSource> SlideContext::Imported() {
+  const std::lock_guard lock(loading_);
+  if (!opened_.objects) opened_.objects = import_.OpenObjects(Surveyed().survey);
+  return opened_.objects;
+}
+
+const SlideLayout& SlideContext::Layout() {
+  const std::lock_guard lock(loading_);
+  if (!layout_) layout_ = LoadLayout(folder_.LayoutInJournal());
+  if (!layout_)
+    throw SlideError("the journal lacks {}; run the same command again", folder_.LayoutInJournal().string());
+  return *layout_;
+}
+
+const SlidePass& SlideContext::Pass() {
+  const SurveyedSlide& slide = Surveyed();
+  const std::lock_guard lock(loading_);
+  if (pass_) return *pass_;
+  SlidePass::Inputs inputs{.schema = slide.batches.schema(), .assigns_regions = import_.AssignsRegionsLate()};
+  if (import_.ReportsObjects()) {
+    inputs.schema = SchemaOfMeasuredImport(slide.plan, Imported()->schema());
+    inputs.carried_fields = Imported()->schema().fields.size();
+  }
+  if (inputs.assigns_regions || !slide.plan.slide_steps.empty()) inputs.layout = &Layout();
+  return pass_.emplace(slide.plan, std::move(inputs));
+}
+
+std::shared_ptr<const ObjectSource> SlideContext::ObjectsBeforePass(const Records& records) {
+  const SurveyedSlide& slide = Surveyed();
+  if (!import_.ReportsObjects()) return std::make_shared<JournalObjects>(records, slide.batches.schema());
+  if (slide.plan.columns.empty()) return Imported();
+  return std::make_shared<MeasuredImport>(Imported(), slide.plan, records, slide.batches.schema());
 }
 
 const Records& SlideContext::AllRecords() {
@@ -41,14 +80,22 @@ const Records& SlideContext::AllRecords() {
   return *records_;
 }
 
-JournalObjects SlideContext::AllObjects() {
-  const SurveyedSlide& slide = Surveyed();
-  return {AllRecords(), slide.batches.schema(), slide.slide_pass.schema()};
+std::shared_ptr<const ObjectSource> SlideContext::ReportedObjects(Band band) {
+  const auto in_band = std::make_shared<JournalObjects>(AllRecords(), Surveyed().batches.schema(), band);
+  const std::shared_ptr<const ObjectSource> before =
+      import_.ReportsObjects() ? ObjectsBeforePass(AllRecords()) : in_band;
+  if (!Pass().HasWork()) return before;
+  return std::make_shared<AfterSlidePass>(before, in_band->CountEarlier(), Pass(), AllRecords());
 }
 
-void SlideContext::Adopt(std::unique_ptr<SlideFiles> files) {
+void SlideContext::Adopt(SlideImport::Opened opened) {
   const std::lock_guard lock(loading_);
-  if (!files_) files_ = std::move(files);
+  if (!opened_.files) opened_.files = std::move(opened.files);
+  if (!opened_.objects) opened_.objects = std::move(opened.objects);
+}
+
+void SlideContext::RequireUnchanged() {
+  if (import_.OpensSlide()) InputVersions(import_.InputOfTiles()).RequireSameAs(Files().versions, input_);
 }
 
 }  // namespace slidemill

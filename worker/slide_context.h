@@ -3,9 +3,10 @@
 
 #include <mutex>
 
+#include "pipeline/slide_pass.h"
 #include "store/journal_objects.h"
 #include "store/tile_objects.h"
-#include "survey/slide_files.h"
+#include "worker/slide_import.h"
 
 namespace slidemill {
 
@@ -20,37 +21,50 @@ struct SurveyedSlide {
   Plan plan;
   std::vector<int> tiles = survey.TilesWithTissue();
   BatchMaker batches{plan, survey};
-  SlidePass slide_pass{plan, batches.schema()};
 };
 
 // Each part is loaded when it is first asked for. Any thread may ask.
 class SlideContext {
  public:
   SlideContext(SlideInput input, SlideFolder folder, const Pipeline& pipeline, WorkerMemory memory)
-      : input_(std::move(input)), folder_(std::move(folder)), pipeline_(pipeline), memory_(memory) {}
+      : import_(input, pipeline, memory),
+        input_(std::move(input)),
+        folder_(std::move(folder)),
+        pipeline_(pipeline),
+        memory_(memory) {}
 
   const SlideInput& input() const { return input_; }
   const SlideFolder& folder() const { return folder_; }
+  const SlideImport& imports() const { return import_; }
 
   const SurveyedSlide& Surveyed();
   const SlideFiles& Files();
-  // These two are for when the journal is complete.
+  const SlideLayout& Layout();
+  const SlidePass& Pass();
+  // The objects as the slide pass gets them. The records must outlive them.
+  std::shared_ptr<const ObjectSource> ObjectsBeforePass(const Records& records);
+  // These two are for when the journal is complete. Imported objects have no bands.
   const Records& AllRecords();
-  JournalObjects AllObjects();
+  std::shared_ptr<const ObjectSource> ReportedObjects(Band band = {});
 
-  // The files that the survey has opened need not be opened again. They may be null.
-  void Adopt(std::unique_ptr<SlideFiles> files);
+  // What the survey has opened need not be opened again.
+  void Adopt(SlideImport::Opened opened);
   // Throws SlideError if one of the files has changed since it was opened.
-  void RequireUnchanged() { InputVersions(input_).RequireSameAs(Files().versions, input_); }
+  void RequireUnchanged();
 
  private:
+  std::shared_ptr<const ObjectSource> Imported();
+
+  SlideImport import_;
   SlideInput input_;
   SlideFolder folder_;
   const Pipeline& pipeline_;
   WorkerMemory memory_;
-  std::mutex loading_;
+  std::recursive_mutex loading_;
   std::optional<SurveyedSlide> surveyed_;
-  std::unique_ptr<SlideFiles> files_;
+  SlideImport::Opened opened_;
+  std::optional<SlideLayout> layout_;
+  std::optional<SlidePass> pass_;
   std::optional<Records> records_;
 };
 

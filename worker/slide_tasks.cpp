@@ -3,33 +3,20 @@
 #include "core/error.h"
 #include "export/export.h"
 #include "export/image.h"
-#include "report/drawing.h"
-#include "report/pictures.h"
-#include "slide/overview.h"
+#include "store/layout_file.h"
+#include "store/slide_pass_records.h"
 #include "store/summary.h"
 #include "store/text_parts.h"
 #include "store/tile_record.h"
 #include "survey/surveyor.h"
 #include "worker/earlier_run.h"
+#include "worker/finish.h"
 
 namespace slidemill {
 namespace {
 
 // Beyond those that tasks are using.
 constexpr size_t kSlidesKeptOpen = 3;
-
-// Damage shows as the background here. The tiles have told of it.
-PictureSource PicturesOf(const Slide& slide, const SlideFolder& folder) {
-  std::optional<Rgb> thumbnail = LoadThumbnail(folder);
-  if (!thumbnail) {
-    const int wanted = CeilDiv(slide.info().size().Longest(), kThumbnailSide);
-    thumbnail = ShrinkToFit(ReadOverview(slide, wanted, 1, slide.info().background).pixels, kThumbnailSide);
-  }
-  return {std::move(*thumbnail), [&slide](const Rect& area) {
-            Damage damage;
-            return ReadReduced(slide, 0, 1, area, &damage);
-          }};
-}
 
 int CountCoresOn(const Rect& area, const std::vector<int>& tiles, const Survey& survey) {
   const Grid grid = survey.Tiling();
@@ -41,15 +28,6 @@ int CountCoresOn(const Rect& area, const std::vector<int>& tiles, const Survey& 
     }
   }
   return count;
-}
-
-Totals AddUpAllPasses(const Records& records, const SurveyedSlide& slide) {
-  Totals totals = records.AddUpTotals();
-  totals.columns.resize(slide.plan.columns.size());
-  if (slide.slide_pass.columns().empty()) return totals;
-  std::ranges::copy(records.AddUpTotalsOfSlidePass().columns, std::back_inserter(totals.columns));
-  totals.columns.resize(slide.plan.columns.size() + slide.slide_pass.columns().size());
-  return totals;
 }
 
 // Unlike a failure, it leaves the folder as it is.
@@ -74,8 +52,10 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
                                folder.path.string()));
   }
   BringBackEarlier(folder);
-  const InputVersions versions(input);
-  Origin origin = OriginOf(input);
+  const SlideImport imports(input, pipeline_, memory_);
+  const SlideInput of_tiles = imports.InputOfTiles();
+  const InputVersions versions(of_tiles);
+  Origin origin = imports.FindOrigin();
   origin.pipeline = job_.fingerprint;
   origin.jpeg_quality = job_.jpeg_quality;
 
@@ -87,25 +67,28 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
   }
   if (earlier.fate == kRefused) {
     // The remedy that the refusal names would not help a file that ends early.
-    CheckIsWhole(OpenSlideFile(input.file, input.series)->info(), job_.skip_damaged);
+    if (imports.OpensSlide()) CheckIsWhole(OpenSlideFile(input.file, input.series)->info(), job_.skip_damaged);
     return Refusal(earlier.refusal);
   }
 
   std::optional<StoredSurvey>& stored = earlier.stored;
-  std::unique_ptr<SlideFiles> files;
+  SlideImport::Opened opened;
   if (earlier.fate != kResumed) {
     CheckPipeline();
-    files = std::make_unique<SlideFiles>(input, memory_);
-    Survey survey = TakeSurvey(
-        *files, pipeline_,
-        {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size});
-    InputVersions(input).RequireSameAs(versions, input);
+    SlideLayout layout;
+    Survey survey = imports.TakeSurvey(
+        {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size},
+        opened, layout);
+    InputVersions(of_tiles).RequireSameAs(versions, input);
     CheckClaim();
     if (earlier.fate == kDiscarded) {
       earlier.files.DiscardAll();
     } else if (stored) {
       earlier.files.DiscardUnfinished();
     }
+    MakeFolder(folder.Journal());
+    if (pipeline_.objects != kNoStep)
+      PublishFile(folder.LayoutInJournal(), EncodeLayout(layout), DraftFile::Safety::kAtomic);
     stored = StoreSurvey(std::move(survey), folder);
   }
   earlier.files.CarryOver();
@@ -113,23 +96,22 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
   if (earlier.summary && !earlier.summary->row.HasResults()) Remove(folder.Summary());
   RemoveTextParts(folder);
 
-  ContextOf(input)->Adopt(std::move(files));
-  return ListTasks(*stored, task.slots);
+  ContextOf(input)->Adopt(std::move(opened));
+  return ListTasks(*stored, imports, task.slots);
 }
 
-Planned SlideTasks::ListTasks(const StoredSurvey& stored, int slots) const {
+Planned SlideTasks::ListTasks(const StoredSurvey& stored, const SlideImport& imports, int slots) const {
   const std::map<int, RecordPlace> recorded = stored.journal.Index(Journal::Check::kEverything);
   const auto has_tile = [&](int tile) { return recorded.contains(tile); };
-  const auto has_slide_pass = [&](int row) { return recorded.contains(RecordOfSlidePass(row)); };
   Planned planned;
   for (const Pass pass : passes_) {
     std::vector<int>& tasks = planned.tasks.emplace_back();
     if (pass == Pass::kTiles) {
       tasks = stored.survey.TilesWithTissue();
       planned.resumed_tiles = static_cast<int>(std::erase_if(tasks, has_tile));
-    } else if (pass == Pass::kSlide && !std::ranges::all_of(stored.survey.RowsWithTissue(), has_slide_pass)) {
+    } else if (pass == Pass::kSlide && (!pipeline_.slide_steps.empty() || imports.AssignsRegionsLate())) {
       tasks = {0};
-    } else if (pass == Pass::kFormat) {
+    } else if (pass == Pass::kFormat && !imports.ReportsObjects()) {
       tasks = ListFormatTasks(stored.survey, slots);
     } else if (pass == Pass::kAssemble) {
       for (int format = 0; format < std::ssize(formats_); ++format) tasks.push_back(format);
@@ -154,6 +136,7 @@ TileWork SlideTasks::PrepareTile(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const SurveyedSlide& slide = context->Surveyed();
+  context->Pass();  // A step that cannot work on this slide fails it before its tiles do any work.
   const Frame frame = context->Files().FrameAround(slide.survey.CoreOf(task.index), slide.plan, slide.survey);
   const auto totals = std::make_shared<Totals>(Totals{.counts = std::vector<StepCounts>(slide.plan.steps.size())});
 
@@ -179,10 +162,11 @@ Outcome::Result SlideTasks::RunSlidePass(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const SurveyedSlide& slide = context->Surveyed();
-  for (const TileRecord& record : RecordSlidePass(slide.slide_pass, Records(slide.stored), slide.batches.schema())) {
+  const Records records(slide.stored);
+  RecordSlidePass(context->Pass(), *context->ObjectsBeforePass(records), [&](const TileRecord& record) {
     CheckClaim();
     slide.stored.journal.Append(record);
-  }
+  });
   return Completed{};
 }
 
@@ -190,7 +174,9 @@ Outcome::Result SlideTasks::FormatText(const Task& task) {
   CheckClaim();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const Band band = BandsOf(context->Surveyed().survey).at(task.index % kMostBands);
-  FormatBand(*formats_.at(task.index / kMostBands), context->AllObjects(), band, context->folder());
+  FormatBand(
+      *formats_.at(task.index / kMostBands), [&](Band wanted) { return context->ReportedObjects(wanted); }, band,
+      context->folder());
   return Completed{};
 }
 
@@ -199,12 +185,14 @@ Outcome::Result SlideTasks::Assemble(const Task& task) {
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const SurveyedSlide& slide = context->Surveyed();
   const Format& format = *formats_.at(task.index);
-  const JournalObjects objects = context->AllObjects();
   DraftFile file(context->folder().path / format.file_name);
   if (format.text) {
-    JoinBands(format, objects, BandsOf(slide.survey), context->folder(), file);
+    JoinBands(
+        format, [&](Band band) { return context->ReportedObjects(band); }, BandsOf(slide.survey), context->folder(),
+        file);
   } else {
-    ExportSource source{.objects = &objects, .records = &context->AllRecords()};
+    const std::shared_ptr<const ObjectSource> objects = context->ReportedObjects();
+    ExportSource source{.objects = objects.get(), .records = &context->AllRecords()};
     const bool is_in_color = !format.is_of_objects && slide.plan.steps[slide.plan.image].type.kind == Kind::kRgb;
     if (is_in_color) source.color_profile = context->Files().slide->info().color_profile;
     WriteDataFile(format, source, file);
@@ -218,7 +206,8 @@ SlideRow SlideTasks::FinishFailed(const SlideInput& input, const std::string& fa
   const SlideFolder folder = FolderOf(input);
   Forget(input.id);
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder.InputVersions());
-  if (surveyed && InputVersions(input).HasChangedSince(*surveyed)) WrittenFiles(folder).DiscardUnfinished();
+  if (surveyed && InputVersions(SlideImport(input, pipeline_, memory_).InputOfTiles()).HasChangedSince(*surveyed))
+    WrittenFiles(folder).DiscardUnfinished();
   return PublishFailure(input, failure, folder);
 }
 
@@ -231,15 +220,7 @@ Outcome::Result SlideTasks::Finish(const Task& task) {
   }
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   Forget(task.slide.id);
-  const SurveyedSlide& slide = context->Surveyed();
-  const SlideFiles& files = context->Files();
-  const Distributions distributions = context->AllRecords().AddUpDistributions();
-  PictureSource pictures = PicturesOf(*files.slide, folder);
-  CheckClaim();
-  PublishPictures(std::move(pictures), slide.survey, files.regions ? &*files.regions : nullptr, distributions, folder);
-  context->RequireUnchanged();
-  const Totals totals = AddUpAllPasses(context->AllRecords(), slide);
-  SlideRow row = PublishSummary(task.slide, slide.survey, slide.plan, slide.slide_pass, totals, distributions, folder);
+  SlideRow row = FinishSlide(*context, [this] { CheckClaim(); });
   RemoveWorkFiles(folder);
   return row;
 }

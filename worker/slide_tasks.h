@@ -39,7 +39,7 @@ class SlideTasks {
   // This comes before each change to the folder.
   void CheckClaim() const { JobFolder{job_.out}.CheckHeldBy(job_.token); }
   void CheckPipeline() const;
-  Planned ListTasks(const StoredSurvey& stored, int slots) const;
+  Planned ListTasks(const StoredSurvey& stored, const SlideImport& imports, int slots) const;
   std::vector<int> ListFormatTasks(const Survey& survey, int slots) const;
   SlideRow FinishFailed(const SlideInput& input, const std::string& failure);
   std::shared_ptr<SlideContext> ContextOf(const SlideInput& input);

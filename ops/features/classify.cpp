@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "objects/classes.h"
 #include "ops/features/means.h"
 
 namespace slidemill {
@@ -13,14 +14,12 @@ std::vector<double> CutOffsOf(const Arguments& args) {
 }
 
 std::vector<Column> ClassColumn(const Signature& step) {
-  constexpr Color kBlue{40, 110, 230};
-  constexpr Color kRed{200, 20, 30};
   Column column{.name = step.input_names[1] + "_class",
                 .definition =
                     "negative, 1+, 2+ or 3+; with one cut-off, negative or positive. The first column of "
                     "classes is also the object's class in QuPath",
-                .classes = {{"negative", kBlue}, {"1+", {250, 210, 40}}, {"2+", {245, 130, 30}}, {"3+", kRed}}};
-  if (step.args.Has("positive")) column.classes = {{"negative", kBlue}, {"positive", kRed}};
+                .classes = WithColors({"negative", "1+", "2+", "3+"})};
+  if (step.args.Has("positive")) column.classes = WithColors({"negative", "positive"});
   return {column};
 }
 

@@ -9,10 +9,24 @@ namespace {
 
 constexpr int kObjectsPerRange = 4096;
 
-std::vector<ObjectClass> ClassesToCount(const Signature& step) {
+// It is empty, or the one field whose classes are counted apart.
+std::vector<size_t> FieldToCountBy(const Signature& step) {
   if (!step.args.Has("by")) return {};
-  const Field& field = step.schema->fields[step.schema->Require(step.args.Word("by"))];
-  if (!field.HasNames()) throw UsageError("by needs a column of classes, but {} holds numbers", field.name);
+  if (step.args.Is("by", "auto"))
+    return step.schema->FindClass() ? std::vector{*step.schema->FindClass()} : std::vector<size_t>();
+  const size_t field = step.schema->Require(step.args.Word("by"));
+  if (!step.schema->fields[field].HasNames())
+    throw UsageError("by needs a column of classes, but {} holds numbers", step.args.Word("by"));
+  return {field};
+}
+
+std::vector<ObjectClass> ClassesToCount(const Signature& step) {
+  constexpr size_t kMostCountedClasses = 100;
+  const std::vector<size_t> by = FieldToCountBy(step);
+  if (by.empty()) return {};
+  const Field& field = step.schema->fields[by[0]];
+  if (field.classes.size() > kMostCountedClasses)
+    throw UsageError("{} has more than the limit of {} classes", field.name, kMostCountedClasses);
   return field.classes;
 }
 
@@ -27,43 +41,67 @@ std::vector<Column> NeighborColumns(const Signature& step) {
   return columns;
 }
 
-// Appends the two columns for the objects in `index`. `is_indexed` says which rows those are.
-void MeasureAgainst(const SpatialIndex& index, const std::function<bool(int row)>& is_indexed, const SlideCall& call,
-                    std::vector<std::vector<double>>& columns) {
-  const std::vector<Location>& centroids = call.centroids.points();
-  const double factor = call.schema->scale.factor;
-  const double radius = call.args.Number("radius") * factor;
-  std::vector<double> counts(centroids.size());
-  std::vector<double> distances(centroids.size(), kUndefined);
-  ParallelFor(static_cast<int>(centroids.size()), kObjectsPerRange, [&](int first, int last) {
-    std::vector<SpatialIndex::Match> found;
-    for (int row = first; row < last; ++row) {
-      const size_t itself = is_indexed(row) ? 1 : 0;
-      index.FindWithin(centroids[row], radius, found);
-      counts[row] = static_cast<double>(found.size() - itself);
-      index.FindNearest(centroids[row], itself + 1, found);
-      if (found.size() > itself) distances[row] = std::sqrt(found.back().squared_distance) / factor;
-    }
-  });
-  columns.push_back(std::move(counts));
-  columns.push_back(std::move(distances));
+// The others of one class, or of all, that an object has around it.
+struct Around {
+  double count = 0;
+  double least_squared = HUGE_VAL;
+};
+
+// The object itself is one of the two nearest if it is in the index.
+double SquaredDistanceToOther(const SpatialIndex& index, Location centre, bool is_in_index,
+                              std::vector<SpatialIndex::Match>& found) {
+  const size_t wanted = is_in_index ? 2 : 1;
+  index.FindNearest(centre, wanted, found);
+  return found.size() == wanted ? found.back().squared_distance : kUndefined;
 }
 
-std::vector<std::vector<double>> NeighborsOnSlide(const SlideCall& call) {
-  std::vector<std::vector<double>> columns;
-  MeasureAgainst(
-      call.centroids, [](int /*row*/) { return true; }, call, columns);
-  const size_t classes = ClassesToCount(call).size();
-  for (size_t wanted = 0; wanted < classes; ++wanted) {
-    const std::vector<double>& class_of = call.ColumnNamedBy("by");
-    const auto has_class = [&](int row) { return class_of[row] == static_cast<double>(wanted); };
-    std::vector<Location> members;
-    for (int row = 0; row < std::ssize(class_of); ++row) {
-      if (has_class(row)) members.push_back(call.centroids.points()[row]);
-    }
-    MeasureAgainst(SpatialIndex(std::move(members)), has_class, call, columns);
+std::vector<SpatialIndex> IndexEachClass(const std::vector<Location>& centroids, std::span<const double> class_of,
+                                         size_t classes) {
+  std::vector<std::vector<Location>> members(classes);
+  for (size_t row = 0; row < class_of.size(); ++row) {
+    if (!std::isnan(class_of[row])) members[static_cast<size_t>(class_of[row])].push_back(centroids[row]);
   }
-  return columns;
+  return {std::make_move_iterator(members.begin()), std::make_move_iterator(members.end())};
+}
+
+// One search gives all counts, and most nearest distances. Group 0 is all objects, and the classes follow.
+SlideResult NeighborsOnSlide(const SlideCall& call) {
+  const SpatialIndex& all = call.centroids();
+  const std::vector<Location>& centroids = all.points();
+  const double factor = call.schema->scale.factor;
+  const double radius = call.args.Number("radius") * factor;
+  const size_t groups = 1 + ClassesToCount(call).size();
+  std::span<const double> class_of;
+  if (groups > 1) class_of = call.objects.columns[FieldToCountBy(call)[0]];
+  const std::vector<SpatialIndex> by_class = IndexEachClass(centroids, class_of, groups - 1);
+  const auto group_of = [&](size_t row) {
+    return class_of.empty() || std::isnan(class_of[row]) ? 0 : 1 + static_cast<size_t>(class_of[row]);
+  };
+
+  SlideResult result{std::vector(2 * groups, std::vector<double>(centroids.size()))};
+  ParallelFor(static_cast<int>(centroids.size()), kObjectsPerRange, [&](size_t first, size_t last) {
+    std::vector<SpatialIndex::Match> found;
+    std::vector<Around> around;
+    for (size_t row = first; row < last; ++row) {
+      around.assign(groups, {});
+      all.FindWithin(centroids[row], radius, found);
+      for (const auto& [other, squared] : found) {
+        if (other == row) continue;
+        around[0] = {around[0].count + 1, std::min(around[0].least_squared, squared)};
+        if (const size_t group = group_of(other); group > 0)
+          around[group] = {around[group].count + 1, std::min(around[group].least_squared, squared)};
+      }
+      for (size_t group = 0; group < groups; ++group) {
+        auto [count, squared] = around[group];
+        if (count == 0)
+          squared = SquaredDistanceToOther(group == 0 ? all : by_class[group - 1], centroids[row],
+                                           group == 0 || group == group_of(row), found);
+        result.columns[2 * group][row] = count;
+        result.columns[2 * group + 1][row] = std::sqrt(squared) / factor;
+      }
+    }
+  });
+  return result;
 }
 
 }  // namespace
@@ -75,10 +113,15 @@ extern const Operation kNeighbors{
         "`neighbors_CLASS` and `nearest_CLASS_um` too",
     .inputs = {{"objects", Kind::kObjects}},
     .parameters = {Length("radius", "From centroid to centroid").Between(0, 4096),
-                   NameOfColumn("by", "A column of classes, such as cell_type").Optional()},
+                   NameOfColumn(
+                       "by",
+                       "A column of classes, such as cell_type. `auto` takes the objects' class, if they have one")
+                       .Or({"auto"})
+                       .Optional()},
     .output = Always(Kind::kFeatures),
     .columns = NeighborColumns,
     .on_slide = NeighborsOnSlide,
+    .reads = FieldToCountBy,
 };
 
 }  // namespace slidemill

@@ -173,7 +173,15 @@ function showSlide(slide) {
     figure(element("img", { src: picture, alt: "" }), `${objects} objects at x = ${x}, y = ${y}`),
   );
   const thumbnails = [slide.plain, slide.thumbnail].filter(Boolean).map((src) => figure(element("img", { src, alt: "" })));
-  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : [])];
+  const maps = (slide.maps ?? []).map(({ picture, class: name, objects, top_per_mm2: top }) =>
+    figure(
+      element("img", { src: picture, alt: "" }),
+      element("b", {}, name),
+      ` ${format(objects)} objects${objects > 0 && top ? `; yellow is ${format(top)} per mm\u00b2` : ""}`,
+    ),
+  );
+  const spot = slide.hot_spot ? [figure(element("img", { src: slide.hot_spot, alt: "" }), "The hot spot, and its objects")] : [];
+  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : []), ...(slide.hot_spot ? ["hotspot.geojson"] : [])];
   const link = (name) => [" ", element("a", { href: `./${encodeURIComponent(slide.id)}/${name}` }, name)];
   const lack = "A large cohort has crops for some slides only. slidemill preview shows any place.";
   byId("chosen").replaceChildren(
@@ -181,6 +189,7 @@ function showSlide(slide) {
     element("p", { className: slide.status }, slide.message),
     element("p", { className: "note" }, slide.path, ...files.flatMap(link)),
     element("div", { className: "gallery" }, ...thumbnails, ...crops),
+    element("div", { className: "gallery", id: "maps" }, ...maps, ...spot),
     element("p", { className: "note" }, slide.thumbnail && !slide.crops ? lack : ""),
   );
   byId("distributions").hidden = features.length === 0;

@@ -111,7 +111,7 @@ class ArrowWriter final : public ParquetWriter {
 };
 
 ParquetColumn::Type TypeOf(const parquet::ColumnDescriptor& column) {
-  if (column.max_definition_level() != 1 || column.max_repetition_level() != 0) return kOther;
+  if (column.max_definition_level() > 1 || column.max_repetition_level() != 0) return kOther;
   if (column.physical_type() == parquet::Type::DOUBLE) return kReal;
   if (column.physical_type() == parquet::Type::INT64) return kWhole;
   if (column.physical_type() != parquet::Type::BYTE_ARRAY) return kOther;
@@ -166,7 +166,7 @@ class ArrowReader final : public ParquetReader {
   void Read(int group, int column, const Visit& visit) {
     constexpr int64_t kAtOnce = 4096;
     const std::shared_ptr<parquet::ColumnReader> reader = file_->RowGroup(group)->Column(column);
-    std::vector<int16_t> is_defined(kAtOnce);
+    std::vector<int16_t> is_defined(kAtOnce, 1);  // A column that cannot have nulls leaves these as they are.
     std::vector<typename Stored::c_type> defined(kAtOnce);
     for (int64_t left = RowsIn(group); left > 0;) {
       int64_t count = 0;

@@ -1,5 +1,6 @@
 #include "tests/fuzz/parsers.h"
 
+#include <cmath>
 #include <fstream>
 
 #include "api/cohort.h"
@@ -10,6 +11,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "manager/crash_counts.h"
+#include "objects/classifier.h"
+#include "objects/condition.h"
 #include "objects/wkb.h"
 #include "slide/calibration.h"
 #include "slide/label_file.h"
@@ -152,6 +155,23 @@ bool ReadObjects(std::string_view bytes) {
   return true;
 }
 
+// The bytes stand in for a condition and for a model of `fit`.
+bool ReadRule(std::string_view bytes) try {
+  Schema schema;
+  schema.fields.push_back({"kind", Field::Type::kClass, {{"a"}, {"b"}}});
+  if (Classifier::IsInFile(bytes)) {
+    const Classifier model = Classifier::Decode(bytes);
+    Promise(model.Classify(std::vector<float>(model.features.size())).index < std::ssize(model.classes),
+            "a model gives one of its classes");
+    return true;
+  }
+  const double truth = Condition(bytes, schema, true).At({{{1}, {2}, {kUndefined}, {1}}}, 0);
+  Promise(truth == 0 || truth == 1 || std::isnan(truth), "a condition is true, false or open");
+  return true;
+} catch (const UsageError&) {
+  return false;
+}
+
 // The bytes stand in for every file that a rerun reads.
 bool ReadOutputFolder(std::string_view bytes) try {
   const JobFolder job{Scratch()};
@@ -174,10 +194,10 @@ bool ReadOutputFolder(std::string_view bytes) try {
 }  // namespace
 
 const std::map<std::string, Parser>& Parsers() {
-  static const std::map<std::string, Parser> kParsers{{"manifest", ReadManifest},       {"pipeline", ReadPipeline},
-                                                      {"description", ReadDescription}, {"slide", ReadSlide},
-                                                      {"labels", ReadLabels},           {"regions", ReadRegions},
-                                                      {"output", ReadOutputFolder},     {"objects", ReadObjects}};
+  static const std::map<std::string, Parser> kParsers{
+      {"manifest", ReadManifest},   {"pipeline", ReadPipeline}, {"description", ReadDescription},
+      {"slide", ReadSlide},         {"labels", ReadLabels},     {"regions", ReadRegions},
+      {"output", ReadOutputFolder}, {"objects", ReadObjects},   {"rule", ReadRule}};
   return kParsers;
 }
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import drawing
 import pytest
-from program import ROOT
+from program import ROOT, run
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +29,17 @@ def tissue_slide(tmp_path_factory):
     path = tmp_path_factory.mktemp("slide") / "tissue.svs"
     drawing.write_svs(path, drawing.tissue(1700, 1300, seed=1))
     return path
+
+
+@pytest.fixture(scope="session")
+def cohort(tmp_path_factory):
+    """Four slides of three patients, with cell types and grades. One is glass, and a fifth is missing."""
+    folder = tmp_path_factory.mktemp("cohort")
+    for seed, name in enumerate("abc"):
+        drawing.write_svs(folder / f"{name}.svs", drawing.tissue(700, 600, seed))
+    drawing.write_svs(folder / "glass.svs", drawing.field(300, 300, drawing.GLASS))
+    rows = ["a.svs,P1,=x", 'b.svs,P1,"y, z"', "c.svs,P2,=x", "glass.svs,P3,", "gone.svs,P2,=x"]
+    (folder / "m.csv").write_text("path,patient,arm\n" + "\n".join(rows))
+    (folder / "typed.yaml").write_text(drawing.TYPED_PIPELINE)
+    run("typed.yaml", "m.csv", "out", "--write", "table,geojson,labels", expect=1, cwd=folder)
+    return folder / "out"

@@ -27,6 +27,20 @@ outputs:
   objects: discs
 """
 
+TYPED_PIPELINE = """\
+resolution: 0.5um
+stages:
+  - steps:
+      - {op: grayscale, in: slide, out: gray}
+      - {op: threshold, below: 128}
+      - {op: label, out: nuclei}
+      - {op: shape_features, in: nuclei}
+      - {op: pixel_stats, in: [nuclei, gray]}
+      - {op: classify, in: [nuclei, gray], weak: 70, moderate: 85, strong: 100}
+      - {op: classify_objects, rules: {large: area_um2 > 45, round: eccentricity < 0.7}, otherwise: long, out: kind}
+outputs: {objects: nuclei}
+"""
+
 
 def field(width, height, color=STROMA):
     return np.full((height, width, 3), color, np.uint8)

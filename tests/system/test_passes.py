@@ -82,7 +82,7 @@ def test_a_mistake_is_named_with_its_line(study, old, new, message, tmp_path):
 
 
 def test_columns_and_preview_know_the_slide_pass(study, whole, tmp_path):
-    assert "`nearest_positive_um`" in slidemill("columns", study[0]).stdout
+    assert "`nearest_CLASS_um`" in slidemill("columns", study[0]).stdout
     log = slidemill("preview", *study, "--region", "0,0,1200,1000", "-o", tmp_path).stderr
     assert "see only those in the region" in log
     assert (tmp_path / "objects.csv").read_bytes() == whole.file("objects.csv").read_bytes()

@@ -1,0 +1,134 @@
+#include "api/open_study.h"
+
+#include "api/cohort.h"
+#include "api/folder_search.h"
+#include "api/manifest.h"
+#include "core/csv_cell.h"
+#include "core/encoding.h"
+#include "slide/region_file.h"
+#include "store/summary.h"
+
+namespace slidemill {
+namespace {
+
+std::map<std::string, SlideRow> RowsInSummaries(const JobFolder& folder) {
+  std::map<std::string, SlideRow> rows;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path, absent)) {
+    if (!entry.is_directory(absent)) continue;
+    if (const std::optional<StoredSummary> summary = LoadSummary({entry.path()}))
+      rows[entry.path().filename()] = summary->row;
+  }
+  return rows;
+}
+
+// They are all that slidemill has not made, so a column that the user has added since counts too.
+std::vector<int> ManifestColumnsOf(const Manifest& table, const std::map<std::string, SlideRow>& rows) {
+  std::set<std::string, std::less<>> own{"id", "path", "status", "objects", "message"};
+  own.insert(kFigureNames.begin(), kFigureNames.end());
+  for (const auto& [id, row] : rows) {
+    for (const auto& [name, figure] : row.optional_figures)
+      own.insert(table.Find(Lowercase("slidemill_" + name)) >= 0 ? "slidemill_" + name : name);
+  }
+  std::vector<int> columns;
+  for (int column = 0; column < std::ssize(table.columns); ++column) {
+    if (!own.contains(table.columns[column])) columns.push_back(column);
+  }
+  return columns;
+}
+
+// Only the table knows of a slide that was refused, or that the job has not reached.
+void ReadSlideTable(const std::map<std::string, SlideRow>& rows, StoredStudy& study) {
+  const Path path = study.folder.SlideTable();
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent) || !IsOccupied(path)) return;
+  const Manifest table =
+      ParseManifest(DecodeText(ReadIfPresent(path).value_or(""), path.string()), path.string(), "id");
+  if (table.Find("status") < 0 || table.Find("path") < 0 || table.Find("message") < 0) return;
+  const std::vector<int> carried = ManifestColumnsOf(table, rows);
+  for (const int column : carried) study.column_names.push_back(WithoutApostrophe(table.columns[column]));
+  for (const Manifest::Row& row : table.rows) {
+    const auto cell = [&](int column) { return WithoutApostrophe(row.cells[column]); };
+    StoredSlide slide{.id = cell(table.Find("id")), .path = cell(table.Find("path"))};
+    if (SafeId(slide.id) != slide.id) continue;
+    if (cell(table.Find("status")) == NameOf(Status::kFailed))
+      slide.row = {.status = Status::kFailed, .message = cell(table.Find("message"))};
+    std::ranges::transform(carried, std::back_inserter(slide.cells), cell);
+    study.slides.push_back(std::move(slide));
+  }
+}
+
+// Version 0.1.0 did not record the folders. Its command may have been given here, or beside its output. That is also
+// where a study that has been moved is found.
+void ReadFolders(StoredStudy& study) {
+  const Json record = Json::parse(ReadIfPresent(study.folder.RunRecord()).value_or(""), nullptr, false);
+  const auto texts = [&](const char* key) {
+    std::vector<std::string> found;
+    for (const Json& text : record.contains(key) ? record[key] : Json()) {
+      if (text.is_string()) found.push_back(text);
+    }
+    return found;
+  };
+  study.folders = texts("folders");
+  const std::vector<std::string> command = texts("command");
+  for (const Path& start :
+       {std::filesystem::current_path(), std::filesystem::weakly_canonical(study.folder.path).parent_path()}) {
+    for (const Path word : command) {
+      if (HasExtension(word, {".csv", ".tsv", ".txt"})) study.folders.push_back((start / word).parent_path());
+    }
+    study.folders.push_back(start);
+  }
+  for (size_t i = 0; i < command.size(); ++i) {
+    if (command[i].starts_with("--roi=")) study.roi = command[i].substr(command[i].find('=') + 1);
+    if (i > 0 && command[i - 1] == "--roi") study.roi = command[i];
+  }
+}
+
+std::string FindRegionFile(const StoredStudy& study, const StoredSlide& slide, const std::string& fingerprint,
+                           std::map<Path, std::string>& fingerprints) {
+  const std::optional<size_t> column = study.FindColumn("roi");
+  for (const std::string& written : {column ? slide.cells[*column] : "", study.roi}) {
+    for (const Path& file : study.Locate(written)) {
+      if (!fingerprints.contains(file)) fingerprints[file] = FingerprintOfRegions(file);
+      if (fingerprints[file] == fingerprint) return file;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+StoredStudy OpenStudy(const Path& out) {
+  StoredStudy study{{out}};
+  std::map<std::string, SlideRow> rows = RowsInSummaries(study.folder);
+  ReadSlideTable(rows, study);
+  for (StoredSlide& slide : study.slides) {
+    if (auto found = rows.extract(slide.id)) slide.row = std::move(found.mapped());
+  }
+  for (auto& [id, row] : rows) {
+    const std::string path = ReadSummaryAsJson(study.folder.Slide(id)).value("path", "");
+    study.slides.push_back({id, std::move(row), path, std::vector<std::string>(study.column_names.size())});
+  }
+  if (study.slides.empty())
+    throw UsageError("{} holds no results of slidemill's; give the folder that followed -o", out.string());
+  ReadFolders(study);
+  return study;
+}
+
+Cohort CohortOfStudy(const StoredStudy& study) {
+  Cohort cohort{.column_names = study.column_names, .folders = study.folders};
+  std::map<Path, std::string> fingerprints;
+  for (const StoredSlide& slide : study.slides) {
+    const SlideFolder folder = study.folder.Slide(slide.id);
+    const Origin origin = LoadSummary(folder).value_or(StoredSummary{}).origin;
+    const std::vector<Path> files = study.Locate(slide.path);
+    SlideInput input{.id = slide.id, .path = slide.path, .mpp = origin.given_mpp, .series = origin.series};
+    if (!files.empty()) input.file = files[0];
+    input.earlier = std::filesystem::absolute(folder.path);
+    if (!origin.regions.empty()) input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);
+    cohort.slides.push_back(std::move(input));
+    cohort.cells.push_back(slide.cells);
+  }
+  return cohort;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,175 @@
+#include "api/study.h"
+
+#include <set>
+
+#include "api/inputs.h"
+#include "api/open_study.h"
+#include "core/parallel.h"
+#include "report/comparison_page.h"
+#include "store/stored_objects.h"
+#include "store/summary.h"
+#include "study/fit.h"
+#include "study/summarize.h"
+#include "worker/resources.h"
+
+namespace slidemill {
+namespace {
+
+// While it lives, the caller's loops have so many threads, and its messages go to the sink.
+class CallScope {
+ public:
+  CallScope(std::optional<int> threads, const log::Sink& on_message)
+      : messages_(on_message), idle_cores_(threads.value_or(CoresOfProcess()) - 1) {
+    RequireWithin("threads", threads, 1, JobOptions::kMostThreads);
+  }
+
+  int threads() const { return idle_cores_ + 1; }
+
+ private:
+  log::Scope messages_;
+  std::atomic<int> idle_cores_;
+  SpareCores spare_{idle_cores_};
+};
+
+// Only a file of the same kind may be replaced. This comes before the work.
+void CheckCanWrite(const Path& path, std::string_view kind,
+                   const std::function<bool(std::string_view start)>& is_of_kind) {
+  if (!path.has_filename() || std::filesystem::is_directory(path)) throw UsageError("-o needs the name of a file");
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path()))
+    throw UsageError("-o {}: there is no such folder", path.string());
+  if (!IsOccupied(path) || (std::filesystem::is_regular_file(path) && is_of_kind(InputFile(path).ReadAt(0, 64 << 10))))
+    return;
+  throw UsageError("{} is no earlier {}, and would be replaced; move it, or give -o another name", path.string(), kind);
+}
+
+// A slide whose cell is empty is a group of its own.
+std::vector<std::string> GroupsOfSlides(const StoredStudy& study, const std::string& group) {
+  const std::optional<size_t> column = study.FindColumn(group);
+  if (!column && group != "id")
+    throw UsageError("--group: the manifest has no column \"{}\"; {}", group, Suggest(group, study.column_names));
+  std::vector<std::string> groups;
+  for (const StoredSlide& slide : study.slides)
+    groups.push_back(column && !IsMissing(slide.cells[*column]) ? slide.cells[*column] : "/" + slide.id);
+  return groups;
+}
+
+std::unique_ptr<ObjectSource> OpenForComparison(const StoredStudy& study, const std::string& id) {
+  const auto slide = std::ranges::find(study.slides, id, &StoredSlide::id);
+  if (slide == study.slides.end()) throw SlideError("{} has no such slide", study.folder.path.string());
+  if (!slide->row.HasResults())
+    throw SlideError("it is {} in {}", NameOf(slide->row.status), study.folder.path.string());
+  return OpenStoredObjects(study.folder.Slide(id));
+}
+
+// It is null unless the very file is still there.
+std::unique_ptr<Slide> OpenPixelsOf(const StoredStudy& study, const std::string& id) {
+  const Origin origin = LoadSummary(study.folder.Slide(id)).value_or(StoredSummary{}).origin;
+  for (const Path& file : study.Locate(std::ranges::find(study.slides, id, &StoredSlide::id)->path)) {
+    if (FingerprintOf(file) == origin.input) return OpenSlideFile(file, origin.series);
+  }
+  return nullptr;
+}
+
+SlideComparison CompareSlide(const StoredStudy& a, const StoredStudy& b, const std::string& id,
+                             SlideDifferences* shown) try {
+  const std::unique_ptr<ObjectSource> of_a = OpenForComparison(a, id);
+  const std::unique_ptr<ObjectSource> of_b = OpenForComparison(b, id);
+  const Matching matching = MatchObjects(*of_a, *of_b);
+  if (shown != nullptr)
+    shown->pictures =
+        DrawDifferences(matching, *of_a, *of_b, LoadStoredLayout(a.folder.Slide(id)), OpenPixelsOf(a, id).get());
+  return {id,
+          "",
+          matching.matched,
+          std::ssize(matching.only_a),
+          std::ssize(matching.only_b),
+          matching.split,
+          matching.merged,
+          matching.f1,
+          matching.aji};
+} catch (const SlideError& error) {
+  return {id, error.what()};
+}
+
+// The page stays small enough to open, since only the slides that agree least keep their pictures.
+void PublishDifferences(const StoredStudy& a, const StoredStudy& b, std::vector<SlideComparison> slides,
+                        const Path& folder) {
+  constexpr size_t kSlidesWithPictures = 40;
+  std::ranges::stable_sort(slides, {}, &SlideComparison::f1);
+  std::vector<SlideDifferences> shown;
+  std::vector<size_t> pictured;
+  for (const SlideComparison& slide : slides) {
+    if (slide.error.empty() && slide.f1 < 1 && pictured.size() < kSlidesWithPictures) pictured.push_back(shown.size());
+    shown.push_back(
+        {slide.id,
+         !slide.error.empty()
+             ? slide.error
+             : fmt::format("{} matched, {} only in A, {} only in B, {} split and {} merged. F1 {:.3f}, AJI {:.3f}.",
+                           slide.matched, slide.only_a, slide.only_b, slide.split, slide.merged, slide.f1, slide.aji)});
+  }
+  SlideCounter counter("drawing", pictured.size());
+  ForEachPiece(pictured.size(), 1, [&](size_t i, size_t /*first*/, size_t /*count*/) {
+    CompareSlide(a, b, shown[pictured[i]].id, &shown[pictured[i]]);
+    counter.CountOne();
+  });
+  PublishComparison(a.folder.path, b.folder.path, shown, folder);
+}
+
+}  // namespace
+
+std::string Summarize(const std::string& out, const SummaryOptions& options, const log::Sink& on_message) {
+  const CallScope scope(options.threads, on_message);
+  if (options.file) {
+    CheckCanWrite(*options.file, "summary", [](std::string_view start) {
+      return Split(start, '\n')[0].ends_with(",failed_slides,partial_slides");
+    });
+  }
+  std::string table = SummarizeStudy(OpenStudy(out), options.by, options.features, scope.threads());
+  if (options.file) PublishFile(*options.file, table);
+  return table;
+}
+
+FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink& on_message) {
+  constexpr size_t kMostOfClass = 10'000;
+  constexpr size_t kMostToCluster = 100'000;
+  const CallScope scope(options.threads, on_message);
+  if (options.annotations.has_value() == options.clusters.has_value())
+    throw UsageError("give either --annotations or --clusters");
+  RequireWithin("--clusters", options.clusters, 2, 64);
+  CheckCanWrite(options.model, "model of `fit`", Classifier::IsInFile);
+  const StoredStudy study = OpenStudy(out);
+  const std::string group = options.group.value_or(study.FindColumn("patient") ? "patient" : "id");
+  const std::vector<std::string> groups = GroupsOfSlides(study, group);
+  const Examples examples =
+      GatherExamples(study, options.annotations, options.features, options.clusters ? kMostToCluster : kMostOfClass);
+  const Fitted fitted = options.clusters ? FitClusters(examples, *options.clusters) : FitForest(examples, groups);
+  PublishFile(options.model, fitted.model.Encode());
+  FitReport report{examples.features, {},    fitted.examples, fitted.model.centres, fitted.model.spreads,
+                   fitted.confusion,  group, fitted.groups};
+  for (const ObjectClass& one : fitted.model.classes) report.classes.push_back(one.name);
+  return report;
+}
+
+std::vector<SlideComparison> Compare(const std::string& out_a, const std::string& out_b, const CompareOptions& options,
+                                     const log::Sink& on_message) {
+  const CallScope scope(options.threads, on_message);
+  if (options.pictures) CheckComparisonFolder(*options.pictures);
+  const StoredStudy a = OpenStudy(out_a);
+  const StoredStudy b = OpenStudy(out_b);
+  std::vector<SlideComparison> slides;
+  std::set<std::string> ids;
+  for (const StoredStudy* study : {&a, &b}) {
+    for (const StoredSlide& slide : study->slides) {
+      if (ids.insert(slide.id).second) slides.push_back({slide.id});
+    }
+  }
+  SlideCounter counter("comparing", slides.size());
+  ForEachPiece(slides.size(), 1, [&](size_t i, size_t /*first*/, size_t /*count*/) {
+    slides[i] = CompareSlide(a, b, slides[i].id, nullptr);
+    counter.CountOne();
+  });
+  if (options.pictures) PublishDifferences(a, b, slides, *options.pictures);
+  return slides;
+}
+
+}  // namespace slidemill

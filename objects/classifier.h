@@ -1,0 +1,42 @@
+// A model that gives an object a class from its columns. docs/studies.md describes its file.
+#pragma once
+
+#include <span>
+
+#include "objects/schema.h"
+
+namespace slidemill {
+
+// A node of a decision tree. Its children come after it.
+struct TreeNode {
+  int feature = -1;  // It is -1 for a leaf.
+  float threshold = 0;
+  int at_most = 0;  // the child for values up to the threshold, or a leaf's class
+  int above = 0;
+};
+using DecisionTree = std::vector<TreeNode>;
+
+// It has trees that vote, or else centres of clusters. Both use only arithmetic that is the same on every machine.
+struct Classifier {
+  static constexpr int kVersion = 1;
+
+  std::vector<std::string> features;
+  std::vector<ObjectClass> classes;
+  std::vector<DecisionTree> trees;
+  std::vector<std::vector<double>> centres;  // by class, and then by feature
+  std::vector<double> spreads;               // A difference from a centre is divided by its feature's.
+
+  struct Answer {
+    int index;     // of the class; a tie goes to the first
+    double votes;  // the share of the trees that gave it
+  };
+  // All values must be defined.
+  Answer Classify(std::span<const float> values) const;
+
+  std::string Encode() const;
+  // Throws UsageError.
+  static Classifier Decode(std::string_view text);
+  static bool IsInFile(std::string_view start);
+};
+
+}  // namespace slidemill

@@ -1,0 +1,45 @@
+// Where a slide's tissue and regions are. With this, steps on objects know areas without a pixel. Everything is in
+// level-0 pixels.
+#pragma once
+
+#include "core/region_map.h"
+#include "core/tissue_mask.h"
+
+namespace slidemill {
+
+struct SlideLayout {
+  // The regions of one file.
+  struct Drawing {
+    std::vector<Region> regions;  // The ignored ones come last.
+    bool confines = true;         // Objects outside them were left out.
+  };
+
+  std::optional<TissueMask> tissue;  // It has no margin. Version 0.1.0 did not store it.
+  std::vector<Drawing> drawings;     // The last has the slide's regions, and any others are from earlier runs.
+
+  std::span<const Region> regions() const {
+    return drawings.empty() ? std::span<const Region>() : drawings.back().regions;
+  }
+};
+
+// The part of a slide in which objects were looked for and kept: its tissue, within all drawings that confine.
+class StudiedArea {
+ public:
+  // The layout must outlive it.
+  StudiedArea(const SlideLayout& layout, Size slide);
+
+  // They go from left to right. Each lies in one of the slide's regions, or else has the region -1.
+  std::vector<RegionMap::Stretch> StretchesAt(double y) const;
+
+ private:
+  const SlideLayout& layout_;
+  Size slide_;
+  std::vector<Run> tissue_;
+  std::vector<RegionMap> maps_;  // by drawing
+};
+
+// What to tell the user of an area that was measured without the tissue's mask.
+inline constexpr const char* kNoTissueWarning =
+    "the earlier run did not store where the tissue is, so the areas of new regions and of bands include any glass";
+
+}  // namespace slidemill

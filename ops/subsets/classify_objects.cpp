@@ -1,0 +1,124 @@
+#include <cmath>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "objects/classes.h"
+#include "objects/classifier.h"
+#include "objects/condition.h"
+#include "ops/operation.h"
+
+namespace slidemill {
+namespace {
+
+Classifier ClassifierOf(const Signature& step) try {
+  return Classifier::Decode(*step.args.File("model")->bytes);
+} catch (const UsageError& error) {
+  throw UsageError("the model {} cannot be used: {}", step.args.File("model")->path, error.what());
+}
+
+std::vector<Condition> ConditionsOfRules(const Signature& step) {
+  std::vector<Condition> conditions;
+  for (const auto& [name, text] : step.args.RulesIn("rules"))
+    conditions.emplace_back(text, *step.schema, step.is_rehearsal);
+  return conditions;
+}
+
+Type CheckRulesOrModel(const Signature& step) {
+  if (step.args.Has("rules") == step.args.Has("model")) throw UsageError("give either rules or a model");
+  if (step.args.Has("otherwise") && step.args.Has("model")) throw UsageError("otherwise goes with rules");
+  return {Kind::kFeatures};
+}
+
+std::vector<std::string> NamesOfRules(const Arguments& args) {
+  std::vector<std::string> names;
+  for (const auto& [name, text] : args.RulesIn("rules")) names.push_back(name);
+  if (args.Has("otherwise") && std::ranges::count(names, args.Word("otherwise")) == 0)
+    names.push_back(args.Word("otherwise"));
+  return names;
+}
+
+std::vector<Column> ColumnsOfClasses(const Signature& step) {
+  const std::string name = step.name.empty() ? "object_class" : step.name;
+  Column column{.name = name, .definition = "The object's class. The column is named by the step's `out`"};
+  if (step.args.Has("rules")) column.classes = WithColors(NamesOfRules(step.args));
+  if (!step.args.Has("model")) return {column};
+  const Classifier model = ClassifierOf(step);
+  column.classes = model.classes;
+  if (model.trees.empty()) return {column};
+  return {column, {.name = name + "_probability", .definition = "The share of the model's trees that gave that class"}};
+}
+
+std::vector<size_t> FieldsForClasses(const Signature& step) {
+  std::vector<size_t> fields;
+  if (step.args.Has("rules")) {
+    for (const Condition& condition : ConditionsOfRules(step))
+      std::ranges::copy(condition.fields(), std::back_inserter(fields));
+    return fields;
+  }
+  for (const std::string& feature : ClassifierOf(step).features) {
+    fields.push_back(step.schema->Require(feature));
+    if (step.schema->fields[fields.back()].HasNames()) throw UsageError("the model needs numbers in {}", feature);
+  }
+  return fields;
+}
+
+SlideResult ClassifyByRules(const SlideCall& call) {
+  const std::vector<Condition> conditions = ConditionsOfRules(call);
+  const std::vector<std::string> names = NamesOfRules(call.args);
+  double otherwise = kUndefined;
+  if (call.args.Has("otherwise"))
+    otherwise = static_cast<double>(std::ranges::find(names, call.args.Word("otherwise")) - names.begin());
+  const auto class_of = [&](size_t row) {
+    for (size_t rule = 0; rule < conditions.size(); ++rule) {
+      const double truth = conditions[rule].At(call.objects, row);
+      if (truth != 0) return truth == 1 ? static_cast<double>(rule) : kUndefined;
+    }
+    return otherwise;
+  };
+  SlideResult result;
+  result.columns.resize(1);
+  for (size_t row = 0; row < call.objects.size(); ++row) result.columns[0].push_back(class_of(row));
+  for (const Condition& condition : conditions) {
+    if (!condition.warning().empty()) result.warning = condition.warning();
+  }
+  return result;
+}
+
+SlideResult ClassifyByModel(const SlideCall& call) {
+  const Classifier model = ClassifierOf(call);
+  const std::vector<size_t> fields = FieldsForClasses(call);
+  SlideResult result{std::vector(2, std::vector(call.objects.size(), kUndefined))};
+  ParallelFor(static_cast<int>(call.objects.size()), 1024, [&](size_t first, size_t last) {
+    std::vector<float> values(fields.size());
+    for (size_t row = first; row < last; ++row) {
+      std::ranges::transform(fields, values.begin(),
+                             [&](size_t field) { return static_cast<float>(call.objects.columns[field][row]); });
+      if (std::ranges::any_of(values, [](float value) { return std::isnan(value); })) continue;
+      const auto [index, votes] = model.Classify(values);
+      result.columns[0][row] = index;
+      result.columns[1][row] = votes;
+    }
+  });
+  if (model.trees.empty()) result.columns.pop_back();
+  return result;
+}
+
+}  // namespace
+
+extern const Operation kClassifyObjects{
+    .name = "classify_objects",
+    .summary =
+        "Gives each object a class from its columns, which becomes its class in QuPath. An object whose class "
+        "depends on an undefined value gets none",
+    .inputs = {{"objects", Kind::kObjects}},
+    .parameters = {RulesForClasses("rules", "An object gets the first class whose condition it meets").Optional(),
+                   NameOfClass("otherwise", "The class of an object that meets no rule").Optional(),
+                   File("model", "From `slidemill fit`, in place of rules").Optional()},
+    .output = CheckRulesOrModel,
+    .columns = ColumnsOfClasses,
+    .on_slide =
+        [](const SlideCall& call) { return call.args.Has("rules") ? ClassifyByRules(call) : ClassifyByModel(call); },
+    .reads = FieldsForClasses,
+};
+
+}  // namespace slidemill

@@ -1,0 +1,119 @@
+#include "store/slide_pass_records.h"
+
+#include <cmath>
+
+#include "core/bytes.h"
+#include "core/json.h"
+#include "store/batch_encoding.h"
+
+namespace slidemill {
+namespace {
+
+// Record 0 has the findings, and each later one so many rows.
+constexpr size_t kRowsPerRecord = 65536;
+
+Field FieldOfReported() { return {"is_reported", Field::Type::kWhole}; }
+
+Json FindingsToJson(const SlideFindings& findings) {
+  Json json{{"warnings", findings.warnings}, {"areas", findings.areas}, {"figures", Json::object()}};
+  for (const auto& [step, figures] : findings.figures) {
+    for (const auto& [name, figure] : figures) {
+      json["figures"][step][name] = std::visit([](const auto& value) { return Json(value); }, figure);
+    }
+  }
+  if (const std::optional<HotSpot>& spot = findings.hot_spot) {
+    json["hot_spot"] = {{"x", spot->centre.x}, {"y", spot->centre.y}, {"radius", spot->radius}};
+    for (const auto& [at, is_positive] : spot->members)
+      json["hot_spot"]["members"].push_back({at.x, at.y, is_positive});
+  }
+  return json;
+}
+
+StepFigures::value_type::second_type FigureFrom(const Json& json) {
+  if (json.is_array()) return json.get<std::vector<double>>();
+  if (json.is_number_integer()) return json.get<int64_t>();
+  return json.get<std::optional<double>>().value_or(kUndefined);
+}
+
+}  // namespace
+
+void RecordSlidePass(const SlidePass& pass, const ObjectSource& objects,
+                     const std::function<void(const TileRecord&)>& visit) {
+  Batch all = objects.ReadAll(pass.reads());
+  const auto [is_reported, findings] = pass.Run(all);
+  TileRecord head{RecordOfSlidePass(0)};
+  head.sections[kObjectsSection] = {Dump(FindingsToJson(findings), -1)};
+  visit(head);
+  for (size_t first = 0; first < all.size(); first += kRowsPerRecord) {
+    const size_t rows = std::min(kRowsPerRecord, all.size() - first);
+    TileRecord record{RecordOfSlidePass(static_cast<int>(1 + first / kRowsPerRecord))};
+    std::string& bytes = record.sections[kObjectsSection].emplace_back();
+    AppendBytes(bytes, static_cast<uint32_t>(rows));
+    const auto flags = is_reported.begin() + static_cast<ptrdiff_t>(first);
+    AppendColumn(FieldOfReported(), std::vector<double>(flags, flags + static_cast<ptrdiff_t>(rows)), bytes);
+    for (const size_t field : pass.made())
+      AppendColumn(pass.schema().fields[field], std::span(all.columns[field]).subspan(first, rows), bytes);
+    visit(record);
+  }
+}
+
+SlideFindings ReadFindings(const Records& records) {
+  const Json json = Json::parse(records.OpenSlidePass(0).Read(kObjectsSection).TakeRest());
+  SlideFindings findings{.areas = json.at("areas"), .warnings = json.at("warnings")};
+  for (const auto& [step, figures] : json.at("figures").items()) {
+    StepFigures& of_step = findings.figures.emplace_back(step, StepFigures()).second;
+    for (const auto& [name, figure] : figures.items()) of_step.emplace_back(name, FigureFrom(figure));
+  }
+  if (!json.contains("hot_spot")) return findings;
+  const Json& stored = json.at("hot_spot");
+  HotSpot& spot = findings.hot_spot.emplace(HotSpot{{stored.at("x"), stored.at("y")}, stored.at("radius")});
+  for (const Json& member : stored.at("members")) spot.members.push_back({{member.at(0), member.at(1)}, member.at(2)});
+  return findings;
+}
+
+// Its first column tells which rows are reported, and the pass's own follow.
+Batch AfterSlidePass::ReadChunk(int64_t chunk, const Selection& selection) const {
+  SectionReader section = records_.OpenSlidePass(static_cast<int>(1 + chunk)).Read(kObjectsSection);
+  std::string_view bytes = section.TakeRest();
+  uint32_t rows = 0;
+  TakeBytes(bytes, rows);
+  Batch stored{std::vector<std::vector<double>>(1 + pass_.made().size())};
+  TakeColumn(FieldOfReported(), rows, bytes, stored.columns.data());
+  for (size_t i = 0; i < pass_.made().size(); ++i) {
+    const size_t field = pass_.made()[i];
+    TakeColumn(schema().fields[field], rows, bytes, selection.columns[field] ? &stored.columns[1 + i] : nullptr);
+  }
+  return stored;
+}
+
+void AfterSlidePass::ForEachBatch(const Selection& selection, const Visit& visit) const {
+  Selection of_before = selection;
+  for (const size_t field : pass_.made()) of_before.columns[field] = false;
+  of_before.columns.resize(before_->schema().fields.size());
+
+  Batch stored;
+  size_t next_row = first_row_;
+  before_->ForEachBatch(of_before, [&](Batch& batch) {
+    batch.columns.resize(schema().fields.size());
+    for (const size_t field : pass_.made()) batch.columns[field].clear();
+    std::vector<bool> is_reported;
+    while (is_reported.size() < batch.size()) {
+      const size_t offset = next_row % kRowsPerRecord;
+      if (offset == 0 || stored.columns.empty())
+        stored = ReadChunk(static_cast<int64_t>(next_row / kRowsPerRecord), selection);
+      if (offset >= stored.columns[0].size()) FailOnCorruptRecord();
+      const size_t count = std::min(batch.size() - is_reported.size(), stored.columns[0].size() - offset);
+      for (size_t row = offset; row < offset + count; ++row) is_reported.push_back(stored.columns[0][row] != 0);
+      for (size_t i = 0; i < pass_.made().size(); ++i) {
+        if (stored.columns[1 + i].empty()) continue;
+        std::ranges::copy(std::span(stored.columns[1 + i]).subspan(offset, count),
+                          std::back_inserter(batch.columns[pass_.made()[i]]));
+      }
+      next_row += count;
+    }
+    if (pass_.CanDropRows()) batch.Keep(is_reported);
+    if (batch.size() > 0) visit(batch);
+  });
+}
+
+}  // namespace slidemill

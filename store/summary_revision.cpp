@@ -1,0 +1,137 @@
+#include "store/summary_revision.h"
+
+#include <cmath>
+
+namespace slidemill {
+namespace {
+
+void AddWarning(const std::string& warning, Json& summary) {
+  std::vector<std::string> warnings = summary.value("warnings", std::vector<std::string>());
+  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  summary["warnings"] = warnings;
+  summary["message"] = Join(warnings, "; ");
+}
+
+// It is null where there is no scale or no area.
+Json DensityIn(const Json& mm2, int64_t objects) {
+  return Significant(mm2.is_number() && mm2 > 0 ? static_cast<double>(objects) / mm2.get<double>() : NAN);
+}
+
+double SquareMillimetresPerPixel(const Scale& scale) { return std::pow(scale.level0_mpp.value_or(NAN) / 1000, 2); }
+
+// Each region that has objects is visited once, with their counts.
+template <class Visit>
+void ForEachCountedRegion(const ObjectStatistics& statistics, Json& summary, const Visit& visit) {
+  if (!summary.contains("regions")) return;
+  auto unvisited = statistics.by_region;
+  for (Json& region : summary["regions"]) {
+    const auto entry = unvisited.extract({region.at("name"), region.at("class")});
+    visit(region, entry ? entry.mapped() : ObjectStatistics::Counts());
+  }
+}
+
+StepFigures FiguresOfClasses(const Field& field, const ClassCounts& counts) {
+  StepFigures figures;
+  std::vector<double> by_class;
+  for (const ObjectClass& one : field.classes) {
+    by_class.push_back(static_cast<double>(counts.at(one.name)));
+    figures.emplace_back("count_" + one.name, counts.at(one.name));
+    figures.emplace_back("share_" + one.name, ShareOf(counts, one.name));
+  }
+  if (!HoldsGrades(field)) return figures;
+  figures = {{"objects_by_class", by_class}, {"positive_share", PositiveShare(counts)}};
+  if (HasHScore(field)) figures.emplace_back("h_score", HScore(counts));
+  return figures;
+}
+
+bool IsOfClasses(const Json& figures) {
+  return std::ranges::any_of(figures.get_ref<const Json::object_t&>(), [](const auto& entry) {
+    return entry.first == "positive_share" || IsFigureOfClass(entry.first);
+  });
+}
+
+}  // namespace
+
+Json CarryOverSummary(Json earlier, const Json& own) {
+  for (const char* key : {"files", "image", "schema"}) earlier.erase(key);
+  for (const char* key : {"id", "tiles", "origin"}) earlier[key] = own.at(key);
+  for (const Json& warning : own.at("warnings")) AddWarning(warning, earlier);
+  if (own.at("status") == NameOf(Status::kPartial)) earlier["status"] = own.at("status");
+  earlier["surveyed"].update(own.at("surveyed"));
+  return earlier;
+}
+
+void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary) {
+  std::vector<SurveyedRegion> regions;
+  for (const Region& region : layout.regions()) {
+    if (!region.is_ignored) regions.push_back({region.name, region.class_name});
+  }
+  const RegionMap map(layout.drawings.back().regions, scale.level0);
+  const StudiedArea studied(layout, scale.level0);
+  const double weight = 1 / (scale.factor * scale.factor);
+  double studied_pixels = 0;
+  for (int y = 0; y < scale.level0.height; ++y) {
+    for (const auto& [x0, x1, region] : map.StretchesAt(y + 0.5)) regions[region].pixels += weight * (x1 - x0);
+    for (const auto& [x0, x1, region] : studied.StretchesAt(y + 0.5)) {
+      studied_pixels += x1 - x0;
+      if (region >= 0) regions[region].tissue_pixels += weight * (x1 - x0);
+    }
+  }
+  summary["regions"] = DescribeRegions(regions, std::vector<int64_t>(regions.size()), scale);
+  summary.erase("areas_mm2");
+  if (layout.drawings.back().confines)
+    summary["tissue_area_mm2"] = Significant(studied_pixels * SquareMillimetresPerPixel(scale));
+  if (!layout.tissue) AddWarning(kNoTissueWarning, summary);
+}
+
+void RecountObjects(const Schema& schema, const ObjectStatistics& statistics, Json& summary) {
+  const int64_t objects = statistics.all.objects;
+  summary["objects"] = objects;
+  summary["objects_per_mm2"] = DensityIn(summary["tissue_area_mm2"], objects);
+  const auto area = statistics.totals.find(schema.Find("area_um2").value_or(Schema::kId));
+  summary["mean_area_um2"] = area != statistics.totals.end() ? DescribeColumn(area->second)["mean"] : Json();
+  if (summary["status"] == NameOf(Status::kNoTissue) && objects > 0) summary["status"] = NameOf(Status::kOk);
+  ForEachCountedRegion(statistics, summary, [](Json& region, const ObjectStatistics::Counts& counts) {
+    region["objects"] = counts.objects;
+    region["objects_per_mm2"] = DensityIn(region["area_mm2"], counts.objects);
+    region["objects_per_tissue_mm2"] = DensityIn(region["tissue_area_mm2"], counts.objects);
+  });
+}
+
+// A slide's row takes a figure from the first entry that has it, so the class that QuPath shows comes first.
+void ReviseColumns(const Schema& schema, const ObjectStatistics& statistics, Json& summary) {
+  for (const auto& [field, totals] : statistics.totals)
+    summary["features"][schema.fields[field].name] = DescribeColumn(totals);
+  Json steps = Json::object();
+  if (const std::optional<size_t> shown = schema.FindClass()) steps[schema.fields[*shown].name] = nullptr;
+  for (const auto& [field, counts] : statistics.all.by_class)
+    steps[schema.fields[field].name] = DescribeFigures(FiguresOfClasses(schema.fields[field], counts));
+  for (const auto& [field, counts] : statistics.all.by_class) {
+    if (counts.empty()) steps.erase(schema.fields[field].name);
+  }
+  const Json earlier = summary.value("steps", Json::object());
+  for (const auto& [name, figures] : earlier.items()) {
+    if (!IsOfClasses(figures) && !figures.contains("hotspot_share") && !steps.contains(name)) steps[name] = figures;
+  }
+  summary["steps"] = steps;
+}
+
+void AddFindings(const Schema& schema, const SlideFindings& findings, Json& summary) {
+  for (const auto& [step, figures] : findings.figures) summary["steps"][step].update(DescribeFigures(figures));
+  for (const auto& [column, areas] : findings.areas) {
+    const std::vector<ObjectClass>& places = schema.fields[schema.Require(column)].classes;
+    Json& of_column = summary["areas_mm2"][column] = Json::object();
+    for (size_t i = 0; i < places.size(); ++i)
+      of_column[places[i].name] = Significant(areas.at(i) * SquareMillimetresPerPixel(schema.scale));
+  }
+  for (const std::string& warning : findings.warnings) AddWarning(warning, summary);
+}
+
+void AddClassesOfRegions(const Schema& schema, const ObjectStatistics& statistics, Json& summary) {
+  ForEachCountedRegion(statistics, summary, [&](Json& region, const ObjectStatistics::Counts& counts) {
+    region["classes"] = Json::object();
+    for (const auto& [field, by_class] : counts.by_class) region["classes"][schema.fields[field].name] = by_class;
+  });
+}
+
+}  // namespace slidemill

@@ -1,0 +1,24 @@
+// Brings a slide's summary into line with objects that were imported, or that the slide pass has changed.
+#pragma once
+
+#include "pipeline/slide_pass.h"
+#include "store/object_statistics.h"
+#include "store/summary.h"
+
+namespace slidemill {
+
+// Gives an earlier run's summary as that of this run, which adds its own warnings and damage.
+Json CarryOverSummary(Json earlier, const Json& own);
+
+// The layout's last regions take the place of any in the summary. They have no objects yet.
+void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary);
+// The counts of objects, and all that follows from them.
+void RecountObjects(const Schema& schema, const ObjectStatistics& statistics, Json& summary);
+// The columns that were totalled, and the figures of all classes.
+void ReviseColumns(const Schema& schema, const ObjectStatistics& statistics, Json& summary);
+void AddFindings(const Schema& schema, const SlideFindings& findings, Json& summary);
+
+// Regions that have one name and one class are counted together, at the first of them.
+void AddClassesOfRegions(const Schema& schema, const ObjectStatistics& statistics, Json& summary);
+
+}  // namespace slidemill

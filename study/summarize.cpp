@@ -1,0 +1,359 @@
+#include "study/summarize.h"
+
+#include <cmath>
+
+#include "core/csv_cell.h"
+#include "core/parallel.h"
+#include "store/stored_objects.h"
+#include "store/summary.h"
+#include "study/group_figures.h"
+#include "study/sample.h"
+
+namespace slidemill {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// All threads together hold about so many values at a time.
+constexpr int64_t kMostValuesHeld = 24'000'000;
+
+struct Key {
+  enum class Kind : uint8_t {
+    kId,
+    kManifest,
+    kClass,  // It is a kind of object, which may be anywhere in the tissue.
+    kPlace,  // It is a region or a band, which has an area of its own.
+  };
+
+  std::string name;
+  Kind kind;
+  size_t column = 0;                    // of the manifest
+  std::map<std::string, size_t> ranks;  // of its classes, in the order in which the slides list them
+
+  bool IsOfObjects() const { return kind == Kind::kClass || kind == Kind::kPlace; }
+};
+
+struct Group {
+  GroupCounts counts;
+  std::vector<Sample> samples;  // of the features that are being read
+  Names feature_cells;
+};
+
+// The slides that agree in all keys of slides, and their objects by the other keys.
+struct Pool {
+  std::vector<size_t> slides;
+  std::map<Names, Group> groups;
+};
+
+class Summarizer {
+ public:
+  Summarizer(const StoredStudy& study, const Names& keys, const Names& features)
+      : study_(study), schemas_(study.slides.size()) {
+    for (size_t slide = 0; slide < schemas_.size(); ++slide) {
+      if (IsPooled(slide)) schemas_[slide] = SchemaOfStored(FolderOf(slide));
+    }
+    Names of_objects;
+    for (const std::string& name : keys) {
+      if (std::ranges::count(keys_, name, &Key::name) > 0) throw UsageError("--by names {} twice", name);
+      keys_.push_back(FindKey(name));
+      if (keys_.back().IsOfObjects()) object_keys_.push_back(keys_.back());
+      if (keys_.back().IsOfObjects()) of_objects.push_back(name);
+    }
+    for (const Schema& schema : schemas_) figures_.AddClassesOf(schema, of_objects);
+    ChooseFeatures(features);
+  }
+
+  std::string Run(int threads) const {
+    std::map<Names, Pool> pools;
+    for (size_t slide = 0; slide < schemas_.size(); ++slide) pools[KeysOfSlide(slide)].slides.push_back(slide);
+    std::vector<std::pair<const Names, Pool>*> in_order;
+    for (auto& entry : pools) in_order.push_back(&entry);
+    std::vector<std::string> texts(pools.size());
+    SlideCounter counter("summarizing", schemas_.size());
+    const int64_t most_values = kMostValuesHeld / std::min<int64_t>(threads, std::ssize(pools));
+    ForEachPiece(pools.size(), 1, [&](size_t i, size_t /*first*/, size_t /*count*/) {
+      Pool pool = std::move(in_order[i]->second);
+      Fill(pool, most_values, counter);
+      texts[i] = Format(in_order[i]->first, pool);
+    });
+    return Header() + Join(texts, "");
+  }
+
+ private:
+  bool IsPooled(size_t slide) const { return study_.slides[slide].row.HasResults(); }
+  SlideFolder FolderOf(size_t slide) const { return study_.folder.Slide(study_.slides[slide].id); }
+
+  // The names of the objects' columns, over all slides, for which `is_wanted` holds.
+  Names ColumnsThat(const std::function<bool(const Field&)>& is_wanted) const {
+    Names names;
+    for (const Schema& schema : schemas_) {
+      for (const Field& field : schema.fields) {
+        if (is_wanted(field) && std::ranges::count(names, field.name) == 0) names.push_back(field.name);
+      }
+    }
+    return names;
+  }
+
+  // The objects' column comes before the manifest's of the same name, which is still there as manifest_NAME.
+  Key FindKey(const std::string& name) const {
+    if (name == "id") return {name, Key::Kind::kId};
+    std::optional<Key> key;
+    for (const Schema& schema : schemas_) {
+      const std::optional<size_t> field = schema.Find(name);
+      if (!field || !schema.fields[*field].HasNames()) continue;
+      if (!key) key = {name, schema.fields[*field].type == Field::Type::kClass ? Key::Kind::kClass : Key::Kind::kPlace};
+      for (const ObjectClass& one : schema.fields[*field].classes) key->ranks.try_emplace(one.name, key->ranks.size());
+    }
+    if (key) return *key;
+    std::optional<size_t> column = study_.FindColumn(name);
+    if (!column && name.starts_with("manifest_")) column = study_.FindColumn(name.substr(name.find('_') + 1));
+    if (column) return {name, Key::Kind::kManifest, *column};
+    Names known = ColumnsThat(&Field::HasNames);
+    known.insert(known.begin(), study_.column_names.begin(), study_.column_names.end());
+    known.insert(known.begin(), "id");
+    throw UsageError("--by takes id, a column of the manifest or a column of classes, but not \"{}\"; {}", name,
+                     Suggest(name, known));
+  }
+
+  void ChooseFeatures(const Names& wanted) {
+    if (wanted == Names{"all"}) {
+      features_ = ColumnsThat(
+          [](const Field& field) { return field.type == Field::Type::kNumber || field.name.starts_with("neighbors"); });
+      return;
+    }
+    const Names known = ColumnsThat(std::not_fn(&Field::HasNames));
+    for (const std::string& name : wanted) {
+      if (std::ranges::count(known, name) == 0)
+        throw UsageError("--features: the objects have no column of numbers \"{}\"; {}", name, Suggest(name, known));
+      if (std::ranges::count(features_, name) == 0) features_.push_back(name);
+    }
+  }
+
+  Names KeysOfSlide(size_t slide) const {
+    Names names;
+    for (const Key& key : keys_) {
+      if (key.kind == Key::Kind::kId) names.push_back(study_.slides[slide].id);
+      if (key.kind == Key::Kind::kManifest) names.push_back(study_.slides[slide].cells[key.column]);
+    }
+    return names;
+  }
+
+  // It has the names of a group's places, and empty ones for its other keys.
+  Names PlaceOf(Names names) const {
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (object_keys_[i].kind != Key::Kind::kPlace) names[i].clear();
+    }
+    return names;
+  }
+
+  // A slide knows the areas of its regions, and of the bands of one column. It does not know where those overlap.
+  std::optional<std::map<Names, double>> AreasOfPlaces(size_t slide) const {
+    const Json summary = ReadSummaryAsJson(FolderOf(slide));
+    const auto area_in = [](const Json& json) { return json.is_number() ? json.get<double>() : NAN; };
+    std::map<std::string, size_t> places;
+    for (size_t i = 0; i < object_keys_.size(); ++i) {
+      if (object_keys_[i].kind == Key::Kind::kPlace) places[object_keys_[i].name] = i;
+    }
+    Names names(object_keys_.size());
+    std::map<Names, double> areas;
+    if (places.empty()) {
+      areas[names] = area_in(summary.value("tissue_area_mm2", Json()));
+    } else if (places.size() == places.count(kRegionField) + places.count(kRegionClassField)) {
+      for (const Json& region : summary.value("regions", Json::array())) {
+        for (const auto& [column, i] : places) names[i] = region.at(column == kRegionField ? "name" : "class");
+        areas[names] += area_in(region.at("tissue_area_mm2"));
+      }
+    } else if (places.size() == 1) {
+      const Json bands = summary.value("areas_mm2", Json::object()).value(places.begin()->first, Json::object());
+      for (const auto& [band, area] : bands.items()) {
+        names[places.begin()->second] = band;
+        areas[names] = area_in(area);
+      }
+    } else {
+      return std::nullopt;
+    }
+    return areas;
+  }
+
+  // The area of a place counts for every class in it, also on the slides where that class has no object.
+  void AddAreas(Pool& pool) const {
+    std::map<Names, double> areas;
+    for (const size_t slide : pool.slides) {
+      if (!IsPooled(slide)) continue;
+      for (const auto& [place, area] : AreasOfPlaces(slide).value_or(std::map<Names, double>())) areas[place] += area;
+    }
+    if (std::ranges::count(object_keys_, Key::Kind::kClass, &Key::kind) == 0) {
+      for (const auto& [place, area] : areas) pool.groups[place];
+    }
+    if (pool.groups.empty()) pool.groups[Names(object_keys_.size())];
+    for (auto& [names, group] : pool.groups) {
+      const auto area = areas.find(PlaceOf(names));
+      group.counts.tissue_mm2 = area != areas.end() ? area->second : NAN;
+    }
+  }
+
+  // Where the values of all features would not fit the memory, the slides are read again for a few at a time.
+  void Fill(Pool& pool, int64_t most_values, SlideCounter& counter) const {
+    int64_t objects = 1;
+    for (const size_t slide : pool.slides) objects += study_.slides[slide].row.objects.value_or(0);
+    const auto at_once = static_cast<size_t>(std::max<int64_t>(1, most_values / objects));
+    size_t first = 0;
+    do {
+      const auto features = std::span(features_).subspan(first, std::min(at_once, features_.size() - first));
+      for (const size_t slide : pool.slides) {
+        if (IsPooled(slide)) ReadSlide(slide, features, first == 0, pool);
+        if (first + at_once >= features_.size()) counter.CountOne();
+      }
+      for (auto& [names, group] : pool.groups) {
+        for (Sample& sample : std::exchange(group.samples, {}))
+          std::ranges::transform(sample.Describe(), std::back_inserter(group.feature_cells), NumberCell);
+      }
+      first += at_once;
+    } while (first < features_.size());
+    AddAreas(pool);
+  }
+
+  // A group's objects on one slide, which are counted by the indices of their classes.
+  struct Part {
+    Group* group;
+    int64_t objects = 0;
+    std::map<size_t, std::vector<int64_t>> by_class;  // by field
+  };
+
+  Part BeginPart(const Schema& schema, const std::vector<int>& indices, size_t features, Pool& pool) const {
+    Names names(indices.size());
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (indices[i] >= 0) names[i] = schema.fields[schema.Require(object_keys_[i].name)].classes[indices[i]].name;
+    }
+    Part part{&pool.groups[names]};
+    part.group->samples.resize(features);
+    for (size_t field = 0; field < schema.fields.size(); ++field) {
+      if (schema.fields[field].type == Field::Type::kClass)
+        part.by_class[field].resize(schema.fields[field].classes.size());
+    }
+    return part;
+  }
+
+  static void AddCounts(const Part& part, const Schema& schema) {
+    part.group->counts.objects += part.objects;
+    for (const auto& [field, counts] : part.by_class) {
+      ClassCounts& named = part.group->counts.by_class[schema.fields[field].name];
+      for (size_t index = 0; index < counts.size(); ++index)
+        named[schema.fields[field].classes[index].name] += counts[index];
+    }
+  }
+
+  void ReadSlide(size_t slide, std::span<const std::string> features, bool counts, Pool& pool) const {
+    const std::unique_ptr<ObjectSource> objects = OpenStoredObjects(FolderOf(slide));
+    const Schema& schema = objects->schema();
+    Selection selection = Selection::None(schema);
+    for (size_t field = 0; field < schema.fields.size(); ++field)
+      selection.columns[field] = schema.fields[field].HasNames();
+    std::vector<std::optional<size_t>> key_fields;
+    for (const Key& key : object_keys_) key_fields.push_back(schema.Find(key.name));
+    std::vector<std::optional<size_t>> feature_fields;
+    for (const std::string& name : features) {
+      if (const std::optional<size_t> field = feature_fields.emplace_back(schema.Find(name)))
+        selection.columns[*field] = true;
+    }
+
+    std::map<std::vector<int>, Part> parts;
+    std::vector<int> indices(key_fields.size());
+    objects->ForEachBatch(selection, [&](const Batch& batch) {
+      for (size_t row = 0; row < batch.size(); ++row) {
+        const auto value_of = [&](std::optional<size_t> field) {
+          return field ? batch.columns[*field][row] : kUndefined;
+        };
+        std::ranges::transform(key_fields, indices.begin(), [&](auto field) {
+          return std::isnan(value_of(field)) ? -1 : static_cast<int>(value_of(field));
+        });
+        auto found = parts.find(indices);
+        if (found == parts.end())
+          found = parts.emplace(indices, BeginPart(schema, indices, features.size(), pool)).first;
+        AddObject(value_of, feature_fields, found->second);
+      }
+    });
+    if (!counts) return;
+    for (const auto& [part_indices, part] : parts) AddCounts(part, schema);
+  }
+
+  template <class ValueOf>
+  static void AddObject(const ValueOf& value_of, const std::vector<std::optional<size_t>>& feature_fields, Part& part) {
+    ++part.objects;
+    for (auto& [field, counts] : part.by_class) {
+      if (const double index = value_of(field); !std::isnan(index)) ++counts[static_cast<size_t>(index)];
+    }
+    for (size_t i = 0; i < feature_fields.size(); ++i) {
+      if (const double value = value_of(feature_fields[i]); !std::isnan(value)) part.group->samples[i].Add(value);
+    }
+  }
+
+  std::string Header() const {
+    Names names{"slides"};
+    std::ranges::copy(figures_.Names(), std::back_inserter(names));
+    for (const std::string& feature : features_) {
+      for (const std::string_view figure : Sample::kFigures) names.push_back(fmt::format("{}_{}", feature, figure));
+    }
+    names.insert(names.end(), {"failed_slides", "partial_slides"});
+    for (auto key = keys_.rbegin(); key != keys_.rend(); ++key)
+      names.insert(names.begin(), (std::ranges::count(names, key->name) > 0 ? "manifest_" : "") + key->name);
+    return CsvLine(names);
+  }
+
+  std::vector<size_t> RanksOf(const Names& names) const {
+    std::vector<size_t> ranks;
+    for (size_t i = 0; i < names.size(); ++i)
+      ranks.push_back(object_keys_[i].ranks.contains(names[i]) ? object_keys_[i].ranks.at(names[i]) : SIZE_MAX);
+    return ranks;
+  }
+
+  std::string Format(const Names& of_slides, const Pool& pool) const {
+    Names failed;
+    Names partial;
+    for (const size_t slide : pool.slides) {
+      if (!IsPooled(slide)) failed.push_back(study_.slides[slide].id);
+      if (study_.slides[slide].row.status == Status::kPartial) partial.push_back(study_.slides[slide].id);
+    }
+    const size_t pooled = pool.slides.size() - failed.size();
+    std::multimap<std::vector<size_t>, std::string> lines;
+    for (const auto& [of_objects, group] : pool.groups) {
+      Names keys;
+      std::array next{of_slides.begin(), of_objects.begin()};
+      for (const Key& key : keys_) keys.push_back(*next[key.IsOfObjects() ? 1 : 0]++);
+      Names cells = pooled > 0 ? figures_.CellsOf(group.counts) : Names(figures_.Names().size());
+      const size_t width = cells.size() + features_.size() * Sample::kFigures.size();
+      cells.insert(cells.end(), group.feature_cells.begin(), group.feature_cells.end());
+      cells.resize(width);
+      cells.insert(cells.begin(), std::to_string(pooled));
+      cells.insert(cells.end(), {TextCell(Join(failed, "; ")), TextCell(Join(partial, "; "))});
+      lines.emplace(RanksOf(of_objects), CsvLine(keys, cells));
+    }
+    std::string text;
+    for (const auto& [ranks, line] : lines) text += line;
+    return text;
+  }
+
+  const StoredStudy& study_;
+  std::vector<Schema> schemas_;  // by slide; blank for one without results
+  std::vector<Key> keys_;
+  std::vector<Key> object_keys_;
+  Names features_;
+  GroupFigures figures_;
+};
+
+}  // namespace
+
+std::string SummarizeStudy(const StoredStudy& study, const Names& keys, const Names& features, int threads) try {
+  const Summarizer summarizer(study, keys, features);
+  for (const StoredSlide& slide : study.slides) {
+    if (slide.row.status == Status::kPartial) log::Warning("{} is partial: {}", slide.id, slide.row.message);
+    if (slide.row.status == Status::kFailed)
+      log::Warning("{} has failed, and is left out: {}", slide.id, slide.row.message);
+    if (slide.row.status == Status::kPending) log::Warning("{} has not ended, and is left out", slide.id);
+  }
+  return summarizer.Run(threads);
+} catch (const Json::exception& error) {
+  throw SlideError("a summary is damaged: {}", error.what());
+}
+
+}  // namespace slidemill

@@ -1,0 +1,122 @@
+#include "worker/finish.h"
+
+#include "report/density_map.h"
+#include "report/pictures.h"
+#include "slide/overview.h"
+#include "store/json.h"
+#include "store/slide_pass_records.h"
+#include "store/summary_revision.h"
+#include "store/written_files.h"
+
+namespace slidemill {
+namespace {
+
+// Damage shows as the background here. The tiles have told of it.
+SlidePictures PicturesOf(const Slide& slide, const SlideFolder& folder) {
+  std::optional<Rgb> thumbnail = LoadThumbnail(folder);
+  if (!thumbnail) {
+    const int wanted = CeilDiv(slide.info().size().Longest(), kThumbnailSide);
+    thumbnail = ShrinkToFit(ReadOverview(slide, wanted, 1, slide.info().background).pixels, kThumbnailSide);
+  }
+  return {std::move(*thumbnail), [&slide](const Rect& area) {
+            Damage damage;
+            return ReadReduced(slide, 0, 1, area, &damage);
+          }};
+}
+
+// An earlier run's overview is still right if no object has gone. Otherwise the tissue is drawn from its mask.
+SlidePictures PicturesWithoutSlide(const SlideFolder& earlier, const Survey& survey, bool has_same_objects) {
+  if (has_same_objects && WrittenFiles(earlier).IsOurs(earlier.Overview())) {
+    const std::unique_ptr<Slide> overview = OpenSlideFile(earlier.Overview());
+    return {.thumbnail = ReadReduced(*overview, 0, 1, Rect::Of(overview->info().size()), nullptr), .is_overview = true};
+  }
+  return {DrawSilhouette(survey.tissue, survey.scale, kThumbnailSide)};
+}
+
+// Those whose figures the summary does not have yet. Positions have none.
+std::vector<size_t> FieldsToTotal(const Schema& schema, const SlidePass& pass, bool takes_all) {
+  std::vector<size_t> fields;
+  for (size_t field = Schema::kY + 1; field < schema.fields.size(); ++field) {
+    const std::string& name = schema.fields[field].name;
+    const bool is_position = schema.fields[field].type == Field::Type::kWhole &&
+                             (name == "source_id" || name.find("box_") != std::string::npos);
+    if (schema.fields[field].HasNames() || is_position) continue;
+    if (takes_all || std::ranges::count(pass.made(), field) > 0) fields.push_back(field);
+  }
+  return fields;
+}
+
+// What the tiles have counted, and what the objects as they are reported add to that or put right.
+struct Account {
+  explicit Account(SlideContext& context);
+
+  Distributions distributions;
+  Json summary;
+  SlideFindings findings;
+  std::vector<std::pair<std::string, std::vector<int64_t>>> cells_by_class;
+};
+
+Account::Account(SlideContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
+  const SurveyedSlide& slide = context.Surveyed();
+  const SlideImport& imports = context.imports();
+  summary = DescribeSlide(context.input(), slide.survey, slide.plan, context.AllRecords().AddUpTotals(), distributions);
+  if (slide.plan.objects == kNoStep) return;
+  if (imports.ContinuesEarlierRun()) summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
+  const SlidePass& pass = context.Pass();
+  const Schema& schema = pass.schema();
+  summary["schema"] = ToJson(schema);
+  const bool is_revised = pass.HasWork() || imports.ReportsObjects();
+  if (!is_revised && !schema.FindClass()) return;
+
+  const bool has_new_rows = pass.CanDropRows() || (imports.ReportsObjects() && !imports.ContinuesEarlierRun());
+  const bool has_new_columns = imports.ReportsObjects() && !slide.plan.columns.empty();
+  const bool recounts = has_new_rows || imports.AssignsRegionsLate();
+  std::vector<size_t> fields = FieldsToTotal(schema, pass, has_new_rows || has_new_columns);
+  if (const std::optional<size_t> area = schema.Find("area_um2"); area && recounts) fields.push_back(*area);
+  ObjectStatistics statistics(*context.ReportedObjects(), slide.survey, fields, is_revised);
+  if (imports.AssignsRegionsLate()) ReplaceRegions(context.Layout(), schema.scale, summary);
+  if (recounts) RecountObjects(schema, statistics, summary);
+  if (is_revised) {
+    ReviseColumns(schema, statistics, summary);
+    distributions = std::move(statistics.distributions);
+  }
+  if (pass.HasWork()) findings = ReadFindings(context.AllRecords());
+  AddFindings(schema, findings, summary);
+  AddClassesOfRegions(schema, statistics, summary);
+  if (const std::optional<size_t> shown = schema.FindClass()) {
+    for (const ObjectClass& one : schema.fields[*shown].classes)
+      cells_by_class.emplace_back(one.name, std::move(statistics.cells_by_class[cells_by_class.size()]));
+  }
+}
+
+}  // namespace
+
+SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_writing) {
+  const SlideFolder& folder = context.folder();
+  const Survey& survey = context.Surveyed().survey;
+  const SlideImport& imports = context.imports();
+  Account account(context);
+
+  SlidePictures pictures = imports.OpensSlide()
+                               ? PicturesOf(*context.Files().slide, folder)
+                               : PicturesWithoutSlide({context.input().earlier}, survey,
+                                                      !context.Pass().CanDropRows() && !imports.AssignsRegionsLate());
+  std::optional<RegionMap> regions;
+  if (imports.OpensSlide() && context.Files().regions) {
+    pictures.regions = &*context.Files().regions;
+  } else if ((imports.AssignsRegionsLate() || imports.ContinuesEarlierRun()) && !context.Layout().drawings.empty()) {
+    pictures.regions = &regions.emplace(context.Layout().drawings.back().regions, survey.scale.level0);
+    pictures.regions_confine = context.Layout().drawings.back().confines;
+  }
+  pictures.cells_by_class = std::move(account.cells_by_class);
+  if (account.findings.hot_spot) pictures.hot_spot = &*account.findings.hot_spot;
+
+  before_writing();
+  PublishPictures(std::move(pictures), survey, account.distributions, folder);
+  if (const std::optional<std::string> layout = ReadIfPresent(folder.LayoutInJournal()))
+    PublishWithNote(folder.Layout(), *layout, folder);
+  context.RequireUnchanged();
+  return PublishSummary(std::move(account.summary), folder);
+}
+
+}  // namespace slidemill

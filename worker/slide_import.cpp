@@ -1,0 +1,148 @@
+#include "worker/slide_import.h"
+
+#include <cmath>
+
+#include "slide/calibration.h"
+#include "store/json.h"
+#include "store/measured_import.h"
+#include "store/stored_objects.h"
+#include "store/summary.h"
+#include "survey/surveyor.h"
+
+namespace slidemill {
+namespace {
+
+StoredSummary FinishedSummary(const SlideFolder& folder) {
+  std::optional<StoredSummary> summary = LoadSummary(folder);
+  if (summary && summary->row.HasResults()) return std::move(*summary);
+  throw SlideError("the earlier run has no results for it in {}{}", folder.path.string(),
+                   summary ? ": " + summary->row.message : "");
+}
+
+// The same cells, over pixels that are so many times as fine.
+TissueMask Rescaled(const TissueMask& tissue, double factor) {
+  return {tissue.cells.Share(), tissue.cell_width * factor, tissue.cell_height * factor};
+}
+
+std::string FingerprintOfOutlines(const Path& path) try {
+  return ChecksumOfFile(path);
+} catch (const SlideError& error) {
+  throw SlideError("{} cannot be used as objects: {}", path.string(), error.what());
+}
+
+}  // namespace
+
+SlideInput SlideImport::InputOfTiles() const {
+  SlideInput input = input_;
+  if (AssignsRegionsLate()) input.roi.clear();
+  if (!OpensSlide()) input.file.clear();
+  return input;
+}
+
+Origin SlideImport::FindOrigin() const {
+  if (input_.earlier.empty()) {
+    Origin origin = OriginOf(input_);
+    if (HasObjects()) origin.objects = FingerprintOfOutlines(input_.objects);
+    return origin;
+  }
+  const StoredSummary earlier = FinishedSummary({input_.earlier});
+  if (OpensSlide() && input_.file.empty()) {
+    throw SlideError(
+        "the pipeline needs pixels, but the earlier run's slide {} is not found; run the command from the folder of "
+        "that run",
+        input_.path);
+  }
+  if (OpensSlide() && FingerprintOf(Path(input_.file)) != earlier.origin.input)
+    throw SlideError("{} has changed since the earlier run", input_.file);
+  Origin origin = earlier.origin;
+  origin.regions = FingerprintOfSlidesRegions(input_);
+  origin.objects =
+      fmt::format("{:016x}", Hash(Dump({ToJson(earlier.origin), earlier.row.objects, NameOf(earlier.row.status)})));
+  return origin;
+}
+
+// Our own outlines lie on the grid of their run. Where that is no multiple of level 0's, only it gives the same areas.
+Scale SlideImport::ScaleForOutlines(const Slide& slide) const {
+  const Calibration calibration = Calibrate(slide.info(), input_.mpp);
+  if (!calibration.mpp && pipeline_.NeedsScale()) throw SlideError("{}", calibration.lack);
+  Scale scale = ChooseScale(pipeline_, slide.info().size(), calibration.mpp);
+  const std::optional<StoredSummary> beside = LoadSummary({Path(input_.objects).parent_path()});
+  if (!beside || !beside->schema || pipeline_.resolution) return scale;
+  const Scale& own = beside->schema->scale;
+  if (own.level0 == scale.level0 && own.factor != std::floor(own.factor)) scale.factor = own.factor;
+  return scale;
+}
+
+ImportedOutlines SlideImport::ReadObjects(const Scale& scale, Point bounds_origin) const {
+  if (input_.earlier.empty()) return ReadOutlineFile(input_.objects, scale, bounds_origin, memory_.limit);
+  return {OpenStoredObjects({input_.earlier})};
+}
+
+std::shared_ptr<const ObjectSource> SlideImport::OpenObjects(const Survey& survey) const {
+  if (FindOrigin().objects != survey.origin.objects)
+    throw SlideError("the imported objects have changed during the run");
+  return ReadObjects(survey.scale, survey.bounds_origin).objects;
+}
+
+void SlideImport::GiveLabels(const ObjectSource& objects, SlideFiles& files) const {
+  files.imported_scale = objects.schema().scale;
+  if (pipeline_.NeedsPixels()) files.labels = LabelsOfObjects(objects, memory_.limit);
+}
+
+SlideLayout SlideImport::LayoutOfEarlierRun(const Schema& schema) const {
+  if (std::optional<SlideLayout> stored = LoadStoredLayout({input_.earlier})) return std::move(*stored);
+  SlideLayout layout;
+  if (!input_.earlier_roi.empty()) {
+    layout.drawings.push_back(
+        {ReadRegionsOnSlide(input_.earlier_roi, schema.scale.level0, schema.bounds_origin, memory_.limit).regions});
+  } else if (schema.Find(kRegionField) && pipeline_.LooksAtRegions() && input_.roi.empty()) {
+    throw SlideError(
+        "the earlier run did not store its regions, and their file has moved or changed; give it with --roi");
+  }
+  return layout;
+}
+
+void SlideImport::AddLateRegions(Survey& survey, SlideLayout& layout) const {
+  RegionFile file = ReadRegionsOnSlide(input_.roi, survey.scale.level0, survey.bounds_origin, memory_.limit);
+  if (RegionMap(file.regions, survey.scale.level0).BoundsWithin(Rect::Of(survey.scale.level0)).empty()) {
+    throw SlideError("no region of {} covers any of the slide", file.name);
+  }
+  std::ranges::copy(file.warnings, std::back_inserter(survey.warnings));
+  layout.drawings.push_back({std::move(file.regions), !pipeline_.LooksAtRegions()});
+}
+
+Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layout) const {
+  if (OpensSlide()) opened.files = std::make_unique<SlideFiles>(InputOfTiles(), memory_);
+  ImportedOutlines imported;
+  if (!input_.earlier.empty()) {
+    imported = ReadObjects({}, {});
+    if (pipeline_.NeedsScale() && !imported.objects->schema().scale.level0_mpp) {
+      throw SlideError(
+          "the pipeline has sizes in microns, but the earlier run had no scale; give them in px, or repeat that run "
+          "with --mpp");
+    }
+  } else if (HasObjects()) {
+    imported = ReadObjects(ScaleForOutlines(*opened.files->slide), opened.files->slide->info().bounds_origin);
+  }
+  opened.objects = imported.objects;
+  if (ContinuesEarlierRun()) layout = LayoutOfEarlierRun(opened.objects->schema());
+
+  if (opened.files) {
+    if (HasObjects()) GiveLabels(*opened.objects, *opened.files);
+    survey = slidemill::TakeSurvey(*opened.files, pipeline_, std::move(survey));
+    if (!ContinuesEarlierRun() && survey.solid_tissue)
+      layout.tissue = Rescaled(*survey.solid_tissue, survey.scale.factor);
+    if (opened.files->region_file) layout.drawings.push_back({opened.files->region_file->regions});
+  } else {
+    survey.scale = opened.objects->schema().scale;
+    survey.bounds_origin = opened.objects->schema().bounds_origin;
+    survey.tissue = layout.tissue ? Rescaled(*layout.tissue, 1 / survey.scale.factor)
+                                  : TissueMask::Everywhere(survey.scale.AnalysisSize());
+    survey.cores.emplace();
+  }
+  std::ranges::copy(imported.warnings, std::back_inserter(survey.warnings));
+  if (AssignsRegionsLate()) AddLateRegions(survey, layout);
+  return survey;
+}
+
+}  // namespace slidemill
