@@ -47,7 +47,8 @@ void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& fo
   MakeFolder(folder.Journal());
   WrittenFiles(folder).CarryOver();
   for (DraftFile& draft : drafts) PublishWithNote(draft, folder, DraftFile::Safety::kDurable);
-  UpdateFilesInSummary(folder);
+  const bool has_geojson = std::ranges::count(names, kGeoJsonName) > 0;
+  UpdateFilesInSummary(folder, has_geojson ? std::optional(options.measurements) : std::nullopt);
   RemoveNotes(folder);
 }
 

@@ -33,15 +33,15 @@ void WriteTextFile(const TextLayout& layout, const std::function<void(const Text
   file.Append(layout.tail);
 }
 
-void CopyPart(const Path& path, const TextSink& sink) {
+}  // namespace
+
+void CopyFile(const Path& path, const std::function<void(std::string_view)>& sink) {
   const InputFile part(path);
   std::string piece(256 << 10, '\0');
   for (uint64_t offset = 0; offset < part.size(); offset += piece.size()) {
     sink({piece.data(), part.ReadAt(offset, std::span(piece))});
   }
 }
-
-}  // namespace
 
 void WriteDataFile(const Format& format, const ExportSource& source, DraftFile& file) {
   if (!format.text) return format.write(source, file);
@@ -77,7 +77,7 @@ void JoinBands(const Format& format, const ObjectsInBand& objects, const std::ve
   const auto give_rows = [&](const TextSink& sink) {
     for (const Band band : bands) {
       if (is_formatted(band)) {
-        CopyPart(part_of(band), sink);
+        CopyFile(part_of(band), sink);
       } else {
         FormatRows(layout, *objects(band), sink);
       }

@@ -6,6 +6,9 @@
 
 namespace slidemill {
 
+// Gives all of its bytes, piece by piece.
+void CopyFile(const Path& path, const std::function<void(std::string_view)>& sink);
+
 // A text file uses the spare cores, if there are any.
 void WriteDataFile(const Format& format, const ExportSource& source, DraftFile& file);
 

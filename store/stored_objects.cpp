@@ -4,6 +4,7 @@
 #include "store/parquet_objects.h"
 #include "store/summary.h"
 #include "store/text_objects.h"
+#include "store/written_files.h"
 
 namespace slidemill {
 namespace {
@@ -15,10 +16,13 @@ bool Holds(const SlideFolder& folder, const StoredSummary& summary, std::string_
   return is_listed && std::filesystem::exists(folder.path / name);
 }
 
+// An export that was killed may have replaced the file, and left only a note of that.
 void RequireAsWritten(const SlideFolder& folder, const StoredSummary& summary, std::string_view name) {
   if (!summary.files || !std::filesystem::exists(folder.path / name)) return;
   const auto listed = summary.files->find(std::string(name));
-  if (listed != summary.files->end() && listed->second == ChecksumOfFile(folder.path / name)) return;
+  const std::string checksum = ChecksumOfFile(folder.path / name);
+  if ((listed != summary.files->end() && listed->second == checksum) || HasNote(folder, std::string(name), checksum))
+    return;
   throw SlideError(
       "{} is damaged, or has changed since slidemill wrote it; restore it, or remove it and run the slide again",
       (folder.path / name).string());

@@ -154,6 +154,7 @@ std::optional<StoredSummary> SummaryFrom(const Json& json) {
   if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
   if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
   if (json.contains("schema")) summary.schema = SchemaFrom(json.at("schema"));
+  summary.has_measurements = json.contains("measurements");
   summary.compares_image = json.contains("image");
   summary.damage = DamageFrom(json, summary.row.message);
   return summary;
@@ -227,6 +228,9 @@ Json DescribeSlide(const SlideInput& slide, const Survey& survey, const Plan& pl
 
 SlideRow PublishSummary(Json summary, const SlideFolder& folder) {
   summary["files"] = WrittenFiles(folder).Checksums();
+  // A run that adds a file keeps the GeoJSON of an export.
+  const std::optional<StoredSummary> earlier = LoadSummary(folder);
+  if (earlier && earlier->has_measurements) summary["measurements"] = ReadSummaryAsJson(folder)["measurements"];
   const std::string text = Dump(summary);
   RequireReplaceable(folder.Summary(), folder);
   PublishFile(folder.Summary(), text);
@@ -254,8 +258,10 @@ SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, cons
   return row;
 }
 
-void UpdateFilesInSummary(const SlideFolder& folder) {
+void UpdateFilesInSummary(const SlideFolder& folder, const std::optional<std::vector<std::string>>& measurements) {
   Json json = ReadSummaryAsJson(folder);
+  if (measurements) json["measurements"] = *measurements;
+  if (measurements && measurements->empty()) json.erase("measurements");
   json["files"] = WrittenFiles(folder).Checksums();
   PublishFile(folder.Summary(), Dump(json));
 }

@@ -26,7 +26,8 @@ SlideRow PublishSummary(Json summary, const SlideFolder& folder);
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
 
 // Has a finished slide's summary list the files that have been published since. Throws OutputError.
-void UpdateFilesInSummary(const SlideFolder& folder);
+// `measurements` are those of the GeoJSON, if that is among them.
+void UpdateFilesInSummary(const SlideFolder& folder, const std::optional<std::vector<std::string>>& measurements);
 
 struct StoredSummary {
   SlideRow row;
@@ -34,6 +35,7 @@ struct StoredSummary {
   std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which version 0.1.0 left out
   bool compares_image = false;                              // whether the pipeline had an image among its outputs
   std::vector<Point> damage;                                // where some or all of the damaged tiles are
+  bool has_measurements = false;                            // whether an export has added any to the GeoJSON
   std::optional<Schema> schema;                             // of the objects, which version 0.1.0 left out too
 };
 

@@ -53,7 +53,7 @@ bool IsOfClasses(const Json& figures) {
 }  // namespace
 
 Json CarryOverSummary(Json earlier, const Json& own) {
-  for (const char* key : {"files", "image", "schema"}) earlier.erase(key);
+  for (const char* key : {"files", "image", "schema", "measurements"}) earlier.erase(key);
   for (const char* key : {"id", "tiles", "origin"}) earlier[key] = own.at(key);
   for (const Json& warning : own.at("warnings")) AddWarning(warning, earlier);
   if (own.at("status") == NameOf(Status::kPartial)) earlier["status"] = own.at("status");

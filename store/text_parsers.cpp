@@ -25,6 +25,35 @@ bool SkipPast(std::string_view& text, std::string_view wanted) {
   return TakeText(text, wanted);
 }
 
+// A sum of one byte lets the compiler take a whole vector of letters at a time.
+size_t CountCommas(std::string_view text) {
+  constexpr size_t kBlock = 240;
+  size_t commas = 0;
+  for (size_t first = 0; first < text.size(); first += kBlock) {
+    uint8_t in_block = 0;
+    for (const char letter : text.substr(first, kBlock)) in_block += letter == ',' ? 1 : 0;
+    commas += in_block;
+  }
+  return commas;
+}
+
+// Gives at least the first cells that are wanted, and returns how many the row has. Counting is far faster than
+// parting.
+size_t SplitFirstCells(std::string_view row, size_t wanted, std::vector<std::string_view>& cells) {
+  if (row.find('"') != std::string_view::npos) {
+    SplitCells(row, cells);
+    return cells.size();
+  }
+  row.remove_suffix(row.ends_with('\n') ? 1 : 0);
+  const size_t commas = CountCommas(row);
+  cells.resize(std::min<size_t>(wanted, commas + 1));
+  for (std::string_view& cell : cells) {
+    cell = row.substr(0, row.find(','));
+    row.remove_prefix(std::min(cell.size() + 1, row.size()));
+  }
+  return commas + 1;
+}
+
 }  // namespace
 
 void SplitCells(std::string_view row, std::vector<std::string_view>& cells) {
@@ -45,7 +74,7 @@ std::string TextOfCell(std::string_view cell) {
   if (cell.size() >= 2 && cell.starts_with('"')) cell = cell.substr(1, cell.size() - 2);
   std::string text;
   for (size_t i = 0; i < cell.size(); i += cell[i] == '"' ? 2 : 1) text += cell[i];
-  return text.starts_with('\'') && LooksLikeFormula(text.substr(1)) ? text.substr(1) : text;
+  return WithoutApostrophe(std::move(text));
 }
 
 // Version 0.1.0 also put an apostrophe before a name of signs alone.
@@ -71,9 +100,10 @@ std::optional<double> RowParser::ValueOf(std::string_view cell, size_t field) co
 }
 
 bool RowParser::AddRow(std::string_view row, const Selection& selection, Batch& batch) {
-  SplitCells(row, cells_);
-  if (cells_.size() != schema_.fields.size()) return false;
-  for (size_t field = 0; field < cells_.size(); ++field) {
+  const size_t wanted =
+      selection.columns.rend() - std::find(selection.columns.rbegin(), selection.columns.rend(), true);
+  if (SplitFirstCells(row, wanted, cells_) != schema_.fields.size()) return false;
+  for (size_t field = 0; field < wanted; ++field) {
     if (!selection.columns[field]) continue;
     const std::optional<double> value = ValueOf(cells_[field], field);
     if (!value || !AreValid(schema_.fields[field], {&*value, 1})) return false;

@@ -256,6 +256,11 @@ void RemoveWorkFiles(const SlideFolder& folder) {
   RemoveNotes(folder);
 }
 
+bool HasNote(const SlideFolder& folder, const std::string& name, const std::string& checksum) {
+  std::error_code absent;
+  return fs::exists(folder.Journal() / (name + kNoteSeparator + checksum), absent);
+}
+
 void RemoveNotes(const SlideFolder& folder) {
   for (const std::string& name : NamesIn(folder.Journal())) {
     if (IsNote(name)) Remove(folder.Journal() / name);

@@ -69,6 +69,7 @@ void PublishWithNote(const Path& path, std::string_view bytes, const SlideFolder
 // Undoes SetAside, if that was done. Throws SlideError if a user's file has taken one of the names.
 void BringBackEarlier(const SlideFolder& folder);
 
+bool HasNote(const SlideFolder& folder, const std::string& name, const std::string& checksum);
 // Removes the notes once a summary lists their files, and the journal if it holds nothing else.
 void RemoveNotes(const SlideFolder& folder);
 

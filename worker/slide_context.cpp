@@ -88,6 +88,12 @@ std::shared_ptr<const ObjectSource> SlideContext::ReportedObjects(Band band) {
   return std::make_shared<AfterSlidePass>(before, in_band->CountEarlier(), Pass(), AllRecords());
 }
 
+bool SlideContext::OnlyAddsColumns() {
+  if (!import_.ContinuesEarlierRun() || !Surveyed().plan.columns.empty() || Pass().CanDropRows()) return false;
+  return std::ranges::all_of(Pass().made(),
+                             [this](size_t field) { return field >= Imported()->schema().fields.size(); });
+}
+
 void SlideContext::Adopt(SlideImport::Opened opened) {
   const std::lock_guard lock(loading_);
   if (!opened_.files) opened_.files = std::move(opened.files);

@@ -47,6 +47,9 @@ class SlideContext {
   const Records& AllRecords();
   std::shared_ptr<const ObjectSource> ReportedObjects(Band band = {});
 
+  // Whether those are an earlier run's objects, with no value changed and none left out.
+  bool OnlyAddsColumns();
+
   // What the survey has opened need not be opened again.
   void Adopt(SlideImport::Opened opened);
   // Throws SlideError if one of the files has changed since it was opened.

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "export/export.h"
 #include "export/image.h"
+#include "export/reuse.h"
 #include "store/layout_file.h"
 #include "store/slide_pass_records.h"
 #include "store/summary.h"
@@ -186,11 +187,13 @@ Outcome::Result SlideTasks::Assemble(const Task& task) {
   const SurveyedSlide& slide = context->Surveyed();
   const Format& format = *formats_.at(task.index);
   DraftFile file(context->folder().path / format.file_name);
-  if (format.text) {
+  const bool is_reused = format.is_of_objects && context->OnlyAddsColumns() &&
+                         WriteFromEarlierFile(format, *context->ReportedObjects(), {task.slide.earlier}, file);
+  if (!is_reused && format.text) {
     JoinBands(
         format, [&](Band band) { return context->ReportedObjects(band); }, BandsOf(slide.survey), context->folder(),
         file);
-  } else {
+  } else if (!is_reused) {
     const std::shared_ptr<const ObjectSource> objects = context->ReportedObjects();
     ExportSource source{.objects = objects.get(), .records = &context->AllRecords()};
     const bool is_in_color = !format.is_of_objects && slide.plan.steps[slide.plan.image].type.kind == Kind::kRgb;

@@ -200,6 +200,17 @@ def test_a_spoilt_file_is_named_and_nothing_is_lost(direct, name, spoil, message
     assert contents(results.folder) == before
 
 
+def test_an_export_that_was_killed_before_its_summary_can_be_repeated(direct, tmp_path):
+    results = copy_of(direct, tmp_path, without=["objects.parquet"])
+    slidemill("export", results.folder, "--write", "geojson", "--measurements", "solidity")
+    checksum = json.loads(results.file("summary.json").read_text())["files"]["objects.geojson"]
+    results.file(".journal").mkdir()
+    results.file(f".journal/objects.geojson={checksum}").touch()
+    shutil.copy(direct.file("summary.json"), results.file("summary.json"))
+    slidemill("export", results.folder, *ALL)
+    assert results.data() == direct.data() and not results.file(".journal").exists()
+
+
 def test_a_file_of_the_users_is_never_replaced(direct, tmp_path):
     results = copy_of(direct, tmp_path)
     results.file("objects.geojson").write_text("mine")

@@ -45,6 +45,14 @@ def test_ids_columns_and_the_manifest_carry_over(cohort, spatial):
     assert spatial.record["tasks"]["total"] == 0
 
 
+def test_reusing_the_earlier_text_changes_no_byte(cohort, regions, spatial, tmp_path):
+    earlier = shutil.copytree(cohort, tmp_path / "earlier")
+    slidemill("export", earlier, "--write", "parquet,geojson", "--measurements", "solidity")
+    for path in [*earlier.glob("*/objects.csv"), *earlier.glob("*/labels.tif")]:
+        path.unlink()
+    assert run("spatial", earlier, tmp_path / "out", "--roi", regions, *EVERYTHING, expect=1).data() == spatial.data()
+
+
 def test_distances_and_bands_are_those_of_shapely(spatial):
     table = table_in(spatial.folder / "a")
     points = [Point(x, y) for x, y in zip(table.x, table.y)]
