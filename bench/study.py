@@ -32,7 +32,9 @@ def draw_tumour(path: Path, side: int) -> Path:
     radii = 0.28 * side * (1 + 0.15 * np.sin(7 * angles) + 0.05 * np.sin(31 * angles))
     outline = shapely.geometry.Polygon(side / 2 + (radii * [np.cos(angles), np.sin(angles)]).T)
     properties = {"classification": {"name": "Tumor"}}
-    path.write_text(json.dumps({"type": "Feature", "geometry": shapely.geometry.mapping(outline), "properties": properties}))
+    path.write_text(
+        json.dumps({"type": "Feature", "geometry": shapely.geometry.mapping(outline), "properties": properties})
+    )
     return path
 
 
@@ -45,7 +47,9 @@ def spatial_in_python(table: Path, regions: Path, out: Path) -> None:
     tumour = shapely.geometry.shape(json.loads(regions.read_text())["geometry"])
     outline, inside = tumour.boundary, shapely.prepared.prep(tumour)
     points = map(shapely.geometry.Point, places)
-    objects["distance_to_Tumor_um"] = [outline.distance(point) * (-0.5 if inside.contains(point) else 0.5) for point in points]
+    objects["distance_to_Tumor_um"] = [
+        outline.distance(point) * (-0.5 if inside.contains(point) else 0.5) for point in points
+    ]
     objects.to_csv(out, index=False)
 
 
@@ -61,7 +65,9 @@ def time_steps(folder: Path, side: int, with_peer: bool) -> dict[str, Cost]:
     costs["compare"] = slidemill("compare", found, found)
     if with_peer:
         table = found / slide.stem / "objects.csv"
-        costs["spatial in Python"] = measure([*ONE_CORE, sys.executable, "-B", __file__, "peer", table, tumour, later])
+        costs["spatial in Python"] = measure(
+            [*ONE_CORE, sys.executable, "-B", __file__, "peer", table, tumour, folder / "peer.csv"]
+        )
     for name, cost in costs.items():
         show(name, cost, f"{cost.seconds / costs['nuclei'].seconds:.2f} of nuclei")
     return costs
@@ -69,7 +75,9 @@ def time_steps(folder: Path, side: int, with_peer: bool) -> dict[str, Cost]:
 
 def bench_steps(folder: Path) -> None:
     small, large = time_steps(folder, 12288, with_peer=True), time_steps(folder, 38864, with_peer=False)
-    print("ten times the objects:", {name: round(cost.seconds / small[name].seconds, 1) for name, cost in large.items()})
+    print(
+        "ten times the objects:", {name: round(cost.seconds / small[name].seconds, 1) for name, cost in large.items()}
+    )
 
 
 def bench_outlines(folder: Path) -> None:
@@ -89,9 +97,13 @@ def bench_cohort(folder: Path) -> None:
         shutil.copytree(out / slide.stem, out / f"s{i}", copy_function=os.link)
     shutil.rmtree(out / slide.stem)
     rows = pd.concat([pd.read_csv(out / "slides.csv")] * 1000)
-    rows.assign(id=[f"s{i}" for i in range(1000)], patient=np.arange(1000) // 2, site="all").to_csv(out / "slides.csv", index=False)
+    rows.assign(id=[f"s{i}" for i in range(1000)], patient=np.arange(1000) // 2, site="all").to_csv(
+        out / "slides.csv", index=False
+    )
     for key in ("patient", "site"):
-        cost = measure([SLIDEMILL, "summarize", out, "--by", key, "--features", "area_um2,hematoxylin_mean"], quiet=True)
+        cost = measure(
+            [SLIDEMILL, "summarize", out, "--by", key, "--features", "area_um2,hematoxylin_mean"], quiet=True
+        )
         show(f"summarize {rows.objects.sum()} objects by {key}", cost)
 
 
@@ -101,30 +113,48 @@ def bench_fit(folder: Path) -> None:
     fields = pd.read_csv(data / "manifest.csv")
     ids = [Path(path).stem for path in fields.path]
     manifest = {"path": [data / path for path in fields.path], "labels": [data / path for path in fields.labels]}
-    pd.DataFrame(manifest | {"mpp": fields.mpp, "patient": fields.group, "drawn": [f"{one}.geojson" for one in ids]}).to_csv(folder / "m.csv", index=False)
+    pd.DataFrame(
+        manifest | {"mpp": fields.mpp, "patient": fields.group, "drawn": [f"{one}.geojson" for one in ids]}
+    ).to_csv(folder / "m.csv", index=False)
     output_of([SLIDEMILL, "run", "measure", folder / "m.csv", "-o", folder / "out", "--write", "table", "-q"])
     tables = []
     for one, field in zip(ids, fields.itertuples()):
-        classes = pd.read_csv(data / field.classes).query("shape == 'outline' and super_class in ['tumor_any', 'sTIL', 'nonTIL_stromal']")
-        table = pd.read_csv(folder / "out" / one / "objects.csv").merge(classes[["id", "super_class"]], left_on="source_id", right_on="id")
+        classes = pd.read_csv(data / field.classes).query(
+            "shape == 'outline' and super_class in ['tumor_any', 'sTIL', 'nonTIL_stromal']"
+        )
+        table = pd.read_csv(folder / "out" / one / "objects.csv").merge(
+            classes[["id", "super_class"]], left_on="source_id", right_on="id"
+        )
         points = [
-            {"type": "Feature", "geometry": {"type": "Point", "coordinates": [row.x, row.y]}, "properties": {"classification": row.super_class}}
+            {
+                "type": "Feature",
+                "geometry": {"type": "Point", "coordinates": [row.x, row.y]},
+                "properties": {"classification": row.super_class},
+            }
             for row in table.itertuples()
         ]
         (folder / f"{one}.geojson").write_text(json.dumps(points))
         tables.append(table.assign(patient=field.group))
-    report = json.loads(output_of([SLIDEMILL, "fit", folder / "out", "--annotations", "drawn", "-o", folder / "m.model", "--json"]))
+    report = json.loads(
+        output_of([SLIDEMILL, "fit", folder / "out", "--annotations", "drawn", "-o", folder / "m.model", "--json"])
+    )
     objects = pd.concat(tables).dropna(subset=report["features"])
-    print(f"{len(objects)} objects of {report['groups']} patients, {len(report['features'])} features, {(folder / 'm.model').stat().st_size} bytes")
+    print(f"{len(objects)} objects of {report['groups']} patients, {len(report['features'])} features")
     print(f"fit: {report['accuracy']:.3f}, balanced {report['balanced_accuracy']:.3f}")
     folds = model_selection.PredefinedSplit(pd.factorize(objects.patient, sort=True)[0] % 5)
     peers = {
         "random forest": ensemble.RandomForestClassifier(random_state=0, n_jobs=-1),
-        "logistic regression": pipeline.make_pipeline(preprocessing.StandardScaler(), linear_model.LogisticRegression(max_iter=2000)),
+        "logistic regression": pipeline.make_pipeline(
+            preprocessing.StandardScaler(), linear_model.LogisticRegression(max_iter=2000)
+        ),
     }
     for name, peer in peers.items():
-        right = model_selection.cross_val_predict(peer, objects[report["features"]], objects.super_class, cv=folds) == objects.super_class
-        print(f"scikit-learn's {name}: {right.mean():.3f}, balanced {right.groupby(objects.super_class).mean().mean():.3f}")
+        right = (
+            model_selection.cross_val_predict(peer, objects[report["features"]], objects.super_class, cv=folds)
+            == objects.super_class
+        )
+        balanced = right.groupby(objects.super_class).mean().mean()
+        print(f"scikit-learn's {name}: {right.mean():.3f}, balanced {balanced:.3f}")
 
 
 if __name__ == "__main__":

@@ -40,9 +40,12 @@ bool IsInName(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || (letter & 0x80) != 0;
 }
 
-bool DependsOnRegions(std::string_view column) {
-  return column == kRegionField || column == kRegionClassField || column.starts_with("distance_to_") ||
-         column.starts_with("band_");
+// Whether only slides with certain regions, or certain imported classes, have the column.
+bool DiffersBySlide(std::string_view column, const Schema& schema) {
+  if (column == kRegionField || column == kRegionClassField || column.starts_with("distance_to_") ||
+      column.starts_with("band_"))
+    return true;
+  return schema.Find(kImportedClassField) && (column.starts_with("neighbors_") || column.starts_with("nearest_"));
 }
 
 // A word processor turns quotes into these.
@@ -273,9 +276,9 @@ class Condition::Parser {
 
   Term ColumnNamed(const std::string& name, size_t start) {
     const std::optional<size_t> field = schema_.Find(name);
-    if (!field && DependsOnRegions(name)) {
-      condition_.warning_ =
-          fmt::format("the slide has no regions that give the column {}, so its values count as undefined", name);
+    if (!field && DiffersBySlide(name, schema_)) {
+      condition_.warning_ = fmt::format(
+          "the slide has no region or class that gives the column {}, so its values count as undefined", name);
       return {Sort::kAbsentColumn, start, Constant(kUndefined), name};
     }
     if (!field) {

@@ -21,7 +21,8 @@ TEST(Units, ReadEverySpellingOfAQuantity) {
     EXPECT_EQ(ToString(ParseQuantity(text).value_or(Quantity{})), "0.5um") << text;
   }
   EXPECT_EQ(ToString(ParseQuantity("20 \u00b5m\u00b2").value_or(Quantity{})), "20um2");
-  for (const char* text : {"", "um", "3 mm", "nanum", "infpx", "1 2px"}) EXPECT_FALSE(ParseQuantity(text)) << text;
+  EXPECT_EQ(ToString(ParseQuantity("0.2mm2").value_or(Quantity{})), "200000um2");
+  for (const char* text : {"", "um", "3 cm", "nanum", "infpx", "1 2px"}) EXPECT_FALSE(ParseQuantity(text)) << text;
 }
 
 TEST(Units, ConvertWithTheScaleThatTheReductionGives) {

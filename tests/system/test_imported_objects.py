@@ -23,7 +23,7 @@ def test_our_own_outlines_have_the_same_areas_and_classes(cohort, name, flags, t
 
 
 def test_another_tools_outlines(tmp_path):
-    slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(400, 300, seed=2))
+    drawing.write_svs(tmp_path / "a.svs", drawing.tissue(400, 300, seed=2))
     shapes = [box(50, 200, 60, 210), Point(100.3, 100.7).buffer(9), box(55, 200, 70, 210), box(900, 0, 910, 10)]
     classes = ["=b", "a", None, "a"]
     cells = [feature(shape, class_name=name, objectType="detection") for shape, name in zip(shapes, classes)]
@@ -52,4 +52,9 @@ def test_another_tools_outlines(tmp_path):
 )
 def test_a_file_that_cannot_be_used_fails_its_slide(cohort, text, message, tmp_path):
     (tmp_path / "o").write_text(text)
-    assert message in run("measure", cohort.parent / "a.svs", tmp_path / "out", "--objects", tmp_path / "o", expect=1).row["message"]
+    assert (
+        message
+        in run("measure", cohort.parent / "a.svs", tmp_path / "out", "--objects", tmp_path / "o", expect=1).row[
+            "message"
+        ]
+    )

@@ -58,12 +58,33 @@ def test_links_lead_somewhere():
                 assert anchor in [re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings], page.name
 
 
-@pytest.mark.heavy
-def test_the_tutorial_runs_as_written(tmp_path):
-    text = (ROOT / "docs/tutorial.md").read_text()
+def follow(page, folder):
+    """Runs the page's commands, and returns its text."""
+    text = (ROOT / "docs" / page).read_text()
     script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     environment = ENVIRONMENT | {"PATH": f"{SLIDEMILL.parent}:/usr/bin:/bin"}
-    subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=tmp_path, env=environment, check=True)
+    subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=folder, env=environment, check=True)
+    return text
+
+
+@pytest.mark.heavy
+def test_the_worked_studies_run_as_written(tmp_path):
+    follow("worked-studies.md", tmp_path)
+    (usual,), (strict,) = (read_csv(tmp_path / folder / "slides.csv") for folder in ("ki67", "ki67-strict"))
+    assert float(strict["positive_share"]) < float(usual["positive_share"]) < float(usual["hotspot_share"])
+    outside = [row for row in read_csv(tmp_path / "margin.csv") if row["band_Tumor"] == "from 0 to 50 um"]
+    assert [row["slides"] for row in outside] == ["2", "1"] and all(row["lymphoid_per_mm2"] for row in outside)
+    patients = read_csv(tmp_path / "patients.csv")
+    assert [(row["patient"], row["months"], row["failed_slides"]) for row in patients] == [
+        ("P-1", "14", ""),
+        ("P-2", "52", ""),
+    ]
+    assert all(float(row["area_um2_p90"]) > 12 for row in patients)
+
+
+@pytest.mark.heavy
+def test_the_tutorial_runs_as_written(tmp_path):
+    text = follow("tutorial.md", tmp_path)
     assert "above: 100, out: weak" in (tmp_path / "mine.yaml").read_text()
     assert set(re.findall(r"pictures/(.*?)\)", text)) <= {path.name for path in tmp_path.rglob("*.png")}
     found, measured = (read_csv(tmp_path / folder / "demo/objects.csv") for folder in ("out", "measured"))

@@ -101,7 +101,9 @@ def test_regions_carry_over_and_a_users_table_is_kept(cohort, regions, tmp_path)
 
 
 def test_one_run_gives_what_two_do_for_any_tiling_and_rank_count(cohort, regions, spatial, tmp_path):
-    steps = slidemill("pipelines", "spatial").stdout.split("steps:\n")[1].split("outputs")[0].replace("objects", "nuclei")
+    steps = (
+        slidemill("pipelines", "spatial").stdout.split("steps:\n")[1].split("outputs")[0].replace("objects", "nuclei")
+    )
     (tmp_path / "p.yaml").write_text(drawing.TYPED_PIPELINE.replace("outputs", steps + "outputs"))
     flags = ("--roi", regions, "--tile-size", 150, "--threads", 2)
     once = run(tmp_path / "p.yaml", cohort.parent / "a.svs", tmp_path / "once", *flags, launcher=mpirun(3))
@@ -120,13 +122,22 @@ def test_one_run_gives_what_two_do_for_any_tiling_and_rank_count(cohort, regions
     ],
 )
 def test_a_filter_keeps_the_rows_that_pandas_does(cohort, condition, tmp_path):
-    pipeline = steps_on_objects(tmp_path / "p.yaml", f'{{op: filter, in: objects, where: "{condition}", out: kept}}', output="kept")
+    pipeline = steps_on_objects(
+        tmp_path / "p.yaml", f'{{op: filter, in: objects, where: "{condition}", out: kept}}', output="kept"
+    )
     results = run(pipeline, cohort, tmp_path / "out", expect=1)
     expected = table_in(cohort / "b").query(condition).reset_index(drop=True)
     pd.testing.assert_frame_equal(table_in(results.folder / "b"), expected, check_dtype=False, check_index_type=False)
     row = results.rows[1]
-    assert int(row["objects"]) == len(expected) == int(row["count_large"]) + int(row["count_round"]) + int(row["count_long"])
-    for name, value in {"mean_area_um2": expected.area_um2.mean(), "positive_share": (expected.gray_class != "negative").mean()}.items():
+    assert (
+        int(row["objects"])
+        == len(expected)
+        == int(row["count_large"]) + int(row["count_round"]) + int(row["count_long"])
+    )
+    for name, value in {
+        "mean_area_um2": expected.area_um2.mean(),
+        "positive_share": (expected.gray_class != "negative").mean(),
+    }.items():
         assert float(row[name] or "nan") == pytest.approx(value, rel=1e-5, nan_ok=True)
 
 
@@ -140,8 +151,13 @@ def test_a_step_on_a_subset_leaves_the_other_rows_empty_and_a_class_can_be_made_
     results = run(pipeline, cohort, tmp_path / "out", expect=1)
     table = table_in(results.folder / "a")
     large = table[table.kind == "large"]
-    assert table.neighbors.notna().equals(table.kind == "large") and table.gray_class.notna().equals(table.kind == "large")
-    assert large.neighbors.tolist() == ((distance.squareform(distance.pdist(large[["x", "y"]])) <= 80).sum(axis=1) - 1).tolist()
+    assert table.neighbors.notna().equals(table.kind == "large") and table.gray_class.notna().equals(
+        table.kind == "large"
+    )
+    assert (
+        large.neighbors.tolist()
+        == ((distance.squareform(distance.pdist(large[["x", "y"]])) <= 80).sum(axis=1) - 1).tolist()
+    )
     assert float(results.rows[0]["positive_share"]) == pytest.approx((large.neighbors >= 2).mean(), rel=1e-5)
     assert "h_score" not in results.rows[0]
 
@@ -157,7 +173,9 @@ def test_a_step_on_a_subset_leaves_the_other_rows_empty_and_a_class_can_be_made_
     ],
 )
 def test_a_mistake_in_a_condition_is_named_with_its_place(cohort, condition, message, tmp_path):
-    pipeline = steps_on_objects(tmp_path / "p.yaml", f'{{op: filter, in: objects, where: "{condition}", out: kept}}', output="kept")
+    pipeline = steps_on_objects(
+        tmp_path / "p.yaml", f'{{op: filter, in: objects, where: "{condition}", out: kept}}', output="kept"
+    )
     log = run(pipeline, cohort, tmp_path / "out", expect=2).log
     assert "p.yaml:3: filter" in log and message in log
     assert not (tmp_path / "out").exists()
@@ -176,10 +194,14 @@ def test_the_hot_spot_is_that_of_an_exhaustive_search(cohort, size, tmp_path):
         positives = inside @ (table.gray_mean > 85).to_numpy(int)
         best = positives.argmax()
         expected = [positives[best] / inside[best].sum(), inside[best].sum(), table.x[best], table.y[best]]
-        assert [float(row[f"hotspot_{name}"]) for name in ("share", "objects", "x", "y")] == pytest.approx(expected, rel=1e-5)
+        assert [float(row[f"hotspot_{name}"]) for name in ("share", "objects", "x", "y")] == pytest.approx(
+            expected, rel=1e-5
+        )
         (spot,) = json.loads((tmp_path / row["id"] / "hotspot.geojson").read_text())["features"]
         disc = shapely.geometry.shape(spot["geometry"])
-        assert size == "cells=1" or all(disc.contains(Point(x, y)) for x, y in table[inside[best]][["x", "y"]].to_numpy())
+        assert size == "cells=1" or all(
+            disc.contains(Point(x, y)) for x, y in table[inside[best]][["x", "y"]].to_numpy()
+        )
         assert (tmp_path / row["id"] / "hotspot.png").exists()
     assert (results.rows[3]["status"], results.rows[3]["hotspot_share"]) == ("no_tissue", "")
 

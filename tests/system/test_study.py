@@ -29,9 +29,13 @@ def test_summarize_pools_objects_as_pandas_does(cohort, keys):
             np.testing.assert_allclose(found[f"{name}_{ours}"], expected[theirs], rtol=1e-5)
     if keys == ["patient"]:
         area = slides.groupby("patient").tissue_area_mm2.sum()
-        np.testing.assert_allclose(found.round_per_mm2, groups.kind.agg(lambda kind: (kind == "round").sum()) / area, rtol=1e-5)
+        np.testing.assert_allclose(
+            found.round_per_mm2, groups.kind.agg(lambda kind: (kind == "round").sum()) / area, rtol=1e-5
+        )
         grades = {"negative": 0, "1+": 100, "2+": 200, "3+": 300}
-        np.testing.assert_allclose(found.h_score, groups.gray_class.agg(lambda names: names.map(grades).mean()), rtol=1e-5)
+        np.testing.assert_allclose(
+            found.h_score, groups.gray_class.agg(lambda names: names.map(grades).mean()), rtol=1e-5
+        )
 
 
 def test_summarize_accounts_for_every_slide_and_keeps_names_as_text(cohort, tmp_path):
@@ -39,30 +43,50 @@ def test_summarize_accounts_for_every_slide_and_keeps_names_as_text(cohort, tmp_
     assert "gone has failed" in done.stderr and done.stdout == ""
     rows = pd.read_csv(tmp_path / "t.csv", dtype=str, keep_default_na=False)
     assert rows[["patient", "arm", "slides", "failed_slides"]].to_numpy().tolist() == [
-        ["P1", "'=x", "1", ""], ["P1", "y, z", "1", ""], ["P2", "'=x", "1", "gone"], ["P3", "", "1", ""]]
+        ["P1", "'=x", "1", ""],
+        ["P1", "y, z", "1", ""],
+        ["P2", "'=x", "1", "gone"],
+        ["P3", "", "1", ""],
+    ]
     assert rows.iloc[3][["objects", "share_large", "h_score", "area_um2_mean"]].tolist() == ["0", "", "", ""]
     assert 'did you mean "patient"' in slidemill("summarize", cohort, "--by", "patent", expect=2).stderr
     (tmp_path / "mine.csv").write_text("mine")
-    assert "would be replaced" in slidemill("summarize", cohort, "--by", "id", "-o", tmp_path / "mine.csv", expect=2).stderr
+    assert (
+        "would be replaced"
+        in slidemill("summarize", cohort, "--by", "id", "-o", tmp_path / "mine.csv", expect=2).stderr
+    )
 
 
 def classes_by(model, out, folder, expect=1):
-    pipeline = steps_on_objects(folder / "p.yaml", f"{{op: classify_objects, in: objects, model: {model}, out: learnt}}")
+    pipeline = steps_on_objects(
+        folder / "p.yaml", f"{{op: classify_objects, in: objects, model: {model}, out: learnt}}"
+    )
     return run(pipeline, out, folder / "classed", "--overwrite", expect=expect)
 
 
 def test_fit_learns_from_points_and_regions_and_is_right_on_a_slide_that_it_has_not_seen(cohort, tmp_path):
     out = shutil.copytree(cohort, tmp_path / "out")
     for name, draw in {"a": Point, "b": lambda x, y: box(x - 1, y - 1, x + 1, y + 1)}.items():
-        marks = [feature(draw(row.x, row.y), class_name="big" if row.area_um2 > 35 else "<small>") for row in table_in(out / name).itertuples()]
+        marks = [
+            feature(draw(row.x, row.y), class_name="big" if row.area_um2 > 35 else "<small>")
+            for row in table_in(out / name).itertuples()
+        ]
         save_features(tmp_path / f"{name}.geojson", marks)
-    pd.read_csv(out / "slides.csv").assign(drawn=["a.geojson", "b.geojson", "", "NA", ""]).to_csv(out / "slides.csv", index=False)
+    pd.read_csv(out / "slides.csv").assign(drawn=["a.geojson", "b.geojson", "", "NA", ""]).to_csv(
+        out / "slides.csv", index=False
+    )
 
     def fit(model, *flags):
-        return json.loads(slidemill("fit", out, "--annotations", "drawn", "--group", "id", "-o", tmp_path / model, "--json", *flags).stdout)
+        return json.loads(
+            slidemill(
+                "fit", out, "--annotations", "drawn", "--group", "id", "-o", tmp_path / model, "--json", *flags
+            ).stdout
+        )
 
     report = fit("m.model")
-    assert sum(one["objects"] for one in report["classes"].values()) == len(table_in(out / "a").dropna()) + len(table_in(out / "b").dropna())
+    assert sum(one["objects"] for one in report["classes"].values()) == len(table_in(out / "a").dropna()) + len(
+        table_in(out / "b").dropna()
+    )
     assert report["groups"] == 2 and report["accuracy"] > 0.97
     assert fit("again.model", "--threads", 1) == report
     assert (tmp_path / "again.model").read_bytes() == (tmp_path / "m.model").read_bytes()
@@ -71,7 +95,11 @@ def test_fit_learns_from_points_and_regions_and_is_right_on_a_slide_that_it_has_
     assert table.learnt_probability.dropna().between(0.5, 1).all()
 
     text = (tmp_path / "m.model").read_text()
-    spoilt = {"damaged or cut short": text[:-50], "has been edited": text.replace('"big"', '"bog"'), "later version": text.replace(":1,", ":2,", 1)}
+    spoilt = {
+        "damaged or cut short": text[:-50],
+        "has been edited": text.replace('"big"', '"bog"'),
+        "later version": text.replace(":1,", ":2,", 1),
+    }
     for message, changed in spoilt.items():
         (tmp_path / "m.model").write_text(changed)
         assert message in classes_by("m.model", out, tmp_path, expect=2).log
@@ -79,7 +107,9 @@ def test_fit_learns_from_points_and_regions_and_is_right_on_a_slide_that_it_has_
 
 def test_clusters_are_a_fixed_point_of_k_means(cohort, tmp_path):
     features = ["area_um2", "gray_mean"]
-    done = slidemill("fit", cohort, "--clusters", 3, "--features", ",".join(features), "-o", tmp_path / "k.model", "--json")
+    done = slidemill(
+        "fit", cohort, "--clusters", 3, "--features", ",".join(features), "-o", tmp_path / "k.model", "--json"
+    )
     classes = json.loads(done.stdout)["classes"]
     results = classes_by("k.model", cohort, tmp_path)
     groups = pd.concat(table_in(results.folder / name) for name in "abc").groupby("learnt")
