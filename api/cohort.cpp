@@ -100,6 +100,7 @@ class CohortBuilder {
       throw UsageError("--mpp and --series cannot change the objects of an earlier run");
     Cohort earlier = CohortOfStudy(OpenStudy(folder));
     for (const std::string& start : earlier.folders) AddStartOfPaths(start);
+    if (!wants_objects_) std::ranges::copy(earlier.warnings, std::back_inserter(cohort_.warnings));
     std::vector<size_t> places;
     for (const std::string& name : earlier.column_names) places.push_back(PlaceOfColumn(name));
     for (size_t i = 0; i < earlier.slides.size(); ++i) {

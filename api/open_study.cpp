@@ -125,6 +125,12 @@ Cohort CohortOfStudy(const StoredStudy& study) {
     if (!files.empty()) input.file = files[0];
     input.earlier = std::filesystem::absolute(folder.path);
     if (!origin.regions.empty()) input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);
+    if (!origin.regions.empty() && input.earlier_roi.empty() && cohort.warnings.empty()) {
+      cohort.warnings.push_back(
+          fmt::format("the file of the regions that {} had in the earlier run has moved or changed, so a new analysis "
+                      "takes the whole slide; give it with --roi",
+                      slide.id));
+    }
     cohort.slides.push_back(std::move(input));
     cohort.cells.push_back(slide.cells);
   }

@@ -10,7 +10,7 @@ namespace slidemill {
 StoredStudy OpenStudy(const Path& out);
 
 // The slides of an earlier run as inputs, with its manifest's columns. Each has the file of the run's regions in
-// `earlier_roi`, if that is still there.
+// `earlier_roi`, if that is still there, and the warnings tell if it is not.
 Cohort CohortOfStudy(const StoredStudy& study);
 
 }  // namespace slidemill

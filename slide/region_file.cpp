@@ -128,12 +128,12 @@ RegionFile ReadFeatures(const Path& path, MemoryLimit memory, const std::functio
   throw UsageError("{}: {}", path.string(), error.what());
 }
 
-// A checksum is the size, a colon and the hash.
+// A checksum is the size, a hyphen and the hash. Stored results have the hash alone.
 std::string FingerprintOfRegions(const Path& path) try {
   if (InputFile(path).size() > Unpacker::kLargest)
     throw SlideError("it is larger than the limit of {} GiB", Unpacker::kLargest >> 30);
   const std::string checksum = ChecksumOfFile(path);
-  return checksum.substr(checksum.find(':') + 1);
+  return checksum.substr(checksum.find('-') + 1);
 } catch (const SlideError& error) {
   throw UsageError("{}: {}", path.string(), error.what());
 }

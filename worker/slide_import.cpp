@@ -89,13 +89,19 @@ void SlideImport::GiveLabels(const ObjectSource& objects, SlideFiles& files) con
   if (pipeline_.NeedsPixels()) files.labels = LabelsOfObjects(objects, memory_.limit);
 }
 
-SlideLayout SlideImport::LayoutOfEarlierRun(const Schema& schema) const {
+SlideLayout SlideImport::LayoutOfEarlierRun(const Schema& schema, std::vector<std::string>& warnings) const {
   if (std::optional<SlideLayout> stored = LoadStoredLayout({input_.earlier})) return std::move(*stored);
   SlideLayout layout;
-  if (!input_.earlier_roi.empty()) {
+  if (!schema.Find(kRegionField)) return layout;
+  const bool is_given = FingerprintOfSlidesRegions(input_) == FinishedSummary({input_.earlier}).origin.regions;
+  const std::string& file = is_given ? input_.roi : input_.earlier_roi;
+  if (!file.empty()) {
     layout.drawings.push_back(
-        {ReadRegionsOnSlide(input_.earlier_roi, schema.scale.level0, schema.bounds_origin, memory_.limit).regions});
-  } else if (schema.Find(kRegionField) && pipeline_.LooksAtRegions() && input_.roi.empty()) {
+        {ReadRegionsOnSlide(file, schema.scale.level0, schema.bounds_origin, memory_.limit).regions});
+  } else if (!input_.roi.empty()) {
+    warnings.emplace_back(
+        "the earlier run's regions are not found, so the areas here may include tissue in which it kept no objects");
+  } else if (pipeline_.LooksAtRegions()) {
     throw SlideError(
         "the earlier run did not store its regions, and their file has moved or changed; give it with --roi");
   }
@@ -125,7 +131,7 @@ Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layou
     imported = ReadObjects(ScaleForOutlines(*opened.files->slide), opened.files->slide->info().bounds_origin);
   }
   opened.objects = imported.objects;
-  if (ContinuesEarlierRun()) layout = LayoutOfEarlierRun(opened.objects->schema());
+  if (ContinuesEarlierRun()) layout = LayoutOfEarlierRun(opened.objects->schema(), imported.warnings);
 
   if (opened.files) {
     if (HasObjects()) GiveLabels(*opened.objects, *opened.files);

@@ -41,7 +41,7 @@ class SlideImport {
  private:
   ImportedOutlines ReadObjects(const Scale& scale, Point bounds_origin) const;
   Scale ScaleForOutlines(const Slide& slide) const;
-  SlideLayout LayoutOfEarlierRun(const Schema& schema) const;
+  SlideLayout LayoutOfEarlierRun(const Schema& schema, std::vector<std::string>& warnings) const;
   void AddLateRegions(Survey& survey, SlideLayout& layout) const;
 
   SlideInput input_;

@@ -215,6 +215,20 @@ def test_an_earlier_run_is_never_its_own_output_and_needs_no_slide(tmp_path):
     assert "is not found" in run("measure", out, tmp_path / "measured", expect=1).rows[0]["message"]
 
 
+def test_the_first_releases_results_with_regions_hold_and_their_regions_are_found(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stopped", tmp_path / "stopped")
+    near = run("spatial", folder / "with-regions", tmp_path / "near")
+    assert table_in(near.file("")).distance_to_Tumor_um.tolist() == [-15, -15]
+    slidemill("run", "pipeline.yaml", "slides/a.svs", "-o", "with-regions", "--roi", "regions.geojson", cwd=folder)
+    assert Results(folder / "with-regions").record["tasks"]["computed"] == 0
+
+    moved = (folder / "regions.geojson").rename(tmp_path / "moved.geojson")
+    assert "give it with --roi" in run("spatial", folder / "with-regions", tmp_path / "b", expect=1).row["message"]
+    assert run("spatial", folder / "with-regions", tmp_path / "b", "--roi", moved).data() == near.data()
+    areas = [summarize(out, "--by", "band_Tumor").tissue_area_mm2.sum() for out in (near.folder, tmp_path / "b")]
+    assert areas == pytest.approx([70 * 120 * 0.25e-6] * 2)
+
+
 def test_an_earlier_runs_objects_can_be_measured(cohort, tmp_path):
     later = table_in(run("measure", cohort, tmp_path / "out", "--tile-size", 256, expect=1).folder / "c")
     direct = run("measure", cohort.parent / "c.svs", tmp_path / "direct", "--labels", cohort / "c/labels.tif")
