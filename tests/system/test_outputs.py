@@ -142,6 +142,7 @@ def test_the_summary_and_the_run_record_agree_with_the_table(tissue_slide, tmp_p
         "summary.json",
         "overview.png",
         "report.json",
+        "layout.json",
     }
 
 
