@@ -1,3 +1,4 @@
 root: true
 extends: eslint:recommended
-env: {browser: true, es2022: true}
+env: {browser: true, es6: true}
+parserOptions: {ecmaVersion: 2019}

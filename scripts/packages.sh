@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing from the named groups: build, test, train, lint, javascript, package, cluster.
+# Installs the Debian 12 packages that are missing from the named groups: build, test, train, lint, package, cluster.
 set -euo pipefail
 
 declare -A groups=(
@@ -12,8 +12,7 @@ declare -A groups=(
           python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile
           python3-yaml time"
   [train]="python3-opencv python3-openslide python3-scipy python3-torch"
-  [lint]="clang-16 clang-format-16 clang-tidy-16 git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
-  [javascript]="npm"
+  [lint]="clang-16 clang-format-16 clang-tidy-16 eslint git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
   [package]="dpkg-dev file"
   [cluster]="iproute2 munge slurm-wlm"
 )
