@@ -130,6 +130,13 @@ class CohortBuilder {
     return column;
   }
 
+  std::optional<double> MppOfRow(const std::string& cell, const std::string& manifest, int64_t line) const {
+    if (IsMissing(cell)) return options_.mpp;
+    if (const std::optional<double> mpp = ParseMpp(cell)) return mpp;
+    throw UsageError("{}:{}: mpp cannot be \"{}\"; give microns per pixel, such as 0.25, or leave the cell empty",
+                     manifest, line, cell);
+  }
+
   void AddManifest(const Path& path) {
     const std::string name = path.string();
     const std::string bytes = ReadUserFile(path, kLargestManifest);
@@ -151,14 +158,7 @@ class CohortBuilder {
     for (const auto& [line, cells] : manifest.rows) {
       const std::string& written = cells[path_column];
       if (written.empty()) throw UsageError("{}:{}: the row has no path", name, line);
-      std::optional<double> mpp = options_.mpp;
-      if (mpp_column >= 0 && !IsMissing(cells[mpp_column])) {
-        mpp = ParseMpp(cells[mpp_column]);
-        if (!mpp) {
-          throw UsageError("{}:{}: mpp cannot be \"{}\"; give microns per pixel, such as 0.25, or leave the cell empty",
-                           name, line, cells[mpp_column]);
-        }
-      }
+      const std::optional<double> mpp = mpp_column >= 0 ? MppOfRow(cells[mpp_column], name, line) : options_.mpp;
       const Path file = LocateFromManifest(path.parent_path(), written);
       AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
                mpp);

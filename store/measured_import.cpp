@@ -31,9 +31,48 @@ MeasuredImport::MeasuredImport(std::shared_ptr<const ObjectSource> imported, con
   }
 }
 
-// Both are in the order of their anchors, and so of their ids. One row of tiles is held at a time.
+namespace {
+
+// This walks the objects that the tiles measured, and holds one row of tiles at a time.
+class TileRows {
+ public:
+  TileRows(const Records& records, const Schema& schema, const Selection& selection, std::vector<int> rows)
+      : records_(records),
+        schema_(schema),
+        selection_(selection),
+        rows_(std::move(rows)),
+        source_id_(schema.Require("source_id")) {}
+
+  // Returns whether an object has this source id. The ids must be asked for in rising order.
+  bool AdvanceTo(double id) {
+    while (true) {
+      while (place_ < held_.size() && Value(source_id_) < id) ++place_;
+      if (place_ < held_.size()) return Value(source_id_) == id;
+      if (next_row_ == rows_.size()) return false;
+      const int row = rows_[next_row_++];
+      held_ = {};
+      held_ = JournalObjects(records_, schema_, {row, row + 1}).ReadAll(selection_);
+      place_ = 0;
+    }
+  }
+
+  double Value(size_t field) const { return held_.columns[field][place_]; }
+
+ private:
+  const Records& records_;
+  const Schema& schema_;
+  const Selection& selection_;
+  std::vector<int> rows_;
+  size_t source_id_;
+  size_t next_row_ = 0;
+  Batch held_;
+  size_t place_ = 0;
+};
+
+}  // namespace
+
+// Both are in the order of their anchors, and so of their ids.
 void MeasuredImport::ForEachBatch(const Selection& selection, const Visit& visit) const {
-  const size_t source_id = of_tiles_.Require("source_id");
   Selection of_import = selection;
   Selection of_tiles = Selection::None(of_tiles_);
   for (const auto& [from, to] : measured_) {
@@ -42,31 +81,17 @@ void MeasuredImport::ForEachBatch(const Selection& selection, const Visit& visit
   }
   const bool needs_tiles = std::ranges::count(of_tiles.columns, true) > 0;
   of_import.columns.resize(imported_->schema().fields.size());
-  of_import.columns[Schema::kId] = of_tiles.columns[source_id] = true;
+  of_import.columns[Schema::kId] = of_tiles.columns[of_tiles_.Require("source_id")] = true;
 
-  const std::vector<int> rows = needs_tiles ? records_.Rows() : std::vector<int>();
-  auto next_row = rows.begin();
-  Batch tiles;
-  size_t place = 0;
-  const auto advance_to = [&](double id) {
-    while (true) {
-      while (place < tiles.size() && tiles.columns[source_id][place] < id) ++place;
-      if (place < tiles.size() || next_row == rows.end())
-        return place < tiles.size() && tiles.columns[source_id][place] == id;
-      tiles = {};
-      tiles = JournalObjects(records_, of_tiles_, {*next_row, *next_row + 1}).ReadAll(of_tiles);
-      ++next_row;
-      place = 0;
-    }
-  };
+  TileRows tiles(records_, of_tiles_, of_tiles, needs_tiles ? records_.Rows() : std::vector<int>());
   imported_->ForEachBatch(of_import, [&](Batch& batch) {
     batch.columns.resize(schema_.fields.size());
     for (const auto& [from, to] : measured_)
       batch.columns[to].assign(selection.columns[to] ? batch.size() : 0, kUndefined);
     for (size_t row = 0; row < batch.size(); ++row) {
-      if (!advance_to(batch.columns[Schema::kId][row])) continue;
+      if (!tiles.AdvanceTo(batch.columns[Schema::kId][row])) continue;
       for (const auto& [from, to] : measured_) {
-        if (selection.columns[to]) batch.columns[to][row] = tiles.columns[from][place];
+        if (selection.columns[to]) batch.columns[to][row] = tiles.Value(from);
       }
     }
     visit(batch);

@@ -35,6 +35,11 @@ StepFigures::value_type::second_type FigureFrom(const Json& json) {
   return json.get<std::optional<double>>().value_or(kUndefined);
 }
 
+// A column that was not selected is empty.
+void AppendRowsIfRead(std::span<const double> column, size_t first, size_t count, std::vector<double>& to) {
+  if (!column.empty()) std::ranges::copy(column.subspan(first, count), std::back_inserter(to));
+}
+
 }  // namespace
 
 void RecordSlidePass(const SlidePass& pass, const ObjectSource& objects,
@@ -104,11 +109,8 @@ void AfterSlidePass::ForEachBatch(const Selection& selection, const Visit& visit
       if (offset >= stored.columns[0].size()) FailOnCorruptRecord();
       const size_t count = std::min(batch.size() - is_reported.size(), stored.columns[0].size() - offset);
       for (size_t row = offset; row < offset + count; ++row) is_reported.push_back(stored.columns[0][row] != 0);
-      for (size_t i = 0; i < pass_.made().size(); ++i) {
-        if (stored.columns[1 + i].empty()) continue;
-        std::ranges::copy(std::span(stored.columns[1 + i]).subspan(offset, count),
-                          std::back_inserter(batch.columns[pass_.made()[i]]));
-      }
+      for (size_t i = 0; i < pass_.made().size(); ++i)
+        AppendRowsIfRead(stored.columns[1 + i], offset, count, batch.columns[pass_.made()[i]]);
       next_row += count;
     }
     if (pass_.CanDropRows()) batch.Keep(is_reported);

@@ -295,8 +295,10 @@ class Summarizer {
       for (const std::string_view figure : Sample::kFigures) names.push_back(fmt::format("{}_{}", feature, figure));
     }
     names.insert(names.end(), {"failed_slides", "partial_slides"});
-    for (auto key = keys_.rbegin(); key != keys_.rend(); ++key)
-      names.insert(names.begin(), (std::ranges::count(names, key->name) > 0 ? "manifest_" : "") + key->name);
+    for (size_t i = keys_.size(); i-- > 0;) {
+      const std::string& name = keys_[i].name;
+      names.insert(names.begin(), (std::ranges::count(names, name) > 0 ? "manifest_" : "") + name);
+    }
     return CsvLine(names);
   }
 

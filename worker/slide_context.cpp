@@ -82,8 +82,7 @@ const Records& SlideContext::AllRecords() {
 
 std::shared_ptr<const ObjectSource> SlideContext::ReportedObjects(Band band) {
   const auto in_band = std::make_shared<JournalObjects>(AllRecords(), Surveyed().batches.schema(), band);
-  const std::shared_ptr<const ObjectSource> before =
-      import_.ReportsObjects() ? ObjectsBeforePass(AllRecords()) : in_band;
+  std::shared_ptr<const ObjectSource> before = import_.ReportsObjects() ? ObjectsBeforePass(AllRecords()) : in_band;
   if (!Pass().HasWork()) return before;
   return std::make_shared<AfterSlidePass>(before, in_band->CountEarlier(), Pass(), AllRecords());
 }

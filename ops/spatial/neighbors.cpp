@@ -64,7 +64,22 @@ std::vector<SpatialIndex> IndexEachClass(const std::vector<Location>& centroids,
   return {std::make_move_iterator(members.begin()), std::make_move_iterator(members.end())};
 }
 
-// One search gives all counts, and most nearest distances. Group 0 is all objects, and the classes follow.
+// Group 0 is all objects, and the classes follow.
+size_t GroupOf(size_t row, std::span<const double> class_of) {
+  return class_of.empty() || std::isnan(class_of[row]) ? 0 : 1 + static_cast<size_t>(class_of[row]);
+}
+
+void CountOthers(std::span<const SpatialIndex::Match> found, size_t row, std::span<const double> class_of,
+                 std::span<Around> around) {
+  for (const auto& [other, squared] : found) {
+    if (other == row) continue;
+    around[0] = {around[0].count + 1, std::min(around[0].least_squared, squared)};
+    if (const size_t group = GroupOf(other, class_of); group > 0)
+      around[group] = {around[group].count + 1, std::min(around[group].least_squared, squared)};
+  }
+}
+
+// One search gives all counts, and most nearest distances.
 SlideResult NeighborsOnSlide(const SlideCall& call) {
   const SpatialIndex& all = call.centroids();
   const std::vector<Location>& centroids = all.points();
@@ -74,9 +89,6 @@ SlideResult NeighborsOnSlide(const SlideCall& call) {
   std::span<const double> class_of;
   if (groups > 1) class_of = call.objects.columns[FieldToCountBy(call)[0]];
   const std::vector<SpatialIndex> by_class = IndexEachClass(centroids, class_of, groups - 1);
-  const auto group_of = [&](size_t row) {
-    return class_of.empty() || std::isnan(class_of[row]) ? 0 : 1 + static_cast<size_t>(class_of[row]);
-  };
 
   SlideResult result{std::vector(2 * groups, std::vector<double>(centroids.size()))};
   ParallelFor(static_cast<int>(centroids.size()), kObjectsPerRange, [&](size_t first, size_t last) {
@@ -85,17 +97,12 @@ SlideResult NeighborsOnSlide(const SlideCall& call) {
     for (size_t row = first; row < last; ++row) {
       around.assign(groups, {});
       all.FindWithin(centroids[row], radius, found);
-      for (const auto& [other, squared] : found) {
-        if (other == row) continue;
-        around[0] = {around[0].count + 1, std::min(around[0].least_squared, squared)};
-        if (const size_t group = group_of(other); group > 0)
-          around[group] = {around[group].count + 1, std::min(around[group].least_squared, squared)};
-      }
+      CountOthers(found, row, class_of, around);
       for (size_t group = 0; group < groups; ++group) {
         auto [count, squared] = around[group];
         if (count == 0)
           squared = SquaredDistanceToOther(group == 0 ? all : by_class[group - 1], centroids[row],
-                                           group == 0 || group == group_of(row), found);
+                                           group == 0 || group == GroupOf(row, class_of), found);
         result.columns[2 * group][row] = count;
         result.columns[2 * group + 1][row] = std::sqrt(squared) / factor;
       }
