@@ -5,6 +5,7 @@ project(slidemill VERSION 0.1.0 LANGUAGES C CXX
 option(SLIDEMILL_TESTS "Build the tests and the benchmarks" OFF)
 option(SLIDEMILL_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(SLIDEMILL_WEIGHTS "Build in the weights of nuclei-net, which are under CC BY-NC-SA 4.0" ON)
+option(SLIDEMILL_PYTHON "Build the Python extension outside a wheel, as the linter does" OFF)
 option(SLIDEMILL_WERROR "Treat warnings as errors" OFF)
 set(SLIDEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -26,22 +27,21 @@ slidemill_library(slide PUBLIC kernels_cpu
                           openslide pugixml::pugixml)
 slidemill_library(ops PUBLIC kernels_gpu objects PRIVATE PkgConfig::deflate)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp)
-slidemill_library(survey PUBLIC pipeline slide)
+slidemill_library(survey PUBLIC pipeline slide PRIVATE PkgConfig::zip)
 slidemill_library(store WITHOUT arrow PUBLIC survey)
 slidemill_library(export PUBLIC store PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg)
 slidemill_library(report PUBLIC export PRIVATE PkgConfig::png)
 slidemill_library(study WITHOUT opencv PUBLIC store)
 slidemill_library(transport WITHOUT mpi PUBLIC core PRIVATE cereal::cereal)
-slidemill_library(transport/mpi PUBLIC transport PRIVATE MPI::MPI_CXX)
 slidemill_library(manager PUBLIC transport)
 # This stands apart from the rest of worker/, so that it can be tested and timed without the slide libraries.
 slidemill_library(worker/resource_manager PUBLIC pipeline scheduler)
 slidemill_library(worker WITHOUT resource_manager PUBLIC transport report worker_resource_manager)
 slidemill_library(api PUBLIC manager worker study)
-slidemill_library(cli PUBLIC api transport_mpi PRIVATE spdlog::spdlog)
+slidemill_library(cli PUBLIC api PRIVATE spdlog::spdlog CLI11::CLI11)
 
 add_executable(slidemill cli/main.cpp)
-target_link_libraries(slidemill PRIVATE cli CLI11::CLI11)
+target_link_libraries(slidemill PRIVATE cli)
 
 # cli/main.cpp says why. Clang's OpenMP reads its settings at its first use, and so needs no such care.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -60,6 +60,7 @@ include(cmake/kernels.cmake)
 include(cmake/embed_model.cmake)
 include(cmake/embed_texts.cmake)
 embed_texts(pipeline configs/*.yaml STEM built_in_pipelines.inc)
+embed_texts(ops ops/models/host.py STEM model_host.inc)
 embed_texts(report report/pages/* FILENAME pages.inc)
 
 # SSSE3 without SSE4 is older than any cluster.
@@ -75,7 +76,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # These have no hot loops, and optimising them fully takes long, above all when they are instrumented.
-set(cold_targets slidemill cli api worker transport_mpi pipeline device)
+set(cold_targets slidemill cli api worker pipeline device)
 set(cold_level -O1)
 if(SLIDEMILL_SANITIZE)
   list(APPEND cold_targets manager transport worker_resource_manager store survey study)
@@ -87,6 +88,9 @@ endforeach()
 
 include(cmake/modules.cmake)
 include(cmake/library.cmake)
+if(SKBUILD OR SLIDEMILL_PYTHON)
+  include(cmake/python.cmake)
+endif()
 include(cmake/package.cmake)
 
 if(SLIDEMILL_TESTS)

@@ -34,6 +34,7 @@ void CheckRanges(const JobOptions& options) {
 std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
   if (words.empty()) {
     if (pipeline.objects != kNoStep) words = {"table", "geojson"};
+    if (pipeline.Embeds()) words = {"parquet"};
     if (pipeline.image != kNoStep) words.emplace_back("image");
   }
   std::vector<std::string> outputs;

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "objects/merge.h"
+#include "ops/models/user_model.h"
 #include "pipeline/slide_pass.h"
 #include "slide/memory_slide.h"
 #include "slide/resampling.h"
@@ -18,13 +19,22 @@
 namespace slidemill {
 namespace {
 
-void RunAllStages(ResourceManager& cores, TileWork work, int stages) {
+// If `on_wait` throws, the stage that is running still uses the caller's objects, so it is waited for.
+void RunAllStages(ResourceManager& cores, TileWork work, const Pipeline& pipeline,
+                  const std::function<void()>& on_wait) {
   constexpr uint64_t kOnlyTile = 1;
   cores.Admit(kOnlyTile, std::move(work));
-  for (int stage = 0; stage < stages; ++stage) {
+  for (int stage = 0; stage < pipeline.StageTasksPerTile(); ++stage) {
     const auto ended = std::make_shared<std::promise<std::exception_ptr>>();
     std::future<std::exception_ptr> outcome = ended->get_future();
     cores.RunStage(kOnlyTile, stage, [ended](const std::exception_ptr& error) { ended->set_value(error); });
+    try {
+      while (outcome.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) on_wait();
+    } catch (...) {
+      for (const auto& model : pipeline.UsersModels()) model->Stop();
+      outcome.wait();
+      throw;
+    }
     if (const std::exception_ptr error = outcome.get()) std::rethrow_exception(error);
   }
 }
@@ -55,6 +65,7 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   const int threads = options.threads.value_or(CoresOfProcess());
   const std::atomic<int> idle_cores = threads - 1;
   const SpareCores spare(idle_cores);
+  for (const auto& model : pipeline.UsersModels()) model->SetThreads(threads);
 
   const size_t bytes_per_row = pixels.bytes_per_row != 0 ? pixels.bytes_per_row : size_t{3} * pixels.size.width;
   const SlideFiles files(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
@@ -68,13 +79,20 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
 
   std::vector<Batch> tiles;
   ResourceManager cores({threads}, MakeScheduler("fcfs", threads, GuessCosts(*plan, {})));
-  for (const int tile : survey.TilesWithTissue()) {
+  const std::vector<int> with_tissue = survey.TilesWithTissue();
+  Progress progress{.slides = 1, .slides_surveyed = 1, .tiles = std::ssize(with_tissue)};
+  const auto report = [&] {
+    if (options.on_progress) options.on_progress(progress);
+  };
+  for (const int tile : with_tissue) {
     const Frame frame = files.FrameAround(survey.CoreOf(tile), *plan, survey);
     const auto read = [&] { return ReadResampled(files.PixelsFor(survey), frame.scale.factor, frame.window, nullptr); };
     const auto record = [&](const std::vector<Value>& values) {
       batches.Round(tiles.emplace_back(batches.Make(frame, values).batch));
     };
-    RunAllStages(cores, {plan, frame, read, record}, pipeline.StageTasksPerTile());
+    RunAllStages(cores, {plan, frame, read, record}, pipeline, report);
+    ++progress.computed;
+    report();
   }
   Batch objects = JoinTiles(std::move(tiles), batches.schema());
   const SlideFindings findings = slide_pass.RunAndKeep(objects);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/progress.h"
 #include "objects/batch.h"
 
 namespace slidemill {
@@ -21,6 +22,8 @@ struct AnalysisOptions {
   std::string pipeline;                // a built-in pipeline's name, or a YAML file
   std::vector<std::string> overrides;  // KEY=VALUE, as for --set
   std::optional<int> threads;          // By default it takes all cores.
+  // It comes a few times a second, on the caller's thread, and may throw to stop the analysis.
+  std::function<void(const Progress&)> on_progress;
 };
 
 struct Analysis {

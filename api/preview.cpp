@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "export/export.h"
+#include "ops/models/user_model.h"
 #include "report/drawing.h"
 #include "report/preview_page.h"
 #include "slide/resampling.h"
@@ -75,6 +76,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   if (options.out.empty()) throw UsageError("-o needs the name of a folder");
   const std::atomic<int> idle_cores = options.threads.value_or(CoresOfProcess()) - 1;
   const SpareCores spare(idle_cores);
+  for (const auto& model : pipeline.UsersModels()) model->SetThreads(idle_cores + 1);
 
   SlideInput input = cohort.slides[0];
   if (!input.objects.empty() || !input.earlier.empty())

@@ -10,6 +10,7 @@
 #include "core/parallel.h"
 #include "core/text.h"
 #include "export/export.h"
+#include "store/slide_table.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "store/written_files.h"
@@ -58,6 +59,17 @@ Results::Results(std::string out) : out_(std::move(out)) {
   StoredStudy study = OpenStudy(out_);
   slides_ = std::move(study.slides);
   column_names_ = std::move(study.column_names);
+}
+
+std::string Results::SlideTable() const {
+  Cohort cohort{.column_names = column_names_};
+  std::vector<SlideRow> rows;
+  for (const StoredSlide& slide : slides_) {
+    cohort.slides.push_back({slide.id, slide.path});
+    cohort.cells.push_back(slide.cells);
+    rows.push_back(slide.row);
+  }
+  return FormatSlideTable(cohort, rows);
 }
 
 std::unique_ptr<ObjectSource> Results::OpenObjects(const std::string& id) const {

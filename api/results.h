@@ -35,6 +35,9 @@ class Results {
   // The manifest's other columns, whose cells each slide has.
   const std::vector<std::string>& column_names() const { return column_names_; }
 
+  // Those slides as CSV, with the columns of slides.csv.
+  std::string SlideTable() const;
+
   // They come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an unknown
   // id, and SlideError.
   std::unique_ptr<ObjectSource> OpenObjects(const std::string& id) const;

@@ -9,8 +9,8 @@
 
 #include "bench/idle_cohort.h"
 #include "core/clock.h"
+#include "transport/launch.h"
 #include "transport/mailbox.h"
-#include "transport/mpi/launch.h"
 
 namespace slidemill {
 namespace {

@@ -19,6 +19,9 @@ enum ExitCode : uint8_t {
   kExitStopped = 75,  // EX_TEMPFAIL: the same command resumes
 };
 
+// Parses the command line, and runs one of the others. Under a launcher, only `run` has work for the ranks beside 0.
+int Dispatch(int argc, char** argv, bool is_rank_0);
+
 // Whether a run ends with a line that sums it up.
 enum class Epilogue : uint8_t { kSummary, kNone };
 

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "export/tiff_writer.h"
 #include "store/summary.h"
-#include "transport/mpi/launch.h"
+#include "transport/launch.h"
 
 namespace slidemill {
 namespace {

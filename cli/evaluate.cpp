@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "core/file.h"
-#include "transport/mpi/launch.h"
+#include "transport/launch.h"
 
 namespace slidemill {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/progress.h"
 #include "cli/stop_signal.h"
 #include "store/folders.h"
-#include "transport/mpi/launch.h"
+#include "transport/launch.h"
 
 namespace slidemill {
 namespace {

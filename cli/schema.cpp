@@ -22,7 +22,7 @@ Json SchemaOf(const Parameter& parameter) {
     const Json plain = Json::parse(word, nullptr, false);  // as YAML reads 8 or true
     forms.push_back({{"const", plain.is_discarded() ? Json(word) : plain}});
   }
-  if (parameter.form == kFile || parameter.form == kColumn || parameter.form == kCondition || parameter.form == kText)
+  if (std::ranges::count(std::array{kFile, kModel, kColumn, kCondition, kText}, parameter.form) > 0)
     forms.push_back({{"type", "string"}});
   if (parameter.form == kRules) forms.push_back({{"type", "object"}});
   if (parameter.form == kNumbers || parameter.form == kLengths) forms.push_back({{"type", "array"}});

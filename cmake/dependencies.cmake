@@ -1,6 +1,4 @@
 # The outside libraries. scripts/packages.sh names their Debian packages.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
@@ -26,11 +24,19 @@ pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET minizip zlib)
 
+# pip runs none of our scripts before the build. Its PYTHONPATH would hide pip itself from this one.
+function(fetch_for_pip name)
+  execute_process(COMMAND env -u PYTHONPATH ${PROJECT_SOURCE_DIR}/scripts/wheels.sh ${name})
+endfunction()
+
 # Only OpenSlide's own header and library are taken from the prefix. What they need is found there at run time.
 set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
 find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/include PATH_SUFFIXES openslide REQUIRED NO_CACHE)
 
 # Without a prefix, the library that scripts/wheels.sh has fetched comes before the system's, whose header serves it.
+if(SKBUILD AND NOT SLIDEMILL_OPENSLIDE_PREFIX)
+  fetch_for_pip(openslide)
+endif()
 set(fetched_openslide ${PROJECT_SOURCE_DIR}/build/openslide)
 if(NOT SLIDEMILL_OPENSLIDE_PREFIX AND EXISTS ${fetched_openslide}/lib/libopenslide.so.1)
   set(openslide_library ${fetched_openslide}/lib/libopenslide.so.1)

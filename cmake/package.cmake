@@ -2,6 +2,9 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# The wheel takes this component alone.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+
 # What slidemill brings along is in lib/slidemill. The link path serves libraries from modules or conda.
 set_target_properties(slidemill PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$ORIGIN/../lib/slidemill")
 set_target_properties(library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$ORIGIN/slidemill")
@@ -19,6 +22,7 @@ if(brings_arrow)
   install(DIRECTORY ${fetched_arrow}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rest)
 install(TARGETS library EXPORT slidemill-targets DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ DESTINATION include)
 install(EXPORT slidemill-targets NAMESPACE slidemill:: DESTINATION lib/cmake/slidemill)
@@ -27,7 +31,7 @@ install(FILES cmake/slidemill-config.cmake ${PROJECT_BINARY_DIR}/slidemill-confi
         DESTINATION lib/cmake/slidemill)
 
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
-install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
+install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill COMPONENT program)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES models/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models)

@@ -46,6 +46,10 @@ void Manager::Handle(int worker, const Report& report, double now) {
     const auto& heartbeat = std::get<Heartbeat>(report);
     state.timings = heartbeat.timings;
     state.has_left = heartbeat.is_last;
+    if (heartbeat.models_have_answered) {
+      for (auto& [number, lease] : state.leases)
+        lease.deadline = std::max(lease.deadline, now + timeout_ * kStagePatience);
+    }
     if (!heartbeat.stop_reason.empty()) Stop(heartbeat.stop_reason);
     if (!heartbeat.is_last) send_(worker, HeartbeatReply{});
   }

@@ -29,6 +29,10 @@ struct Frame {
   const TissueMask* tissue = nullptr;
   const RegionMap* regions = nullptr;              // if only the objects in them are wanted
   std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
+  // These two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
+  // keeps what it has made for the patch at a corner, so that `make` runs once for all tiles.
+  std::function<Value(int step, const Rect& area)> compute_input;
+  std::function<std::string(int step, Point corner, const std::function<std::string()>& make)> recall;
 
   Rect CoreInWindow() const { return core.Moved(-window.origin()); }
   // Sums in the slide's frame, so that the rounding does not depend on where the window lies.
@@ -65,6 +69,7 @@ struct Call : Signature {
   std::vector<const Value*> inputs;
   const Objects* under = nullptr;  // if set, the result will be read only under these
   StepCounts* counts = nullptr;
+  int step = 0;  // in the plan
 
   void Count(size_t index, int64_t more) const {
     if (counts == nullptr) return;

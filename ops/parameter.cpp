@@ -28,6 +28,9 @@ Parameter Numbers(std::string name, std::string help) {
   return Declare(Parameter::Form::kNumbers, std::move(name), std::move(help));
 }
 
+Parameter NameOfModel(std::string name, std::string help) {
+  return Declare(Parameter::Form::kModel, std::move(name), std::move(help));
+}
 Parameter File(std::string name, std::string help) {
   return Declare(Parameter::Form::kFile, std::move(name), std::move(help));
 }

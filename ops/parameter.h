@@ -29,6 +29,7 @@ struct Parameter {
     kText,
     kNumbers,  // a list, or a list of lists, which the operation sees flattened
     kFile,     // a path, from the pipeline's folder; the operation sees the bytes
+    kModel,    // a user's function or network, which is looked for there too
   };
 
   Form form;
@@ -81,12 +82,16 @@ Parameter RulesForClasses(std::string name, std::string help);
 Parameter Lengths(std::string name, std::string help);
 Parameter NameOfClass(std::string name, std::string help);
 Parameter File(std::string name, std::string help);
+Parameter NameOfModel(std::string name, std::string help);
 Parameter ConnectivityParameter();
 
-// A file that a step names.
+class UserModel;
+
+// A file or a model that a step names.
 struct Attachment {
   std::string path;
-  std::shared_ptr<const std::string> bytes;
+  std::shared_ptr<const std::string> bytes;  // For a model, they are its identity.
+  std::shared_ptr<UserModel> model;
 
   bool operator==(const Attachment&) const = default;
 };

@@ -70,13 +70,14 @@ std::string Describe(Kind kinds) {
   if (Includes(kinds, Kind::kMask)) names.emplace_back("a mask");
   if (Includes(kinds, Kind::kLabels | Kind::kObjects)) names.emplace_back("labels");
   if (Includes(kinds, Kind::kFeatures)) names.emplace_back("features");
-  if (Includes(kinds, Kind::kMaps)) names.emplace_back("maps with classes");
+  if (Includes(kinds, Kind::kMaps)) names.emplace_back("a network's maps");
   if (Includes(kinds, Kind::kSeveral)) names.emplace_back("several results");
   return Join(names, " or ");
 }
 
 std::string Describe(const Type& type) {
   if (type.kind == Kind::kObjects) return "a ring";
+  if (type.IsUsersMaps()) return "a set of maps";
   if (type.kind != Kind::kGray16) return Describe(type.kind);
   return type.encoding.meaning == Meaning::kDistance ? "a distance map" : "a stain density";
 }

@@ -44,7 +44,7 @@ enum class Kind : unsigned {
   kLabels = 16,
   kObjects = 32,  // what a tile owns: its objects, which a pipeline file names by their labels, or their rings
   kFeatures = 64,
-  kMaps = 128,  // of a network that tells classes apart: three of shape, and then one for each class
+  kMaps = 128,  // With classes, three of shape and then one for each class. Without, any number from a user's model.
   kSeveral = 256,
 };
 
@@ -80,6 +80,7 @@ struct Type {
   std::vector<ObjectClass> classes;  // of maps
   std::vector<Type> outputs;         // of several
 
+  bool IsUsersMaps() const { return kind == Kind::kMaps && classes.empty(); }
   bool operator==(const Type&) const = default;
 };
 

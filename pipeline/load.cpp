@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "ops/catalog.h"
+#include "ops/models/user_model.h"
 #include "pipeline/document.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/plan.h"
@@ -302,6 +303,11 @@ class Loader {
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const auto& [port, accepts] = operation.inputs[i];
       const Type& given = pipeline_.steps[step.inputs[i]].type;
+      if (accepts == Kind::kMaps && given.IsUsersMaps()) {
+        culprit.Fail(
+            "{} needs the maps of a `network` with classes; for a model of your own, use channel and pixel_stats",
+            operation.name);
+      }
       if (Includes(accepts == Kind::kObjects ? accepts | Kind::kLabels : accepts, given.kind)) continue;
       culprit.Fail("{} needs {} as its {}, but \"{}\" is {}{}", operation.name, Describe(accepts), port,
                    pipeline_.NameOf(step.inputs[i]), Describe(given), HintAtConversion(given.kind, accepts));
@@ -325,13 +331,19 @@ class Loader {
       if (given == nullptr && parameter.fallback.empty()) continue;
       step.settings[parameter.name] =
           ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
-      if (auto* file = std::get_if<Attachment>(&step.settings[parameter.name].value)) Attach(*given, *file);
+      auto* file = std::get_if<Attachment>(&step.settings[parameter.name].value);
+      if (file != nullptr) Attach(*given, parameter.form, operation, *file);
     }
   }
 
-  void Attach(const Node& node, Attachment& file) const try {
+  void Attach(const Node& node, Parameter::Form form, const Operation& operation, Attachment& file) const try {
     const Path folder = node.place.starts_with("--set ") ? source_.working_folder : source_.folder;
-    file.bytes = std::make_shared<std::string>(ReadUserFile(folder / file.path, kLargestAttachment));
+    if (form == Parameter::Form::kModel) {
+      file.model =
+          std::make_shared<UserModel>(operation.name, file.path, std::vector{folder.string(), source_.working_folder});
+    }
+    file.bytes = std::make_shared<std::string>(file.model ? file.model->identity()
+                                                          : ReadUserFile(folder / file.path, kLargestAttachment));
   } catch (const UsageError& error) {
     node.Fail("{}", error.what());
   }
@@ -376,6 +388,9 @@ class Loader {
     pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
     for (const Step& step : pipeline_.steps) {
+      if (step.MakesEmbedding() && &step - pipeline_.steps.data() != pipeline_.objects) {
+        throw UsageError(R"({}: an embedding's patches must be what outputs names as "objects:")", step.place);
+      }
       const bool measures = Includes(Kind::kFeatures | Kind::kObjects, step.type.kind);
       if (measures && pipeline_.steps[step.inputs[0]].type.kind != Kind::kObjects) RequireReportedObjects(step);
     }

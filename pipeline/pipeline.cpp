@@ -85,6 +85,24 @@ bool Pipeline::LooksAtRegions() const {
   return std::ranges::any_of(slide_steps, [](const Step& step) { return step.operation->looks_at_regions; });
 }
 
+bool Pipeline::Step::MakesEmbedding() const {
+  const auto makes = settings.find("makes");
+  return makes != settings.end() && std::get<std::string>(makes->second.value) == "embedding";
+}
+
+bool Pipeline::Embeds() const { return objects != kNoStep && steps[objects].MakesEmbedding(); }
+
+std::vector<std::shared_ptr<UserModel>> Pipeline::UsersModels() const {
+  std::vector<std::shared_ptr<UserModel>> models;
+  for (const Step& step : steps) {
+    for (const auto& [parameter, setting] : step.settings) {
+      const auto* file = std::get_if<Attachment>(&setting.value);
+      if (file != nullptr && file->model) models.push_back(file->model);
+    }
+  }
+  return models;
+}
+
 std::string Pipeline::NameOf(int step) const {
   return steps[step].name.empty() ? steps[step].operation->name : steps[step].name;
 }

@@ -44,6 +44,8 @@ struct Pipeline {
     int stage = 0;
     Placement placement;
     int subset = kNoStep;  // for a step of the slide pass: the filter among those whose objects it sees, if any
+
+    bool MakesEmbedding() const;
   };
 
   static constexpr int kSmallestTile = 16;
@@ -73,6 +75,9 @@ struct Pipeline {
   // Whether it does anything but report and study those.
   bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep; }
   bool LooksAtRegions() const;
+  // Whether its objects are patches with an embedding.
+  bool Embeds() const;
+  std::vector<std::shared_ptr<UserModel>> UsersModels() const;
   // What messages and columns call a step: its name, or else its operation's.
   std::string NameOf(int step) const;
 };

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "kernels/cpu/resample.h"
 #include "ops/catalog.h"
+#include "ops/models/embedding.h"
 #include "pipeline/settings.h"
 
 namespace slidemill {
@@ -31,15 +32,31 @@ Plan::Step OwnObjectsStep(const Pipeline& pipeline) {
   return step;
 }
 
+// It follows the choice of the tile's own objects, which must then hold whole patches.
+void AddEmbeddingStep(Plan& plan) {
+  const Plan::Step& patches = plan.steps[plan.objects - 1];
+  Plan::Step step{&kEmbedPatches,    kEmbedPatches.name, patches.signature,
+                  {Kind::kFeatures}, patches.stage,      {plan.objects, patches.inputs[0]}};
+  step.placement.device = "cpu";
+  plan.max_object_size = SideOfEmbeddedPatch(step.signature.args);
+  plan.columns = kEmbedPatches.columns(step.signature);
+  plan.features.push_back(plan.objects + 1);
+  plan.steps.push_back(std::move(step));
+}
+
+// A device would have to know beforehand how many maps a user's model gives.
+bool NeedsCpu(const Plan::Step& step) {
+  return !step.operation->on_device || std::ranges::any_of(step.signature.input_types, &Type::IsUsersMaps);
+}
+
 // Copies the pipeline's steps, and puts the choice of the tile's own objects after the labels that are reported.
 void AddSteps(const Pipeline& pipeline, Plan& plan) {
-  const bool has_objects = pipeline.objects != kNoStep;
-  const auto place_of = [&](int index) { return has_objects && index > pipeline.objects ? index + 1 : index; };
-  if (has_objects) {
+  if (pipeline.objects != kNoStep) {
+    plan.added_steps = pipeline.Embeds() ? 2 : 1;
     plan.objects = pipeline.objects + 1;
     plan.objects_name = pipeline.NameOf(pipeline.objects);
   }
-  plan.image = place_of(pipeline.image);
+  plan.image = plan.PlaceOf(pipeline.image);
   plan.labels = pipeline.labels;
   plan.steps.push_back({.name = "slide"});
   for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
@@ -48,20 +65,25 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     step.type = OutputType(source, step.signature);
     step.stage = source.stage;
     step.placement = source.placement;
-    if (!source.operation->on_device) step.placement.device = "cpu";
+    if (NeedsCpu(step)) step.placement.device = "cpu";
     for (size_t port = 0; port < source.inputs.size(); ++port) {
       const bool takes_own =
           source.operation->inputs[port].accepts == Kind::kObjects && source.inputs[port] == pipeline.objects;
-      step.inputs.push_back(takes_own ? plan.objects : place_of(source.inputs[port]));
+      step.inputs.push_back(takes_own ? plan.objects : plan.PlaceOf(source.inputs[port]));
     }
     if (source.operation->sees_neighbours) step.inputs.push_back(pipeline.objects);
     if (step.type.kind == Kind::kFeatures) {
-      plan.features.push_back(place_of(i));
+      plan.features.push_back(plan.PlaceOf(i));
       AddColumns(source, step, plan);
     }
     plan.steps.push_back(std::move(step));
-    if (i == pipeline.objects) plan.steps.push_back(OwnObjectsStep(pipeline));
+    if (i != pipeline.objects) continue;
+    plan.steps.push_back(OwnObjectsStep(pipeline));
+    if (pipeline.Embeds()) AddEmbeddingStep(plan);
   }
+}
+
+void AddSlideSteps(const Pipeline& pipeline, Plan& plan) {
   for (const Pipeline::Step& source : pipeline.slide_steps) {
     Plan::Step step{source.operation, source.name.empty() ? source.operation->name : source.name,
                     Bind(pipeline, source, plan.scale), source.type};
@@ -145,6 +167,7 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
   plan.max_object_size =
       static_cast<int>(std::get<double>(ToArgument({largest, place}, ParameterNamed("max_object_size"), scale)));
   AddSteps(pipeline, plan);
+  AddSlideSteps(pipeline, plan);
   for (int i = 1; i < std::ssize(plan.steps); ++i) {
     Plan::Step& step = plan.steps[i];
     step.under_objects = step.operation->works_under_objects && IsReadOnlyUnderObjects(plan, i);
@@ -178,6 +201,7 @@ Frame Plan::FrameAround(const Rect& core, const TissueMask& tissue) const {
 
 Call Plan::CallOf(int step, const Frame& frame, const std::vector<Value>& values) const {
   Call call{steps[step].signature, frame};
+  call.step = step;
   for (const int input : steps[step].inputs) call.inputs.push_back(&values[input]);
   if (steps[step].under_objects) call.under = &std::get<Objects>(values[objects]);
   return call;

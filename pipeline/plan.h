@@ -39,12 +39,15 @@ struct Plan {
   int labels = kNoStep;      // the step that imports them
   int image = kNoStep;
   int objects = kNoStep;        // the step that gives the tile's own objects
+  int added_steps = 1;          // They are that one, and the one that embeds them, if there is any.
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
   std::vector<int> clumps;      // the masks whose connected regions some step must see whole
 
   // Whether the objects are the imported labels as they are, so that the large ones get rows too.
   bool ReportsImportedLabels() const { return labels != kNoStep && objects == labels + 1; }
+  // Where a step of the pipeline stands among these, since the plan adds its own after the reported labels.
+  int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
   // `tissue` must outlive the frame.

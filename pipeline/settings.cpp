@@ -26,6 +26,8 @@ std::string DescribeForm(Parameter::Form form) {
       return "a list of numbers";
     case kFile:
       return "a file";
+    case kModel:
+      return "a model";
     case kColumn:
       return "a column's name";
     case kCondition:
@@ -165,7 +167,7 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
 
   if (parameter.form == kColumn || parameter.form == kCondition || parameter.form == kText)
     return {node.scalar, node.place};
-  if (parameter.form == kFile) return {Attachment{node.scalar}, node.place};
+  if (parameter.form == kFile || parameter.form == kModel) return {Attachment{node.scalar}, node.place};
   std::optional<Quantity> quantity = ParseQuantity(word);
   if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);
   if (quantity->NeedsScale() ? quantity->value < std::min(parameter.least, 0.0)

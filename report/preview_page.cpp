@@ -46,7 +46,7 @@ std::string PublishPicture(const Rgb& image, const std::string& name, const Path
 
 // The plan has one step more than the pipeline, after the labels that are reported.
 std::string PublishStep(const Preview& preview, int index, const Path& folder) {
-  const int planned = preview.plan.objects != kNoStep && index >= preview.plan.objects ? index + 1 : index;
+  const int planned = preview.plan.PlaceOf(index);
   const Plan::Step& step = preview.plan.steps[planned];
   const Value& value = preview.values[planned];
   if (step.type.kind == Kind::kSeveral) return {};  // The steps that pick its outputs show them.

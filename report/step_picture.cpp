@@ -34,6 +34,15 @@ StepPicture Stretched(const Gray16& image, const Encoding& encoding, const Rect&
                       encoding.Unit())};
 }
 
+StepPicture FirstThree(const Maps& maps, const Type& type, const Rect& view) {
+  Rgb image(view.size());
+  image.Fill(Rect::Of(view.size()), {0, 0, 0});
+  for (size_t i = 0; i < std::min<size_t>(maps.planes.size(), 3); ++i)
+    CopyPixels(maps.planes[i], view, image.channels[i], {});
+  return {std::move(image), type.IsUsersMaps() ? "the first maps in red, green and blue"
+                                               : "nucleus in red, core in green, depth in blue"};
+}
+
 size_t CountInView(const std::vector<Run>& runs, const Rect& view) {
   std::set<uint32_t> labels;
   for (const Run& run : runs) {
@@ -59,11 +68,7 @@ StepPicture Colored(const std::vector<Run>& runs, const Rect& view, const char* 
 
 std::optional<StepPicture> PictureOf(const Value& value, const Type& type, const Rect& view) {
   if (const auto* rgb = std::get_if<Rgb>(&value)) return {{Crop(*rgb, view)}};
-  if (const auto* maps = std::get_if<Maps>(&value)) {
-    Rgb shape;
-    shape.channels = {maps->planes[0].Share(), maps->planes[1].Share(), maps->planes[2].Share()};
-    return {{Crop(shape, view), "nucleus in red, core in green, depth in blue"}};
-  }
+  if (const auto* maps = std::get_if<Maps>(&value)) return FirstThree(*maps, type, view);
   if (const auto* gray = std::get_if<Gray8>(&value)) return {{Shaded(view, *gray), "black is 0 and white 255"}};
   if (const auto* gray = std::get_if<Gray16>(&value)) return Stretched(*gray, type.encoding, view);
   if (const auto* labels = std::get_if<Labels>(&value)) return Colored(labels->runs, view, "labels");

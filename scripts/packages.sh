@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing from the named groups: build, test, train, lint, package, cluster.
+# Installs the Debian 12 packages that are missing from the named groups: build, test, train, wheel, lint, package, cluster.
 set -euo pipefail
 
 declare -A groups=(
@@ -10,9 +10,10 @@ declare -A groups=(
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
           python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile
-          python3-yaml time"
+          python3-yaml time python3-anndata python3-ipykernel python3-nbclient python3-onnx python3-tqdm"
   [train]="python3-opencv python3-openslide python3-scipy python3-torch"
   [lint]="clang-16 clang-format-16 clang-tidy-16 eslint git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
+  [wheel]="python3-dev python3-venv"
   [package]="dpkg-dev file"
   [cluster]="iproute2 munge slurm-wlm"
 )

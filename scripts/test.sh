@@ -7,8 +7,11 @@ cd "$(dirname "$0")/.."
 if [[ -z ${SLIDEMILL_SKIP_PACKAGES:-} ]]; then
   scripts/packages.sh build test train
   scripts/wheels.sh readers
+  scripts/wheels.sh onnxruntime
 fi
 scripts/build.sh -DSLIDEMILL_TESTS=ON "$@"
+scripts/wheel.sh "$@"
+scripts/python.sh -m zipfile --extract build/wheel/*.whl build/wheel/installed
+chmod +x build/wheel/installed/slidemill/bin/slidemill
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-# Debian's own Python sees the packages above.
-/usr/bin/python3 -B -m pytest --numprocesses "$(nproc)" --dist loadfile
+scripts/python.sh -B -m pytest --numprocesses "$(nproc)" --dist loadfile

@@ -4,6 +4,7 @@
 #   openslide  OpenSlide 4.0.1, since Debian's 3.4 reads no DICOM
 #   arrow      Apache Arrow 21, for Parquet
 #   readers    PyArrow, GeoPandas and DuckDB, with which the tests open Parquet files
+#   onnxruntime  for the tests of {op: onnx}
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -13,13 +14,13 @@ trap 'rm -rf "$scratch"' EXIT
 # The arguments are the requirement, and the hashes of its wheels for x86-64 and for ARM.
 unpack() {
   echo "$1 --hash=sha256:$2 --hash=sha256:$3" >"$scratch/requirements.txt"
-  /usr/bin/python3 -m pip download --quiet --no-deps --only-binary :all: --python-version 3.11 \
+  scripts/python.sh -m pip download --quiet --no-deps --only-binary :all: --python-version 3.11 \
     -r "$scratch/requirements.txt" --dest "$scratch"
-  /usr/bin/python3 -m zipfile --extract "$scratch"/*.whl "$scratch"
+  scripts/python.sh -m zipfile --extract "$scratch"/*.whl "$scratch"
   mkdir -p "$scratch/prefix/lib"
 }
 
-[[ ! -e build/${1:?name openslide, arrow or readers}/lib ]] || exit 0
+[[ ! -e build/${1:?name what to fetch}/lib ]] || exit 0
 case $1 in
   openslide)
     unpack openslide-bin==4.0.1.2 8ac4aa3a2277ed5e218ca0019db65bdd6e853f865eb4edd3da00e2f4acf0c923 \
@@ -36,8 +37,12 @@ case $1 in
     mv "$scratch"/pyarrow/lib{arrow,parquet}.so.2100 "$scratch/prefix/lib/"
     ;;
   readers)
-    /usr/bin/python3 -m pip install --quiet --no-deps --no-compile --only-binary :all: --root-user-action ignore \
+    scripts/python.sh -m pip install --quiet --no-deps --no-compile --only-binary :all: --root-user-action ignore \
       --target "$scratch/prefix/lib" pyarrow==21.0.0 geopandas==0.14.4 duckdb==1.1.3
+    ;;
+  onnxruntime)
+    scripts/python.sh -m pip install --quiet --no-deps --no-compile --only-binary :all: --root-user-action ignore \
+      --target "$scratch/prefix/lib" onnxruntime==1.18.1
     ;;
   *)
     echo "there is nothing named $1 to fetch" >&2

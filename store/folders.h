@@ -29,6 +29,7 @@ struct SlideFolder {
   Path ReportPart() const { return path / kReportPartName; }
   Path Journal() const { return path / ".journal"; }
   Path InputVersions() const { return Journal() / "inputs"; }
+  Path ModelAnswers() const { return Journal() / "patches"; }
   Path Layout() const { return path / kLayoutName; }
   Path LayoutInJournal() const { return Journal() / kLayoutName; }
   // Where the results of an earlier run wait while the slide is failed.

@@ -64,6 +64,8 @@ class Journal {
   // Records that were written under another `stamp`, and so for another survey, do not count.
   Journal(Path folder, uint64_t stamp) : folder_(std::move(folder)), stamp_(stamp) {}
 
+  uint64_t stamp() const { return stamp_; }
+
   // When this returns, the record outlives the process and other hosts can read it. Throws OutputError.
   void Append(const TileRecord& record) const;
 

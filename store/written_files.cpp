@@ -69,7 +69,8 @@ void RemoveIfEmpty(const Path& folder) {
 // The survey goes first, since the tiles mean nothing without it.
 void RemoveSurveyAndTiles(const SlideFolder& folder) {
   if (SlideFolder{folder.Journal()}.IsBlocked() || !fs::exists(folder.Journal())) return;
-  for (const Path& file : {SurveyFile(folder), ThumbnailFile(folder), folder.InputVersions(), folder.LayoutInJournal()})
+  for (const Path& file : {SurveyFile(folder), ThumbnailFile(folder), folder.InputVersions(), folder.LayoutInJournal(),
+                           folder.ModelAnswers()})
     Remove(file);
   for (const Path name : NamesIn(folder.Journal())) {
     if (name.extension() == ".tiles" && IsUniqueName(name.stem().string())) Remove(folder.Journal() / name);

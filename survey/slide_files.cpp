@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "slide/canvas.h"
+#include "slide/resampling.h"
 #include "survey/imported_labels.h"
 
 namespace slidemill {
@@ -53,7 +54,27 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
   frame.read_labels = [this, &survey](const Rect& window) {
     return ReadLabels(LabelsFor(survey), window, survey.large_labels);
   };
+  frame.compute_input = [this, &plan, &survey](int step, const Rect& area) {
+    return ComputeInput(step, area, plan, survey);
+  };
+  frame.recall = std::bind_front(&ModelAnswers::Recall, &model_answers);
   return frame;
+}
+
+// Damage is left for the tile that holds it to count.
+Value SlideFiles::ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const {
+  const int input = plan.steps[step].inputs[0];
+  const Frame frame = FrameAround(area, plan, survey);
+  Damage damage;
+  std::vector<Value> values(plan.steps.size());
+  values[0] = ReadResampled(PixelsFor(survey), plan.scale.factor, input == 0 ? area : frame.window,
+                            survey.skip_damaged ? &damage : nullptr);
+  if (input == 0) return std::move(values[0]);
+  ComputeInputsOf(plan, step, frame, values);
+  if (const auto* color = std::get_if<Rgb>(&values[input])) return Crop(*color, frame.CoreInWindow());
+  Gray8 gray(area.size());
+  CopyPixels(std::get<Gray8>(values[input]), frame.CoreInWindow(), gray, {});
+  return gray;
 }
 
 const Slide& SlideFiles::PixelsFor(const Survey& survey) const {

@@ -9,6 +9,7 @@
 #include "slide/region_file.h"
 #include "slide/slide.h"
 #include "survey/input_versions.h"
+#include "survey/model_answers.h"
 #include "survey/survey.h"
 
 namespace slidemill {
@@ -23,7 +24,7 @@ struct SlideFiles {
   explicit SlideFiles(const SlideInput& input, WorkerMemory room = {});
   explicit SlideFiles(std::unique_ptr<Slide> pixels) : slide(std::move(pixels)) {}
 
-  // This and the survey must outlive the frame.
+  // This, the plan and the survey must outlive the frame.
   Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const;
   // The slide and the label image as the survey has found that they must be read. The first answer is kept.
   const Slide& PixelsFor(const Survey& survey) const;
@@ -40,8 +41,11 @@ struct SlideFiles {
   std::optional<Scale> imported_scale;      // If the labels are drawn from imported objects, this is their scale.
   std::optional<RegionFile> region_file;    // moved from its own frame to that of level 0
   std::optional<RegionMap> regions;
+  mutable ModelAnswers model_answers;
 
  private:
+  Value ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const;
+
   mutable std::mutex changing_;
   mutable std::shared_ptr<const LabelFile> changed_labels_;
   mutable std::unique_ptr<Slide> covered_slide_;

@@ -33,7 +33,7 @@ SLIDEMILL_SENDS(CannotStart, reason)
 SLIDEMILL_SENDS(Planned, tasks, resumed_tiles)
 SLIDEMILL_SENDS(Failure, reason, stops_job)
 SLIDEMILL_SENDS(Outcome, lease, result)
-SLIDEMILL_SENDS(Heartbeat, timings, stop_reason, is_last, trace)
+SLIDEMILL_SENDS(Heartbeat, timings, stop_reason, is_last, trace, models_have_answered)
 
 template <class Archive, class Message>
   requires std::is_empty_v<Message>

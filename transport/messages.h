@@ -82,10 +82,11 @@ struct Outcome {
 };
 
 struct Heartbeat {
-  Timings timings;               // since the start
-  std::string stop_reason;       // if this rank has been asked to stop
-  bool is_last = false;          // It answers Shutdown.
-  std::vector<TraceSpan> trace;  // since the last heartbeat
+  Timings timings;                    // since the start
+  std::string stop_reason;            // if this rank has been asked to stop
+  bool is_last = false;               // It answers Shutdown.
+  std::vector<TraceSpan> trace;       // since the last heartbeat
+  bool models_have_answered = false;  // If they have since then, the tasks that wait for users' models do not hang.
 };
 
 using Report = std::variant<Hello, Outcome, Heartbeat, CannotStart>;

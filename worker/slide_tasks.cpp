@@ -138,6 +138,7 @@ TileWork SlideTasks::PrepareTile(const Task& task) {
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const SurveyedSlide& slide = context->Surveyed();
   context->Pass();  // A step that cannot work on this slide fails it before its tiles do any work.
+  context->Files().model_answers.KeepIn(context->folder().ModelAnswers(), slide.stored.journal.stamp());
   const Frame frame = context->Files().FrameAround(slide.survey.CoreOf(task.index), slide.plan, slide.survey);
   const auto totals = std::make_shared<Totals>(Totals{.counts = std::vector<StepCounts>(slide.plan.steps.size())});
 

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "ops/models/user_model.h"
 #include "worker/resource_manager/profile.h"
 #include "worker/slide_tasks.h"
 
@@ -60,7 +61,14 @@ class Worker {
     const int64_t bytes_per_tile = plan_.BytesPerTile(job.tile_size);
     const int window = resources.Window(bytes_per_tile);
     tasks_.LimitMemory({{resources.MemoryForWork()}, window}, resources.Spare(bytes_per_tile));
+    for (const auto& model : models_) model->SetThreads(resources.threads);
     mailbox_.Send(HelloFrom(resources, window));
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  // The tasks that are running are waited for, and a user's model might keep them for minutes.
+  ~Worker() {
+    for (const auto& model : models_) model->Stop();
   }
 
   void Start(const Task& task) {
@@ -81,7 +89,10 @@ class Worker {
   }
 
   Heartbeat MakeHeartbeat(std::string stop_reason) {
-    return {processors_.timings(), std::move(stop_reason), false, processors_.TakeTrace()};
+    int64_t calls = 0;
+    for (const auto& model : models_) calls += model->calls();
+    return {processors_.timings(), std::move(stop_reason), false, processors_.TakeTrace(),
+            std::exchange(model_calls_, calls) < calls};
   }
 
  private:
@@ -121,7 +132,9 @@ class Worker {
 
   Mailbox& mailbox_;
   SlideTasks tasks_;
-  Plan plan_;  // for a typical slide
+  std::vector<std::shared_ptr<UserModel>> models_ = tasks_.pipeline().UsersModels();
+  int64_t model_calls_ = 0;  // at the last heartbeat
+  Plan plan_;                // for a typical slide
   ResourceManager processors_;
 };
 

@@ -1,25 +1,47 @@
 #include "ops/color/channel.h"
+#include "core/error.h"
 #include "kernels/gpu/pixels.h"
 
 namespace slidemill {
 namespace {
 
+int ChosenIndex(const Call& call) {
+  return call.args.Has("index") ? call.args.Whole("index") : ChannelIndex(call, "channel");
+}
+
+Type TypeOfChannel(const Signature& step) {
+  if (step.args.Has("channel") == step.args.Has("index")) {
+    throw UsageError(R"(it needs "channel:", which takes red, green, blue, or else "index:")");
+  }
+  const Type& input = step.input_types[0];
+  const size_t count = input.kind == Kind::kRgb ? 3 : Type::kShapeMaps + input.classes.size();
+  if (!input.IsUsersMaps() && step.args.Number("index", 0) >= static_cast<double>(count)) {
+    throw UsageError("index must be below {}", count);
+  }
+  return {Kind::kGray8};
+}
+
 Value ChannelOnCpu(const Call& call) {
+  const int index = ChosenIndex(call);
   const auto* maps = std::get_if<Maps>(call.inputs[0]);
-  return (maps != nullptr ? maps->planes[ChannelIndex(call, "channel")] : ChosenChannel(call, "channel")).Share();
+  if (maps == nullptr) return call.In<Rgb>().channels[index].Share();
+  if (maps->planes.empty()) return Gray8(call.frame.window.size(), 0);  // No model has been called on bare glass.
+  if (index < std::ssize(maps->planes)) return maps->planes[index].Share();
+  throw SlideError("channel asks for the map with the index {}, but the model gives {}, counted from 0", index,
+                   maps->planes.size());
 }
 
 }  // namespace
 
 extern const Operation kChannel{
     .name = "channel",
-    .summary = "One channel of a colour image, or one of a network's first three maps",
+    .summary = "One channel of a colour image, or one of a network's maps",
     .inputs = {{"image", Kind::kRgb | Kind::kMaps}},
-    .parameters = {ChannelParameter("channel", "Which one")},
-    .output = Always(Kind::kGray8),
+    .parameters = {ChannelParameter("channel", "Which one. Of maps, these are the first three").Optional(),
+                   Integer("index", "The same as a number, from 0").Between(0, 255).Optional()},
+    .output = TypeOfChannel,
     .on_cpu = ChannelOnCpu,
-    .on_device =
-        [](const DeviceCall& call) { return gpu::Channel(call.stream, call.Image(), ChannelIndex(call, "channel")); },
+    .on_device = [](const DeviceCall& call) { return gpu::Channel(call.stream, call.Image(), ChosenIndex(call)); },
 };
 
 }  // namespace slidemill

@@ -79,10 +79,13 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
                            return fmt::format("{}_{}", Cases()[test.param].operation, test.param);
                          });
 
-// Those of the slide pass, and the one with several outputs, are tested in tests/system/test_passes.py.
+// Those of the slide pass, and the one with several outputs, are tested in tests/system/test_passes.py, and
+// those that run users' models in test_models.py.
 TEST(Catalog, EveryOperationHasAConformanceCase) {
   for (const Operation* operation : AllOperations()) {
-    if (operation->on_slide || operation->name == "split_channels") continue;
+    if (operation->on_slide || operation->name == "split_channels" || operation->name == "python" ||
+        operation->name == "onnx")
+      continue;
     EXPECT_GT(std::ranges::count(Cases(), operation->name, &Case::operation), 0) << operation->name;
   }
 }

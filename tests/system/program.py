@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -16,7 +17,12 @@ import tifffile
 ROOT = Path(__file__).resolve().parents[2]
 SLIDEMILL = Path(os.environ.get("SLIDEMILL", ROOT / "build" / "slidemill")).resolve()
 SANITIZED = "SLIDEMILL_SANITIZED" in os.environ
-ENVIRONMENT = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+ENVIRONMENT = os.environ | {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "SLIDEMILL_PYTHON": sys.executable,
+    "PYTHONPATH": str(ROOT / "build/onnxruntime/lib"),
+}
 DATA_FILES = ("objects.csv", "objects.geojson", "objects.parquet", "labels.tif", "image.tif")
 EVERYTHING = ("--write", "table,geojson,labels")
 PATIENCE = 300  # seconds; only a hang takes this long

@@ -1,5 +1,5 @@
 // The one place that includes mpi.h.
-#include "transport/mpi/launch.h"
+#include "transport/mpi/module.h"
 
 #include <mpi.h>
 
@@ -9,9 +9,8 @@
 #include <list>
 #include <mutex>
 #include <numeric>
-
-#include "core/error.h"
-#include "core/text.h"
+#include <stdexcept>
+#include <string_view>
 
 namespace slidemill {
 namespace {
@@ -33,7 +32,8 @@ class MpiCommunicator final : public Communicator {
     SkipFabricsOnOneNode();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-    if (provided < MPI_THREAD_SERIALIZED) throw UsageError("this MPI library was built without support for threads");
+    if (provided < MPI_THREAD_SERIALIZED)
+      throw std::runtime_error("this MPI library was built without support for threads");
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);  // a rank that cannot be reached shows by its silence
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
@@ -137,57 +137,18 @@ class MpiCommunicator final : public Communicator {
   std::list<Receiving> receivings_;
 };
 
-// The variables in which launchers give a process its rank, and the number of ranks.
-struct LauncherVariables {
-  const char* rank;
-  const char* ranks;
-};
-// SLURM_PROCID is no sign of a launcher: a plain batch script has it too.
-constexpr std::array<LauncherVariables, 4> kLaunchers{{{"PMIX_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                                       {"PMI_RANK", "PMI_SIZE"},
-                                                       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                                       {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"}}};
-
-struct Launch {
-  int rank;
-  int ranks;  // at least
-};
-
-std::optional<Launch> FindLaunch() {
-  for (const LauncherVariables& names : kLaunchers) {
-    const std::optional<double> rank = NumberInEnvironment(names.rank);
-    if (rank)
-      return Launch{static_cast<int>(*rank), static_cast<int>(NumberInEnvironment(names.ranks).value_or(*rank + 1))};
-  }
-  return std::nullopt;
-}
-
 std::string MpiName() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
-  return std::string(Split(Split(text.data(), '\n')[0], ',')[0]);
+  const std::string version = text.data();
+  return version.substr(0, version.find_first_of(",\n"));
 }
+
+std::unique_ptr<Communicator> StartMpi() { return std::make_unique<MpiCommunicator>(); }
 
 }  // namespace
 
-std::optional<int> RankFromLauncher() {
-  const std::optional<Launch> launch = FindLaunch();
-  return launch ? std::optional(launch->rank) : std::nullopt;
-}
-
-// Under a launcher that it cannot talk to, MPI takes each process for a job of its own.
-std::unique_ptr<Communicator> JoinMpi() {
-  const std::optional<Launch> launch = FindLaunch();
-  if (!launch) return nullptr;
-  auto communicator = std::make_unique<MpiCommunicator>();
-  if (communicator->ranks() == 1 && launch->ranks > 1) {
-    throw UsageError(
-        "the launcher has started several processes that cannot find each other, so it belongs to another MPI; use the "
-        "mpirun of {}, which this program was built with, or srun --mpi=pmix",
-        MpiName());
-  }
-  return communicator;
-}
+extern "C" const MpiModule kSlidemillMpi{StartMpi, MpiName};
 
 }  // namespace slidemill

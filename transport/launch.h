@@ -1,4 +1,4 @@
-// The communicator of a program that an MPI launcher has started. The library itself does not link to MPI.
+// The communicator of a program that an MPI launcher has started. Only JoinMpi loads MPI.
 #pragma once
 
 #include <memory>

@@ -1,0 +1,116 @@
+// Declares the commands that work on stored results.
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "export/format.h"
+
+namespace slidemill {
+namespace {
+
+void AddResults(CLI::App& command, const char* name, std::string& folder) {
+  command.add_option(name, folder, "The output folder of a run")->required()->type_name("");
+}
+
+void AddSummarize(CLI::App& app, Commands& commands) {
+  struct Given {
+    std::string out;
+    SummaryOptions options;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App& command =
+      *AddCommand(app, "summarize", "Pools the objects by slide, patient or class, into one table",
+                  {"slidemill summarize out --by patient",
+                   "slidemill summarize out --by patient,cell_type --features area_um2,solidity -o table.csv"});
+  AddResults(command, "OUT", given->out);
+  AddList(command, "--by", given->options.by, "Any of id, the manifest's columns, and the objects' columns of classes")
+      ->required()
+      ->type_name("KEY,...");
+  AddList(command, "--features", given->options.features,
+          "The columns whose mean, deviation and percentiles are wanted")
+      ->type_name("A,B|all");
+  command.add_option("-o,--out", given->options.file, "Default: standard output")->type_name("FILE");
+  AddThreads(command, given->options.threads);
+  AddQuiet(command);
+  commands[&command] = [given] { return SummarizeCommand(given->out, given->options); };
+}
+
+void AddFit(CLI::App& app, Commands& commands) {
+  struct Given {
+    std::string out;
+    FitOptions options;
+    bool as_json = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App& command =
+      *AddCommand(app, "fit", "Learns a classifier of objects from annotations, or finds clusters",
+                  {"slidemill fit out --annotations drawn -o mine.model",
+                   "slidemill fit out --clusters 5 --features area_um2,hematoxylin_mean -o kinds.model"});
+  AddResults(command, "OUT", given->out);
+  command
+      .add_option("--annotations", given->options.annotations,
+                  "The manifest's column with each slide's regions or points, or a column of the objects' classes")
+      ->type_name("COLUMN");
+  AddParsed(command, "--clusters", given->options.clusters, "Finds so many clusters instead",
+            "a whole number from 2 to 64", WholeNumberBetween(2, 64))
+      ->type_name("K");
+  AddList(command, "--features", given->options.features, "Default: all of shape, stain and texture")->type_name("A,B");
+  command
+      .add_option("--group", given->options.group,
+                  "The manifest's column whose slides are left out together. Default: patient, else id")
+      ->type_name("COLUMN");
+  command.add_option("-o,--out", given->options.model, "The model's file")->required()->type_name("MODEL");
+  command.add_flag("--json", given->as_json, "Prints JSON");
+  AddThreads(command, given->options.threads);
+  AddQuiet(command);
+  commands[&command] = [given] { return FitCommand(given->out, given->options, given->as_json); };
+}
+
+void AddCompare(CLI::App& app, Commands& commands) {
+  struct Given {
+    std::string out_a;
+    std::string out_b;
+    CompareOptions options;
+    bool as_json = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App& command = *AddCommand(app, "compare", "Matches the objects of two runs, and shows where they differ",
+                                  {"slidemill compare out other -o differences"});
+  AddResults(command, "OUT_A", given->out_a);
+  AddResults(command, "OUT_B", given->out_b);
+  command.add_option("-o,--out", given->options.pictures, "The folder for a page of pictures")->type_name("DIR");
+  command.add_flag("--json", given->as_json, "Prints JSON");
+  AddThreads(command, given->options.threads);
+  AddQuiet(command);
+  commands[&command] = [given] { return CompareCommand(given->out_a, given->out_b, given->options, given->as_json); };
+}
+
+void AddExport(CLI::App& app, Commands& commands) {
+  struct Given {
+    std::string out;
+    ExportOptions options;
+  };
+  const auto given = std::make_shared<Given>();
+  ExportOptions& options = given->options;
+  CLI::App& command = *AddCommand(app, "export", "Writes more files from stored results, with no analysis",
+                                  {"slidemill export out --write parquet,labels",
+                                   "slidemill export out --write geojson --measurements solidity,hematoxylin_mean"});
+  std::vector<std::string> words;
+  for (const Format* format : AllFormats()) {
+    if (format->is_of_objects) words.push_back(format->word);
+  }
+  AddResults(command, "OUT", given->out);
+  AddList(command, "--write", options.write, "Any of " + Join(words, ", "))->required();
+  AddList(command, "--measurements", options.measurements,
+          "The columns that the GeoJSON gets beside the area, for QuPath")
+      ->type_name("A,B|all");
+  AddThreads(command, options.threads);
+  AddQuiet(command);
+  commands[&command] = [given] { return ExportCommand(given->out, given->options); };
+}
+
+}  // namespace
+
+void AddCommandsOnResults(CLI::App& app, Commands& commands) {
+  for (const auto add : {AddExport, AddSummarize, AddFit, AddCompare}) add(app, commands);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,60 @@
+// A function in Python or a network in ONNX that a step names.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "ops/models/python_process.h"
+#include "ops/operation.h"
+
+namespace slidemill {
+
+// It is loaded at its first call, in a process that lasts as long as the pipeline. Calls take turns.
+class UserModel {
+ public:
+  // `kind` is the operation's name. The model is looked for in the folders, and none of its code runs. Throws
+  // UsageError.
+  UserModel(std::string kind, std::string name, std::vector<std::string> folders);
+
+  // A hash of the function's source, or of the network's file.
+  const std::string& identity() const { return identity_; }
+  // That of a network's output if it is a vector, and zero otherwise.
+  int length() const { return length_; }
+  int64_t calls() const { return calls_; }
+
+  // Call this before any work.
+  void SetThreads(int threads) { threads_ = threads; }
+  // Gives the answer for a colour or grey image, encoded as ops/models/host.py says. Of maps, it holds only the part
+  // under `core`. Throws SlideError.
+  std::string Call(const Arguments& args, const Value& image, const Rect& core, const Scale& scale);
+  // Makes the call in flight fail, and all later ones.
+  void Stop();
+
+ private:
+  std::string Ask(const std::string& request, std::string_view pixels);
+  std::shared_ptr<PythonProcess> Process();
+  void EndProcess();
+
+  std::string kind_;
+  std::string name_;
+  std::vector<std::string> folders_;
+  std::string identity_;
+  int length_ = 0;
+  int threads_ = 1;
+  std::atomic<int64_t> calls_ = 0;
+
+  std::mutex turn_;
+  std::mutex state_;  // This guards the two below, and is never held during a call.
+  std::shared_ptr<PythonProcess> process_;
+  bool is_stopped_ = false;
+};
+
+// That of a step of `python` or `onnx`.
+UserModel& ModelOfStep(const Arguments& args);
+// How many numbers an embedding has. It is zero if neither the step nor the model tells.
+int EmbeddingLength(const Arguments& args);
+// How far a model sees beyond its patch. A multiple of 16 keeps a network's own grid where it is on the whole slide.
+int ContextOfModel(const Arguments& args);
+
+}  // namespace slidemill

@@ -1,0 +1,154 @@
+"""Results as pandas, GeoPandas and AnnData. Those take long to import, so each is imported when it is needed."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from slidemill._arguments import AnyPath, Words, as_path, as_words
+from slidemill._library import core
+from slidemill._listener import Listener
+
+if TYPE_CHECKING:
+    import anndata
+    import geopandas
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
+
+# A name such as 007, or a number too long for a float, would lose digits.
+NUMBER = r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d+)?"
+TEXT_COLUMNS = ("id", "path", "status", "message")
+PLACE_COLUMNS = ("id", "x", "y", "source_id", "patch_x", "patch_y", "patch_size")
+
+
+def _read_table(text: str) -> pd.DataFrame:
+    """A column has numbers if that changes none of its cells' meaning, and otherwise keeps the user's text."""
+    import pandas as pd
+
+    table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False, skip_blank_lines=False)
+    for name in table:
+        cells = table[name]
+        if name not in TEXT_COLUMNS and all(cells.str.fullmatch(NUMBER)):
+            numbers = pd.to_numeric(cells.where(cells != ""))
+            known = cells[cells != ""]
+            if numbers.nunique() == known.nunique():  # The visits 1.1 and 1.10 are two.
+                table[name] = numbers
+                continue
+        table[name] = cells.map(core.without_apostrophe)
+    return table.rename(columns=core.without_apostrophe)
+
+
+class Objects:
+    """The objects of one slide or image."""
+
+    def __init__(self, source: core.Objects) -> None:
+        self._source = source
+
+    @cached_property
+    def objects(self) -> pd.DataFrame:
+        """A row for each object, with the columns and the values of objects.csv. Classes are categorical."""
+        import numpy as np
+        import pandas as pd
+
+        columns = {}
+        for name, is_whole, classes, values in self._source.columns():
+            if classes is not None:
+                columns[name] = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), classes)
+            else:
+                columns[name] = values.astype(np.int64) if is_whole and not np.isnan(values).any() else values
+        return pd.DataFrame(columns)
+
+    def to_geopandas(self) -> geopandas.GeoDataFrame:
+        """The table, and each outline as `geometry`, in the pixels of `x` and `y`."""
+        import geopandas
+
+        outlines = geopandas.GeoSeries.from_wkb(self._source.outlines())
+        return geopandas.GeoDataFrame(Objects(self._source).objects, geometry=outlines)
+
+    def to_anndata(self, features: Words | None = None) -> anndata.AnnData:
+        """The objects as Scanpy and Squidpy expect them.
+
+        `X` holds the features, `obs` the other columns, and `obsm["spatial"]` the centroids, in pixels of level 0.
+
+        Args:
+            features: The columns for `X`. By default they are all the measurements.
+        """
+        import anndata
+        import numpy as np
+        import pandas as pd
+
+        table = self.objects.set_index(self.objects["id"].astype(str).rename(None))
+        measured = [name for name in table.select_dtypes("number") if name not in PLACE_COLUMNS]
+        names = measured if features is None else as_words(features)
+        data = anndata.AnnData(
+            table[names].to_numpy(np.float32),
+            obs=table.drop(columns=names),
+            var=pd.DataFrame(index=pd.Index(names, dtype=str)),
+            obsm={"spatial": table[["x", "y"]].to_numpy()},
+        )
+        if (mpp := self._source.mpp()) is not None:
+            data.uns["mpp"] = mpp
+        return data
+
+
+class Analysis(Objects):
+    """What `analyze` has found."""
+
+    @cached_property
+    def labels(self) -> NDArray[np.uint32]:
+        """An array of the image's size, in which a pixel has the `id` of its object, or else 0."""
+        return self._source.labels()
+
+
+class Study(Mapping[str, Objects]):
+    """An output folder. It maps the id of each slide that has results to its objects."""
+
+    def __init__(self, out: AnyPath) -> None:
+        self.folder = Path(os.path.abspath(as_path(out)))
+        self._results = core.Results(str(self.folder))
+
+    @cached_property
+    def slides(self) -> pd.DataFrame:
+        """A row for each slide, as in slides.csv. Those that have failed are here too."""
+        return _read_table(self._results.slide_table())
+
+    def summarize(self, by: Words = "id", features: Words = (), threads: int | None = None) -> pd.DataFrame:
+        """Pools the objects, as `slidemill summarize` does.
+
+        Args:
+            by: Any of "id", the manifest's columns, and the objects' columns of classes.
+            features: The columns whose mean, deviation and percentiles are wanted.
+            threads: How many cores to use. By default it takes all.
+        """
+        table = core.summarize(str(self.folder), as_words(by), as_words(features), threads, Listener(False))
+        return _read_table(table)
+
+    def __getitem__(self, id: str) -> Objects:
+        """Raises KeyError for an unknown slide, and SlideError, with the reason, for one without results."""
+        if id not in self._results.ids():
+            raise KeyError(f"{self.folder} has no slide {id!r}; its ids are in `slides`")
+        return Objects(self._results.open_objects(id))
+
+    def __iter__(self) -> Iterator[str]:
+        has_objects = self.slides["objects"].notna()
+        return (id for id, has in zip(self._results.ids(), has_objects) if has)
+
+    def __contains__(self, id: object) -> bool:
+        return any(id == one for one in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in self.slides["status"].value_counts().items())
+        return f"<Study in {self.folder}: {counts}>"
+
+
+def open(out: AnyPath) -> Study:
+    """Opens the output folder of any release, also while its job runs. It runs no code of the pipeline's."""
+    return Study(out)

@@ -1,0 +1,155 @@
+"""The wheel, which scripts/test.sh has built, and its Python package."""
+
+import _thread
+import io
+import os
+import shutil
+import subprocess
+import sys
+import threading
+
+import drawing
+import nbclient
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from program import ENVIRONMENT, ROOT, mpirun, run, wait_until
+from program import slidemill as command
+
+import slidemill
+
+pytestmark = pytest.mark.heavy
+
+WAITING_MODULE = """\
+import os, time
+def wait(pixels, mpp):
+    open("called", "w").close()
+    while not os.path.exists("go"):
+        time.sleep(0.02)
+    return (pixels[..., 0] < 128).astype(int)
+"""
+WAITING_PIPELINE = 'stages: [{steps: [{op: python, call: "waiting:wait", out: found}]}]\noutputs: {objects: found}'
+
+
+def assert_same_table(found, path):
+    expected = pd.read_csv(path, float_precision="round_trip")
+    plain = found.apply(lambda column: column.astype(object) if column.dtype == "category" else column)
+    pd.testing.assert_frame_equal(plain, expected, check_dtype=False, check_exact=True)
+
+
+@pytest.mark.parametrize(("pipeline", "mpp"), [("cells", 0.5), ("ihc", 0.25)])
+def test_analyze_run_and_the_command_agree(pipeline, mpp, tmp_path):
+    pixels = drawing.tissue(601, 403, seed=5)
+    image = drawing.save(tmp_path / "a.png", pixels)
+    direct = run(pipeline, image, tmp_path / "direct", "--mpp", mpp, "--write", "table,labels")
+    study = slidemill.run(pipeline, image, tmp_path / "out", mpp=mpp, write=["parquet"], memory="4G")
+    view = np.dstack([pixels, pixels])[::-1].copy()[::-1, :, :3]
+    found = slidemill.analyze(pipeline, view, mpp=mpp)
+    assert not view.flags.contiguous and len(found.objects) > 20
+    assert_same_table(found.objects, direct.file("objects.csv"))
+    assert_same_table(study["a"].objects, direct.file("objects.csv"))
+    labels = tifffile.imread(direct.file("labels.tif")).repeat(0.5 / mpp, 0).repeat(0.5 / mpp, 1)
+    assert np.array_equal(found.labels, labels[:403, :601])
+
+
+def test_a_study_as_pandas_geopandas_and_anndata(cohort):
+    study = slidemill.open(cohort)
+    assert list(study.slides.status) == ["ok", "ok", "ok", "no_tissue", "failed"]
+    assert list(study.slides.arm) == ["=x", "y, z", "=x", "", "=x"]
+    assert list(study.slides) == list(pd.read_csv(cohort / "slides.csv"))
+    assert list(study) == ["a", "b", "c", "glass"] and len(study["glass"].to_geopandas()) == 0
+    printed = command("summarize", cohort, "--by", "patient", "--features", "area_um2").stdout
+    expected = pd.read_csv(io.StringIO(printed)).select_dtypes("number").dropna(axis=1, how="all")
+    pd.testing.assert_frame_equal(study.summarize(by=["patient"], features="area_um2")[list(expected)], expected)
+
+    objects, outlines, data = study["a"].objects, study["a"].to_geopandas(), study["a"].to_anndata()
+    np.testing.assert_allclose(outlines.area / 4, objects.area_um2, rtol=1e-5)
+    np.testing.assert_allclose(outlines.centroid.x, data.obsm["spatial"][:, 0], atol=0.006)
+    assert list(data.obs.kind) == list(objects.kind) and "x" not in data.var_names
+    assert np.array_equal(data[:, "area_um2"].X.ravel(), objects.area_um2.astype(np.float32))
+    with pytest.raises(slidemill.SlideError):
+        _ = study["gone"].objects
+    with pytest.raises(KeyError):
+        study["other"]
+
+
+def test_names_that_look_like_numbers_keep_their_text(discs_yaml, tmp_path):
+    drawing.write_svs(tmp_path / "a.svs", drawing.discs(60, 60))
+    (tmp_path / "m.csv").write_text("id,path,patient,visit,months\n01,a.svs,007,1.1,14\n2,a.svs,7,1.10,\n")
+    study = slidemill.run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", set={"dark.below": np.int64(100)})
+    assert study.slides[["id", "patient", "visit"]].values.tolist() == [["01", "007", "1.1"], ["2", "7", "1.10"]]
+    assert study.slides.months.sum() == 14
+
+
+def test_the_first_releases_output_opens():
+    folder = ROOT / "tests/system/stopped/out"
+    assert_same_table(slidemill.open(folder)["a"].objects, folder / "a/objects.csv")
+
+
+@pytest.mark.parametrize(
+    ("pixels", "error", "text"),
+    [
+        (np.zeros((9, 9, 3)), TypeError, "uint8"),
+        (np.zeros((9, 9), np.uint8), ValueError, r"\(height, width, 3\)"),
+        (np.zeros((9, 9, 4), np.uint8), ValueError, "alpha"),
+        (np.zeros((0, 9, 3), np.uint8), ValueError, r"\(0, 9, 3\)"),
+        ("a.svs", TypeError, "slidemill.run"),
+    ],
+)
+def test_wrong_pixels_are_refused(pixels, error, text):
+    with pytest.raises(error, match=text):
+        slidemill.analyze("nuclei", pixels, mpp=0.5)
+
+
+def test_exceptions_have_the_commands_messages(tmp_path):
+    with pytest.raises(slidemill.UsageError) as raised:
+        slidemill.run("nuclie", "a.svs", tmp_path / "out")
+    assert str(raised.value) in run("nuclie", "a.svs", tmp_path / "out", expect=2).log
+    with pytest.raises(TypeError, match="threads cannot be 'two'"):
+        slidemill.run("nuclei", "a.svs", tmp_path / "out", threads="two")
+
+
+@pytest.mark.parametrize("is_job", [False, True])
+def test_other_threads_go_on_and_ctrl_c_stops(is_job, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "waiting.py").write_text(WAITING_MODULE)
+    (tmp_path / "p.yaml").write_text(WAITING_PIPELINE)
+    drawing.save(tmp_path / "a.png", drawing.discs())
+
+    def work():
+        return slidemill.run("p.yaml", "a.png", "out")["a"] if is_job else slidemill.analyze("p.yaml", drawing.discs())
+
+    threading.Thread(target=lambda: (wait_until((tmp_path / "called").exists), _thread.interrupt_main())).start()
+    with pytest.raises(KeyboardInterrupt):
+        work()
+    (tmp_path / "go").touch()
+    assert len(work().objects) == 96
+
+
+def test_the_wheel_in_a_new_environment(tissue_slide, tmp_path):
+    (wheel,) = (ROOT / "build/wheel").glob("*.whl")
+    assert wheel.stat().st_size < 120e6
+    environment = {name: value for name, value in ENVIRONMENT.items() if "PYTHON" not in name}
+
+    def call(*words):
+        return subprocess.check_output(words, env=environment, cwd=tmp_path, text=True)
+
+    call(sys.executable, "-m", "venv", "--without-pip", "env")
+    call(sys.executable, "-m", "pip", "--python", "env/bin/python", "install", "--no-deps", "--no-index", wheel)
+    assert "pandas" not in call("env/bin/python", "-c", "import sys, slidemill; print(list(sys.modules))")
+    outputs = ("--write", "table,parquet", "--tile-size", "700")
+    call(*mpirun(2), "env/bin/slidemill", "run", "nuclei", tissue_slide, "-o", "out", *outputs)
+    direct = run("nuclei", tissue_slide, tmp_path / "direct", *outputs)
+    found = type(direct)(tmp_path / "out")
+    assert found.data() == direct.data() and len(found.record["ranks"]) == 2
+    call("env/bin/slidemill", "fit", "out", "--clusters", "2", "-o", "kinds.model")
+
+
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    notebook = nbformat.read(shutil.copy(ROOT / "examples/first_analysis.ipynb", tmp_path), 4)
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
