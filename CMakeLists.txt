@@ -16,7 +16,7 @@ include(cmake/layers.cmake)
 
 # One library per folder, from the bottom up. Each sees the headers of those that it links to, and no others.
 slidemill_library(core PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
-                  PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash ${CMAKE_DL_LIBS})
+                  PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash Iconv::Iconv ${CMAKE_DL_LIBS})
 slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
 slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
 slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
@@ -38,7 +38,8 @@ slidemill_library(manager PUBLIC transport)
 slidemill_library(worker/resource_manager PUBLIC pipeline scheduler)
 slidemill_library(worker WITHOUT resource_manager PUBLIC transport report worker_resource_manager)
 slidemill_library(api PUBLIC manager worker study)
-slidemill_library(cli PUBLIC api PRIVATE spdlog::spdlog CLI11::CLI11)
+slidemill_library(viewer WITHOUT http PUBLIC api PRIVATE PkgConfig::png)
+slidemill_library(cli PUBLIC viewer PRIVATE spdlog::spdlog CLI11::CLI11)
 
 add_executable(slidemill cli/main.cpp)
 target_link_libraries(slidemill PRIVATE cli)
@@ -61,6 +62,8 @@ include(cmake/embed_model.cmake)
 include(cmake/embed_texts.cmake)
 embed_texts(pipeline configs/*.yaml STEM built_in_pipelines.inc)
 embed_texts(ops ops/models/host.py STEM model_host.inc)
+embed_texts(viewer viewer/pages/* FILENAME viewer_pages.inc)
+embed_texts(viewer "${leaflet}/leaflet.js;${leaflet}/leaflet.css" FILENAME viewer_leaflet.inc)
 embed_texts(report report/pages/* FILENAME pages.inc)
 
 # SSSE3 without SSE4 is older than any cluster.

@@ -15,10 +15,12 @@ dependencies:
   - ninja
   - pkg-config
   # The libraries.
+  - blosc
   - cereal
   - cli11
   - cpp-httplib
   - geos
+  - libcurl
   - libdeflate
   - libexif
   - libhwy
@@ -40,6 +42,7 @@ dependencies:
   - xxhash
   - yaml-cpp
   - zlib
+  - zstd
   # The Python package.
   - python=3.13
   - pip

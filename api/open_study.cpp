@@ -30,6 +30,10 @@ std::vector<int> ManifestColumnsOf(const Manifest& table, const std::map<std::st
     for (const auto& [name, figure] : row.optional_figures)
       own.insert(table.Find(Lowercase("slidemill_" + name)) >= 0 ? "slidemill_" + name : name);
   }
+  // The first release wrote neither of these, and a manifest may well have a stain of its own.
+  const int blur = std::max(table.Find("blurred_share"), table.Find("slidemill_blurred_share"));
+  if (blur > 0 && table.columns[blur - 1].ends_with("stain"))
+    own.insert({table.columns[blur - 1], table.columns[blur]});
   std::vector<int> columns;
   for (int column = 0; column < std::ssize(table.columns); ++column) {
     if (!own.contains(table.columns[column])) columns.push_back(column);

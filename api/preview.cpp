@@ -84,6 +84,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   input.roi.clear();
   SlideFiles files(input);
   Survey survey;
+  survey.is_brief = true;
   survey.outputs = {"table", "geojson"};
   survey.skip_damaged = options.skip_damaged;
   survey.tile_size = Slide::kLargestSide;

@@ -4,7 +4,7 @@ add_executable(decode_bench decode.cpp)
 target_link_libraries(decode_bench PRIVATE slide)
 
 add_executable(manager_bench manager.cpp)
-target_link_libraries(manager_bench PRIVATE manager transport_mpi)
+target_link_libraries(manager_bench PRIVATE manager transport)
 
 add_executable(cluster_simulation cluster_simulation.cpp)
 target_link_libraries(cluster_simulation PRIVATE manager CLI11::CLI11)

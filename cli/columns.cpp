@@ -70,6 +70,8 @@ std::vector<Column> SlideColumns() {
   columns.push_back(
       Plain("count_CLASS", "The objects of each class of `cell_type` or `classify_objects`, such as `count_lymphoid`"));
   columns.push_back(Plain("share_CLASS", "Their share of all objects"));
+  columns.push_back(Plain("stain", "What the tissue's colours look like: `he`, `hdab`, `fluorescence` or `other`"));
+  columns.push_back(Plain("blurred_share", "The share of the tissue that is out of focus"));
   return columns;
 }
 

@@ -30,6 +30,7 @@ int ExportCommand(const std::string& out, const ExportOptions& options);
 int SummarizeCommand(const std::string& out, const SummaryOptions& options);
 int FitCommand(const std::string& out, const FitOptions& options, bool as_json);
 int CompareCommand(const std::string& out_a, const std::string& out_b, const CompareOptions& options, bool as_json);
+int ViewCommand(const std::vector<std::string>& outs, int port, bool opens_browser);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);
 int InspectCommand(const std::vector<std::string>& inputs, const ListingOptions& listing, bool as_json);
 int PreviewCommand(const JobOptions& options, const Rect& wanted);

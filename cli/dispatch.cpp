@@ -11,6 +11,7 @@ Examples:
   slidemill demo
   slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look
   slidemill run cells slide.svs -o out
+  slidemill view out
   mpirun -n 8 slidemill run cells manifest.csv -o out --write table,labels
   slidemill pipelines basic > mine.yaml
   slidemill run mine.yaml slides/ -o out --set dark.below=otsu
@@ -114,6 +115,8 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   AddDevices(*calibrate, options.devices);
   AddTileSize(*calibrate, options.tile_size,
               "Of the drawn tile. Default: 4096, or 1024 on a device that is really the CPU");
+
+  for (CLI::App* command : {run, preview, evaluate}) GroupFlags(*command);
 
   std::string mistake;
   try {

@@ -84,6 +84,21 @@ void AddPipeline(CLI::App& command, JobOptions& options) {
       ->type_name("");
 }
 
+void GroupFlags(CLI::App& command) {
+  static const std::map<std::string, std::vector<std::string>> kGroups{
+      {"Input", {"--recursive", "--mpp", "--series", "--roi", "--labels", "--objects", "--skip-damaged"}},
+      {"Output", {"--out", "--write", "--image-compression", "--overwrite", "--quiet", "--json"}},
+      {"Analysis", {"--set", "--sweep", "--region", "--class-column", "--rename"}},
+      {"Speed and memory, which change no result",
+       {"--threads", "--memory", "--tile-size", "--devices", "--scheduler", "--instruction-set", "--worker-timeout",
+        "--trace"}}};
+  for (const auto& [heading, flags] : kGroups) {
+    for (const std::string& flag : flags) {
+      if (CLI::Option* option = command.get_option_no_throw(flag)) option->group(heading);
+    }
+  }
+}
+
 void AddRunFiles(CLI::App& run, JobOptions& options) {
   AddPipeline(run, options);
   run.add_option("INPUT", options.inputs,

@@ -44,6 +44,9 @@ void AddTileSize(CLI::App& command, std::optional<int>& size, const char* help);
 void AddThreads(CLI::App& command, std::optional<int>& threads);
 void AddQuiet(CLI::App& command);
 
+// Puts the flags under headings in the command's help.
+void GroupFlags(CLI::App& command);
+
 void AddRunFiles(CLI::App& run, JobOptions& options);
 void AddRunOptions(CLI::App& run, JobOptions& options);
 void AddPreviewOptions(CLI::App& preview, JobOptions& options, std::optional<Rect>& region);

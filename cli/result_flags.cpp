@@ -107,10 +107,30 @@ void AddExport(CLI::App& app, Commands& commands) {
   commands[&command] = [given] { return ExportCommand(given->out, given->options); };
 }
 
+void AddView(CLI::App& app, Commands& commands) {
+  struct Given {
+    std::vector<std::string> outs;
+    std::optional<int> port;
+    bool leaves_browser = false;
+  };
+  const auto given = std::make_shared<Given>();
+  CLI::App& command = *AddCommand(app, "view", "Shows the slides of a run in a browser, down to the single cell",
+                                  {"slidemill view out", "slidemill view out other --port 8080 --no-browser"});
+  command.add_option("OUT", given->outs, "The output folder of a run. Two are shown side by side")
+      ->required()
+      ->expected(1, 2)
+      ->type_name("");
+  AddParsed(command, "--port", given->port, "On 127.0.0.1. Default: any that is free", "a whole number from 0 to 65535",
+            WholeNumberBetween(0, 65535))
+      ->type_name("N");
+  command.add_flag("--no-browser", given->leaves_browser, "Only prints the URL");
+  commands[&command] = [given] { return ViewCommand(given->outs, given->port.value_or(0), !given->leaves_browser); };
+}
+
 }  // namespace
 
 void AddCommandsOnResults(CLI::App& app, Commands& commands) {
-  for (const auto add : {AddExport, AddSummarize, AddFit, AddCompare}) add(app, commands);
+  for (const auto add : {AddView, AddExport, AddSummarize, AddFit, AddCompare}) add(app, commands);
 }
 
 }  // namespace slidemill

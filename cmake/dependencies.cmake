@@ -1,4 +1,5 @@
 # The outside libraries. scripts/packages.sh names their Debian packages.
+find_package(Iconv REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
@@ -25,9 +26,17 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET minizip zlib)
 
 # pip runs none of our scripts before the build. Its PYTHONPATH would hide pip itself from this one.
-function(fetch_for_pip name)
+function(fetch_wheel name)
   execute_process(COMMAND env -u PYTHONPATH ${PROJECT_SOURCE_DIR}/scripts/wheels.sh ${name})
 endfunction()
+
+# The viewer's page has Leaflet built in. conda-forge lacks it.
+set(leaflet_folders /usr/share/javascript/leaflet ${PROJECT_SOURCE_DIR}/build/leaflet/lib)
+find_path(leaflet leaflet.js PATHS ${leaflet_folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+if(NOT leaflet)
+  fetch_wheel(leaflet)
+  find_path(leaflet leaflet.js PATHS ${leaflet_folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+endif()
 
 # Only OpenSlide's own header and library are taken from the prefix. What they need is found there at run time.
 set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
@@ -35,7 +44,7 @@ find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/incl
 
 # Without a prefix, the library that scripts/wheels.sh has fetched comes before the system's, whose header serves it.
 if(SKBUILD AND NOT SLIDEMILL_OPENSLIDE_PREFIX)
-  fetch_for_pip(openslide)
+  fetch_wheel(openslide)
 endif()
 set(fetched_openslide ${PROJECT_SOURCE_DIR}/build/openslide)
 if(NOT SLIDEMILL_OPENSLIDE_PREFIX AND EXISTS ${fetched_openslide}/lib/libopenslide.so.1)

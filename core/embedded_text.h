@@ -5,6 +5,9 @@
 
 namespace slidemill {
 
+// The tables give each text its length with this, since the compiler would give up counting a long one.
+using namespace std::string_view_literals;
+
 struct EmbeddedText {
   std::string_view name;
   std::string_view text;

@@ -40,7 +40,7 @@ inline size_t IndexOfFigure(std::string_view name) {
   return std::ranges::find(kFigureNames, name) - kFigureNames.begin();
 }
 
-// These are the last columns of slides.csv. It has one of them only if some slide has that figure.
+// These follow the manifest's columns in slides.csv. It has one of them only if some slide has that figure.
 struct OptionalFigure {
   std::string_view name;
   std::string_view column;     // of objects.csv; none for a figure of a step
@@ -72,6 +72,8 @@ struct SlideRow {
   std::array<std::optional<double>, kFigureNames.size()> figures;
   int tiles = 0;
   std::map<std::string, std::optional<double>> optional_figures;
+  std::string stain;  // These two end slides.csv. The stain is empty where there is no tissue to tell it by.
+  std::optional<double> blurred_share;
 
   bool HasResults() const { return status != Status::kPending && status != Status::kFailed; }
 };

@@ -17,6 +17,9 @@ struct TissueMask {
     return all;
   }
 
+  // The same cells, over pixels that are so many times as fine.
+  TissueMask Scaled(double factor) const { return {cells.Share(), cell_width * factor, cell_height * factor}; }
+
   Point CellAt(Point pixel) const {
     return {std::min(static_cast<int>((pixel.x + 0.5) / cell_width), cells.width() - 1),
             std::min(static_cast<int>((pixel.y + 0.5) / cell_height), cells.height() - 1)};

@@ -90,6 +90,21 @@ void ObjectsInMemory::ForEachBatch(const Selection& /*selection*/, const Visit& 
   }
 }
 
+std::vector<double> Batch::ValuesOf(size_t row) const {
+  std::vector<double> values;
+  for (const std::vector<double>& column : columns) values.push_back(column.at(row));
+  return values;
+}
+
+std::vector<double> ObjectSource::ReadRow(int64_t row) const {
+  std::vector<double> values;
+  ForEachBatch({Selection::All(schema()).columns, false}, [&](const Batch& batch) {
+    if (row >= 0 && row < std::ssize(batch.shapes)) values = batch.ValuesOf(row);
+    row -= std::ssize(batch.shapes);
+  });
+  return values;
+}
+
 Batch ObjectSource::ReadAll(const Selection& selection) const {
   Batch all;
   all.columns.resize(schema().fields.size());

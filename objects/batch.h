@@ -38,6 +38,8 @@ struct Batch {
     return std::span(runs).subspan(shapes[row].first_run, shapes[row].run_count);
   }
 
+  std::vector<double> ValuesOf(size_t row) const;
+
   // Makes a shape of the runs from `first_run` on, of which there must be some.
   void AddShapeOfRuns(size_t first_run);
   // Leaves only the box of the last shape, and gives it this area.
@@ -82,6 +84,9 @@ class ObjectSource {
   virtual const Schema& schema() const = 0;
   // Gives the objects in order, in batches of a bounded size, none of which is empty. Throws SlideError.
   virtual void ForEachBatch(const Selection& selection, const Visit& visit) const = 0;
+
+  // The values of the object in that place, from 0. Throws SlideError.
+  virtual std::vector<double> ReadRow(int64_t row) const;
 
   // Gives all objects as one batch.
   Batch ReadAll(const Selection& selection) const;

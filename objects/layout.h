@@ -16,6 +16,8 @@ struct SlideLayout {
 
   std::optional<TissueMask> tissue;  // It has no margin. Version 0.1.0 did not store it.
   std::vector<Drawing> drawings;     // The last has the slide's regions, and any others are from earlier runs.
+  std::optional<TissueMask> marks;   // These two are there to be looked at.
+  std::optional<TissueMask> blurred;
 
   std::span<const Region> regions() const {
     return drawings.empty() ? std::span<const Region>() : drawings.back().regions;

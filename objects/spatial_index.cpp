@@ -16,6 +16,7 @@ double WidenedBound(double squared_distance) { return squared_distance * (1 + 1e
 
 struct MatchesWithin {
   static bool full() { return true; }
+  static void sort() {}
   double worstDist() const { return WidenedBound(squared_radius); }
   bool addPoint(double squared_distance, uint32_t point) {
     if (squared_distance <= squared_radius) found.push_back({point, squared_distance});
@@ -32,6 +33,7 @@ bool IsNearer(const Match& a, const Match& b) {
 
 // `found` is a heap, with the farthest in front.
 struct NearestMatches {
+  static void sort() {}
   bool full() const { return found.size() == count; }
   double worstDist() const {
     return full() ? WidenedBound(found.front().squared_distance) : std::numeric_limits<double>::max();

@@ -19,7 +19,7 @@ constexpr size_t kMostSteps = 256;
 constexpr size_t kLargestAttachment = 16 << 20;
 
 std::vector<std::string> SettingKeys() {
-  return {"resolution", "resampling", "tile_size", "max_object_size", "tissue", "exclude_marks"};
+  return {"resolution", "resampling", "tile_size", "max_object_size", "tissue", "exclude_marks", "exclude_blur"};
 }
 
 std::vector<Node*> StepNodes(Node& root) {
@@ -154,10 +154,6 @@ class Loader {
       }
       pipeline_.resolution = length.value;
     }
-    if (const Node* node = root.Find("resampling")) {
-      pipeline_.resamples_exactly =
-          std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value) == "exact";
-    }
     if (const Node* node = root.Find("tile_size")) {
       const auto size = std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value);
       if (size.NeedsScale() || size.value != static_cast<int>(size.value)) {
@@ -169,12 +165,14 @@ class Loader {
       pipeline_.max_object_size = {std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value),
                                    node->place};
     }
-    if (const Node* node = root.Find("tissue")) {
-      pipeline_.find_tissue = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value) == "auto";
-    }
-    if (const Node* node = root.Find("exclude_marks")) {
-      pipeline_.exclude_marks = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value) == "true";
-    }
+    const auto says = [&root](const char* key, const char* word) {
+      const Node* node = root.Find(key);
+      return node != nullptr && std::get<std::string>(ReadSetting(*node, ParameterNamed(key)).value) == word;
+    };
+    pipeline_.resamples_exactly = says("resampling", "exact");
+    pipeline_.find_tissue = !says("tissue", "all");
+    pipeline_.exclude_marks = !says("exclude_marks", "false");
+    pipeline_.exclude_blur = says("exclude_blur", "true");
   }
 
   void ReadStage(const Node& stage) {
@@ -387,6 +385,8 @@ class Loader {
     }
     pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
+    if (pipeline_.image != kNoStep && pipeline_.exclude_blur)
+      outputs.Fail("an image covers the whole slide, so remove exclude_blur");
     for (const Step& step : pipeline_.steps) {
       if (step.MakesEmbedding() && &step - pipeline_.steps.data() != pipeline_.objects) {
         throw UsageError(R"({}: an embedding's patches must be what outputs names as "objects:")", step.place);

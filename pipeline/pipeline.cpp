@@ -90,6 +90,15 @@ bool Pipeline::Step::MakesEmbedding() const {
   return makes != settings.end() && std::get<std::string>(makes->second.value) == "embedding";
 }
 
+std::string Pipeline::ExpectedStain() const {
+  for (const Step& step : steps) {
+    const auto stains = step.settings.find("stains");
+    const auto* word = stains != step.settings.end() ? std::get_if<std::string>(&stains->second.value) : nullptr;
+    if (word != nullptr && (*word == "he" || *word == "hdab")) return *word;
+  }
+  return {};
+}
+
 bool Pipeline::Embeds() const { return objects != kNoStep && steps[objects].MakesEmbedding(); }
 
 std::vector<std::shared_ptr<UserModel>> Pipeline::UsersModels() const {
@@ -113,6 +122,7 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
             {"exclude_marks", pipeline.exclude_marks}};
   if (pipeline.resamples_exactly) json["resampling"] = "exact";
+  if (pipeline.exclude_blur) json["exclude_blur"] = true;
   for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(pipeline.labels == kNoStep ? 1 : 2)) {
     if (step.operation != &kPickOutput) json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));

@@ -58,6 +58,7 @@ struct Pipeline {
   Located<Quantity> max_object_size{{96, Unit::kPixels}};
   bool find_tissue = true;
   bool exclude_marks = true;
+  bool exclude_blur = false;
 
   std::vector<std::string> stages;  // none, if the slide itself is the output
   std::vector<Step> steps;          // those of a tile; step 0 has no operation: it is the slide
@@ -75,6 +76,8 @@ struct Pipeline {
   // Whether it does anything but report and study those.
   bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep; }
   bool LooksAtRegions() const;
+  // The one that its steps separate, as slides.csv names it. It is empty if they do not tell.
+  std::string ExpectedStain() const;
   // Whether its objects are patches with an embedding.
   bool Embeds() const;
   std::vector<std::shared_ptr<UserModel>> UsersModels() const;

@@ -1,6 +1,6 @@
 #include "report/preview_page.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>

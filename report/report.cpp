@@ -7,6 +7,7 @@
 #include "report/outliers.h"
 #include "report/page.h"
 #include "store/distributions.h"
+#include "survey/quality.h"
 
 namespace slidemill {
 namespace {
@@ -39,6 +40,7 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
           return row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt;
         });
   }
+  add("blurred_share", false, &SlideRow::blurred_share);
   return columns;
 }
 
@@ -53,6 +55,20 @@ void AddColumn(const NumberColumn& column, Json& data) {
   }
 }
 
+// What the survey has found that makes a slide's numbers doubtful, the gravest first.
+std::vector<std::string> ConcernsAbout(const SlideRow& row) {
+  std::vector<std::string> concerns;
+  if (row.status == Status::kNoTissue) concerns.emplace_back("no tissue");
+  if (row.status == Status::kPartial) concerns.emplace_back("a damaged file");
+  if (row.message.find(kOtherStainWarning) != std::string::npos) concerns.emplace_back("not the pipeline's stain");
+  if (row.blurred_share >= kMuchBlur)
+    concerns.push_back(fmt::format("{:.0f}% blurred", 100 * row.blurred_share.value_or(0)));
+  const double marks = row.figures[IndexOfFigure("marks_area_mm2")].value_or(0);
+  if (marks > 0.1 * row.figures[IndexOfFigure("tissue_area_mm2")].value_or(0))
+    concerns.push_back(fmt::format("{:.3g} mm2 of pen marks", marks));
+  return concerns;
+}
+
 Json ReadObject(const Path& path) {
   Json json = Json::parse(ReadIfPresent(path).value_or(""), nullptr, false);
   return json.is_object() ? std::move(json) : Json::object();
@@ -62,7 +78,9 @@ void AddPictures(const JobFolder& folder, const Cohort& cohort, const std::vecto
   std::vector<size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](size_t i) { return !rows[i].HasResults(); });
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return slides[i]["oddities"].size(); });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
+    return std::pair(slides[i]["concerns"].size(), slides[i]["oddities"].size());
+  });
   order.resize(std::min(order.size(), kSlidesWithThumbnails));
   for (size_t rank = 0; rank < order.size(); ++rank) {
     Json part = ReadObject(folder.Slide(cohort.slides[order[rank]].id).ReportPart());
@@ -107,6 +125,8 @@ void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vec
                               {"path", cohort.slides[i].path},
                               {"status", NameOf(rows[i].status)},
                               {"message", rows[i].message},
+                              {"stain", rows[i].stain},
+                              {"concerns", ConcernsAbout(rows[i])},
                               {"cells", cohort.cells[i]},
                               {"values", Json::array()},
                               {"oddities", Json::array()}});

@@ -3,10 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/packages.sh lint
+scripts/packages.sh lint wheel
 tools=build/lint-tools
 [[ -d $tools ]] || /usr/bin/python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet ruff==0.8.4 mypy==1.14.0 numpy==1.26.4
+"$tools/bin/pip" install --quiet ruff==0.8.4 mypy==1.14.0 numpy==1.26.4 nanobind==2.9.2
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
@@ -21,7 +21,7 @@ files '*.js' ':!report/pages/report.js' | NODE_PATH=/usr/share/nodejs xargs -0 e
 # Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit. Two checks mistake that.
 tidy=(clang-tidy-16 --quiet --config-file=.clang-tidy "--checks=-bugprone-suspicious-include,-bugprone-forward-declaration-namespace")
 exec 2> >(grep -v ' warnings\? generated' >&2)
-cmake -B build/lint -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON
+cmake -B build/lint -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_PYTHON=ON "-DPython_EXECUTABLE=$PWD/$tools/bin/python"
 mapfile -t vectorised < <(grep -l HWY_TARGET_INCLUDE "$PWD"/kernels/cpu/*.cpp)
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | grep -vxF "$(printf '%s\n' "${vectorised[@]}")" |
   xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p build/lint

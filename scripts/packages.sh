@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing from the named groups: build, test, train, wheel, lint, package, cluster.
+# Installs the Debian 12 packages that are missing from the named groups: build, test, train, wheel, lint, package, cluster,
+# containers.
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache pkg-config ca-certificates libcereal-dev libcli11-dev libdeflate-dev libexif-dev
            libgeos-dev libhwy-dev libopencv-ml-dev libjpeg-dev libminizip-dev libnanoflann-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
            libpugixml-dev libspdlog-dev libtiff-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
-           ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
+           libblosc-dev libcurl4-openssl-dev libzstd-dev libcpp-httplib-dev libjs-leaflet ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
           python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile
@@ -15,6 +16,7 @@ declare -A groups=(
   [lint]="clang-16 clang-format-16 clang-tidy-16 eslint git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
   [wheel]="python3-dev python3-venv"
   [package]="dpkg-dev file"
+  [containers]="debootstrap"
   [cluster]="iproute2 munge slurm-wlm"
 )
 

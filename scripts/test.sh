@@ -8,6 +8,7 @@ if [[ -z ${SLIDEMILL_SKIP_PACKAGES:-} ]]; then
   scripts/packages.sh build test train
   scripts/wheels.sh readers
   scripts/wheels.sh onnxruntime
+  scripts/wheels.sh playwright
 fi
 scripts/build.sh -DSLIDEMILL_TESTS=ON "$@"
 scripts/wheel.sh "$@"

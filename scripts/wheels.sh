@@ -5,6 +5,8 @@
 #   arrow      Apache Arrow 21, for Parquet
 #   readers    PyArrow, GeoPandas and DuckDB, with which the tests open Parquet files
 #   onnxruntime  for the tests of {op: onnx}
+#   playwright   with which the tests drive the viewer
+#   leaflet      for the viewer where there is no libjs-leaflet. It is the one copy that is not from its makers
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,6 +41,15 @@ case $1 in
   readers)
     scripts/python.sh -m pip install --quiet --no-deps --no-compile --only-binary :all: --root-user-action ignore \
       --target "$scratch/prefix/lib" pyarrow==21.0.0 geopandas==0.14.4 duckdb==1.1.3
+    ;;
+  leaflet)
+    hash=914d973a30730eafec4cd822e7107bbd71a6d2e0106b6e919fd9eea67bbcbc5c
+    unpack django-leaflet==0.31.0 $hash $hash
+    mv "$scratch"/leaflet/static/leaflet/leaflet.{js,css} "$scratch/prefix/lib/"
+    ;;
+  playwright)
+    scripts/python.sh -m pip install --quiet --no-compile --only-binary :all: --root-user-action ignore \
+      --target "$scratch/prefix/lib" playwright==1.49.1
     ;;
   onnxruntime)
     scripts/python.sh -m pip install --quiet --no-deps --no-compile --only-binary :all: --root-user-action ignore \

@@ -246,6 +246,10 @@ void TiffPixels::Decode(const Rect& area, Rgb& out) const {
     for (int c = 0; c < 3; ++c) DecodeGrayJpeg({StreamOf(area, c), tags_.jpeg_tables}, area.size(), out.channels[c]);
   } else if (HasPlainSamples(tags_)) {
     ReadSamples(area).Unpack(significant_bits_, area.size(), out);
+  } else if (tags_.compression == COMPRESSION_OJPEG) {
+    TiffFile tiff(file_.path(),
+                  tags_.offset);  // A handle gives wrong pixels once it has to go back to an earlier strip.
+    ConvertWithLibtiff(tiff, area, out);
   } else {
     handles_.With([&](TiffFile& tiff) { ConvertWithLibtiff(tiff, area, out); });
   }

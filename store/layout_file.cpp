@@ -42,6 +42,8 @@ std::string EncodeLayout(const SlideLayout& layout) {
   Json json{{kLayoutKey, kLayoutVersion},
             {"tissue", layout.tissue ? ToJson(*layout.tissue) : Json()},
             {"drawings", Json::array()}};
+  if (layout.marks) json["marks"] = ToJson(*layout.marks);
+  if (layout.blurred) json["blurred"] = ToJson(*layout.blurred);
   for (const auto& [regions, confines] : layout.drawings) {
     Json& drawing = json["drawings"].emplace_back(Json{{"confines", confines}});
     for (const Region& region : regions) {
@@ -63,6 +65,8 @@ std::optional<SlideLayout> LoadLayout(const Path& path) try {
     throw SlideError("{} was written by a later version of slidemill; read it with that one", path.string());
   SlideLayout layout;
   if (!json.at("tissue").is_null()) layout.tissue = TissueFrom(json.at("tissue"));
+  if (json.contains("marks")) layout.marks = TissueFrom(json.at("marks"));
+  if (json.contains("blurred")) layout.blurred = TissueFrom(json.at("blurred"));
   for (const Json& drawing : json.at("drawings")) {
     SlideLayout::Drawing& added =
         layout.drawings.emplace_back(SlideLayout::Drawing{.confines = drawing.at("confines")});

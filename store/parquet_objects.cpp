@@ -32,6 +32,17 @@ class ParquetObjects final : public ObjectSource {
     }
   }
 
+  std::vector<double> ReadRow(int64_t row) const override {
+    Batch batch{std::vector<std::vector<double>>(schema_.fields.size())};
+    Reading([&] {
+      int group = 0;
+      for (; group < file_->RowGroups() && row >= file_->RowsIn(group); ++group) row -= file_->RowsIn(group);
+      Require(group < file_->RowGroups(), "it has too few rows");
+      ReadGroup(group, 0, {Selection::All(schema_).columns, false}, batch);
+    });
+    return batch.ValuesOf(row);
+  }
+
  private:
   void Reading(const std::function<void()>& read) const try { read(); } catch (const SlideError&) {
     throw;

@@ -15,7 +15,9 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
   }
   const size_t width = cells.size();
   const std::vector<std::string> optional_names = OptionalFigureNames(rows);
-  for (std::string name : optional_names) {
+  std::vector<std::string> last_names = optional_names;
+  last_names.insert(last_names.end(), {"stain", "blurred_share"});
+  for (std::string name : last_names) {
     while (std::ranges::count(cells, TextCell(name)) > 0) name.insert(0, "slidemill_");
     cells.push_back(TextCell(name));
   }
@@ -29,6 +31,7 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
     cells.resize(width);
     for (const std::string& name : optional_names)
       cells.push_back(row.optional_figures.contains(name) ? NumberCell(row.optional_figures.at(name)) : "");
+    cells.insert(cells.end(), {TextCell(row.stain), NumberCell(row.blurred_share)});
     table += Join(cells, ",") + "\n";
   }
   return AsUtf8(table);

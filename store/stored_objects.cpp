@@ -36,6 +36,8 @@ class CountedObjects final : public ObjectSource {
 
   const Schema& schema() const override { return source_->schema(); }
 
+  std::vector<double> ReadRow(int64_t row) const override { return source_->ReadRow(row); }
+
   void ForEachBatch(const Selection& selection, const Visit& visit) const override {
     if (selection.shapes) RequireAsWritten(folder_, summary_, kGeoJsonName);
     int64_t found = 0;

@@ -57,7 +57,9 @@ Json ToJson(const Survey& survey) {
           {"cores", survey.cores},
           {"large_labels", survey.large_labels},
           {"label_changes", survey.label_changes},
-          {"crops", survey.crops}};
+          {"crops", survey.crops},
+          {"stain", survey.stain},
+          {"blurred_share", survey.blurred_share}};
 }
 
 // Format 1 has numbers in place of the words.
@@ -69,7 +71,7 @@ std::vector<std::string> OutputsFrom(const Json& json) {
   return words;
 }
 
-// The canvas and the last five may be absent.
+// The canvas and the last seven may be absent.
 Survey SurveyFrom(const Json& json) {
   return {
       .origin = OriginFrom(json.at("origin")),
@@ -90,7 +92,9 @@ Survey SurveyFrom(const Json& json) {
       .cores = json.value("cores", decltype(Survey::cores)()),
       .large_labels = json.value("large_labels", std::vector<LargeLabel>()),
       .label_changes = json.value("label_changes", LabelChanges()),
-      .crops = json.value("crops", std::vector<Rect>())};
+      .crops = json.value("crops", std::vector<Rect>()),
+      .stain = json.value("stain", ""),
+      .blurred_share = json.value("blurred_share", std::optional<double>())};
 }
 
 }  // namespace

@@ -48,6 +48,8 @@ SlideRow MakeRow(const Survey& survey, bool has_objects, const Totals& totals,
                  const std::vector<std::string>& warnings) {
   SlideRow row{.message = Join(warnings, "; "), .tiles = static_cast<int>(survey.TilesWithTissue().size())};
   if (has_objects) row.objects = totals.objects;
+  row.stain = survey.stain;
+  row.blurred_share = survey.blurred_share;
   row.status = row.tiles == 0 ? Status::kNoTissue : Status::kOk;
   if (!totals.damage.empty() || survey.truncated) row.status = Status::kPartial;
 
@@ -80,6 +82,8 @@ Json ToJson(const SlideInput& slide, const SlideRow& row) {
     json[std::string(kFigureNames[i])] = is_count ? Json(static_cast<int>(*figure)) : Json(figure);
   }
   json["tiles"] = row.tiles;
+  json["stain"] = row.stain;
+  json["blurred_share"] = row.blurred_share;
   return json;
 }
 
@@ -151,6 +155,8 @@ std::optional<StoredSummary> SummaryFrom(const Json& json) {
     summary.row.figures[i] = json.value(std::string(kFigureNames[i]), std::optional<double>());
   }
   TakeOptionalFigures(json, summary.row);
+  summary.row.stain = json.value("stain", "");
+  summary.row.blurred_share = json.value("blurred_share", std::optional<double>());
   if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
   if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
   if (json.contains("schema")) summary.schema = SchemaFrom(json.at("schema"));

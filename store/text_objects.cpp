@@ -60,6 +60,14 @@ class TextObjects final : public ObjectSource {
     if (batch.size() > 0) visit(batch);
   }
 
+  std::vector<double> ReadRow(int64_t row) const override {
+    LineReader table(folder_.path / kTableName);
+    for (int64_t line = 0; line <= row; ++line) table.Next();
+    Batch batch{std::vector<std::vector<double>>(schema_.fields.size())};
+    if (!RowParser(schema_).AddRow(table.Next(), Selection::All(schema_), batch)) table.Fail();
+    return batch.ValuesOf(0);
+  }
+
  private:
   SlideFolder folder_;
   Schema schema_;

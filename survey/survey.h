@@ -46,6 +46,7 @@ struct Survey {
   Origin origin;
   std::vector<std::string> outputs;  // the words of --write, which the records serve
   bool skip_damaged = false;
+  bool is_brief = false;  // as for a preview, which needs only a rough idea of the quality
 
   Scale scale;
   std::string mpp_source;
@@ -65,7 +66,11 @@ struct Survey {
   LabelChanges label_changes;
   std::vector<Rect> crops;                 // where the records keep outlines for the report
   Rgb thumbnail;                           // if one came at no cost; LoadSurvey leaves it out
-  std::optional<TissueMask> solid_tissue;  // It has no margin. LoadSurvey leaves it out too.
+  std::optional<TissueMask> solid_tissue;  // It has no margin. LoadSurvey leaves it out too, and the next two.
+  std::optional<TissueMask> marks;
+  std::optional<TissueMask> blurred;
+  std::string stain;  // These two are as in slides.csv.
+  std::optional<double> blurred_share;
 
   Grid Tiling() const { return {scale.AnalysisSize(), {tile_size, tile_size}}; }
   Rect CoreOf(int tile) const { return cores ? cores->at(tile) : Tiling().Cell(tile); }

@@ -9,7 +9,9 @@
 #include "slide/resampling.h"
 #include "survey/empty_tiles.h"
 #include "survey/label_survey.h"
+#include "survey/quality.h"
 #include "survey/region_survey.h"
+#include "survey/sampling.h"
 #include "survey/slide_memory.h"
 #include "survey/tissue.h"
 
@@ -66,42 +68,22 @@ TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Surve
     return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor};
   };
   survey.tissue = laid_over(std::move(tissue.search));
-  survey.mark_pixels = AreaOf(laid_over(std::move(tissue.marks)), scale.AnalysisSize());
+  survey.mark_pixels = AreaOf(survey.marks.emplace(laid_over(std::move(tissue.marks))), scale.AnalysisSize());
   if (pipeline.image == kNoStep && !cpu::FindRuns(tissue.canvas).empty()) {  // an image keeps its pixels
     survey.canvas = TissueMask{std::move(tissue.canvas), overview.cell_width, overview.cell_height};
   }
   if (tissue.is_dark_field) {
+    survey.stain = "fluorescence";
     survey.warnings.emplace_back(
         "the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
   }
   return laid_over(std::move(tissue.solid));
 }
 
-std::vector<Rect> CellsWithTissue(const TissueMask& solid, Size image, int side) {
-  const Grid grid{image, {side, side}};
-  std::vector<Rect> cells;
-  for (int cell = 0; cell < grid.count(); ++cell) {
-    if (solid.Touches(grid.Cell(cell))) cells.push_back(grid.Cell(cell));
-  }
-  return cells;
-}
-
-// Evenly, by golden-ratio steps, which no pattern in the slide falls in with.
-std::vector<Rect> Sample(const std::vector<Rect>& candidates, size_t wanted) {
-  if (candidates.size() <= wanted) return candidates;
-  std::vector<Rect> chosen;
-  for (size_t i = 0; i < wanted; ++i) {
-    const size_t first = i * candidates.size() / wanted;
-    const size_t count = (i + 1) * candidates.size() / wanted - first;
-    chosen.push_back(candidates[first + (i * 40503 % 65536) * count / 65536]);
-  }
-  return chosen;
-}
-
 // Those at the slide's edge move inwards, so that all are of one size.
 std::vector<Rect> ChooseCrops(const SlideFiles& files, const TissueMask& solid, const Scale& scale) {
   const int side = static_cast<int>(std::ceil(kCropSide / scale.factor));
-  std::vector<Rect> cells = CellsWithTissue(solid, scale.AnalysisSize(), side);
+  std::vector<Rect> cells = CellsWithTissue(solid, {scale.AnalysisSize(), {side, side}});
   if (files.regions) {
     std::erase_if(cells, [&](const Rect& cell) {
       return !files.regions->RegionAt(
@@ -130,7 +112,8 @@ void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const 
     const Operation& operation = *plan.steps[step].operation;
     const auto estimator = operation.estimator ? operation.estimator(plan.steps[step].signature) : nullptr;
     if (!estimator) continue;
-    for (const Rect& patch : Sample(CellsWithTissue(solid, plan.scale.AnalysisSize(), kPatchSide), kPatches)) {
+    for (const Rect& patch :
+         Sample(CellsWithTissue(solid, {plan.scale.AnalysisSize(), {kPatchSide, kPatchSide}}), kPatches)) {
       const Frame frame = files.FrameAround(patch, plan, survey);
       std::vector<Value> values(plan.steps.size());
       Damage damage;
@@ -215,6 +198,7 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   const std::string missing = DescribeMissingTissue(*files.slide, survey.scale.level0_mpp.value_or(kTypicalMpp));
   if (!missing.empty()) survey.warnings.push_back(missing);
   TissueMask solid = SurveyTissue(files, pipeline, survey);
+  SurveyQuality(files, pipeline, solid, survey);
   survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
   if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale), solid, survey);
   if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);

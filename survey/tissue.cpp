@@ -7,6 +7,7 @@
 #include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/morphology.h"
 #include "kernels/cpu/reconstruct.h"
+#include "survey/pen_strokes.h"
 
 namespace slidemill {
 namespace {
@@ -124,11 +125,13 @@ Mask FindCanvas(const Rgb& overview, double microns_per_pixel) {
   return SurroundsBrightfield(overview, canvas, microns_per_pixel) ? std::move(canvas) : Mask(overview.size());
 }
 
-Mask FindMarks(const Rgb& overview, const Mask& canvas, double microns_per_pixel) {
-  const Mask inked = cpu::Subtract(
-      Select(overview, [](Color color) { return IsBlack(color) || IsGreenInk(color) || IsBlueInk(color); }), canvas);
+// Dense ink is known by its colour alone, in a dot too.
+Mask FindMarks(const Rgb& overview, Color glass, const Mask& colored, double microns_per_pixel) {
+  const Mask inked = cpu::And(
+      Select(overview, [](Color color) { return IsBlack(color) || IsGreenInk(color) || IsBlueInk(color); }), colored);
   const Mask cores = cpu::Erode(inked, cpu::Disk(std::max(1.0, kMarkRadius / microns_per_pixel)));
-  return cpu::Dilate(cpu::Reconstruct(cores, inked, Connectivity::kEight),
+  return cpu::Dilate(cpu::Or(cpu::Reconstruct(cores, inked, Connectivity::kEight),
+                             FindPenStrokes(overview, glass, colored, microns_per_pixel)),
                      cpu::Disk(std::max(1.5, kMarkMargin / microns_per_pixel)));
 }
 
@@ -139,10 +142,11 @@ Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_ma
   const Mask canvas = FindCanvas(overview, microns_per_pixel);
   Mask near_canvas = cpu::Dilate(canvas, cpu::Disk(1.5));
   const Backdrop backdrop = ExamineBackdrop(overview, near_canvas);
-  Mask marks = exclude_marks ? FindMarks(overview, near_canvas, microns_per_pixel) : Mask(overview.size());
+  const Mask colored =
+      cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), near_canvas);
+  Mask marks = exclude_marks ? FindMarks(overview, backdrop.glass, colored, microns_per_pixel) : Mask(overview.size());
   const Mask unsampled = cpu::Or(marks, near_canvas);
-  Mask stained =
-      cpu::Subtract(Select(overview, [&](Color color) { return IsStained(color, backdrop.glass); }), unsampled);
+  Mask stained = cpu::Subtract(colored, marks);
   const cpu::Disk gap(kGapRadius / microns_per_pixel);
   const Mask closed =
       cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));

@@ -21,7 +21,7 @@ namespace slidemill {
 
 SLIDEMILL_SENDS(PipelineSource, name, text, overrides, folder, working_folder)
 SLIDEMILL_SENDS(SlideInput, id, path, file, mpp, roi, labels, series, objects, earlier, earlier_roi)
-SLIDEMILL_SENDS(SlideRow, status, objects, message, figures, tiles, optional_figures)
+SLIDEMILL_SENDS(SlideRow, status, objects, message, figures, tiles, optional_figures, stain, blurred_share)
 SLIDEMILL_SENDS(Cost, calls, seconds)
 SLIDEMILL_SENDS(Timing, step, operation, devices)
 SLIDEMILL_SENDS(TraceSpan, name, track, lease, start, seconds)

@@ -19,11 +19,6 @@ StoredSummary FinishedSummary(const SlideFolder& folder) {
                    summary ? ": " + summary->row.message : "");
 }
 
-// The same cells, over pixels that are so many times as fine.
-TissueMask Rescaled(const TissueMask& tissue, double factor) {
-  return {tissue.cells.Share(), tissue.cell_width * factor, tissue.cell_height * factor};
-}
-
 std::string FingerprintOfOutlines(const Path& path) try {
   return ChecksumOfFile(path);
 } catch (const SlideError& error) {
@@ -136,13 +131,19 @@ Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layou
   if (opened.files) {
     if (HasObjects()) GiveLabels(*opened.objects, *opened.files);
     survey = slidemill::TakeSurvey(*opened.files, pipeline_, std::move(survey));
-    if (!ContinuesEarlierRun() && survey.solid_tissue)
-      layout.tissue = Rescaled(*survey.solid_tissue, survey.scale.factor);
+    if (!ContinuesEarlierRun()) {
+      const auto in_level0 = [&](const std::optional<TissueMask>& mask) {
+        return mask ? std::optional(mask->Scaled(survey.scale.factor)) : std::nullopt;
+      };
+      layout.tissue = in_level0(survey.solid_tissue);
+      layout.marks = in_level0(survey.marks);
+      layout.blurred = in_level0(survey.blurred);
+    }
     if (opened.files->region_file) layout.drawings.push_back({opened.files->region_file->regions});
   } else {
     survey.scale = opened.objects->schema().scale;
     survey.bounds_origin = opened.objects->schema().bounds_origin;
-    survey.tissue = layout.tissue ? Rescaled(*layout.tissue, 1 / survey.scale.factor)
+    survey.tissue = layout.tissue ? layout.tissue->Scaled(1 / survey.scale.factor)
                                   : TissueMask::Everywhere(survey.scale.AnalysisSize());
     survey.cores.emplace();
   }

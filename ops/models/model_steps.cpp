@@ -34,13 +34,13 @@ std::vector<Parameter> ModelParameters(std::vector<Parameter> own) {
 
 void CheckLists(const Signature& step) {
   const Arguments& args = step.args;
-  if (args.Has("range") && (args.IsNumber("range") || args.Numbers("range").size() != 2 ||
-                            args.Numbers("range")[0] >= args.Numbers("range")[1])) {
+  if (args.Has("range") &&
+      (args.Numbers("range").size() != 2 || args.Numbers("range")[0] >= args.Numbers("range")[1])) {
     throw UsageError("range takes a lower and a higher number, such as [-1, 1]");
   }
   const size_t channels = step.input_types[0].kind == Kind::kRgb ? 3 : 1;
   for (const char* name : {"mean", "std"}) {
-    if (!args.Has(name) || args.IsNumber(name) || args.Numbers(name).size() == channels) continue;
+    if (!args.Has(name) || args.Numbers(name).size() == channels) continue;
     throw UsageError("{} takes one number for each of the image's {} channel(s)", name, channels);
   }
 }

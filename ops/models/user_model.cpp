@@ -58,7 +58,7 @@ std::string UserModel::Call(const Arguments& args, const Value& image, const Rec
                {"std", 1}};
   if (planes.size() > 1) request["shape"].push_back(planes.size());
   for (const char* list : {"range", "mean", "std"}) {
-    if (args.Has(list)) request[list] = args.IsNumber(list) ? Json(args.Number(list)) : Json(args.Numbers(list));
+    if (args.Has(list)) request[list] = args.Numbers(list);
   }
   std::string answer = Ask(Dump(request), Interleave(planes));
   ++calls_;

@@ -64,6 +64,10 @@ function showList(id, names, slides, cellsOf) {
 
 function showLists() {
   const { slides } = data;
+  const doubts = (slide) => [...slide.concerns, ...slide.oddities.map(({ column }) => `an unusual ${column}`)];
+  const doubtful = slides.filter((slide) => doubts(slide).length > 0);
+  doubtful.sort((a, b) => b.concerns.length - a.concerns.length || b.oddities.length - a.oddities.length);
+  showList("first", ["why"], doubtful, (slide) => [cell(doubts(slide).join("; "))]);
   const failed = slides.filter((slide) => slide.status === "failed");
   showList("failures", ["reason", "path"], failed, (slide) => [cell(slide.message, "failed"), cell(slide.path)]);
   const warned = slides.filter((slide) => slide.status !== "failed" && (slide.message || slide.status === "no_tissue"));
@@ -79,6 +83,7 @@ const columns = [
   { name: "status", of: (slide) => slide.status },
   ...data.columns.map((name, i) => ({ name, of: (slide) => slide.values[i] })),
   ...data.manifest_columns.map((name, i) => ({ name, of: (slide) => slide.cells[i] || null })),
+  { name: "stain", of: (slide) => slide.stain || null },
   { name: "message", of: (slide) => slide.message || null },
 ];
 const view = { column: null, sign: 1, page: 0 };

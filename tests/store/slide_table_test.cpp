@@ -33,9 +33,9 @@ TEST(SlideTable, QuotesTextAndKeepsUsersColumnsApartFromOurs) {
   row.figures[2] = 1048576;
   const std::string table = FormatSlideTable(cohort, {row});
   const std::vector<std::string_view> lines = Split(table, '\n');
-  EXPECT_THAT(std::string(lines[0]), testing::EndsWith(",manifest_status,'=note,age"));
+  EXPECT_THAT(std::string(lines[0]), testing::EndsWith(",manifest_status,'=note,age,stain,blurred_share"));
   EXPECT_THAT(std::string(lines[1]), testing::StartsWith(R"(a,"x, ""y"".svs",ok,12345678,,0.499,,1048576,)"));
-  EXPECT_THAT(std::string(lines[1]), testing::EndsWith(",alive,'=1+1,"));
+  EXPECT_THAT(std::string(lines[1]), testing::EndsWith(",alive,'=1+1,,,"));
 }
 
 }  // namespace

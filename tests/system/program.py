@@ -2,9 +2,11 @@
 
 import csv
 import ctypes
+import importlib.util
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +14,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import tifffile
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -26,6 +29,14 @@ ENVIRONMENT = os.environ | {
 DATA_FILES = ("objects.csv", "objects.geojson", "objects.parquet", "labels.tif", "image.tif")
 EVERYTHING = ("--write", "table,geojson,labels")
 PATIENCE = 300  # seconds; only a hang takes this long
+
+
+def needs(is_there, what):
+    """conda-forge lacks some of the tests' tools. Under .ci/run nothing may be skipped."""
+    return pytest.mark.skipif(not is_there and "SLIDEMILL_REQUIRE_SHARED" not in os.environ, reason=f"no {what}")
+
+
+needs_chromium = needs(shutil.which("chromium") and importlib.util.find_spec("playwright"), "Chromium with Playwright")
 
 
 def mpirun(ranks, *flags):

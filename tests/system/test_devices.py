@@ -1,6 +1,7 @@
 """Accelerators change no byte. They are tried through OpenCL, which is PoCL where there is no GPU."""
 
 import json
+import shutil
 import signal
 import subprocess
 
@@ -13,6 +14,7 @@ from program import (
     Results,
     finish,
     mpirun,
+    needs,
     run,
     slidemill,
     start,
@@ -135,6 +137,7 @@ def test_calibration_stores_a_profile_that_steers_a_run(slide, tmp_path, monkeyp
 
 
 @pytest.mark.heavy
+@needs(shutil.which("oclgrind"), "Oclgrind")
 def test_oclgrind_finds_no_race_and_no_overrun(tmp_path):
     log = tmp_path / "log"
     command = ["oclgrind", "--data-races", "--log", log, TESTS / "device_tests", "--gtest_filter=SmallImages.*"]

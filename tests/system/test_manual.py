@@ -3,6 +3,8 @@
 import json
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -62,7 +64,7 @@ def follow(page, folder):
     """Runs the page's commands, and returns its text."""
     text = (ROOT / "docs" / page).read_text()
     script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
-    environment = ENVIRONMENT | {"PATH": f"{SLIDEMILL.parent}:/usr/bin:/bin"}
+    environment = ENVIRONMENT | {"PATH": f"{SLIDEMILL.parent}:{Path(sys.executable).parent}:/usr/bin:/bin"}
     subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=folder, env=environment, check=True)
     return text
 
@@ -83,10 +85,25 @@ def test_the_worked_studies_run_as_written(tmp_path):
 
 
 @pytest.mark.heavy
-def test_the_tutorial_runs_as_written(tmp_path):
+def test_the_tutorial_runs_as_written(shared, tmp_path):
+    (tmp_path / "skin.svs").symlink_to(shared / "data/slides/CMU-1-Small-Region.svs")
     text = follow("tutorial.md", tmp_path)
-    assert "above: 100, out: weak" in (tmp_path / "mine.yaml").read_text()
+    assert "min: 10um2" in (tmp_path / "mine.yaml").read_text()
     assert set(re.findall(r"pictures/(.*?)\)", text)) <= {path.name for path in tmp_path.rglob("*.png")}
-    found, measured = (read_csv(tmp_path / folder / "demo/objects.csv") for folder in ("out", "measured"))
-    assert {row["region_class"] for row in found} == {"Tumor", "Stroma"}
-    assert [(row["id"], row["area_um2"]) for row in found] == [(row["source_id"], row["area_um2"]) for row in measured]
+    found, measured = (read_csv(tmp_path / folder / "skin/objects.csv") for folder in ("out", "measured"))
+    assert {row["region_class"] for row in found} == {"Epidermis", "Dermis"}
+    assert [row["id"] for row in found] == [row["source_id"] for row in measured]
+
+
+@pytest.mark.heavy
+def test_the_example_of_a_users_model_runs_as_written(tmp_path):
+    follow("models.md", tmp_path)
+    assert int(read_csv(tmp_path / "out/slides.csv")[0]["objects"]) > 1000
+
+
+@pytest.mark.heavy
+def test_the_examples_in_python_run_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("".join(re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S)), names)
+    assert len(names["found"].objects) == len(names["outlines"]) == names["cells"].n_obs > 100

@@ -1,6 +1,5 @@
 """Users' own models, through {op: python} and {op: onnx}."""
 
-
 import signal
 
 import drawing
@@ -175,7 +174,9 @@ def test_a_mistake_shows_before_any_work(step, cause, here):
     assert not (here / "out").exists() and not (here / "loads").exists()
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), pytest.param(signal.SIGTERM, 75, marks=pytest.mark.heavy)])
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGKILL, -9), pytest.param(signal.SIGTERM, 75, marks=pytest.mark.heavy)]
+)
 def test_a_stopped_job_keeps_the_answers_that_it_has(number, code, here):
     path = calling(here, "stalls")
     (here / "stall").touch()
@@ -234,7 +235,7 @@ def test_maps_from_onnx(side, here):
 @pytest.mark.parametrize(
     "step",
     [
-        f"op: onnx, model: n.onnx, mean: [0, 0, 0], std: {1 / 255}",
+        f"op: onnx, model: n.onnx, mean: [0, 0, 0], std: {[1 / 255] * 3}",
         'op: python, call: "mine:colors", length: 3',
     ],
 )

@@ -14,11 +14,10 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import slidemill
 import tifffile
 from program import ENVIRONMENT, ROOT, mpirun, run, wait_until
 from program import slidemill as command
-
-import slidemill
 
 pytestmark = pytest.mark.heavy
 

@@ -9,13 +9,15 @@ import drawing
 import numpy as np
 import pytest
 from PIL import Image
-from program import PATIENCE, read_csv, run, slidemill
+from program import PATIENCE, needs_chromium, read_csv, run, slidemill
 
 MARKUP = "<img src=x onerror=alert(1)><!--<script>&amp;"
 
 
 def browse(page, script=""):
     """The page after its own scripts and then `script` have run. Its policy makes any request a console error."""
+    if needs_chromium.args[0]:
+        pytest.skip("no Chromium")
     assert "default-src 'none'; img-src 'self' file: data:;" in page.read_text()
     if script:
         page, text = page.with_name("driven.html"), page.read_text()
@@ -92,7 +94,7 @@ def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", "--mpp", 0.5, "--write", "table", expect=1)
     report = tmp_path / "out/report.html"
     shown = browse(report)
-    assert re.findall(r'(?<!hidden="">)<h2>(.*?)</h2>', shown)[0] == "Failures (1)"
+    assert re.findall(r'(?<!hidden="">)<h2>(.*?)</h2>', shown)[:2] == ["Look at these first (1)", "Failures (1)"]
     assert names_in(shown, "failures") == [MARKUP]
     assert names_in(shown, "oddities") == ["odd"]
     assert names_in(shown, "table") == names_in(shown, "thumbnails") == [f"s{i}" for i in range(49)]

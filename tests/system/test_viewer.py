@@ -1,0 +1,215 @@
+"""`slidemill view`, through HTTP and in Chromium."""
+
+import http.client
+import io
+import json
+import shutil
+import signal
+import socket
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import drawing
+import numpy as np
+import pytest
+from PIL import Image
+from program import ROOT, finish, needs_chromium, read_csv, run, slidemill, start, wait_until
+from scipy import ndimage
+
+MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+
+
+class Server:
+    def __init__(self, url):
+        self.url = url
+        self.port = urlsplit(url).port
+        (self.token,) = parse_qs(urlsplit(url).query)["token"]
+
+    def send(self, target, body=None, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port)
+        connection.request("GET" if body is None else "POST", target, body, headers)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+    def ask(self, path, slide="a", body=None, **query):
+        return self.send(f"/{path}?{urlencode({'token': self.token, 'run': 0, 'slide': slide} | query)}", body)
+
+    def json(self, path, **query):
+        status, body = self.ask(path, **query)
+        assert status == 200, body
+        return json.loads(body)
+
+    def picture(self, path, z, x=0, y=0, **query):
+        return np.asarray(Image.open(io.BytesIO(self.ask(path, z=z, x=x, y=y, **query)[1])))
+
+
+@contextmanager
+def viewing(*outs):
+    process = start("view", *outs, "--no-browser")
+    try:
+        yield Server(process.stdout.readline().strip())
+    finally:
+        process.send_signal(signal.SIGINT)
+        finish(process)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1100, "height": 640})
+    complaints = []
+    page.on("pageerror", lambda complaint: complaints.append(complaint))
+    page.on("dialog", lambda complaint: complaints.append(complaint))
+    yield page
+    page.close()
+    assert complaints == []
+
+
+def settle(page):
+    wait_until(lambda: page.evaluate("state.panes.length > 0 && state.panes.every((pane) => pane.outlines)"))
+    page.evaluate("Promise.all(state.panes.map((pane) => pane.outlines))")
+    wait_until(lambda: page.evaluate("[...document.querySelectorAll('.leaflet-tile')].every((tile) => tile.complete)"))
+
+
+def look_at(page, x, y, zoom):
+    page.evaluate(f"void state.panes[0].map.setView(toMap([{x}, {y}]), {zoom}, {{animate: false}})")
+    settle(page)
+
+
+def click_at(page, x, y):
+    point = page.evaluate(f"state.panes[0].map.latLngToContainerPoint(toMap([{x}, {y}]))")
+    page.locator(".pane").first.click(position=point)
+
+
+def test_only_a_local_request_with_the_token_is_answered(cohort, tmp_path):
+    with viewing(cohort) as server:
+        assert server.send(f"/?token={server.token}", Host="localhost:9999")[0] == 200
+        for target in ["/", "/runs", "/runs?token=", f"/?token={server.token[:-1]}", f"/?token={'0' * 32}"]:
+            assert server.send(target)[0] == 403
+        for host in ["example.org", f"localhost.example.org:{server.port}", "127.0.0.1.example.org", ""]:
+            assert server.send(f"/?token={server.token}", Host=host)[0] == 403
+        for path in ["../m.csv", "%2e%2e/m.csv", "slides.csv", "a/objects.csv"]:
+            assert server.ask(path)[0] == 404
+        for slide in ["..", "../out/a", str(cohort / "a")]:
+            assert server.ask("slide", slide=slide)[0] == 404
+        assert server.ask("image", z=1e9, x=0, y=0)[0] == server.ask("slide", run=1)[0] == 404
+        assert server.ask("regions", body="no regions")[0] == 404 and not list(cohort.glob("a/drawn*"))
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.2", server.port))
+        assert "cannot be used" in slidemill("view", cohort, "--port", server.port, expect=2).stderr
+    assert "holds no results" in slidemill("view", tmp_path, expect=2).stderr
+
+
+def test_the_first_releases_stopped_job_opens_without_its_slides(tmp_path):
+    out = shutil.copytree(ROOT / "tests/system/stopped/out", tmp_path / "out")
+    first = read_csv(out / "a/objects.csv")[0]
+    with viewing(out) as server:
+        assert [row[:2] for row in server.json("runs")[0]["rows"]] == [["a", "ok"], ["b", "pending"]]
+        assert "a.svs is not found" in server.json("slide")["notes"][0]
+        assert "has not finished" in server.json("slide", slide="b")["notes"][0]
+        assert server.json("outlines") and server.picture("objects", -1)[..., 3].any()
+        assert dict(server.json("object", x=first["x"], y=first["y"], reach=0)) == first
+
+
+def test_a_changed_slide_is_not_shown_and_a_slide_that_ends_is(discs_yaml, tmp_path):
+    slide = drawing.write_svs(tmp_path / "a.svs", drawing.discs())
+    run(discs_yaml, slide, tmp_path / "out", "--write", "parquet")
+    drawing.write_svs(slide, drawing.discs(600, 480))
+    with viewing(tmp_path / "out") as server:
+        assert "has changed since the run" in server.json("slide")["notes"][0]
+        assert dict(server.json("object", x=690, y=450, reach=1))["id"] == "96"
+        run(discs_yaml, slide, tmp_path / "out", "--overwrite")
+        assert server.json("slide")["objects"] == 80 and server.json("slide")["has_image"]
+
+
+@needs_chromium
+@pytest.mark.heavy
+@pytest.mark.parametrize("has_bounds", [False, True])
+def test_outlines_lie_on_their_nuclei_and_clicks_and_drawings_hit_them(has_bounds, page, discs_yaml, tmp_path):
+    write = drawing.write_leica if has_bounds else drawing.write_pyramid
+    slide = write(tmp_path / "a.tif", drawing.discs(1440, 960))
+    results = run(discs_yaml, slide, tmp_path / "out", "--set", "resolution=0.7um", "--set", "resampling=exact")
+    rows = read_csv(results.file("objects.csv"))
+    chosen = rows[200]
+    x, y = float(chosen["x"]), float(chosen["y"])
+    with viewing(results.folder) as server:
+        page.goto(server.url)
+        page.click("text=/^a$/")
+        settle(page)
+        page.add_style_tag(content=".leaflet-control { display: none }")
+
+        def spots(layer, is_spot):
+            for name in ("image", "objects"):
+                page.get_by_label(name).set_checked(name == layer)
+            settle(page)
+            pixels = np.asarray(Image.open(io.BytesIO(page.locator(".pane").screenshot())))[..., :3].astype(int)
+            labels, count = ndimage.label(ndimage.binary_fill_holes(is_spot(pixels)), np.ones((3, 3)))
+            return np.array(ndimage.center_of_mass(labels > 0, labels, range(1, count + 1)))
+
+        for zoom in range(-3, 4):
+            look_at(page, x, y, zoom)
+            nuclei = spots("image", lambda pixels: pixels[..., 1] < 108)
+            outlines = spots("objects", lambda pixels: pixels[..., 1] > pixels[..., 0] + 150)
+            margin = 12 * 2.0**zoom + 2
+            whole = nuclei[((nuclei > margin) & (nuclei < np.array([640, 800]) - margin)).all(axis=1)]
+            apart = np.linalg.norm(whole[:, None] - outlines, axis=2).min(axis=1)
+            assert apart.max() < max(1, 0.4 * 2**zoom), zoom
+
+        look_at(page, x, y, 0)
+        click_at(page, x + 7, y)
+        page.wait_for_selector("#row td")
+        assert dict(line.split("\t") for line in page.inner_text("#row").strip().splitlines()) == chosen
+
+        page.fill("#class", "Stroma")
+        page.click("#draw")
+        for dx, dy in [(-30, -30), (90, -30), (90, 30), (-30, 30), (-30, -30)]:
+            click_at(page, x + dx, y + dy)
+        page.click("#save")
+        page.wait_for_selector("text=Saved")
+        with page.expect_download() as download:
+            page.click("#download")
+        assert download.value.path().read_bytes() == results.file("drawn-1.geojson").read_bytes()
+    within = read_csv(
+        run(discs_yaml, slide, tmp_path / "roi", "--roi", results.file("drawn-1.geojson")).file("objects.csv")
+    )
+    assert [(round(float(row["x"]) - x), row["region_class"]) for row in within] == [(0, "Stroma"), (60, "Stroma")]
+
+
+@needs_chromium
+@pytest.mark.heavy
+def test_two_runs_move_together_and_names_stay_text(page, tmp_path):
+    drawing.write_svs(tmp_path / "a.svs", drawing.tissue(700, 600, seed=1))
+    ring = [[0, 0], [600, 0], [600, 500], [0, 0]]
+    properties = {"name": MARKUP, "classification": {"name": MARKUP}}
+    region = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [ring]}, "properties": properties}
+    (tmp_path / "r.geojson").write_text(json.dumps(region))
+    (tmp_path / "m.csv").write_text(f"path,{MARKUP}\na.svs,{MARKUP}\n")
+    (tmp_path / "p.yaml").write_text(drawing.TYPED_PIPELINE.replace("otherwise: long", f"otherwise: '{MARKUP}'"))
+    run("p.yaml", "m.csv", "one", "--roi", "r.geojson", cwd=tmp_path)
+    run("nuclei", "m.csv", "two", cwd=tmp_path)
+    with viewing(tmp_path / "one", tmp_path / "two") as server:
+        page.goto(server.url)
+        page.wait_for_selector("#slides a")
+        assert page.inner_text("#slides").count(MARKUP) == 4
+        page.click("#slides a")
+        settle(page)
+        assert f"{MARKUP} (" in page.locator(".legend").first.inner_text()
+        assert page.inner_text("#layers").split() == ["image", "objects", "tissue", "marks", "blur", "regions"]
+        look_at(page, 300, 250, 1)
+        assert page.evaluate("state.panes.map(({map}) => [map.getZoom(), map.getCenter().lng])") == [[1, 300]] * 2
+        bar = page.locator(".leaflet-control-scale-line").first
+        assert (bar.inner_text(), bar.bounding_box()["width"]) == ("20 µm", 80)
+        page.locator(".pane").first.hover(position={"x": 199, "y": 320})
+        page.wait_for_selector(".leaflet-tooltip")
+        assert MARKUP in page.inner_text(".leaflet-tooltip")
+        page.select_option("#column", "area_um2")
+        page.wait_for_selector(".legend .ramp")
+        assert page.locator("img[src=x]").count() == 0

@@ -1,0 +1,40 @@
+// Answers the page's requests. They name a run by its number and a slide by its id, and never a file.
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "viewer/http/module.h"
+#include "viewer/shown_slide.h"
+
+namespace slidemill {
+
+// Any threads may call it at once.
+class Routes {
+ public:
+  // Throws UsageError if one is no output folder.
+  explicit Routes(std::vector<std::string> outs);
+
+  // Throws the errors of core/error.h.
+  HttpResponse Answer(const HttpRequest& request);
+
+ private:
+  // A slide is opened again once its summary has changed.
+  struct Key {
+    size_t run;
+    std::string id;
+    std::filesystem::file_time_type finished;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  Json DescribeRuns();
+  std::shared_ptr<ShownSlide> SlideOf(const HttpRequest& request);
+
+  std::vector<std::string> outs_;
+  std::mutex mutex_;
+  std::vector<StoredStudy> studies_;
+  std::list<std::pair<Key, std::shared_ptr<ShownSlide>>> recent_;
+};
+
+}  // namespace slidemill

@@ -1,0 +1,58 @@
+// A slide's objects, in a form that is small enough to hold millions and quick to draw.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#include "objects/batch.h"
+
+namespace slidemill {
+
+// Each part is read when it is first asked for. Any thread may ask. It throws SlideError.
+class ShownObjects {
+ public:
+  struct Column {
+    std::vector<float> values;
+    float low = 0;  // These two are the 1st and the 99th percentile.
+    float high = 0;
+  };
+  using VisitShape = std::function<void(size_t row, std::span<const Run> runs)>;
+
+  explicit ShownObjects(std::unique_ptr<ObjectSource> source) : source_(std::move(source)) {}
+
+  const ObjectSource& source() const { return *source_; }
+  const Schema& schema() const { return source_->schema(); }
+
+  // The latest few are kept.
+  std::shared_ptr<const Column> ColumnOf(size_t field);
+  // These two are the centroids' columns, which are read together and always kept.
+  const std::vector<float>& Xs();
+  const std::vector<float>& Ys();
+
+  void ReadShapes();
+  bool has_shapes() const { return has_shapes_; }
+  // Visits those that touch an area of the analysis image. The shapes must have been read.
+  void ForEachShapeIn(const Rect& area, const VisitShape& visit) const;
+  // The object at a position, or else the one with the nearest centroid within `reach`. All is in level-0 pixels.
+  std::optional<size_t> RowAt(Level0Position position, double reach);
+
+ private:
+  void ReadColumns(std::optional<size_t> field);
+
+  std::unique_ptr<ObjectSource> source_;
+
+  std::mutex reading_columns_;
+  std::optional<std::vector<float>> xs_;
+  std::vector<float> ys_;
+  std::list<std::pair<size_t, std::shared_ptr<const Column>>> columns_;
+
+  std::mutex reading_shapes_;
+  std::atomic<bool> has_shapes_ = false;
+  std::vector<Rect> boxes_;  // Their tops rise, as the anchors do.
+  int tallest_ = 0;
+  std::list<std::string> packed_runs_;
+  std::vector<const char*> first_runs_;
+};
+
+}  // namespace slidemill
