@@ -15,7 +15,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 # One library per folder, from the bottom up. Each sees the headers of those that it links to, and no others.
-slidemill_library(core PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
+slidemill_library(core WITHOUT curl PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
                   PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash Iconv::Iconv ${CMAKE_DL_LIBS})
 slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
 slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
@@ -24,12 +24,12 @@ slidemill_library(scheduler PUBLIC core)
 slidemill_library(objects PUBLIC kernels_cpu PRIVATE nanoflann::nanoflann PkgConfig::geos)
 slidemill_library(slide PUBLIC kernels_cpu
                   PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::jpeg2000 PkgConfig::png PkgConfig::exif PkgConfig::zip
-                          openslide pugixml::pugixml)
+                          PkgConfig::zarr_codecs openslide pugixml::pugixml)
 slidemill_library(ops PUBLIC kernels_gpu objects PRIVATE PkgConfig::deflate)
 slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp)
 slidemill_library(survey PUBLIC pipeline slide PRIVATE PkgConfig::zip)
 slidemill_library(store WITHOUT arrow PUBLIC survey)
-slidemill_library(export PUBLIC store PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg)
+slidemill_library(export PUBLIC store PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg PkgConfig::zarr_codecs)
 slidemill_library(report PUBLIC export PRIVATE PkgConfig::png)
 slidemill_library(study WITHOUT opencv PUBLIC store)
 slidemill_library(transport WITHOUT mpi PUBLIC core PRIVATE cereal::cereal)

@@ -6,7 +6,7 @@ channels: [conda-forge, nodefaults]
 variables:
   SLIDEMILL_SKIP_PACKAGES: "1"
 dependencies:
-  # What these build also runs on a system as old as Rocky Linux 8.
+  # The compiler and the tools.
   - gcc_linux-64=12
   - gxx_linux-64=12
   - sysroot_linux-64=2.28
@@ -77,3 +77,4 @@ dependencies:
   - scikit-learn
   - tifffile
   - time
+  - zarr=2

@@ -13,6 +13,8 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "core/url.h"
+#include "slide/zarr_image.h"
 #include "store/folders.h"
 
 namespace slidemill {
@@ -23,6 +25,7 @@ constexpr size_t kLongestId = 200;  // bytes
 
 // A manifest from Windows parts folders with backslashes.
 Path LocateFromManifest(const Path& folder, std::string written) {
+  if (IsUrl(written)) return written;
   std::error_code unreadable;
   if (written.find('\\') != std::string::npos && !std::filesystem::exists(folder / written, unreadable)) {
     std::ranges::replace(written, '\\', '/');
@@ -32,7 +35,19 @@ Path LocateFromManifest(const Path& folder, std::string written) {
 
 std::string FileIn(int column, const std::vector<std::string>& cells, const Path& manifest) {
   if (column < 0 || IsMissing(cells[column])) return {};
+  if (IsUrl(cells[column])) return RegisterUrl(cells[column]);
   return std::filesystem::absolute(LocateFromManifest(manifest.parent_path(), cells[column])).string();
+}
+
+// The name of a folder may end in a slash.
+std::string DefaultIdOf(const Path& file) {
+  const Path shown = WithoutSecrets(file.native());
+  return (shown.has_filename() ? shown : shown.parent_path()).stem();
+}
+
+// A link in any other column is the user's own text.
+bool NamesFile(std::string_view column) {
+  return std::ranges::count(std::array{"roi", "labels", "objects"}, Lowercase(column)) > 0;
 }
 
 std::optional<int> ParseSeries(const std::string& cell) {
@@ -58,6 +73,8 @@ class CohortBuilder {
   void AddInput(const Path& input) {
     std::error_code unreadable;
     if (input.empty()) throw UsageError("an input's name is empty");
+    if (IsUrl(input.native()) || IsZarr(input))
+      return AddSlide(input.string(), input, DefaultIdOf(input), options_.mpp);
     if (std::filesystem::is_directory(input, unreadable)) return AddFolder(input);
     if (HasExtension(input, {".csv", ".tsv", ".txt"})) return AddManifest(input);
     if (HasExtension(input, {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"})) RefuseWorkbook(input);
@@ -66,7 +83,10 @@ class CohortBuilder {
 
  private:
   void AddSlide(const std::string& as_written, const Path& file, std::string_view name, std::optional<double> mpp) {
-    cohort_.slides.push_back({SafeId(name), as_written, std::filesystem::absolute(file).string(), mpp});
+    const bool is_url = IsUrl(as_written);
+    cohort_.slides.push_back({SafeId(name), WithoutSecrets(as_written),
+                              is_url ? RegisterUrl(as_written) : std::filesystem::absolute(file).string(), mpp});
+    if (is_url) cohort_.slides.back().urls.push_back(as_written);
     cohort_.slides.back().series = options_.series;
     cohort_.cells.emplace_back();
   }
@@ -160,8 +180,7 @@ class CohortBuilder {
       if (written.empty()) throw UsageError("{}:{}: the row has no path", name, line);
       const std::optional<double> mpp = mpp_column >= 0 ? MppOfRow(cells[mpp_column], name, line) : options_.mpp;
       const Path file = LocateFromManifest(path.parent_path(), written);
-      AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : file.stem().string(),
-               mpp);
+      AddSlide(written, file, id_column >= 0 && !cells[id_column].empty() ? cells[id_column] : DefaultIdOf(file), mpp);
       cohort_.slides.back().roi = FileIn(manifest.Find("roi"), cells, path);
       cohort_.slides.back().labels = FileIn(manifest.Find("labels"), cells, path);
       if (cohort_.slides.back().labels.empty())
@@ -169,8 +188,16 @@ class CohortBuilder {
       if (series_column >= 0 && !IsMissing(cells[series_column])) {
         cohort_.slides.back().series = ParseSeries(cells[series_column]);
       }
-      cohort_.cells.back().resize(cohort_.column_names.size());
-      for (const auto& [from, to] : carried) cohort_.cells.back()[to] = cells[from];
+      CarryCells(manifest, cells, carried);
+    }
+  }
+
+  void CarryCells(const Manifest& manifest, const std::vector<std::string>& cells,
+                  const std::map<int, size_t>& carried) {
+    cohort_.cells.back().resize(cohort_.column_names.size());
+    for (const auto& [from, to] : carried) {
+      cohort_.cells.back()[to] = NamesFile(manifest.columns[from]) ? WithoutSecrets(cells[from]) : cells[from];
+      if (NamesFile(manifest.columns[from]) && IsUrl(cells[from])) cohort_.slides.back().urls.push_back(cells[from]);
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "slide/zarr_image.h"
 #include "store/folders.h"
 
 namespace slidemill {
@@ -65,7 +66,9 @@ class Search {
     for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
       std::error_code dangling;
       if (entry.path().filename().string().starts_with('.')) continue;
-      (LooksLikeSlide(entry.path()) && !entry.is_directory(dangling) ? slides : others).push_back(entry.path());
+      const bool is_slide = entry.is_directory(dangling) ? HasExtension(entry.path(), {".zarr"}) && IsZarr(entry.path())
+                                                         : LooksLikeSlide(entry.path());
+      (is_slide ? slides : others).push_back(entry.path());
     }
     if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
     std::ranges::sort(slides);

@@ -3,7 +3,10 @@
 #include "api/cohort.h"
 #include "core/error.h"
 #include "core/log.h"
+#include "core/text.h"
+#include "core/url.h"
 #include "slide/region_file.h"
+#include "slide/zarr_image.h"
 
 namespace slidemill {
 namespace {
@@ -15,11 +18,14 @@ bool AnyHas(const Cohort& cohort, std::string SlideInput::*file) {
 // A manifest's cell comes first.
 void FillIn(Cohort& cohort, std::string SlideInput::*file, const std::string& path) {
   for (SlideInput& slide : cohort.slides) {
-    if ((slide.*file).empty()) slide.*file = std::filesystem::absolute(path).string();
+    if (!(slide.*file).empty()) continue;
+    slide.*file = IsUrl(path) ? RegisterUrl(path) : std::filesystem::absolute(path).string();
+    if (IsUrl(path)) slide.urls.push_back(path);
   }
 }
 
 void CheckIsFile(const char* flag, const std::string& path) {
+  if (IsUrl(path)) throw UsageError("{} needs a local file; download {}", flag, WithoutSecrets(path));
   if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
     throw UsageError("{} {}: {}", flag, path,
                      error ? error.message() : "expected a regular file, which every rank can read");
@@ -50,7 +56,7 @@ void ChooseImports(const JobOptions& options, const Pipeline& pipeline, Cohort& 
                        pipeline.name);
     for (SlideInput& slide : cohort.slides) slide.labels = slide.objects = "";
   } else if (options.labels) {
-    CheckIsFile("--labels", *options.labels);
+    if (!IsUrl(*options.labels) && !IsZarr(*options.labels)) CheckIsFile("--labels", *options.labels);
     for (SlideInput& slide : cohort.slides) slide.objects.clear();
     FillIn(cohort, &SlideInput::labels, *options.labels);
   } else if (options.objects) {
@@ -75,6 +81,26 @@ void KeepEarlierRegions(const Pipeline& pipeline, Cohort& cohort) {
   }
 }
 
+// A manifest's cell comes first. For a pipeline in brightfield, columns of these names are the user's own.
+PlaneChoice PlanesOf(const Cohort& cohort, size_t slide, PlaneChoice planes) {
+  const auto cell = [&](std::string_view column) {
+    const size_t place = std::ranges::find(cohort.column_names, column, Lowercase) - cohort.column_names.begin();
+    return place < cohort.cells[slide].size() && !IsMissing(cohort.cells[slide][place]) ? cohort.cells[slide][place]
+                                                                                        : "";
+  };
+  if (!cell("channel_names").empty()) planes.channel_names = cell("channel_names");
+  for (const auto& [column, index] : {std::pair("z_plane", &planes.z_plane), {"time_point", &planes.time_point}}) {
+    if (cell(column).empty()) continue;
+    const double number = ParseLocalNumber(cell(column)).value_or(-1);
+    if (number < 0 || number > INT32_MAX || number != static_cast<int>(number)) {
+      throw UsageError("the {} of {} cannot be \"{}\"; it takes a whole number from 0", column, cohort.slides[slide].id,
+                       cell(column));
+    }
+    *index = static_cast<int>(number);
+  }
+  return planes;
+}
+
 }  // namespace
 
 PipelineSource SourceOf(const JobOptions& options) {
@@ -91,6 +117,12 @@ Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit
   ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseImports(options, pipeline, cohort);
   KeepEarlierRegions(pipeline, cohort);
+  for (size_t slide = 0; slide < cohort.slides.size(); ++slide) {
+    std::optional<PlaneChoice>& planes =
+        cohort.slides[slide].planes;  // An earlier run's choice holds unless there is a new one.
+    const PlaneChoice usual = pipeline.planes == PlaneChoice() ? planes.value_or(PlaneChoice()) : pipeline.planes;
+    planes = pipeline.ReadsChannels() ? std::optional(PlanesOf(cohort, slide, usual)) : std::nullopt;
+  }
   return cohort;
 }
 

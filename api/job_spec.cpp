@@ -4,6 +4,7 @@
 
 #include "api/inputs.h"
 #include "core/error.h"
+#include "core/url.h"
 #include "export/format.h"
 #include "pipeline/passes.h"
 #include "pipeline/plan.h"
@@ -87,7 +88,7 @@ std::optional<Schema> SchemaOfEarlierRun(const Cohort& cohort) {
 
 // The loader could not check the steps on objects, since it did not know the columns of those that are imported.
 void RehearseOnImports(const Pipeline& pipeline, const Cohort& cohort) {
-  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty()) return;
+  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty() || pipeline.ReadsChannels()) return;
   const SlideInput& first = cohort.slides[0];
   if (!pipeline.ReportsImport() || (first.earlier.empty() && first.objects.empty())) {
     const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
@@ -135,7 +136,12 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   ProtectEarlierRuns(cohort, job.out);
   RehearseOnImports(pipeline, cohort);
   warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
-  return {std::move(job), std::move(pipeline), std::move(cohort), options.command, std::move(warnings)};
+  std::vector<std::string> command;
+  for (const std::string& word : options.command) {
+    const size_t value = word.starts_with("--") ? word.find('=') + 1 : 0;
+    command.push_back(word.substr(0, value) + WithoutSecrets(word.substr(value)));
+  }
+  return {std::move(job), std::move(pipeline), std::move(cohort), std::move(command), std::move(warnings)};
 }
 
 std::vector<PassShape> ShapesOfPasses(const Pipeline& pipeline) {

@@ -126,6 +126,7 @@ Cohort CohortOfStudy(const StoredStudy& study) {
     const Origin origin = LoadSummary(folder).value_or(StoredSummary{}).origin;
     const std::vector<Path> files = study.Locate(slide.path);
     SlideInput input{.id = slide.id, .path = slide.path, .mpp = origin.given_mpp, .series = origin.series};
+    input.planes = origin.planes;
     if (!files.empty()) input.file = files[0];
     input.earlier = std::filesystem::absolute(folder.path);
     if (!origin.regions.empty()) input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);

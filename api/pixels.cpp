@@ -9,7 +9,6 @@
 #include "ops/models/user_model.h"
 #include "pipeline/slide_pass.h"
 #include "slide/memory_slide.h"
-#include "slide/resampling.h"
 #include "store/tile_objects.h"
 #include "survey/surveyor.h"
 #include "worker/resource_manager/profile.h"
@@ -68,7 +67,9 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   for (const auto& model : pipeline.UsersModels()) model->SetThreads(threads);
 
   const size_t bytes_per_row = pixels.bytes_per_row != 0 ? pixels.bytes_per_row : size_t{3} * pixels.size.width;
-  const SlideFiles files(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
+  SlideFiles files(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
+  if (pipeline.ReadsChannels())
+    files.channels = ChannelsOfPicture(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
   Survey survey;
   survey.tile_size = pipeline.tile_size;
   survey.origin.given_mpp = pixels.mpp;
@@ -86,7 +87,7 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   };
   for (const int tile : with_tissue) {
     const Frame frame = files.FrameAround(survey.CoreOf(tile), *plan, survey);
-    const auto read = [&] { return ReadResampled(files.PixelsFor(survey), frame.scale.factor, frame.window, nullptr); };
+    const auto read = [&] { return files.ReadColors(frame.window, *plan, survey); };
     const auto record = [&](const std::vector<Value>& values) {
       batches.Round(tiles.emplace_back(batches.Make(frame, values).batch));
     };

@@ -82,7 +82,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   if (!input.objects.empty() || !input.earlier.empty())
     throw UsageError("preview cannot import objects; give it their labels.tif with --labels");
   input.roi.clear();
-  SlideFiles files(input);
+  SlideFiles files(input, {}, pipeline.composite);
   Survey survey;
   survey.is_brief = true;
   survey.outputs = {"table", "geojson"};

@@ -6,6 +6,7 @@
 #include "api/open_study.h"
 #include "core/parallel.h"
 #include "report/comparison_page.h"
+#include "slide/composite.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "study/fit.h"
@@ -65,7 +66,7 @@ std::unique_ptr<ObjectSource> OpenForComparison(const StoredStudy& study, const 
 std::unique_ptr<Slide> OpenPixelsOf(const StoredStudy& study, const std::string& id) {
   const Origin origin = LoadSummary(study.folder.Slide(id)).value_or(StoredSummary{}).origin;
   for (const Path& file : study.Locate(std::ranges::find(study.slides, id, &StoredSlide::id)->path)) {
-    if (FingerprintOf(file) == origin.input) return OpenSlideFile(file, origin.series);
+    if (FingerprintOf(file) == origin.input) return OpenAsPicture(file, origin.series, origin.planes);
   }
   return nullptr;
 }

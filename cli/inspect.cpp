@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "core/parallel.h"
 #include "slide/calibration.h"
+#include "slide/channels.h"
 
 namespace slidemill {
 namespace {
@@ -28,12 +29,41 @@ Json ListSeries(const SlideInfo& info) {
   return list;
 }
 
+// A file may open as colours, as channels, or as both. If it is neither, the first reason is given.
+SlideInfo ReadHeaders(const SlideInput& input, Json& row) {
+  std::unique_ptr<ChannelSource> source;
+  try {
+    source = OpenChannels(input.file, input.series, {.z_plane = 0, .time_point = 0});
+  } catch (const ReadError&) {
+    throw;
+  } catch (const SlideError&) {
+    return OpenSlideFile(input.file, input.series)->info();
+  }
+  if (source->IsColorImage() && source->z_planes() == 1 && source->time_points() == 1)
+    return OpenSlideFile(input.file, input.series)->info();
+  row.update({{"channels", source->Names()},
+              {"bits", source->bits()},
+              {"z_planes", source->z_planes()},
+              {"time_points", source->time_points()}});
+  try {
+    SlideInfo info = OpenSlideFile(input.file, input.series)->info();
+    if (info.format == "tiff" && source->channels().size() > 1)
+      info.warnings.clear();  // They take its channels for other images.
+    return info;
+  } catch (const ReadError&) {
+    throw;
+  } catch (const SlideError& error) {
+    SlideInfo info = source->info();
+    info.warnings.emplace_back(error.what());
+    return info;
+  }
+}
+
 Json Inspect(const SlideInput& input) {
   Json row{{"id", input.id}, {"path", input.path}, {"opens", false}};
   for (const char* key : {"format", "codec", "width", "height", "levels", "mpp", "mpp_source"}) row[key] = nullptr;
   try {
-    const std::unique_ptr<Slide> slide = OpenSlideFile(input.file, input.series);
-    const SlideInfo& info = slide->info();
+    const SlideInfo info = ReadHeaders(input, row);
     const Calibration calibration = Calibrate(info, input.mpp);
     std::vector<std::string> notes{info.truncation, calibration.mpp ? calibration.warning : calibration.lack};
     notes.insert(notes.end(), info.warnings.begin(), info.warnings.end());
@@ -74,6 +104,11 @@ void PrintTable(const std::vector<Json>& rows) {
   fmt::print("{}\n", Trim(lines[0]));
   for (size_t i = 0; i < rows.size(); ++i) {
     fmt::print("{}\n", Trim(lines[i + 1]));
+    if (const Json& row = rows[i]; row.contains("channels")) {
+      fmt::print("  {} channel(s) of {} bits, in {} z-plane(s) and {} time point(s): {}\n", row["channels"].size(),
+                 Cell(row["bits"]), Cell(row["z_planes"]), Cell(row["time_points"]),
+                 Join(row["channels"].get<std::vector<std::string>>(), ", "));
+    }
     for (const Json& one : rows[i].value("series", Json::array())) {
       fmt::print("  series {}: {} x {}, {}, named {}{}\n", Cell(one["series"]), Cell(one["width"]), Cell(one["height"]),
                  Cell(one["kind"]), Trim(Dump(one["name"])), one["read"] == true ? " (read)" : "");

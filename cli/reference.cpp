@@ -31,6 +31,7 @@ std::vector<Column> ColumnsOf(const Operation& operation) {
     if (parameter.fallback.empty()) continue;
     step.args.Set(parameter.name, ToArgument(ReadSetting({.scalar = parameter.fallback}, parameter), parameter, {}));
   }
+  if (operation.inputs.back().name == "ring") step.input_names.back() = "RING";
   std::vector<Column> columns = operation.on_slide ? ColumnsOfSlideStep(operation, step) : operation.columns(step);
   for (Column& column : columns) {
     column = AsInTable(column);
@@ -92,7 +93,7 @@ int PipelinesCommand(const std::string& name) {
     return kExitDone;
   }
   for (const BuiltInPipeline& pipeline : BuiltInPipelines()) {
-    fmt::print("{:<12}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
+    fmt::print("{:<20}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
   }
   return kExitDone;
 }

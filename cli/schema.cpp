@@ -22,10 +22,11 @@ Json SchemaOf(const Parameter& parameter) {
     const Json plain = Json::parse(word, nullptr, false);  // as YAML reads 8 or true
     forms.push_back({{"const", plain.is_discarded() ? Json(word) : plain}});
   }
-  if (std::ranges::count(std::array{kFile, kModel, kColumn, kCondition, kText}, parameter.form) > 0)
+  if (std::ranges::count(std::array{kFile, kModel, kColumn, kCondition, kText, kNames}, parameter.form) > 0)
     forms.push_back({{"type", "string"}});
   if (parameter.form == kRules) forms.push_back({{"type", "object"}});
-  if (parameter.form == kNumbers || parameter.form == kLengths) forms.push_back({{"type", "array"}});
+  if (parameter.form == kNumbers || parameter.form == kLengths || parameter.form == kNames)
+    forms.push_back({{"type", "array"}});
   if (parameter.form == kLength || parameter.form == kLevel) forms.push_back(Measure("um|µm|μm|mm|px"));
   if (parameter.form == kArea) forms.push_back(Measure("(um|µm|μm|mm|px)(2|²)"));
   if (parameter.IsQuantity()) {
@@ -82,6 +83,8 @@ int SchemaCommand() {
              {{"description", "Microns per analysis pixel, such as 0.5um. Default: native"},
               {"anyOf", {Json{{"const", "native"}}, Measure("um|µm|μm")}}}}};
   for (const Parameter& parameter : TopLevelParameters()) keys[parameter.name] = SchemaOf(parameter);
+  keys["composite"] = {{"type", "object"},
+                       {"description", "For each channel that pictures show, a colour and perhaps a range"}};
   const Json stage =
       Map({{"name", Text("For messages")}, {"steps", {{"type", "array"}, {"items", StepSchema()}}}}, {"steps"});
   keys["stages"] = {{"type", "array"}, {"items", stage}};

@@ -23,6 +23,7 @@ pkg_check_modules(jpeg2000 REQUIRED IMPORTED_TARGET libopenjp2>=2.5)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zarr_codecs REQUIRED IMPORTED_TARGET blosc libzstd)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET minizip zlib)
 
 # pip runs none of our scripts before the build. Its PYTHONPATH would hide pip itself from this one.

@@ -27,6 +27,13 @@ else()
   message(WARNING "There is no cpp-httplib, so slidemill will refuse to view")
 endif()
 
+find_package(CURL 7.85 QUIET)
+if(CURL_FOUND)
+  slidemill_module(slidemill_curl core/curl/module.cpp CURL::libcurl)
+else()
+  message(WARNING "There is no libcurl, so slidemill will refuse URLs")
+endif()
+
 # Apache Arrow comes from the environment, or else from where scripts/wheels.sh has put it.
 find_package(Parquet QUIET)
 if(SKBUILD AND NOT Parquet_FOUND)

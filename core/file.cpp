@@ -6,10 +6,13 @@
 
 #include <array>
 #include <cerrno>
+#include <set>
 #include <system_error>
 #include <thread>
 
 #include "core/error.h"
+#include "core/remote_file.h"
+#include "core/url.h"
 
 namespace slidemill {
 namespace {
@@ -47,6 +50,20 @@ std::string FormatChecksum(uint64_t size, const Hasher& hasher) {
   return fmt::format("{}-{:016x}", size, hasher.Value());
 }
 
+std::string ChecksumOfFolder(const Path& folder) {
+  std::set<Path> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!entry.is_directory()) files.insert(entry.path());
+  }
+  Hasher hasher;
+  uint64_t size = 0;
+  for (const Path& file : files) {
+    hasher.Add(fmt::format("{}={}\n", file.lexically_relative(folder).string(), ChecksumOfFile(file)));
+    size += std::filesystem::file_size(file);
+  }
+  return FormatChecksum(size, hasher);
+}
+
 // Network file systems report a full disk as late as this.
 void Close(Descriptor& file, const Path& path) {
   if (close(file.Release()) != 0 && errno != EINTR) FailToWrite(path);
@@ -61,10 +78,16 @@ Descriptor::~Descriptor() {
 }
 
 // O_NONBLOCK lets us refuse a named pipe rather than wait for its writer.
-InputFile::InputFile(Path path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+InputFile::InputFile(Path path) : path_(std::move(path)) {
+  if (IsUrl(path_.native())) {
+    remote_ = RemoteFile::Open(path_);
+    size_ = remote_->size();
+    return;
+  }
+  descriptor_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!descriptor_.IsOpen() || fstat(descriptor_.get(), &status) != 0) {
+    if (errno == ENOENT) throw MissingFile("cannot open {}: {}", path_.string(), DescribeErrno());
     throw ReadError("cannot open {}: {}", path_.string(), DescribeErrno());
   }
   if (!S_ISREG(status.st_mode)) throw SlideError("{} is not a regular file", path_.string());
@@ -72,6 +95,7 @@ InputFile::InputFile(Path path)
 }
 
 size_t InputFile::ReadAt(uint64_t offset, std::span<char> bytes) const {
+  if (remote_) return remote_->ReadAt(offset, bytes);
   size_t done = 0;
   while (done < bytes.size() && offset < size_) {
     const ssize_t count = ReadPatiently([&] {
@@ -85,6 +109,7 @@ size_t InputFile::ReadAt(uint64_t offset, std::span<char> bytes) const {
 }
 
 void InputFile::Expect(uint64_t offset, uint64_t bytes) const {
+  if (remote_) return remote_->Expect(offset, bytes);
   posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes), POSIX_FADV_WILLNEED);
 }
 
@@ -115,6 +140,7 @@ std::optional<std::string> ReadIfPresent(const Path& path) {
 
 std::string ChecksumOfFile(const Path& path) {
   constexpr size_t kPiece = 256 << 10;
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) return ChecksumOfFolder(path);
   const InputFile file(path);
   Hasher hasher;
   for (uint64_t offset = 0; offset < file.size(); offset += kPiece) hasher.Add(file.ReadAt(offset, kPiece));
@@ -158,14 +184,25 @@ DraftFile::DraftFile(Path final_path)
 }
 
 DraftFile::~DraftFile() {
-  if (!draft_path_.empty()) unlink(draft_path_.c_str());
+  if (std::error_code ignored; !draft_path_.empty()) std::filesystem::remove_all(draft_path_, ignored);
+}
+
+// The descriptor then stands for the folder, so that publishing goes the same way.
+const Path& DraftFile::AsFolder() {
+  Remove(draft_path_);
+  if (mkdir(draft_path_.c_str(), 0777) != 0) FailToWrite(final_path_);
+  descriptor_ = Descriptor(open(draft_path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!descriptor_.IsOpen()) FailToWrite(final_path_);
+  is_folder_ = true;
+  return draft_path_;
 }
 
 void DraftFile::RemoveLeftovers(const Path& folder) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(kDraftPrefix) && IsUniqueName(name.substr(kDraftPrefix.size()))) unlink(entry.path().c_str());
+    if (name.starts_with(kDraftPrefix) && IsUniqueName(name.substr(kDraftPrefix.size())))
+      std::filesystem::remove_all(entry.path(), absent);
   }
 }
 
@@ -192,8 +229,10 @@ std::string DraftFile::Checksum() {
 
 void DraftFile::Publish(Safety safety) {
   Flush();
-  if (safety == Safety::kDurable && fdatasync(descriptor_.get()) != 0 && errno != EINVAL) FailToWrite(final_path_);
+  const auto sync = is_folder_ ? syncfs : fdatasync;
+  if (safety == Safety::kDurable && sync(descriptor_.get()) != 0 && errno != EINVAL) FailToWrite(final_path_);
   Close(descriptor_, final_path_);
+  if (is_folder_) Remove(final_path_);  // A folder cannot be renamed over another.
   if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) FailToWrite(final_path_);
   draft_path_.clear();
 }

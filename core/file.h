@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,7 +44,13 @@ class ReadError : public SlideError {
   using SlideError::SlideError;
 };
 
-// A regular file that any number of threads may read. Throws SlideError.
+class MissingFile : public ReadError {
+  using ReadError::ReadError;
+};
+
+class RemoteFile;
+
+// A regular file, or an object under a name from RegisterUrl, that any number of threads may read. Throws SlideError.
 class InputFile {
  public:
   explicit InputFile(Path path);
@@ -59,6 +66,7 @@ class InputFile {
  private:
   Path path_;
   Descriptor descriptor_;
+  std::shared_ptr<RemoteFile> remote_;
   uint64_t size_ = 0;
 };
 
@@ -68,7 +76,7 @@ std::string ReadUserFile(const Path& path, size_t limit);
 // A file of our own, or nothing if it does not exist.
 std::optional<std::string> ReadIfPresent(const Path& path);
 
-// The size and a hash of all the bytes. Throws SlideError.
+// The size and a hash of all the bytes, or of all that a folder holds. Throws SlideError.
 std::string ChecksumOfFile(const Path& path);
 
 // Whether a file written there would replace anything that has contents: an empty file has none.
@@ -102,6 +110,9 @@ class DraftFile {
   const Path& final_path() const { return final_path_; }
   int descriptor() const { return descriptor_.get(); }  // for a library that does its own writing
 
+  // Makes the draft a folder, which the caller fills in place of appending.
+  const Path& AsFolder();
+
   void Append(std::string_view bytes) {
     pending_ += bytes;
     if (pending_.size() >= kBufferSize) Flush();
@@ -120,6 +131,7 @@ class DraftFile {
   Descriptor descriptor_;
   std::string pending_;
   Hasher hasher_;
+  bool is_folder_ = false;
   int64_t written_ = 0;
   int64_t sent_to_disk_ = 0;
 };

@@ -12,6 +12,15 @@
 
 namespace slidemill {
 
+// Which planes of a file a pipeline for channels reads.
+struct PlaneChoice {
+  std::string channel_names;  // They are parted by commas, and replace the file's own.
+  std::optional<int> z_plane;
+  std::optional<int> time_point;
+
+  bool operator==(const PlaneChoice&) const = default;
+};
+
 struct SlideInput {
   std::string id;    // safe as a folder's name and as a cell
   std::string path;  // as the user wrote it
@@ -20,9 +29,11 @@ struct SlideInput {
   std::string roi;     // a file of regions, if there is one; like `file`
   std::string labels;  // the same for a label image
   std::optional<int> series;
-  std::string objects;      // a file of another tool's outlines
-  std::string earlier;      // the slide's folder in an earlier run, whose objects are taken
-  std::string earlier_roi;  // the file of that run's regions, if it did not store them and they were found
+  std::string objects;                // a file of another tool's outlines
+  std::string earlier;                // the slide's folder in an earlier run, whose objects are taken
+  std::string earlier_roi;            // the file of that run's regions, if it did not store them and they were found
+  std::optional<PlaneChoice> planes;  // It is set if the pipeline reads channels.
+  std::vector<std::string> urls;  // These are whole, with any secret. Each rank registers them, and nobody shows them.
 };
 
 // A slide is pending only in the table of a job that has not ended.

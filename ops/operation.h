@@ -27,8 +27,9 @@ struct Frame {
   Scale scale;
   int max_object_size = 0;
   const TissueMask* tissue = nullptr;
-  const RegionMap* regions = nullptr;              // if only the objects in them are wanted
-  std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
+  const RegionMap* regions = nullptr;                                 // if only the objects in them are wanted
+  std::function<Labels(const Rect&)> read_labels;                     // for a pipeline that imports them
+  std::function<Gray16(int channel, const Rect& area)> read_channel;  // for a pipeline that reads channels
   // These two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
   // keeps what it has made for the patch at a corner, so that `make` runs once for all tiles.
   std::function<Value(int step, const Rect& area)> compute_input;
@@ -51,6 +52,7 @@ struct Signature {
   Arguments args;
   std::vector<Type> input_types;
   std::vector<std::string> input_names;
+  std::vector<std::string> channels;  // They are the slide's, and none before a slide is open.
 
   // The rest is for a step of the slide pass.
   std::string name;                // its `out`, if it has one
@@ -208,6 +210,9 @@ struct Operation {
   std::function<std::vector<size_t>(const Signature&)> reads;
   // Whether it looks at the slide's regions, and so wants the objects outside them too.
   bool looks_at_regions = false;
+  // Whether it reads the slide's channels through the frame, given the names of the parameters that the step has. It
+  // then runs on the CPU, and does not look at the slide's colours.
+  std::function<bool(const std::function<bool(const char*)>& has)> reads_channels;
 };
 
 // For `Operation::output`, where the type is always the same.

@@ -31,6 +31,9 @@ Parameter Numbers(std::string name, std::string help) {
 Parameter NameOfModel(std::string name, std::string help) {
   return Declare(Parameter::Form::kModel, std::move(name), std::move(help));
 }
+Parameter NamesOfChannels(std::string name, std::string help) {
+  return Declare(Parameter::Form::kNames, std::move(name), std::move(help));
+}
 Parameter File(std::string name, std::string help) {
   return Declare(Parameter::Form::kFile, std::move(name), std::move(help));
 }

@@ -27,6 +27,7 @@ struct Parameter {
     kRules,      // a map from the names of classes to conditions
     kLengths,    // a list of them; the operation sees analysis pixels
     kText,
+    kNames,    // a list of them, which the operation sees parted by commas
     kNumbers,  // a list, or a list of lists, which the operation sees flattened
     kFile,     // a path, from the pipeline's folder; the operation sees the bytes
     kModel,    // a user's function or network, which is looked for there too
@@ -81,6 +82,7 @@ Parameter ConditionOnObjects(std::string name, std::string help);
 Parameter RulesForClasses(std::string name, std::string help);
 Parameter Lengths(std::string name, std::string help);
 Parameter NameOfClass(std::string name, std::string help);
+Parameter NamesOfChannels(std::string name, std::string help);
 Parameter File(std::string name, std::string help);
 Parameter NameOfModel(std::string name, std::string help);
 Parameter ConnectivityParameter();

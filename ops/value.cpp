@@ -79,6 +79,7 @@ std::string Describe(const Type& type) {
   if (type.kind == Kind::kObjects) return "a ring";
   if (type.IsUsersMaps()) return "a set of maps";
   if (type.kind != Kind::kGray16) return Describe(type.kind);
+  if (type.encoding.meaning == Meaning::kBrightness) return "a channel of 16 bits";
   return type.encoding.meaning == Meaning::kDistance ? "a distance map" : "a stain density";
 }
 

@@ -19,7 +19,8 @@ constexpr size_t kMostSteps = 256;
 constexpr size_t kLargestAttachment = 16 << 20;
 
 std::vector<std::string> SettingKeys() {
-  return {"resolution", "resampling", "tile_size", "max_object_size", "tissue", "exclude_marks", "exclude_blur"};
+  return {"resolution",   "resampling",    "tile_size", "max_object_size", "tissue",   "exclude_marks",
+          "exclude_blur", "channel_names", "z_plane",   "time_point",      "composite"};
 }
 
 std::vector<Node*> StepNodes(Node& root) {
@@ -137,6 +138,7 @@ class Loader {
       for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     }
     ReadOutputs(*root.Find("outputs"));
+    ReadChannelSettings(root);
     WarnOfUnusedSteps();
     return std::move(pipeline_);
   }
@@ -175,6 +177,33 @@ class Loader {
     pipeline_.exclude_blur = says("exclude_blur", "true");
   }
 
+  void ReadChannelSettings(const Node& root) {
+    const auto find = [&](const char* key) {
+      const Node* node = root.Find(key);
+      if (node != nullptr && !pipeline_.ReadsChannels())
+        node->Fail("{} is for a pipeline that reads channels, such as cells-fluorescence", key);
+      return node;
+    };
+    PlaneChoice& planes = pipeline_.planes;
+    if (const Node* node = find("channel_names"))
+      planes.channel_names = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value);
+    for (const auto& [key, index] : {std::pair("z_plane", &planes.z_plane), {"time_point", &planes.time_point}}) {
+      if (const Node* node = find(key))
+        *index = static_cast<int>(std::get<Quantity>(ReadSetting(*node, ParameterNamed(key)).value).value);
+    }
+    const Node* composite = find("composite");
+    if (composite == nullptr) return;
+    composite->ExpectMap("composite");
+    for (const Node& entry : composite->children) {
+      const std::string& text = entry.Scalar("a colour");
+      try {
+        pipeline_.composite.push_back(ParseChannelDisplay(entry.key, text));
+      } catch (const UsageError& error) {
+        entry.Fail("{}", error.what());
+      }
+    }
+  }
+
   void ReadStage(const Node& stage) {
     stage.ExpectKeys("a stage", {"name", "steps"});
     const Node* name = stage.Find("name");
@@ -196,7 +225,8 @@ class Loader {
     ReadInputs(node, step);
     ReadParameters(node, step);
     step.placement = ReadPlacement(node);
-    if (!step.operation->on_device && !step.placement.device.empty() && step.placement.device != "cpu") {
+    if ((!step.operation->on_device || step.ReadsChannels()) && !step.placement.device.empty() &&
+        step.placement.device != "cpu") {
       node.Fail("{} runs only on the CPU; remove its `device`", op.scalar);
     }
     const Signature signature = Bind(pipeline_, step, NominalScale(pipeline_));
@@ -441,8 +471,8 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   Pipeline pipeline = Loader(source, NamesOfImport(root)).Load(root);
   // These find the mistakes that show only in the whole.
   const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
-  // The columns of imported objects are known only with the inputs.
-  if (pipeline.labels == kNoStep) RehearseSlidePass(plan, NominalSchema(plan), 0);
+  // The columns of imported objects and of channels are known only with the inputs.
+  if (pipeline.labels == kNoStep && !pipeline.ReadsChannels()) RehearseSlidePass(plan, NominalSchema(plan), 0);
   return pipeline;
 }
 

@@ -47,6 +47,16 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   return json;
 }
 
+// The composite counts only where results are made from it.
+void AddChannelSettings(const Pipeline& pipeline, Json& json) {
+  const auto& [channel_names, z_plane, time_point] = pipeline.planes;
+  if (!channel_names.empty()) json["channel_names"] = channel_names;
+  if (z_plane) json["z_plane"] = *z_plane;
+  if (time_point) json["time_point"] = *time_point;
+  if (!pipeline.ReadsColors()) return;
+  for (const ChannelDisplay& display : pipeline.composite) json["composite"][display.channel] = ToString(display);
+}
+
 bool HasSizeInMicrons(const Pipeline::Step& step) {
   return std::ranges::any_of(step.settings, [](const auto& entry) {
     const auto* quantity = std::get_if<Quantity>(&entry.second.value);
@@ -90,7 +100,30 @@ bool Pipeline::Step::MakesEmbedding() const {
   return makes != settings.end() && std::get<std::string>(makes->second.value) == "embedding";
 }
 
+bool Pipeline::Step::ReadsChannels() const {
+  return operation != nullptr && operation->reads_channels &&
+         operation->reads_channels([this](const char* parameter) { return settings.contains(parameter); });
+}
+
+bool Pipeline::ReadsChannels() const { return std::ranges::any_of(steps, &Step::ReadsChannels); }
+
+bool Pipeline::ReadsColors() const {
+  const auto reads_colors = [](const Step& step) {
+    return std::ranges::count(step.inputs, 0) > 0 && !step.ReadsChannels() && step.operation != &kImportLabels;
+  };
+  return !ReadsChannels() || image != kNoStep || std::ranges::any_of(steps, reads_colors);
+}
+
+std::optional<std::string> Pipeline::LeadingChannel() const {
+  for (const Step& step : steps) {
+    if (step.ReadsChannels() && step.settings.contains("name"))
+      return std::get<std::string>(step.settings.at("name").value);
+  }
+  return std::nullopt;
+}
+
 std::string Pipeline::ExpectedStain() const {
+  if (LeadingChannel()) return "fluorescence";
   for (const Step& step : steps) {
     const auto stains = step.settings.find("stains");
     const auto* word = stains != step.settings.end() ? std::get_if<std::string>(&stains->second.value) : nullptr;
@@ -123,6 +156,7 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
             {"exclude_marks", pipeline.exclude_marks}};
   if (pipeline.resamples_exactly) json["resampling"] = "exact";
   if (pipeline.exclude_blur) json["exclude_blur"] = true;
+  AddChannelSettings(pipeline, json);
   for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(pipeline.labels == kNoStep ? 1 : 2)) {
     if (step.operation != &kPickOutput) json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));

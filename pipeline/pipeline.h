@@ -7,7 +7,9 @@
 #include <variant>
 #include <vector>
 
+#include "core/channel_display.h"
 #include "core/pipeline_source.h"
+#include "core/slide_row.h"
 #include "core/units.h"
 #include "ops/operation.h"
 
@@ -46,6 +48,7 @@ struct Pipeline {
     int subset = kNoStep;  // for a step of the slide pass: the filter among those whose objects it sees, if any
 
     bool MakesEmbedding() const;
+    bool ReadsChannels() const;
   };
 
   static constexpr int kSmallestTile = 16;
@@ -59,6 +62,8 @@ struct Pipeline {
   bool find_tissue = true;
   bool exclude_marks = true;
   bool exclude_blur = false;
+  PlaneChoice planes;
+  std::vector<ChannelDisplay> composite;  // If it is empty, pictures show the usual channels.
 
   std::vector<std::string> stages;  // none, if the slide itself is the output
   std::vector<Step> steps;          // those of a tile; step 0 has no operation: it is the slide
@@ -76,6 +81,11 @@ struct Pipeline {
   // Whether it does anything but report and study those.
   bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep; }
   bool LooksAtRegions() const;
+  bool ReadsChannels() const;
+  // Whether its results depend on the slide as a picture, which for channels is their composite.
+  bool ReadsColors() const;
+  // The name that the first step to take one channel gives.
+  std::optional<std::string> LeadingChannel() const;
   // The one that its steps separate, as slides.csv names it. It is empty if they do not tell.
   std::string ExpectedStain() const;
   // Whether its objects are patches with an embedding.

@@ -62,10 +62,11 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
   for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
     const Pipeline::Step& source = pipeline.steps[i];
     Plan::Step step{source.operation, pipeline.NameOf(i), Bind(pipeline, source, plan.scale)};
+    step.signature.channels = plan.channels;
     step.type = OutputType(source, step.signature);
     step.stage = source.stage;
     step.placement = source.placement;
-    if (NeedsCpu(step)) step.placement.device = "cpu";
+    if (NeedsCpu(step) || source.ReadsChannels()) step.placement.device = "cpu";
     for (size_t port = 0; port < source.inputs.size(); ++port) {
       const bool takes_own =
           source.operation->inputs[port].accepts == Kind::kObjects && source.inputs[port] == pipeline.objects;
@@ -161,8 +162,8 @@ Type OutputType(const Pipeline::Step& step, const Signature& signature) {
   }
 }
 
-Plan MakePlan(const Pipeline& pipeline, const Scale& scale) {
-  Plan plan{.scale = scale};
+Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::string> channels) {
+  Plan plan{.scale = scale, .channels = std::move(channels), .reads_colors = pipeline.ReadsColors()};
   const auto& [largest, place] = pipeline.max_object_size;
   plan.max_object_size =
       static_cast<int>(std::get<double>(ToArgument({largest, place}, ParameterNamed("max_object_size"), scale)));

@@ -32,7 +32,9 @@ struct Plan {
   Scale scale;
   int max_object_size = 0;
   int halo = 0;
-  std::vector<Step> steps;  // of a tile; each needs only earlier ones
+  std::vector<std::string> channels;  // the slide's, if the pipeline reads any
+  bool reads_colors = true;           // If not, step 0 has no pixels.
+  std::vector<Step> steps;            // of a tile; each needs only earlier ones
   std::vector<Step> slide_steps;
   int reported_subset = kNoStep;
   std::string objects_name;  // as the pipeline calls them
@@ -58,8 +60,8 @@ struct Plan {
   int64_t BytesPerTile(int tile_size) const;
 };
 
-// Throws UsageError if a size is out of range at this scale.
-Plan MakePlan(const Pipeline& pipeline, const Scale& scale);
+// Throws UsageError if a size is out of range at this scale, and SlideError if a channel is missing.
+Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::string> channels = {});
 
 // Runs every step on the CPU and keeps all results. Each is whole, also where a run computes it only under the objects.
 std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb slide);

@@ -38,6 +38,8 @@ std::string DescribeForm(Parameter::Form form) {
       return "a rising list of lengths in um or px";
     case kText:
       return "a name";
+    case kNames:
+      return "a list of names";
     case kWord:
       break;
   }
@@ -79,6 +81,13 @@ void Flatten(const Node& node, const Parameter& parameter, std::vector<double>& 
   const std::optional<double> number = ParseNumber(node.Scalar(parameter.name));
   if (!number || !InRange(*number, parameter)) Refuse(node, parameter);
   numbers.push_back(*number);
+}
+
+std::string ReadNames(const Node& node, const Parameter& parameter) {
+  if (node.shape != Node::Shape::kList) return node.Scalar(parameter.name);
+  std::vector<std::string> names;
+  for (const Node& item : node.Items(parameter.name)) names.push_back(item.Scalar("a name"));
+  return Join(names, ",");
 }
 
 Rules ReadRules(const Node& node, const Parameter& parameter) {
@@ -128,6 +137,9 @@ std::vector<Parameter> TopLevelParameters() {
       Choice("tissue", "Whether to look for tissue, or to take all of the slide", {"auto", "all"}).Default("auto"),
       Choice("exclude_marks", "Whether pen marks are left out of the tissue", {"true", "false"}).Default("true"),
       Choice("exclude_blur", "Whether blurred tissue is left out", {"true", "false"}).Default("false"),
+      NamesOfChannels("channel_names", "Names for the slide's channels, in their order").Optional(),
+      Integer("z_plane", "Which plane of a z-stack of channels, from 0").Between(0, 1e6).Optional(),
+      Integer("time_point", "Which frame of a time series of channels, from 0").Between(0, 1e6).Optional(),
   };
 }
 
@@ -161,6 +173,7 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
     Flatten(node, parameter, numbers);
     return {numbers, node.place};
   }
+  if (parameter.form == kNames) return {ReadNames(node, parameter), node.place};
   if (parameter.form == kRules) return {ReadRules(node, parameter), node.place};
   if (parameter.form == kLengths) return {ReadLengths(node, parameter), node.place};
   const std::string word = Lowercase(node.Scalar(parameter.name));

@@ -11,12 +11,12 @@ declare -A groups=(
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
           python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile
-          python3-yaml time python3-anndata python3-ipykernel python3-nbclient python3-onnx python3-tqdm"
+          python3-yaml time python3-anndata python3-ipykernel python3-nbclient python3-onnx python3-tqdm python3-zarr"
   [train]="python3-opencv python3-openslide python3-scipy python3-torch"
   [lint]="clang-16 clang-format-16 clang-tidy-16 eslint git libclang-rt-16-dev libomp-16-dev python3-venv shellcheck"
   [wheel]="python3-dev python3-venv"
   [package]="dpkg-dev file"
-  [containers]="debootstrap"
+  [containers]="buildah debootstrap netavark"
   [cluster]="iproute2 munge slurm-wlm"
 )
 

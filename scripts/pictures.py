@@ -38,7 +38,7 @@ def draw_viewer(path: Path) -> None:
             page.evaluate("void state.panes[0].map.setView(toMap([1120, 900]), 1, { animate: false })")
             page.evaluate("state.panes[0].pick({ latlng: toMap([1180, 883]) }).then(showRow)")
             page.wait_for_timeout(1000)
-            page.screenshot(path=path, quality=85)
+            page.screenshot(path=path, type="jpeg", quality=85)
         finally:
             server.terminate()
 

@@ -16,9 +16,10 @@ class ChunkedSlide : public Slide {
 
   void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const final;
 
- protected:
-  // Both throw SlideError if the level is past a limit.
+  // Throws SlideError if the level is past a limit.
   static void CheckLevel(Size size, Size chunk);
+
+ protected:
   void AddLevel(Size size, Size chunk);
 
   // Fills the top left of `out`, which has the size of the level's chunks, with the chunk at `area`.

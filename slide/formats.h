@@ -1,14 +1,20 @@
 // The readers behind OpenSlideFile.
 #pragma once
 
-#include "slide/slide.h"
+#include "slide/channels.h"
 
 namespace slidemill {
 
 std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series);
+// It gives null for an ordinary colour image.
+std::unique_ptr<ChannelSource> OpenTiffChannels(const Path& path, std::optional<int> series, const PlaneChoice& choice);
 std::unique_ptr<Slide> OpenPng(InputFile file);
 std::unique_ptr<Slide> OpenJpeg(InputFile file);
 std::unique_ptr<Slide> OpenWithOpenSlide(const Path& path);
+
+bool IsTiff(std::string_view head);
+// Whether it is a scanner's file whose tiles do not lie on a plain grid. Throws SlideError if that is on a server.
+bool NeedsOpenSlide(const Path& path);
 
 // OpenSlide's name for the scanner's format, or an empty text.
 std::string DetectVendor(const Path& path);

@@ -10,14 +10,14 @@
 namespace slidemill {
 namespace {
 
-using Json = nlohmann::json;
+using GeoJson = nlohmann::json;
 
-const Json& Member(const Json& object, const char* key) {
-  static const Json kAbsent;
+const GeoJson& Member(const GeoJson& object, const char* key) {
+  static const GeoJson kAbsent;
   return object.contains(key) ? object[key] : kAbsent;
 }
 
-std::string Quote(const Json& found) {
+std::string Quote(const GeoJson& found) {
   constexpr size_t kLongest = 60;
   const std::string text = found.dump(-1, ' ', true);
   return found.is_null() ? "nothing" : (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
@@ -86,30 +86,30 @@ class StrictJson final : public std::streambuf {
 };
 
 // QuPath has kept an object's type in three places over the years.
-bool IsDetection(const Json& feature) {
+bool IsDetection(const GeoJson& feature) {
   constexpr std::array<std::string_view, 6> kTypes{"detection",           "cell",           "tile",
                                                    "PathDetectionObject", "PathCellObject", "PathTileObject"};
-  const auto says_so = [&](const Json& type) {
+  const auto says_so = [&](const GeoJson& type) {
     return type.is_string() && std::ranges::count(kTypes, type.get_ref<const std::string&>()) > 0;
   };
-  const Json& properties = Member(feature, "properties");
+  const GeoJson& properties = Member(feature, "properties");
   return says_so(Member(properties, "objectType")) || says_so(Member(properties, "object_type")) ||
          says_so(Member(feature, "id"));
 }
 
 // A derived class, such as "Tumor: Positive", may come as a list.
-std::string TextOf(const Json& json) {
+std::string TextOf(const GeoJson& json) {
   std::vector<std::string> parts;
-  for (const Json& part : json) parts.push_back(part.is_string() ? part.get<std::string>() : part.dump());
+  for (const GeoJson& part : json) parts.push_back(part.is_string() ? part.get<std::string>() : part.dump());
   return Join(parts, ": ");
 }
 
-std::string ClassOf(const Json& classification) {
+std::string ClassOf(const GeoJson& classification) {
   if (!classification.is_object()) return TextOf(classification);
   return TextOf(Member(classification, classification.contains("names") ? "names" : "name"));
 }
 
-std::string OtherToolsClassOf(const Json& properties) {
+std::string OtherToolsClassOf(const GeoJson& properties) {
   for (const char* key : kKeysOfClass) {
     if (!Member(properties, key).is_null()) return ClassOf(properties[key]);
   }
@@ -123,13 +123,13 @@ class GeoJsonReader {
   explicit GeoJsonReader(RegionCollector& regions) : regions_(regions) {}
 
   void ReadAll(std::istream& text) {
-    const Json root = Parse(text);
+    const GeoJson root = Parse(text);
     if (Member(root, "type") == "FeatureCollection") List(Member(root, "features"), "a list of features");
     if (!has_list_) ReadFeature(root, {.number = "1"});
   }
 
  private:
-  using Event = Json::parse_event_t;
+  using Event = GeoJson::parse_event_t;
 
   // Where the parser stands in a list of features.
   struct Cursor {
@@ -142,17 +142,17 @@ class GeoJsonReader {
   };
 
   // Gives what is left without the lists' features.
-  Json Parse(std::istream& text) try {
-    return Json::parse(text,
-                       [this](int depth, Event event, const Json& parsed) { return Keeps(depth, event, parsed); });
-  } catch (const Json::exception& error) {
+  GeoJson Parse(std::istream& text) try {
+    return GeoJson::parse(
+        text, [this](int depth, Event event, const GeoJson& parsed) { return Keeps(depth, event, parsed); });
+  } catch (const GeoJson::exception& error) {
     const std::string_view what = error.what();
     throw UsageError("{}: expected GeoJSON, but this is not JSON: {}", regions_.file_name(),
                      what.substr(what.find("] ") + 2, 200));
   }
 
   // Hears of every step of the parser, and says whether what it has parsed stays in the tree.
-  bool Keeps(int depth, Event event, const Json& parsed) {
+  bool Keeps(int depth, Event event, const GeoJson& parsed) {
     constexpr int kDeepest = 64;
     constexpr int64_t kBytesPerValue = 64;
     if (depth > kDeepest) {
@@ -188,26 +188,26 @@ class GeoJsonReader {
     list.place = regions_.count();
   }
 
-  [[noreturn]] void Refuse(std::string_view expected, const Json& found) const {
+  [[noreturn]] void Refuse(std::string_view expected, const GeoJson& found) const {
     throw UsageError("{}{}{}: expected {}, but found {}", regions_.file_name(), where_.empty() ? "" : ", ", where_,
                      expected, Quote(found));
   }
 
-  const Json& List(const Json& json, std::string_view expected) const {
+  const GeoJson& List(const GeoJson& json, std::string_view expected) const {
     if (!json.is_array()) Refuse(expected, json);
     return json;
   }
 
-  void ReadFeature(const Json& feature, const Cursor& cursor) {
+  void ReadFeature(const GeoJson& feature, const Cursor& cursor) {
     constexpr size_t kLongestShown = 100;
     if (!regions_.wants_all_features() && IsDetection(feature)) return regions_.SkipDetection();
-    const Json& properties = Member(feature, "properties");
+    const GeoJson& properties = Member(feature, "properties");
     Region region{TextOf(Member(properties, "name")), ClassOf(Member(properties, "classification"))};
     where_ = "feature " + cursor.number;
     if (!region.name.empty() && region.name.size() <= kLongestShown) where_ += fmt::format(" (\"{}\")", region.name);
     if (region.name.empty()) region.name = "region_" + cursor.number;
     if (!feature.is_object()) Refuse("a GeoJSON feature", feature);
-    const Json& geometry =
+    const GeoJson& geometry =
         feature.contains("geometry") || Member(feature, "type") == "Feature" ? Member(feature, "geometry") : feature;
     points_.clear();
     if (!geometry.is_null()) ReadGeometry(geometry, region);
@@ -218,33 +218,34 @@ class GeoJsonReader {
     if (Member(properties, "objectType") != "root") regions_.Add(std::move(region), cursor.place, where_);
   }
 
-  void ReadGeometry(const Json& geometry, Region& region) {
-    const Json& type = Member(geometry, "type");
-    const Json& coordinates = Member(geometry, "coordinates");
+  void ReadGeometry(const GeoJson& geometry, Region& region) {
+    const GeoJson& type = Member(geometry, "type");
+    const GeoJson& coordinates = Member(geometry, "coordinates");
     if (type == "Polygon") {
       region.polygons.push_back(ReadPolygon(coordinates));
     } else if (type == "MultiPolygon") {
-      for (const Json& part : List(coordinates, "a list of polygons")) region.polygons.push_back(ReadPolygon(part));
+      for (const GeoJson& part : List(coordinates, "a list of polygons")) region.polygons.push_back(ReadPolygon(part));
     } else if (type == "GeometryCollection") {
-      for (const Json& part : List(Member(geometry, "geometries"), "a list of geometries")) ReadGeometry(part, region);
+      for (const GeoJson& part : List(Member(geometry, "geometries"), "a list of geometries"))
+        ReadGeometry(part, region);
     } else if (type == "Point" && regions_.wants_all_features()) {
       points_.push_back(ReadCorner(coordinates));
     } else if (type == "MultiPoint" && regions_.wants_all_features()) {
-      for (const Json& point : List(coordinates, "a list of points")) points_.push_back(ReadCorner(point));
+      for (const GeoJson& point : List(coordinates, "a list of points")) points_.push_back(ReadCorner(point));
     } else if (type != "Point" && type != "MultiPoint" && type != "LineString" && type != "MultiLineString") {
       Refuse(R"(a "type" such as "Polygon" or "MultiPolygon")", type);
     }
   }
 
-  Region::Polygon ReadPolygon(const Json& rings) {
+  Region::Polygon ReadPolygon(const GeoJson& rings) {
     if (!rings.is_array() || rings.empty()) Refuse("a list of rings as a polygon's coordinates", rings);
     Region::Polygon polygon;
-    for (const Json& ring : rings) polygon.push_back(ReadRing(ring));
+    for (const GeoJson& ring : rings) polygon.push_back(ReadRing(ring));
     return polygon;
   }
 
-  Level0Position ReadCorner(const Json& corner) const {
-    const auto is_coordinate = [](const Json& json) {
+  Level0Position ReadCorner(const GeoJson& corner) const {
+    const auto is_coordinate = [](const GeoJson& json) {
       return json.is_number() && std::abs(json.get<double>()) <= kFarthestCorner;
     };
     if (!corner.is_array() || corner.size() < 2 || !is_coordinate(corner[0]) || !is_coordinate(corner[1])) {
@@ -253,9 +254,10 @@ class GeoJsonReader {
     return {corner[0], corner[1]};
   }
 
-  Region::Ring ReadRing(const Json& corners) {
+  Region::Ring ReadRing(const GeoJson& corners) {
     Region::Ring ring;
-    for (const Json& corner : List(corners, "a ring, which is a list of corners")) ring.push_back(ReadCorner(corner));
+    for (const GeoJson& corner : List(corners, "a ring, which is a list of corners"))
+      ring.push_back(ReadCorner(corner));
     if (ring.size() > 2 && (ring.front().x != ring.back().x || ring.front().y != ring.back().y))
       regions_.CountOpenRing();
     return ring;

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "kernels/cpu/components.h"
 #include "slide/label_formats.h"
+#include "slide/zarr_image.h"
 
 namespace slidemill {
 namespace {
@@ -93,6 +94,7 @@ void AppendRunsIn(const Rect& area, const std::vector<Run>& all, std::vector<Run
 }
 
 std::unique_ptr<LabelFile> OpenLabelFile(const Path& path, MemoryLimit memory) try {
+  if (IsZarr(path)) return OpenZarrLabels(path);
   const InputFile file(path);
   const std::string head = file.ReadAt(0, 4);
   if (head == "\x89PNG") return std::make_unique<HeldLabels>(ReadPngLabels(file, memory));

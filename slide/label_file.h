@@ -35,7 +35,7 @@ class LabelFile {
   std::string warning_;
 };
 
-// A TIFF or a NumPy array, which are read by region, or a grey or palette PNG, which is held as runs.
+// A TIFF, an OME-Zarr or a NumPy array, which are read by region, or a grey or palette PNG, which is held as runs.
 std::unique_ptr<LabelFile> OpenLabelFile(const Path& path, MemoryLimit memory = {});
 
 // The 8-connected pieces of a binary mask, numbered from 1 in raster order. They are held as runs.

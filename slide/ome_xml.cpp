@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <pugixml.hpp>
+#include <ranges>
 
 #include "core/text.h"
 
@@ -101,7 +102,93 @@ int CountPlanes(const TiffMetadata& image, const std::vector<pugi::xml_node>& ch
   return static_cast<int>(std::min<double>(planes, kFarthestPage));
 }
 
+// The planes of one image, numbered in its DimensionOrder.
+struct PlaneOrder {
+  PlaneOrder(pugi::xml_node pixels, int samples)
+      : order(pixels.attribute("DimensionOrder").as_string("XYCZT")),
+        counts{{'C', std::max(CountOf(pixels, "SizeC", 1) / samples, 1)},
+               {'Z', CountOf(pixels, "SizeZ", 1)},
+               {'T', CountOf(pixels, "SizeT", 1)}} {}
+
+  double NumberOf(const std::map<char, int>& places) const {
+    double number = 0;
+    for (const char axis : order | std::views::reverse) {
+      if (counts.contains(axis)) number = number * counts.at(axis) + places.at(axis);
+    }
+    return number;
+  }
+  double Count() const { return 1.0 * counts.at('C') * counts.at('Z') * counts.at('T'); }
+
+  std::string order;
+  std::map<char, int> counts;
+};
+
+// Planes that follow each other in this file.
+struct PlaneBlock {
+  double first_plane;
+  double count;
+  double first_page;
+};
+
+std::vector<PlaneBlock> BlocksOf(pugi::xml_node pixels, const PlaneOrder& order, std::string_view own_uuid,
+                                 double next_page) {
+  const std::vector<pugi::xml_node> nodes = ChildrenNamed(pixels, "TiffData");
+  if (nodes.empty()) return {{0, order.Count(), next_page}};
+  std::vector<PlaneBlock> blocks;
+  for (const pugi::xml_node node : nodes) {
+    const std::vector<pugi::xml_node> file = ChildrenNamed(node, "UUID");
+    if (!file.empty() && !own_uuid.empty() && Trim(file[0].child_value()) != own_uuid) continue;
+    blocks.push_back(
+        {order.NumberOf(
+             {{'C', CountOf(node, "FirstC", 0)}, {'Z', CountOf(node, "FirstZ", 0)}, {'T', CountOf(node, "FirstT", 0)}}),
+         1.0 * CountOf(node, "PlaneCount", node.attribute("IFD").empty() ? kFarthestPage : 1),
+         1.0 * CountOf(node, "IFD", 0)});
+  }
+  return blocks;
+}
+
+std::vector<Channel> ChannelsOf(pugi::xml_node pixels, size_t count) {
+  std::vector<Channel> channels(count);
+  const std::vector<pugi::xml_node> nodes = ChildrenNamed(pixels, "Channel");
+  for (size_t i = 0; i < count && nodes.size() == count; ++i) {
+    channels[i].name = nodes[i].attribute("Name").as_string(nodes[i].attribute("Fluor").value());
+    const auto bits = static_cast<uint32_t>(nodes[i].attribute("Color").as_llong());
+    channels[i].color = {static_cast<uint8_t>(bits >> 24), static_cast<uint8_t>(bits >> 16),
+                         static_cast<uint8_t>(bits >> 8)};
+  }
+  return channels;
+}
+
+pugi::xml_node PixelsOf(pugi::xml_node image) {
+  return image.find_child([](pugi::xml_node child) { return IsNamed(child, "Pixels"); });
+}
+
 }  // namespace
+
+ChannelLayout ReadOmeChannels(std::string_view description, int image, int samples) {
+  pugi::xml_document document;
+  document.load_buffer(description.data(), description.size());
+  const pugi::xml_node root = document.find_node([](pugi::xml_node node) { return IsNamed(node, "OME"); });
+  const std::vector<pugi::xml_node> images = ChildrenNamed(root, "Image");
+  if (image >= std::ssize(images)) throw SlideError("the file's OME-XML is damaged");
+  double next_page = 0;
+  for (int earlier = 0; earlier < image; ++earlier) next_page += PlaneOrder(PixelsOf(images[earlier]), samples).Count();
+  const pugi::xml_node pixels = PixelsOf(images[image]);
+  const PlaneOrder order(pixels, samples);
+  const size_t count = size_t{1} * order.counts.at('C') * samples;
+  if (count > ChannelSource::kMostChannels)
+    throw SlideError("the file has more channels than the limit of {}", ChannelSource::kMostChannels);
+  const auto page_of = [order, blocks = BlocksOf(pixels, order, root.attribute("UUID").value(), next_page)](
+                           int page, int z_plane, int time_point) {
+    const double plane = order.NumberOf({{'C', page}, {'Z', z_plane}, {'T', time_point}});
+    for (const auto& [first_plane, planes, first_page] : blocks) {
+      if (plane >= first_plane && plane < first_plane + planes)
+        return static_cast<int>(std::min<double>(first_page + plane - first_plane, kFarthestPage));
+    }
+    throw SlideError("some of the channels are in other files of an OME-TIFF set; save them as one file");
+  };
+  return {ChannelsOf(pixels, count), order.counts.at('Z'), order.counts.at('T'), page_of};
+}
 
 std::vector<TiffMetadata> ReadOmeXml(std::string_view description) {
   if (description.find("<OME") == std::string::npos && description.find(":OME") == std::string::npos) return {};
@@ -111,7 +198,7 @@ std::vector<TiffMetadata> ReadOmeXml(std::string_view description) {
   std::vector<TiffMetadata> images;
   int next_page = 0;
   for (const pugi::xml_node node : ChildrenNamed(root, "Image")) {
-    const pugi::xml_node pixels = node.find_child([](pugi::xml_node child) { return IsNamed(child, "Pixels"); });
+    const pugi::xml_node pixels = PixelsOf(node);
     const auto mpp = [&](const std::string& attribute) {
       return ParseLocalNumber(pixels.attribute(attribute.c_str()).value()).value_or(0) *
              MicronsPer(pixels.attribute((attribute + "Unit").c_str()).as_string("um"));

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/url.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
 #include "slide/handle_pool.h"
@@ -140,6 +141,7 @@ class OpenSlideSlide final : public ChunkedSlide {
 
 // A failed read makes a scanner's file look like any TIFF, or like nothing, so such an answer is asked for twice.
 std::string DetectVendor(const Path& path) {
+  if (IsUrl(path.native())) return {};
   SilenceLibtiff();
   const char* vendor = openslide_detect_vendor(path.c_str());
   if (vendor == nullptr || std::string_view(vendor) == "generic-tiff") vendor = openslide_detect_vendor(path.c_str());

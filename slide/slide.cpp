@@ -2,19 +2,18 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/text.h"
+#include "core/url.h"
 #include "kernels/cpu/resample.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
+#include "slide/tiff_file.h"
+#include "slide/zarr_image.h"
 
 namespace slidemill {
 namespace {
 
 using namespace std::string_view_literals;
-
-bool IsTiff(std::string_view head) {
-  return head.starts_with("II*\0"sv) || head.starts_with("MM\0*"sv) || head.starts_with("II+\0"sv) ||
-         head.starts_with("MM\0+"sv);
-}
 
 // What to say about files that we recognise and cannot read.
 [[noreturn]] void RefuseFormat(std::string_view head) {
@@ -56,18 +55,27 @@ Rgb DecodeInBands(const Slide& slide, int level, int factor, const Rect& area, D
   return out;
 }
 
-// Other vendors' TIFFs have tiles that do not lie on a plain grid.
-bool NeedsOpenSlide(std::string_view vendor) {
-  return !vendor.empty() && vendor != "generic-tiff" && vendor != "aperio" && vendor != "huron";
+// OpenSlide cannot look at what is on a server, so the name and the description must tell.
+void RefuseIfOnlyForOpenSlide(const Path& url) {
+  constexpr std::array kEndings{".ndpi", ".mrxs", ".scn", ".bif", ".vms", ".vmu", ".svslide", ".dcm", ".czi"};
+  const std::string shown = WithoutSecrets(url.native());
+  const bool is_of_philips = IsTiff(InputFile(url).ReadAt(0, 4)) &&
+                             TiffFile(url).Describe().description.find("DPUfsImport") != std::string::npos;
+  if (is_of_philips || std::ranges::count(kEndings, Lowercase(Path(shown).extension().string())) > 0) {
+    throw SlideError(
+        "this format needs a local file, since only TIFF, SVS and OME-Zarr can be read from a server; download {}",
+        shown);
+  }
 }
 
 // A MIRAX slide begins as a JPEG.
 std::unique_ptr<Slide> OpenByFormat(const Path& path, std::optional<int> series) {
+  if (IsZarr(path)) return OpenZarrAsColors(path, series);
   InputFile file(path);
   if (file.size() == 0) throw SlideError("the file is empty");
   const std::string head = file.ReadAt(0, 132);
   if (head.starts_with("\x89PNG")) return OpenPng(std::move(file));
-  if (NeedsOpenSlide(DetectVendor(path))) return OpenWithOpenSlide(path);
+  if (NeedsOpenSlide(path)) return OpenWithOpenSlide(path);
   if (path.extension() == ".mrxs") throw SlideError("a MIRAX slide needs the folder of the same name beside it");
   if (path.extension() == ".vsi") throw SlideError("Olympus VSI is not supported; export it as OME-TIFF");
   if (IsTiff(head) && head.size() >= 8) return OpenTiff(path, series);
@@ -76,6 +84,17 @@ std::unique_ptr<Slide> OpenByFormat(const Path& path, std::optional<int> series)
 }
 
 }  // namespace
+
+bool IsTiff(std::string_view head) {
+  return head.starts_with("II*\0"sv) || head.starts_with("MM\0*"sv) || head.starts_with("II+\0"sv) ||
+         head.starts_with("MM\0+"sv);
+}
+
+bool NeedsOpenSlide(const Path& path) {
+  if (IsUrl(path.native())) RefuseIfOnlyForOpenSlide(path);
+  const std::string vendor = DetectVendor(path);
+  return !vendor.empty() && vendor != "generic-tiff" && vendor != "aperio" && vendor != "huron";
+}
 
 std::unique_ptr<Slide> OpenSlideFile(const Path& path, std::optional<int> series) {
   std::unique_ptr<Slide> slide = OpenByFormat(path, series);
@@ -122,8 +141,11 @@ Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, D
 
 std::string FingerprintOf(const Path& path, uint64_t samples) {
   constexpr uint64_t kSampleSize = 64 << 10;
+  if (IsZarr(path)) return FingerprintOfZarr(path, samples);
   const InputFile file(path);
   const uint64_t stride = std::max(kSampleSize, (file.size() - std::min(file.size(), kSampleSize)) / (samples - 1));
+  for (uint64_t offset = 0; offset < file.size() && IsUrl(path.native()); offset += stride)
+    file.Expect(offset, kSampleSize);
   Hasher hasher;
   for (uint64_t offset = 0; offset < file.size(); offset += stride) hasher.Add(file.ReadAt(offset, kSampleSize));
   return fmt::format("{}:{:016x}", file.size(), hasher.Value());

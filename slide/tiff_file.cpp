@@ -3,8 +3,10 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <cstring>
 #include <mutex>
 
+#include "core/encoding.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "slide/slide.h"
@@ -55,6 +57,41 @@ std::vector<std::array<uint16_t, 3>> Palette(TIFF* tiff, int bits) {
   if (bits > 16 || TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue) == 0) return palette;
   for (int i = 0; i < 1 << bits; ++i) palette.push_back({red[i], green[i], blue[i]});
   return palette;
+}
+
+// ImageJ has two tags of its own. One has the sizes of some blocks, and the other the blocks. The first block lists
+// their kinds, each with a count, and a label is in UTF-16. All is in the file's byte order.
+std::vector<std::string> LabelsOfImageJ(TIFF* tiff) {
+  constexpr uint32_t kSizesTag = 50838;
+  constexpr uint32_t kBlocksTag = 50839;
+  const auto is_list_of = [tiff](uint32_t tag, TIFFDataType type) {
+    const TIFFField* field = TIFFFindField(tiff, tag, type);
+    return field != nullptr && TIFFFieldReadCount(field) == TIFF_VARIABLE2;
+  };
+  if (!is_list_of(kSizesTag, TIFF_LONG) || !is_list_of(kBlocksTag, TIFF_BYTE)) return {};
+  const std::vector<char> bytes = List<uint32_t, char>(tiff, kBlocksTag);
+  std::vector<std::string> blocks;
+  std::string_view rest(bytes.data(), bytes.size());
+  for (const uint32_t size : List<uint32_t, uint32_t>(tiff, kSizesTag))
+    rest.remove_prefix(blocks.emplace_back(rest.substr(0, size)).size());
+  const bool is_big_endian = TIFFIsBigEndian(tiff) != 0;
+  std::vector<std::string> labels;
+  size_t next = 1;
+  for (size_t entry = 4; !blocks.empty() && entry + 8 <= blocks[0].size(); entry += 8) {
+    std::array<uint32_t, 2> kind_and_count{};
+    std::memcpy(kind_and_count.data(), &blocks[0][entry], 8);
+    if (is_big_endian) TIFFSwabArrayOfLong(kind_and_count.data(), 2);
+    constexpr uint32_t kLabel = 0x6c61626c;
+    for (uint32_t i = 0; i < kind_and_count[1] && next < blocks.size(); ++i, ++next) {
+      if (kind_and_count[0] != kLabel) continue;
+      try {
+        labels.push_back(DecodeText((is_big_endian ? "\xfe\xff" : "\xff\xfe") + blocks[next], "a label"));
+      } catch (const UsageError&) {
+        labels.emplace_back();
+      }
+    }
+  }
+  return labels;
 }
 
 }  // namespace
@@ -158,6 +195,7 @@ TiffDirectory TiffFile::Describe() const {
   if (tags.photometric == PHOTOMETRIC_PALETTE) tags.palette = Palette(tiff, tags.bits);
   if (const char* text = nullptr; TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) != 0) tags.description = text;
   if (const char* text = nullptr; TIFFGetField(tiff, TIFFTAG_PAGENAME, &text) != 0) tags.page_name = text;
+  if (tags.description.starts_with("ImageJ=")) tags.plane_labels = LabelsOfImageJ(tiff);
   float* levels = nullptr;
   tags.has_reference_levels = TIFFGetField(tiff, TIFFTAG_REFERENCEBLACKWHITE, &levels) != 0;
   if (tags.compression == COMPRESSION_JPEG) {
@@ -186,6 +224,37 @@ std::vector<Extent> TiffFile::Extents() {
     }
   }
   return extents;
+}
+
+std::vector<TiffDirectory> ReadPages(TiffFile& tiff, size_t most, std::string& truncation) {
+  std::vector<TiffDirectory> pages{tiff.Describe()};
+  try {
+    while (!tiff.IsLastDirectory() && pages.size() < most) {
+      tiff.NextDirectory();
+      pages.push_back(tiff.Describe());
+    }
+  } catch (const ReadError&) {
+    throw;
+  } catch (const SlideError&) {
+    truncation = fmt::format("the file is truncated or damaged after its image number {}", pages.size());
+  }
+  return pages;
+}
+
+std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirectory& page, std::string& truncation) {
+  constexpr size_t kMostDirectories = 1024;
+  std::vector<TiffDirectory> directories;
+  try {
+    for (size_t i = 0; i < std::min(page.sub_directories.size(), kMostDirectories); ++i) {
+      tiff.GoTo(page.sub_directories[i]);
+      directories.push_back(tiff.Describe());
+    }
+  } catch (const ReadError&) {
+    throw;
+  } catch (const SlideError&) {
+    truncation = "the file is truncated or damaged in its reduced images";
+  }
+  return directories;
 }
 
 std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size) {

@@ -37,6 +37,7 @@ struct TiffDirectory {
   std::vector<std::array<uint16_t, 3>> palette;
   std::string description;
   std::string page_name;
+  std::vector<std::string> plane_labels;  // ImageJ's, for all planes of its stack
   std::string jpeg_tables;
   bool has_reference_levels = false;  // which a true YCbCr image comes with
   bool is_like_libvips = false;       // which always states the orientation, and never its own name
@@ -84,6 +85,10 @@ class TiffFile {
   std::string complaint_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };
+
+// The file's chain of images, as far as it can be read, and up to `most`. `truncation` is set if it ends early.
+std::vector<TiffDirectory> ReadPages(TiffFile& tiff, size_t most, std::string& truncation);
+std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirectory& page, std::string& truncation);
 
 // A message if some extent lies beyond the end of the file, else an empty text.
 std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size);

@@ -65,8 +65,10 @@ void CheckPixelFormat(const TiffDirectory& tags) {
   }
   const bool is_padded = tags.photometric == PHOTOMETRIC_RGB && tags.samples == 4;
   if (HasPlainSamples(tags) && tags.samples != ColorSamples(tags) && AlphaOf(tags) == Alpha::kNone && !is_padded) {
-    throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB",
-                     tags.samples);
+    throw SlideError(
+        "an image of {} channels, as in fluorescence, is not supported by a pipeline for colours; use "
+        "cells-fluorescence or measure-channels",
+        tags.samples);
   }
   if (tags.photometric == PHOTOMETRIC_PALETTE && tags.palette.empty()) {
     throw SlideError("the image's palette is missing");

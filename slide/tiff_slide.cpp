@@ -92,37 +92,6 @@ class TiffSlide final : public ChunkedSlide {
   LevelGaps gaps_;
 };
 
-// The file's chain of images, as far as it can be read.
-std::vector<TiffDirectory> ReadPages(TiffFile& tiff, std::string& truncation) {
-  std::vector<TiffDirectory> pages{tiff.Describe()};
-  try {
-    while (!tiff.IsLastDirectory() && pages.size() < kMostDirectories) {
-      tiff.NextDirectory();
-      pages.push_back(tiff.Describe());
-    }
-  } catch (const ReadError&) {
-    throw;
-  } catch (const SlideError&) {
-    truncation = fmt::format("the file is truncated or damaged after its image number {}", pages.size());
-  }
-  return pages;
-}
-
-std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirectory& page, std::string& truncation) {
-  std::vector<TiffDirectory> directories;
-  try {
-    for (size_t i = 0; i < std::min(page.sub_directories.size(), kMostDirectories); ++i) {
-      tiff.GoTo(page.sub_directories[i]);
-      directories.push_back(tiff.Describe());
-    }
-  } catch (const ReadError&) {
-    throw;
-  } catch (const SlideError&) {
-    truncation = "the file is truncated or damaged in its reduced images";
-  }
-  return directories;
-}
-
 // An OME-TIFF's later pages are other images. A scanner's are levels, and those of any other file must say that they
 // are. A later image has only the levels that follow it directly, unless they may be those of a twin before it.
 std::vector<TiffDirectory> PagesThatMayBeLevels(const std::vector<TiffDirectory>& pages, const TiffMetadata& metadata) {
@@ -152,13 +121,15 @@ void RefuseStacks(const TiffMetadata& metadata, const TiffDirectory& base, bool 
     throw SlideError("a time series ({} frames) is not supported; export one frame", metadata.time_points);
   }
   if (metadata.channels > base.samples && !channels_are_pages && base.palette.empty()) {
-    throw SlideError("an image of {} channels, as in fluorescence, is not supported; export one channel, or RGB",
-                     metadata.channels);
+    throw SlideError(
+        "an image of {} channels, as in fluorescence, is not supported by a pipeline for colours; use "
+        "cells-fluorescence or measure-channels",
+        metadata.channels);
   }
   if (!metadata.dyes.empty()) {
     throw SlideError(
-        "the three channels ({}) are those of fluorescence, not red, green and blue, and are not supported; export one "
-        "channel, or an RGB picture",
+        "the three channels ({}) are those of fluorescence, not red, green and blue, and are not supported by a "
+        "pipeline for colours; use cells-fluorescence or measure-channels",
         metadata.dyes);
   }
 }
@@ -187,7 +158,7 @@ bool TakesOverviewFromOpenSlide(const Path& path, const TiffDirectory& base, con
 std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
   TiffFile tiff(path);
   SlideInfo info;
-  const std::vector<TiffDirectory> pages = ReadPages(tiff, info.truncation);
+  const std::vector<TiffDirectory> pages = ReadPages(tiff, kMostDirectories, info.truncation);
   TiffMetadata metadata = ChooseSeries(pages, series, info);
   const TiffDirectory& base = pages[metadata.pages[0]];
   const bool channels_are_pages = HasPageForEachChannel(pages, metadata);

@@ -31,6 +31,13 @@ std::optional<Field> FieldFrom(const Json& json) {
   return field;
 }
 
+PlaneChoice PlanesFrom(const Json& json) {
+  const auto index = [&](const char* key) {
+    return json.at(key).is_null() ? std::nullopt : std::optional(Count<int>(json.at(key)));
+  };
+  return {json.at("channel_names"), index("z_plane"), index("time_point")};
+}
+
 // Nothing unless it is a whole number within the limit of a slide's side.
 std::optional<int> PositionFrom(const Json& json) {
   if (!json.is_number_integer() || std::abs(json.get<double>()) > Slide::kLargestSide) return std::nullopt;
@@ -73,6 +80,10 @@ Json ToJson(const Origin& origin) {
   if (!origin.labels.empty()) json["labels"] = origin.labels;
   if (!origin.objects.empty()) json["objects"] = origin.objects;
   if (origin.series) json["series"] = *origin.series;
+  if (const std::optional<PlaneChoice>& planes = origin.planes) {
+    json["planes"] = {
+        {"channel_names", planes->channel_names}, {"z_plane", planes->z_plane}, {"time_point", planes->time_point}};
+  }
   return json;
 }
 
@@ -84,7 +95,8 @@ Origin OriginFrom(const Json& json) {
           json.value("regions", ""),
           json.value("labels", ""),
           json.contains("series") ? std::optional(Count<int>(json.at("series"))) : std::nullopt,
-          json.value("objects", "")};
+          json.value("objects", ""),
+          json.contains("planes") ? std::optional(PlanesFrom(json.at("planes"))) : std::nullopt};
 }
 
 Json ToJson(const Schema& schema) {

@@ -59,7 +59,8 @@ Json ToJson(const Survey& survey) {
           {"label_changes", survey.label_changes},
           {"crops", survey.crops},
           {"stain", survey.stain},
-          {"blurred_share", survey.blurred_share}};
+          {"blurred_share", survey.blurred_share},
+          {"channels", survey.channels}};
 }
 
 // Format 1 has numbers in place of the words.
@@ -71,7 +72,7 @@ std::vector<std::string> OutputsFrom(const Json& json) {
   return words;
 }
 
-// The canvas and the last seven may be absent.
+// The canvas and the last eight may be absent.
 Survey SurveyFrom(const Json& json) {
   return {
       .origin = OriginFrom(json.at("origin")),
@@ -94,7 +95,8 @@ Survey SurveyFrom(const Json& json) {
       .label_changes = json.value("label_changes", LabelChanges()),
       .crops = json.value("crops", std::vector<Rect>()),
       .stain = json.value("stain", ""),
-      .blurred_share = json.value("blurred_share", std::optional<double>())};
+      .blurred_share = json.value("blurred_share", std::optional<double>()),
+      .channels = json.value("channels", std::vector<std::string>())};
 }
 
 }  // namespace

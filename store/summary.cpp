@@ -219,6 +219,7 @@ Json DescribeSlide(const SlideInput& slide, const Survey& survey, const Plan& pl
   const std::vector<std::string> warnings = Warnings(survey, plan, totals);
   Json json = ToJson(slide, MakeRow(survey, plan.objects != kNoStep, totals, warnings));
   json["mpp_source"] = survey.scale.level0_mpp ? Json(survey.mpp_source) : nullptr;
+  if (!survey.channels.empty()) json["channels"] = survey.channels;
   json["warnings"] = warnings;
   json["surveyed"] = Json::object();
   for (const auto& [step, parameters] : survey.estimates) {

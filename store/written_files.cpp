@@ -40,6 +40,11 @@ void WriteNote(const SlideFolder& folder, const std::string& name, const std::st
   AppendToFile(folder.Journal() / (name + kNoteSeparator + checksum), {});
 }
 
+// Only OME-Zarr is a folder.
+bool HasFormOfResult(const Path& path, fs::file_status status) {
+  return path.extension() == ".zarr" ? fs::is_directory(status) : fs::is_regular_file(status);
+}
+
 // Our TIFF files are BigTIFF, and their first tile follows the header.
 bool BeginsAsOurs(const Path& path) {
   const std::string head = InputFile(path).ReadAt(0, 64);
@@ -56,7 +61,7 @@ bool BeginsAsOurs(const Path& path) {
 // than the summary.
 bool LooksUntouched(const Path& file, const std::string& checksum, const Path& summary) {
   constexpr uintmax_t kLargestReread = 64 << 20;
-  const uintmax_t size = fs::file_size(file);
+  const uintmax_t size = fs::is_directory(file) ? 0 : fs::file_size(file);
   return size > kLargestReread && checksum.starts_with(fmt::format("{}-", size)) &&
          fs::last_write_time(file) <= fs::last_write_time(summary);
 }
@@ -138,7 +143,7 @@ void WrittenFiles::ReadJournal() {
 bool WrittenFiles::IsOurs(const Path& file) const {
   if (file.filename() == folder_.Summary().filename()) return has_summary_;
   const auto known = checksums_.find(file.filename());
-  if (known == checksums_.end() || !fs::is_regular_file(fs::symlink_status(file))) return false;
+  if (known == checksums_.end() || !HasFormOfResult(file, fs::symlink_status(file))) return false;
   const std::set<std::string>& checksums = known->second;
   if (checksums.empty()) return BeginsAsOurs(file);
   return (has_results_ && LooksUntouched(file, *checksums.begin(), folder_.Summary())) ||
@@ -146,7 +151,7 @@ bool WrittenFiles::IsOurs(const Path& file) const {
 }
 
 bool WrittenFiles::IsFinished(const Path& file) const {
-  if (!listed_.contains(file.filename()) || !fs::is_regular_file(file)) return false;
+  if (!listed_.contains(file.filename()) || !HasFormOfResult(file, fs::status(file))) return false;
   return !checksums_.at(file.filename()).empty() || BeginsAsOurs(file);
 }
 

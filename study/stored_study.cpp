@@ -1,6 +1,8 @@
 #include "study/stored_study.h"
 
 #include "core/text.h"
+#include "core/url.h"
+#include "slide/zarr_image.h"
 
 namespace slidemill {
 
@@ -13,10 +15,12 @@ std::optional<size_t> StoredStudy::FindColumn(std::string_view name) const {
 }
 
 std::vector<Path> StoredStudy::Locate(std::string written) const {
+  if (IsUrl(written)) return {written};
   std::vector<Path> found;
   for (int spelling = 0; spelling < 2 && found.empty(); ++spelling) {
     for (const Path start : folders) {
-      if (std::error_code absent; std::filesystem::is_regular_file(start / written, absent))
+      if (std::error_code absent;
+          std::filesystem::is_regular_file(start / written, absent) || (!written.empty() && IsZarr(start / written)))
         found.push_back(start / written);
     }
     std::ranges::replace(written, '\\', '/');  // A manifest from Windows parts folders with backslashes.

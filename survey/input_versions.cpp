@@ -6,6 +6,9 @@
 #include <ctime>
 
 #include "core/bytes.h"
+#include "core/remote_file.h"
+#include "core/url.h"
+#include "slide/zarr_image.h"
 
 namespace slidemill {
 namespace {
@@ -31,9 +34,18 @@ InputVersions::InputVersions(const SlideInput& input) {
   for (size_t i = 0; i < files_.size(); ++i) files_[i] = VersionOf(input.*kInputFiles[i]);
 }
 
+// Every range that is read must have the same version, so the one from the object's opening serves.
+InputVersions::Version InputVersions::VersionOnServer(const std::string& name) try {
+  const std::shared_ptr<RemoteFile> file = RemoteFile::Open(name);
+  return {1, static_cast<int64_t>(file->size()), static_cast<int64_t>(Hash(file->version())), INT64_MAX};
+} catch (const ReadError&) {
+  return {};  // Whoever reads the slide tells of this.
+}
+
 // Only opening a file makes NFS ask its server.
 InputVersions::Version InputVersions::VersionOf(const std::string& path) {
   if (path.empty()) return {};
+  if (IsUrl(path)) return IsZarr(path) ? Version() : VersionOnServer(path);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file.IsOpen() || fstat(file.get(), &status) != 0) return {};

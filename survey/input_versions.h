@@ -41,6 +41,7 @@ class InputVersions {
   };
 
   static Version VersionOf(const std::string& path);
+  static Version VersionOnServer(const std::string& name);
   bool HasChanged(size_t file, const InputVersions& surveyed) const;
 
   int64_t time_ = 0;

@@ -93,7 +93,7 @@ void WarnOfQuality(const Pipeline& pipeline, Survey& survey) {
   }
   if (pipeline.exclude_blur && !survey.blurred_share && !survey.stain.empty()) {
     survey.warnings.emplace_back(
-        "no blur was left out, since that takes tissue with a scale of 1 um per pixel or finer");
+        "no blur was left out, since that takes tissue in brightfield, with a scale of 1 um per pixel or finer");
   }
   if (pipeline.objects != kNoStep && survey.blurred_share >= kMuchBlur) {
     survey.warnings.push_back(fmt::format("{:.0f}% of the tissue is blurred{}", 100 * survey.blurred_share.value_or(0),
@@ -107,10 +107,15 @@ void WarnOfQuality(const Pipeline& pipeline, Survey& survey) {
 
 // Damage is for the tiles to report.
 void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, TissueMask& solid, Survey& survey) {
+  if (files.channels && !files.channels->IsColorImage()) {
+    survey.stain = "fluorescence";
+    return WarnOfQuality(pipeline, survey);
+  }
   const Scale& scale = survey.scale;
   const bool can_see_blur = scale.level0_mpp && *scale.level0_mpp <= kCoarsestForBlur;
   const Scale in_microns{scale.level0, can_see_blur ? 1 / *scale.level0_mpp : 1};
   const std::vector<Rect> patches = PatchesToJudge(files, solid, pipeline.exclude_blur, survey);
+  for (size_t i = 0; i < patches.size() && !pipeline.exclude_blur; ++i) files.slide->Expect(0, patches[i]);
   std::vector<StainCensus> censuses(patches.size());
   BlurMap blur(in_microns.AnalysisSize());
   ParallelFor(static_cast<int>(patches.size()), 4, [&](int first, int last) {

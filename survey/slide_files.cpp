@@ -2,7 +2,9 @@
 
 #include "core/error.h"
 #include "slide/canvas.h"
+#include "slide/composite.h"
 #include "slide/resampling.h"
+#include "slide/zarr_image.h"
 #include "survey/imported_labels.h"
 
 namespace slidemill {
@@ -20,7 +22,7 @@ auto FromRegionFile(const Read& read) try {
 }
 
 std::string FingerprintOfLabels(const Path& path) try {
-  return FingerprintOf(path, kSamplesOfLabels);
+  return IsZarr(path) ? FingerprintOfZarr(path, kSamplesOfLabels, true) : FingerprintOf(path, kSamplesOfLabels);
 } catch (const SlideError& error) {
   throw SlideError("{} cannot be used as a label image: {}", path.string(), error.what());
 }
@@ -34,21 +36,25 @@ Region WholeSlide(Size size) {
 
 // For a file of one image, the choice makes no difference.
 std::optional<int> ChosenSeries(const SlideInput& input) {
-  const bool has_choice = input.series && !OpenSlideFile(input.file, input.series)->info().series.empty();
+  if (IsZarr(input.file)) return input.series;
+  const bool has_choice = input.series && !OpenAsPicture(input.file, input.series, input.planes)->info().series.empty();
   return has_choice ? input.series : std::nullopt;
 }
 
 }  // namespace
 
-SlideFiles::SlideFiles(const SlideInput& input, WorkerMemory room)
-    : memory(room), versions(input), slide(OpenSlideFile(input.file, input.series)) {
+SlideFiles::SlideFiles(const SlideInput& input, WorkerMemory room, const std::vector<ChannelDisplay>& composite)
+    : memory(room), versions(input) {
+  if (input.planes) channels = OpenChannels(input.file, input.series, *input.planes);
+  slide = channels ? Compose(channels, composite.empty() ? UsualDisplays(*channels) : composite)
+                   : OpenSlideFile(input.file, input.series);
   if (!input.labels.empty()) labels = OpenLabelFile(input.labels, memory.limit);
   if (input.roi.empty()) return;
   region_file = ReadRegionsOnSlide(input.roi, slide->info().size(), slide->info().bounds_origin, memory.limit);
   regions.emplace(region_file->regions, slide->info().size());
 }
 
-Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const {
+Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& survey, Damage* damage) const {
   Frame frame = plan.FrameAround(core, survey.tissue);
   if (regions) frame.regions = &*regions;
   frame.read_labels = [this, &survey](const Rect& window) {
@@ -57,18 +63,34 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
   frame.compute_input = [this, &plan, &survey](int step, const Rect& area) {
     return ComputeInput(step, area, plan, survey);
   };
+  frame.read_channel = [this, &survey, damage](int channel, const Rect& area) {
+    return ReadChannel(channel, area, survey, damage);
+  };
   frame.recall = std::bind_front(&ModelAnswers::Recall, &model_answers);
   return frame;
 }
 
-// Damage is left for the tile that holds it to count.
+// Several steps of one tile may read at once.
+Gray16 SlideFiles::ReadChannel(int channel, const Rect& area, const Survey& survey, Damage* damage) const {
+  Damage found;
+  Gray16 values =
+      ReadResampledChannel(*channels, channel, survey.scale.factor, area, survey.skip_damaged ? &found : nullptr);
+  const std::lock_guard lock(changing_);
+  if (damage != nullptr) damage->insert(damage->end(), found.begin(), found.end());
+  return values;
+}
+
+Rgb SlideFiles::ReadColors(const Rect& area, const Plan& plan, const Survey& survey) const {
+  if (!plan.reads_colors) return {};
+  Damage damage;
+  return ReadResampled(PixelsFor(survey), plan.scale.factor, area, survey.skip_damaged ? &damage : nullptr);
+}
+
 Value SlideFiles::ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const {
   const int input = plan.steps[step].inputs[0];
   const Frame frame = FrameAround(area, plan, survey);
-  Damage damage;
   std::vector<Value> values(plan.steps.size());
-  values[0] = ReadResampled(PixelsFor(survey), plan.scale.factor, input == 0 ? area : frame.window,
-                            survey.skip_damaged ? &damage : nullptr);
+  values[0] = ReadColors(input == 0 ? area : frame.window, plan, survey);
   if (input == 0) return std::move(values[0]);
   ComputeInputsOf(plan, step, frame, values);
   if (const auto* color = std::get_if<Rgb>(&values[input])) return Crop(*color, frame.CoreInWindow());
@@ -122,7 +144,8 @@ Origin OriginOf(const SlideInput& input) {
           .given_mpp = input.mpp,
           .regions = FingerprintOfSlidesRegions(input),
           .labels = input.labels.empty() ? "" : FingerprintOfLabels(input.labels),
-          .series = ChosenSeries(input)};
+          .series = ChosenSeries(input),
+          .planes = input.planes};
 }
 
 }  // namespace slidemill

@@ -5,6 +5,7 @@
 
 #include "core/slide_row.h"
 #include "pipeline/plan.h"
+#include "slide/channels.h"
 #include "slide/label_file.h"
 #include "slide/region_file.h"
 #include "slide/slide.h"
@@ -21,11 +22,16 @@ struct WorkerMemory {
 };
 
 struct SlideFiles {
-  explicit SlideFiles(const SlideInput& input, WorkerMemory room = {});
+  // `composite` says how the slide shows, if it is read as channels.
+  explicit SlideFiles(const SlideInput& input, WorkerMemory room = {},
+                      const std::vector<ChannelDisplay>& composite = {});
   explicit SlideFiles(std::unique_ptr<Slide> pixels) : slide(std::move(pixels)) {}
 
   // This, the plan and the survey must outlive the frame.
-  Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey) const;
+  // Channels that are damaged are noted in `damage`, if the survey skips damage.
+  Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey, Damage* damage = nullptr) const;
+  // The value of a plan's step 0. Damage is left for the tile that holds it to count.
+  Rgb ReadColors(const Rect& area, const Plan& plan, const Survey& survey) const;
   // The slide and the label image as the survey has found that they must be read. The first answer is kept.
   const Slide& PixelsFor(const Survey& survey) const;
   const LabelFile& LabelsFor(const Survey& survey) const;
@@ -35,7 +41,8 @@ struct SlideFiles {
   bool WereMisread() const;
 
   WorkerMemory memory;
-  InputVersions versions;  // from before the files were opened
+  InputVersions versions;                         // from before the files were opened
+  std::shared_ptr<const ChannelSource> channels;  // if the pipeline reads any
   std::unique_ptr<Slide> slide;
   std::shared_ptr<const LabelFile> labels;  // as they are in the file
   std::optional<Scale> imported_scale;      // If the labels are drawn from imported objects, this is their scale.
@@ -45,6 +52,8 @@ struct SlideFiles {
 
  private:
   Value ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const;
+
+  Gray16 ReadChannel(int channel, const Rect& area, const Survey& survey, Damage* damage) const;
 
   mutable std::mutex changing_;
   mutable std::shared_ptr<const LabelFile> changed_labels_;

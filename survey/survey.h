@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/image.h"
+#include "core/slide_row.h"
 #include "core/tissue_mask.h"
 #include "core/units.h"
 
@@ -20,8 +21,9 @@ struct Origin {
   int jpeg_quality = 0;  // of image.tif, which without one is in Deflate
   std::string regions;   // the fingerprints of those files, if there are any
   std::string labels;
-  std::optional<int> series;  // that the user chose, of a file with several
-  std::string objects;        // the fingerprint of imported objects, or a hash of an earlier run's origin
+  std::optional<int> series;          // that the user chose, of a file with several
+  std::string objects;                // the fingerprint of imported objects, or a hash of an earlier run's origin
+  std::optional<PlaneChoice> planes;  // if the slide was read as channels
 
   bool operator==(const Origin&) const = default;
 };
@@ -71,12 +73,15 @@ struct Survey {
   std::optional<TissueMask> blurred;
   std::string stain;  // These two are as in slides.csv.
   std::optional<double> blurred_share;
+  std::vector<std::string> channels;  // if the pipeline reads any
 
   Grid Tiling() const { return {scale.AnalysisSize(), {tile_size, tile_size}}; }
   Rect CoreOf(int tile) const { return cores ? cores->at(tile) : Tiling().Cell(tile); }
   std::vector<int> TilesWithTissue() const;
   std::vector<int> RowsWithTissue() const;  // of tiles
-  bool WritesImage() const { return std::ranges::count(outputs, "image") > 0; }
+  bool WritesImage() const {
+    return std::ranges::count(outputs, "image") + std::ranges::count(outputs, "image-zarr") > 0;
+  }
 };
 
 }  // namespace slidemill

@@ -5,8 +5,8 @@
 #include "core/error.h"
 #include "kernels/cpu/components.h"
 #include "slide/calibration.h"
+#include "slide/composite.h"
 #include "slide/overview.h"
-#include "slide/resampling.h"
 #include "survey/empty_tiles.h"
 #include "survey/label_survey.h"
 #include "survey/quality.h"
@@ -26,14 +26,20 @@ constexpr int kCrops = 12;
 
 // What cannot be decoded may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
 // JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
-Overview OverviewForTissue(const SlideFiles& files, double mpp) {
+Overview OverviewForTissue(const Slide& slide, MemoryLimit memory, double mpp) {
   constexpr Color kAsIfTissue{200, 120, 180};
   constexpr double kBytesPerCell = 4.5;  // its colour, and the masks
-  const Size size = files.slide->info().size();
+  const Size size = slide.info().size();
   const double cell = OverviewCellFor(size, mpp);
   const double cells = static_cast<double>(size.Area()) / std::max(cell * cell, 1.0);
-  files.memory.limit.Require(static_cast<int64_t>(kBytesPerCell * cells), "the slide's overview");
-  return ReadOverview(*files.slide, cell, 2, kAsIfTissue);
+  memory.Require(static_cast<int64_t>(kBytesPerCell * cells), "the slide's overview");
+  return ReadOverview(slide, cell, 2, kAsIfTissue);
+}
+
+// Tissue is looked for in one channel: that which the pipeline begins with, or else that of DNA, or else the first.
+std::unique_ptr<Slide> ChannelForTissue(const SlideFiles& files, const Pipeline& pipeline) {
+  if (!files.channels) return nullptr;
+  return Compose(files.channels, {{pipeline.LeadingChannel().value_or(UsualDisplays(*files.channels)[0].channel)}});
 }
 
 // In analysis pixels. The last cells may reach past the image.
@@ -54,16 +60,18 @@ TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Surve
     return TissueMask::Everywhere(scale.AnalysisSize());
   }
   const double mpp = scale.level0_mpp.value_or(kTypicalMpp);
-  const Overview overview = OverviewForTissue(files, mpp);
+  const std::unique_ptr<Slide> channel = ChannelForTissue(files, pipeline);
+  const Overview overview = OverviewForTissue(channel ? *channel : *files.slide, files.memory.limit, mpp);
   if (overview.is_damaged && overview.level > 0) {
     survey.warnings.push_back(
         fmt::format("level {} of the pyramid is damaged, and counts as tissue there, which may change the results; "
                     "copy the file again",
                     overview.level));
   }
-  if (overview.pixels.size().Longest() >= kThumbnailSide / 2)
+  if (!channel && overview.pixels.size().Longest() >= kThumbnailSide / 2)
     survey.thumbnail = ShrinkToFit(overview.pixels, kThumbnailSide);
-  Tissue tissue = FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
+  Tissue tissue = channel ? FindTissueInDark(overview.pixels.channels[0], overview.cell_width * mpp)
+                          : FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
   const auto laid_over = [&](Mask cells) {
     return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor};
   };
@@ -75,7 +83,8 @@ TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Surve
   if (tissue.is_dark_field) {
     survey.stain = "fluorescence";
     survey.warnings.emplace_back(
-        "the background is dark, as in fluorescence, where tissue cannot be told from glass; use `tissue: all`");
+        "the background is dark, as in fluorescence, where tissue cannot be told from glass; use cells-fluorescence, "
+        "or `tissue: all`");
   }
   return laid_over(std::move(tissue.solid));
 }
@@ -112,13 +121,15 @@ void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const 
     const Operation& operation = *plan.steps[step].operation;
     const auto estimator = operation.estimator ? operation.estimator(plan.steps[step].signature) : nullptr;
     if (!estimator) continue;
-    for (const Rect& patch :
-         Sample(CellsWithTissue(solid, {plan.scale.AnalysisSize(), {kPatchSide, kPatchSide}}), kPatches)) {
+    const std::vector<Rect> patches =
+        Sample(CellsWithTissue(solid, {plan.scale.AnalysisSize(), {kPatchSide, kPatchSide}}), kPatches);
+    for (const Rect& patch : patches) {
+      if (plan.reads_colors) files.slide->Expect(0, plan.scale.ToLevel0(plan.FrameAround(patch, solid).window));
+    }
+    for (const Rect& patch : patches) {
       const Frame frame = files.FrameAround(patch, plan, survey);
       std::vector<Value> values(plan.steps.size());
-      Damage damage;
-      values[0] = ReadResampled(files.PixelsFor(survey), plan.scale.factor, frame.window,
-                                survey.skip_damaged ? &damage : nullptr);
+      values[0] = files.ReadColors(frame.window, plan, survey);
       ComputeInputsOf(plan, step, frame, values);
       estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
     }
@@ -185,6 +196,7 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   CheckIsWhole(info, survey.skip_damaged);
   if (survey.truncated) survey.warnings.push_back(info.truncation);
 
+  if (files.channels) survey.channels = files.channels->Names();
   SurveyScale(files, pipeline, survey);
   WarnOfFrames(files, pipeline, survey);
   std::optional<LabelCensus> labels;
@@ -193,14 +205,14 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   if (int64_t{survey.Tiling().columns()} * survey.Tiling().rows() > Slide::kMostChunks) {
     throw SlideError("the slide makes more tiles than the limit of {}; use a larger --tile-size", Slide::kMostChunks);
   }
-  FitTilesToMemory(files, MakePlan(pipeline, survey.scale), labels, survey);
+  FitTilesToMemory(files, MakePlan(pipeline, survey.scale, survey.channels), labels, survey);
 
   const std::string missing = DescribeMissingTissue(*files.slide, survey.scale.level0_mpp.value_or(kTypicalMpp));
   if (!missing.empty()) survey.warnings.push_back(missing);
   TissueMask solid = SurveyTissue(files, pipeline, survey);
   SurveyQuality(files, pipeline, solid, survey);
   survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
-  if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale), solid, survey);
+  if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale, survey.channels), solid, survey);
   if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);
   EstimateArguments(files, pipeline, solid, survey);
   if (!has_tiles) survey.cores.emplace();
@@ -209,7 +221,7 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
 }
 
 Plan PlanFor(const Pipeline& pipeline, const Survey& survey) {
-  Plan plan = MakePlan(pipeline, survey.scale);
+  Plan plan = MakePlan(pipeline, survey.scale, survey.channels);
   for (const auto& [step, parameters] : survey.estimates) {
     for (const auto& [name, value] : parameters) plan.steps.at(step).signature.args.Set(name, value);
   }

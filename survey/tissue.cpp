@@ -135,7 +135,34 @@ Mask FindMarks(const Rgb& overview, Color glass, const Mask& colored, double mic
                      cpu::Disk(std::max(1.5, kMarkMargin / microns_per_pixel)));
 }
 
+Mask CloseGaps(const Mask& stained, double microns_per_pixel) {
+  const cpu::Disk gap(kGapRadius / microns_per_pixel);
+  return cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
+}
+
+Mask AddMargin(const Mask& tissue, double microns_per_pixel) {
+  return cpu::Dilate(tissue, cpu::Disk(std::max(1.5, kMargin / microns_per_pixel)));
+}
+
 }  // namespace
+
+// The background is the level that a tenth of the cells stay below, and tissue is what is clearly brighter.
+Tissue FindTissueInDark(const Gray8& overview, double microns_per_pixel) {
+  constexpr int kLeastGlow = 6;
+  std::array<int64_t, 256> counts{};
+  for (int y = 0; y < overview.height(); ++y) {
+    for (int x = 0; x < overview.width(); ++x) ++counts[overview(x, y)];
+  }
+  int background = 0;
+  for (int64_t darker = counts[0]; 10 * darker < overview.size().Area(); darker += counts[background]) ++background;
+  Rgb gray;
+  gray.channels = {overview.Share(), overview.Share(), overview.Share()};
+  Mask glowing = Select(gray, [&](Color color) { return color[0] >= background + kLeastGlow; });
+  Mask closed = CloseGaps(glowing, microns_per_pixel);
+  Mask with_margin = AddMargin(closed, microns_per_pixel);
+  return {std::move(closed),  std::move(with_margin), Mask(overview.size()), false,
+          std::move(glowing), Mask(overview.size())};
+}
 
 // The cells along a canvas are partly black. Objects count there, but the survey takes no samples from them.
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks) {
@@ -147,10 +174,8 @@ Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_ma
   Mask marks = exclude_marks ? FindMarks(overview, backdrop.glass, colored, microns_per_pixel) : Mask(overview.size());
   const Mask unsampled = cpu::Or(marks, near_canvas);
   Mask stained = cpu::Subtract(colored, marks);
-  const cpu::Disk gap(kGapRadius / microns_per_pixel);
-  const Mask closed =
-      cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
-  const Mask with_margin = cpu::Dilate(closed, cpu::Disk(std::max(1.5, kMargin / microns_per_pixel)));
+  const Mask closed = CloseGaps(stained, microns_per_pixel);
+  const Mask with_margin = AddMargin(closed, microns_per_pixel);
   return {cpu::Subtract(closed, unsampled),
           cpu::Subtract(with_margin, cpu::Or(marks, canvas)),
           std::move(marks),

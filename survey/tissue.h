@@ -25,5 +25,7 @@ struct Tissue {
 };
 
 Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_marks);
+// The overview is of one channel of fluorescence, at its usual range. It finds no marks and no canvas.
+Tissue FindTissueInDark(const Gray8& overview, double microns_per_pixel);
 
 }  // namespace slidemill

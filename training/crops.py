@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from distractors import draw_distractor
 from fields import FIELD_MPP, MPP, Field, Ids, Pixels, Reals, density_of
+from fluorescence import image_again
 from numpy.random import Generator
 from staining import as_hdab, borrow_colours, log_uniform, restain, scan, smooth_noise
 
@@ -110,3 +111,13 @@ class Crops:
         if random.random() < 0.06:
             self.distract(crop, density)
         return crop._replace(image=scan(density, random))
+
+
+class FluorescenceCrops(Crops):
+    def draw(self) -> Crop:
+        crop, _ = self.cut_out(self.pick())
+        return (
+            crop
+            if self.random.random() < self.plain_share
+            else crop._replace(image=image_again(crop.image, self.random))
+        )

@@ -12,13 +12,15 @@ import cv2
 import model_file
 import numpy as np
 import torch
-from crops import Crops
+from crops import Crops, FluorescenceCrops
 from fields import CellClass, Field, prepare
+from fluorescence import normalise
 from learning import draw_batch, learn
 from manifest import read_manifest
 from network import U_NET, Network
 
 MODELS = Path(__file__).resolve().parents[1] / "models"
+BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence", "monuseg")
 MOST_CLASSES = 16
 LONGEST_NAME = 100  # in bytes
 COLORS = (
@@ -36,11 +38,12 @@ COLORS = (
 def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     parser.add_argument("manifest", type=Path, help="with path, mpp and labels, and perhaps ignore, classes and weight")
     parser.add_argument("-o", "--out", type=Path, required=True, help="the model file; OUT.pt gets the real weights")
-    parser.add_argument("--start", help="fine-tunes this model: cells, cells-ihc, a file, or a file's .pt")
+    parser.add_argument("--start", help="fine-tunes this model: a built-in one, a file, or a file's .pt")
     parser.add_argument("--steps", type=int, help="default: 12000, or 2000 with --start")
     parser.add_argument("--rate", type=float, help="the highest learning rate; default: 0.02, or 0.004 with --start")
     parser.add_argument("--plain", type=float, default=0.1, help="the share of crops that keep their colours")
     parser.add_argument("--as-hdab", type=float, default=0, help="the share of crops that go from H&E to H-DAB")
+    parser.add_argument("--fluorescence", action="store_true", help="the images are a DNA channel of 8 bits")
     parser.add_argument("--no-classes", action="store_true", help="makes a model that gives no cell types")
     parser.add_argument("--bfloat16", action="store_true", help="is faster where the processor has such numbers")
     parser.add_argument("--seed", type=int, default=1)
@@ -55,11 +58,13 @@ def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     return options
 
 
-def read_fields(manifest: Path) -> tuple[list[Field], list[CellClass]]:
+def read_fields(manifest: Path, is_fluorescence: bool = False) -> tuple[list[Field], list[CellClass]]:
     """One class alone tells nothing apart, and counts as none."""
     fields = []
     colors: dict[str, tuple[int, int, int]] = {}
     for annotated in read_manifest(manifest):
+        if is_fluorescence:
+            annotated.image = normalise(annotated.image)
         fields.append(prepare(annotated))
         colors |= annotated.colors
     if not any(field.targets[field.ids > 0, 3].any() for field in fields):
@@ -74,7 +79,7 @@ def read_fields(manifest: Path) -> tuple[list[Field], list[CellClass]]:
 
 
 def read_start(name: str, samples: torch.Tensor) -> Network:
-    path = MODELS / f"{name}.model" if name in ("cells", "cells-ihc", "monuseg") else Path(name.removesuffix(".pt"))
+    path = MODELS / f"{name}.model" if name in BUILT_IN else Path(name.removesuffix(".pt"))
     try:
         network = model_file.load(path.read_bytes(), samples)
     except ValueError as error:
@@ -92,11 +97,12 @@ def main() -> None:
     torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
     try:
-        fields, classes = read_fields(options.manifest)
+        fields, classes = read_fields(options.manifest, options.fluorescence)
         if options.no_classes:
             classes = []
         random = np.random.default_rng(options.seed)
-        crops = Crops(fields, [one.name for one in classes], options.as_hdab, options.plain, random)
+        kind = FluorescenceCrops if options.fluorescence else Crops
+        crops = kind(fields, [one.name for one in classes], options.as_hdab, options.plain, random)
         start = read_start(options.start, draw_batch(crops, 32)[0]) if options.start else None
         options.out.touch()  # before the long wait
     except (OSError, ValueError) as error:

@@ -20,7 +20,8 @@ namespace slidemill {
   }
 
 SLIDEMILL_SENDS(PipelineSource, name, text, overrides, folder, working_folder)
-SLIDEMILL_SENDS(SlideInput, id, path, file, mpp, roi, labels, series, objects, earlier, earlier_roi)
+SLIDEMILL_SENDS(PlaneChoice, channel_names, z_plane, time_point)
+SLIDEMILL_SENDS(SlideInput, id, path, file, mpp, roi, labels, series, objects, earlier, earlier_roi, planes, urls)
 SLIDEMILL_SENDS(SlideRow, status, objects, message, figures, tiles, optional_figures, stain, blurred_share)
 SLIDEMILL_SENDS(Cost, calls, seconds)
 SLIDEMILL_SENDS(Timing, step, operation, devices)

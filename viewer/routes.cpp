@@ -5,6 +5,7 @@
 
 #include "api/job.h"
 #include "api/open_study.h"
+#include "core/channel_names.h"
 #include "core/csv_cell.h"
 #include "core/embedded_text.h"
 #include "slide/region_file.h"
@@ -27,7 +28,7 @@ std::string WholePage() {
   std::string page(PageFile("viewer.html"));
   for (const char* name : {"leaflet.css", "viewer.css"}) page += fmt::format("<style>\n{}</style>\n", PageFile(name));
   page += fmt::format("<script>\n{}\n</script>\n<script>\n", PageFile("leaflet.js"));
-  for (const char* name : {"common.js", "drawing.js", "pane.js", "viewer.js"}) page += PageFile(name);
+  for (const char* name : {"common.js", "channels.js", "drawing.js", "pane.js", "viewer.js"}) page += PageFile(name);
   return page + "</script>\n";
 }
 
@@ -59,6 +60,16 @@ HttpResponse AsResponse(const Json& json) { return {"application/json; charset=u
 ShownObjects& ObjectsOf(const ShownSlide& slide) {
   if (!slide.objects) throw UsageError("the slide has no objects");
   return *slide.objects;
+}
+
+// For channels, `show` is JSON that maps each name to a colour and a range.
+std::string DrawImage(const ShownSlide& slide, const HttpRequest& request) {
+  if (!slide.channels || !request.query.contains("show")) return DrawSlideTile(*slide.pixels, TileIn(request));
+  const Json wanted = Json::parse(TextIn(request, "show"));
+  std::vector<ChannelDisplay> displays;
+  for (const auto& [name, text] : wanted.items())
+    displays.push_back(ParseChannelDisplay(name, text.get<std::string>()));
+  return DrawSlideTile(*Compose(slide.channels, displays), TileIn(request));
 }
 
 std::string DrawMask(const ShownSlide& slide, const std::string& name, const ViewTile& tile) {
@@ -103,7 +114,9 @@ Json SaveRegions(const SlideFolder& folder, const std::string& text) {
 HttpResponse AnswerAbout(const ShownSlide& slide, const HttpRequest& request) {
   const std::string route = request.method + " " + request.path;
   if (route == "GET /slide") return AsResponse(slide.Describe());
-  if (route == "GET /image" && slide.pixels) return {"image/jpeg", DrawSlideTile(*slide.pixels, TileIn(request))};
+  if (route == "GET /image" && slide.pixels) return {"image/jpeg", DrawImage(slide, request)};
+  if (route == "GET /range" && slide.channels)
+    return AsResponse(slide.channels->UsualRange(FindChannel(slide.channels->Names(), TextIn(request, "channel"))));
   if (route == "GET /mask") return {"image/png", DrawMask(slide, TextIn(request, "name"), TileIn(request))};
   if (route == "POST /regions") return AsResponse(SaveRegions(slide.folder, request.body));
   if (route == "GET /object") return AsResponse(DescribeObjectAt(ObjectsOf(slide), request));

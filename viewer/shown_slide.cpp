@@ -1,6 +1,7 @@
 #include "viewer/shown_slide.h"
 
 #include "api/open_study.h"
+#include "core/channel_names.h"
 #include "report/hot_spot_files.h"
 #include "slide/calibration.h"
 #include "store/stored_objects.h"
@@ -11,19 +12,42 @@ namespace slidemill {
 namespace {
 
 // Outlines on another file's pixels would mislead, and a photo of the label can name the patient.
-std::unique_ptr<Slide> OpenPixelsOf(const StoredStudy& study, const StoredSlide& stored, const Origin& origin) {
+void OpenPixelsOf(const StoredStudy& study, const StoredSlide& stored, const Origin& origin, ShownSlide& shown) {
   const std::vector<Path> files = study.Locate(stored.path);
   if (files.empty())
     throw SlideError("{} is not found; start the viewer in the folder from which that path leads to it", stored.path);
   const auto is_same = [&](const Path& file) { return origin.input.empty() || FingerprintOf(file) == origin.input; };
   const auto file = std::ranges::find_if(files, is_same);
   if (file == files.end()) throw SlideError("{} has changed since the run", files[0].string());
-  std::unique_ptr<Slide> slide = OpenSlideFile(*file, origin.series);
+  std::unique_ptr<Slide> slide = OpenAsPicture(*file, origin.series, origin.planes);
   const SlideInfo& info = slide->info();
   if (!info.series.empty() && info.series.at(info.series_read).kind == Series::Kind::kPhoto) {
     throw SlideError("that series of {} is a photo of the glass or its label", stored.path);
   }
-  return slide;
+  shown.pixels = std::move(slide);
+  if (!origin.planes) return;
+  shown.channels = OpenChannels(*file, origin.series, *origin.planes);
+  const Json composite = ReadSummaryAsJson(shown.folder).value("composite", Json::object());
+  for (const auto& [name, text] : composite.items()) {
+    const std::vector<std::string> names = shown.channels->Names();
+    shown.composite.push_back(ParseChannelDisplay(names[FindChannel(names, name)], text.get<std::string>()));
+  }
+  if (shown.composite.empty()) shown.composite = UsualDisplays(*shown.channels);
+}
+
+// One that is not shown has no range yet, since finding that takes reading it.
+Json DescribeChannels(const ChannelSource& source, const std::vector<ChannelDisplay>& composite) {
+  Json list = Json::array();
+  for (int channel = 0; channel < std::ssize(source.channels()); ++channel) {
+    const std::string& name = source.channels()[channel].name;
+    const auto shown = std::ranges::find(composite, name, &ChannelDisplay::channel);
+    const Color color = shown != composite.end() ? shown->color : UsualColorOf(source, channel);
+    Json& entry = list.emplace_back(Json{{"name", name},
+                                         {"color", "#" + ToString(ChannelDisplay{name, color})},
+                                         {"is_shown", shown != composite.end()}});
+    if (shown != composite.end() && shown->range) entry["range"] = shown->range.value_or(std::pair(0, 0));
+  }
+  return list;
 }
 
 Json DescribeRegions(std::span<const Region> regions) {
@@ -74,7 +98,7 @@ ShownSlide::ShownSlide(const StoredStudy& study, const StoredSlide& stored)
     notes.emplace_back("The job has not finished this slide, so it has no objects yet");
 
   attempt("The image is not shown", [&] {
-    pixels = OpenPixelsOf(study, stored, summary.origin);
+    OpenPixelsOf(study, stored, summary.origin, *this);
     scale = {pixels->info().size(), 1, Calibrate(pixels->info(), summary.origin.given_mpp).mpp};
     bounds_origin = pixels->info().bounds_origin;
   });
@@ -106,6 +130,7 @@ Json ShownSlide::Describe() const {
             {"regions", DescribeRegions(layout.regions())},
             {"hot_spot", DescribeRegions(hot_spot)},
             {"columns", Json::array()}};
+  json["channels"] = channels ? DescribeChannels(*channels, composite) : Json::array();
   if (layout.tissue) json["masks"].push_back("tissue");
   if (layout.marks) json["masks"].push_back("marks");
   if (layout.blurred) json["masks"].push_back("blur");

@@ -3,7 +3,7 @@
 
 #include "core/json.h"
 #include "objects/layout.h"
-#include "slide/slide.h"
+#include "slide/composite.h"
 #include "study/stored_study.h"
 #include "viewer/shown_objects.h"
 
@@ -21,6 +21,8 @@ struct ShownSlide {
   Scale scale;  // Its size is zero if nothing tells it.
   Point bounds_origin;
   std::unique_ptr<Slide> pixels;
+  std::shared_ptr<const ChannelSource> channels;  // if the run has read any
+  std::vector<ChannelDisplay> composite;
   std::unique_ptr<ShownObjects> objects;
   SlideLayout layout;
   std::vector<Region> hot_spot;

@@ -3,6 +3,7 @@
 #include "core/csv_cell.h"
 #include "export/format.h"
 #include "export/jpeg_tile.h"
+#include "slide/composite.h"
 #include "survey/slide_files.h"
 
 namespace slidemill {
@@ -11,6 +12,7 @@ namespace {
 std::string DescribeConflict(const Origin& found, const Origin& wanted, const SlideFolder& folder) {
   const char* difference = "with another --mpp";
   if (found.jpeg_quality != wanted.jpeg_quality) difference = "with another --image-compression";
+  if (found.planes != wanted.planes) difference = "from other planes, or with other names for the channels";
   if (found.series != wanted.series) difference = "with another --series";
   if (found.regions != wanted.regions) difference = "for other regions";
   if (found.labels != wanted.labels) difference = "from another label image";
@@ -24,8 +26,9 @@ std::string DescribeConflict(const Origin& found, const Origin& wanted, const Sl
 bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Origin& origin) {
   Origin with_new_file = summary.origin;
   with_new_file.input = origin.input;
+  if (input.planes && summary.origin == origin) return false;  // The damage may be in a channel that no picture shows.
   if (summary.row.status != Status::kPartial || !input.earlier.empty() || with_new_file != origin) return false;
-  const std::unique_ptr<Slide> slide = OpenSlideFile(input.file, input.series);
+  const std::unique_ptr<Slide> slide = OpenAsPicture(input.file, input.series, input.planes);
   const bool is_whole = slide->info().truncation.empty();
   if (summary.damage.empty()) return is_whole;
   return std::ranges::any_of(summary.damage, [&](Point place) {

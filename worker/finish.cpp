@@ -60,6 +60,8 @@ Account::Account(SlideContext& context) : distributions(context.AllRecords().Add
   const SurveyedSlide& slide = context.Surveyed();
   const SlideImport& imports = context.imports();
   summary = DescribeSlide(context.input(), slide.survey, slide.plan, context.AllRecords().AddUpTotals(), distributions);
+  for (const ChannelDisplay& display : context.pipeline().composite)
+    summary["composite"][display.channel] = ToString(display);
   if (slide.plan.objects == kNoStep) return;
   if (imports.ContinuesEarlierRun()) summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
   const SlidePass& pass = context.Pass();

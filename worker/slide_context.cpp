@@ -28,7 +28,7 @@ const SlideFiles& SlideContext::Files() {
   const std::lock_guard lock(loading_);
   if (opened_.files) return *opened_.files;
   if (FingerprintOf(Path(input_.file)) != origin.input) throw SlideError("the file has changed during the run");
-  auto files = std::make_unique<SlideFiles>(import_.InputOfTiles(), memory_);
+  auto files = std::make_unique<SlideFiles>(import_.InputOfTiles(), memory_, pipeline_.composite);
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder_.InputVersions());
   if (surveyed) files->versions.RequireAsSurveyed(*surveyed, input_);
   if (files->region_file && files->region_file->fingerprint != origin.regions) {

@@ -35,6 +35,7 @@ class SlideContext {
 
   const SlideInput& input() const { return input_; }
   const SlideFolder& folder() const { return folder_; }
+  const Pipeline& pipeline() const { return pipeline_; }
   const SlideImport& imports() const { return import_; }
 
   const SurveyedSlide& Surveyed();

@@ -51,6 +51,7 @@ Origin SlideImport::FindOrigin() const {
     throw SlideError("{} has changed since the earlier run", input_.file);
   Origin origin = earlier.origin;
   origin.regions = FingerprintOfSlidesRegions(input_);
+  if (input_.planes) origin.planes = input_.planes;
   origin.objects =
       fmt::format("{:016x}", Hash(Dump({ToJson(earlier.origin), earlier.row.objects, NameOf(earlier.row.status)})));
   return origin;
@@ -113,7 +114,7 @@ void SlideImport::AddLateRegions(Survey& survey, SlideLayout& layout) const {
 }
 
 Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layout) const {
-  if (OpensSlide()) opened.files = std::make_unique<SlideFiles>(InputOfTiles(), memory_);
+  if (OpensSlide()) opened.files = std::make_unique<SlideFiles>(InputOfTiles(), memory_, pipeline_.composite);
   ImportedOutlines imported;
   if (!input_.earlier.empty()) {
     imported = ReadObjects({}, {});

@@ -4,6 +4,7 @@
 #include "export/export.h"
 #include "export/image.h"
 #include "export/reuse.h"
+#include "slide/composite.h"
 #include "store/layout_file.h"
 #include "store/slide_pass_records.h"
 #include "store/summary.h"
@@ -68,7 +69,8 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
   }
   if (earlier.fate == kRefused) {
     // The remedy that the refusal names would not help a file that ends early.
-    if (imports.OpensSlide()) CheckIsWhole(OpenSlideFile(input.file, input.series)->info(), job_.skip_damaged);
+    if (imports.OpensSlide())
+      CheckIsWhole(OpenAsPicture(input.file, input.series, input.planes)->info(), job_.skip_damaged);
     return Refusal(earlier.refusal);
   }
 
@@ -139,8 +141,9 @@ TileWork SlideTasks::PrepareTile(const Task& task) {
   const SurveyedSlide& slide = context->Surveyed();
   context->Pass();  // A step that cannot work on this slide fails it before its tiles do any work.
   context->Files().model_answers.KeepIn(context->folder().ModelAnswers(), slide.stored.journal.stamp());
-  const Frame frame = context->Files().FrameAround(slide.survey.CoreOf(task.index), slide.plan, slide.survey);
   const auto totals = std::make_shared<Totals>(Totals{.counts = std::vector<StepCounts>(slide.plan.steps.size())});
+  const Frame frame =
+      context->Files().FrameAround(slide.survey.CoreOf(task.index), slide.plan, slide.survey, &totals->damage);
 
   const auto count_readers = [context, &slide](const Rect& area) {
     return CountCoresOn(area.Grown(slide.plan.halo), slide.tiles, slide.survey);
@@ -148,6 +151,7 @@ TileWork SlideTasks::PrepareTile(const Task& task) {
   const Seams::Source source{context->Files().PixelsFor(slide.survey), task.slide.id, frame.scale.factor,
                              count_readers};
   const auto read = [=, this, &slide] {
+    if (!slide.plan.reads_colors) return Rgb();
     return seams_.Read(source, frame.window, slide.survey.skip_damaged ? &totals->damage : nullptr);
   };
   const auto record = [=, this, &slide, tile = task.index](const std::vector<Value>& values) {

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/url.h"
 #include "ops/models/user_model.h"
 #include "worker/resource_manager/profile.h"
 #include "worker/slide_tasks.h"
@@ -72,6 +73,7 @@ class Worker {
   }
 
   void Start(const Task& task) {
+    for (const std::string& url : task.slide.urls) RegisterUrl(url);
     switch (tasks_.PassOf(task)) {
       case Pass::kSurvey:
         return StartWhole(kSurveyKey, "survey", task, &SlideTasks::Begin);

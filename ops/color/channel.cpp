@@ -1,4 +1,5 @@
 #include "ops/color/channel.h"
+#include "core/channel_names.h"
 #include "core/error.h"
 #include "kernels/gpu/pixels.h"
 
@@ -10,8 +11,15 @@ int ChosenIndex(const Call& call) {
 }
 
 Type TypeOfChannel(const Signature& step) {
-  if (step.args.Has("channel") == step.args.Has("index")) {
-    throw UsageError(R"(it needs "channel:", which takes red, green, blue, or else "index:")");
+  if (std::ranges::count(std::array{step.args.Has("channel"), step.args.Has("index"), step.args.Has("name")}, true) !=
+      1) {
+    throw UsageError(R"(it needs "channel:", which takes red, green, blue, or else "index:" or "name:")");
+  }
+  if (step.args.Has("name")) {
+    if (step.input_names[0] != "slide")
+      throw UsageError("a channel with a name comes from the slide, so write \"in: slide\"");
+    if (!step.channels.empty()) FindChannel(step.channels, step.args.Word("name"));
+    return {Kind::kGray16, {.bins = {.shift = 8}}};
   }
   const Type& input = step.input_types[0];
   const size_t count = input.kind == Kind::kRgb ? 3 : Type::kShapeMaps + input.classes.size();
@@ -22,6 +30,8 @@ Type TypeOfChannel(const Signature& step) {
 }
 
 Value ChannelOnCpu(const Call& call) {
+  if (call.args.Has("name"))
+    return call.frame.read_channel(FindChannel(call.channels, call.args.Word("name")), call.frame.window);
   const int index = ChosenIndex(call);
   const auto* maps = std::get_if<Maps>(call.inputs[0]);
   if (maps == nullptr) return call.In<Rgb>().channels[index].Share();
@@ -35,13 +45,18 @@ Value ChannelOnCpu(const Call& call) {
 
 extern const Operation kChannel{
     .name = "channel",
-    .summary = "One channel of a colour image, or one of a network's maps",
+    .summary = "One channel of a colour image, one of a network's maps, or a named channel of the slide",
     .inputs = {{"image", Kind::kRgb | Kind::kMaps}},
     .parameters = {ChannelParameter("channel", "Which one. Of maps, these are the first three").Optional(),
-                   Integer("index", "The same as a number, from 0").Between(0, 255).Optional()},
+                   Integer("index", "The same as a number, from 0").Between(0, 255).Optional(),
+                   NameOfClass(
+                       "name",
+                       "A channel of the slide, as in fluorescence, in the file's own values. `auto` is that of DNA")
+                       .Optional()},
     .output = TypeOfChannel,
     .on_cpu = ChannelOnCpu,
     .on_device = [](const DeviceCall& call) { return gpu::Channel(call.stream, call.Image(), ChosenIndex(call)); },
+    .reads_channels = [](const auto& has) { return has("name"); },
 };
 
 }  // namespace slidemill

@@ -1,4 +1,8 @@
 #include "kernels/gpu/network.h"
+
+#include <numeric>
+
+#include "kernels/gpu/pixels.h"
 #include "ops/network/model_file.h"
 #include "ops/operation.h"
 
@@ -24,9 +28,26 @@ Type CheckedMaps(const Signature& step) {
   return {classes.empty() ? Kind::kRgb : Kind::kMaps, {}, std::move(classes)};
 }
 
+Rgb AsColors(const Value& image) {
+  const auto* gray = std::get_if<Gray8>(&image);
+  if (gray == nullptr) return std::get<Rgb>(image).Share();
+  Rgb colors;
+  colors.channels = {gray->Share(), gray->Share(), gray->Share()};
+  return colors;
+}
+
+gpu::Image AsColors(Stream& stream, const gpu::Image& image) {
+  if (image.planes == 3) return image;
+  std::vector<uint8_t> same(256);
+  std::iota(same.begin(), same.end(), 0);
+  gpu::Image colors = gpu::NewImage(stream, image.size, 1, 3);
+  for (int c = 0; c < 3; ++c) gpu::LookUp(stream, image, same, colors, c);
+  return colors;
+}
+
 Value NetworkOnCpu(const Call& call) {
   const auto [network, classes] = ModelOf(call.args);
-  Maps maps = cpu::RunNetwork(network, call.In<Rgb>(), call.frame.OutToGrid(0, network.Stride()));
+  Maps maps = cpu::RunNetwork(network, AsColors(*call.inputs[0]), call.frame.OutToGrid(0, network.Stride()));
   if (!classes.empty()) return maps;
   Rgb image;
   std::ranges::move(maps.planes, image.channels.begin());
@@ -35,7 +56,8 @@ Value NetworkOnCpu(const Call& call) {
 
 DeviceResult NetworkOnDevice(const DeviceCall& call) {
   const cpu::Network network = ModelOf(call.args).network;
-  return gpu::RunNetwork(call.stream, network, call.Image(), call.frame.OutToGrid(0, network.Stride()));
+  return gpu::RunNetwork(call.stream, network, AsColors(call.stream, call.Image()),
+                         call.frame.OutToGrid(0, network.Stride()));
 }
 
 }  // namespace
@@ -45,13 +67,14 @@ extern const Operation kNetwork{
     .summary =
         "Maps from an 8-bit convolutional network, as 128 + 16 logits: nucleus in red, its core in green, depth "
         "within it in blue. A model with classes adds one for each",
-    .inputs = {{"image", Kind::kRgb}},
-    .parameters = {File("model",
-                        "From training/train.py. Those of `cells`, `cells-ihc` and `nuclei-net` are built in, for 0.5 "
-                        "um per pixel")
-                       .Or({"cells", "cells-ihc", "monuseg"})
-                       .BuiltIn(BuiltInModel)
-                       .Default("monuseg")},
+    .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
+    .parameters =
+        {File("model",
+              "From training/train.py. Those of the `cells` pipelines and of `nuclei-net` are built in, for 0.5 "
+              "um per pixel")
+             .Or({"cells", "cells-ihc", "cells-fluorescence", "monuseg"})
+             .BuiltIn(BuiltInModel)
+             .Default("monuseg")},
     .output = CheckedMaps,
     .reach = [](const Arguments& args) { return ModelOf(args).network.Reach(); },
     .speedup = 25,

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,8 +47,9 @@ def _read_table(text: str) -> pd.DataFrame:
 class Objects:
     """The objects of one slide or image."""
 
-    def __init__(self, source: core.Objects) -> None:
+    def __init__(self, source: core.Objects, channels: Sequence[str] = ()) -> None:
         self._source = source
+        self._channels = channels
 
     @cached_property
     def objects(self) -> pd.DataFrame:
@@ -76,7 +78,8 @@ class Objects:
         `X` holds the features, `obs` the other columns, and `obsm["spatial"]` the centroids, in pixels of level 0.
 
         Args:
-            features: The columns for `X`. By default they are all the measurements.
+            features: The columns for `X`. By default they are all the measurements or, for fluorescence, each
+                channel's mean under the channel's name, with that of the ring in `layers["cytoplasm"]`.
         """
         import anndata
         import numpy as np
@@ -84,13 +87,18 @@ class Objects:
 
         table = self.objects.set_index(self.objects["id"].astype(str).rename(None))
         measured = [name for name in table.select_dtypes("number") if name not in PLACE_COLUMNS]
-        names = measured if features is None else as_words(features)
+        markers = [name for name in self._channels if f"{name}_mean" in table and features is None]
+        names = [f"{name}_mean" for name in markers] or (measured if features is None else as_words(features))
         data = anndata.AnnData(
             table[names].to_numpy(np.float32),
             obs=table.drop(columns=names),
-            var=pd.DataFrame(index=pd.Index(names, dtype=str)),
+            var=pd.DataFrame(index=pd.Index(markers or names, dtype=str)),
             obsm={"spatial": table[["x", "y"]].to_numpy()},
         )
+        rings = [f"cytoplasm_{name}" for name in names]
+        if markers and set(rings) <= set(table):
+            data.layers["cytoplasm"] = table[rings].to_numpy(np.float32)
+            data.obs = data.obs.drop(columns=rings)
         if (mpp := self._source.mpp()) is not None:
             data.uns["mpp"] = mpp
         return data
@@ -132,7 +140,8 @@ class Study(Mapping[str, Objects]):
         """Raises KeyError for an unknown slide, and SlideError, with the reason, for one without results."""
         if id not in self._results.ids():
             raise KeyError(f"{self.folder} has no slide {id!r}; its ids are in `slides`")
-        return Objects(self._results.open_objects(id))
+        source = self._results.open_objects(id)
+        return Objects(source, json.loads((self.folder / id / "summary.json").read_bytes()).get("channels", ()))
 
     def __iter__(self) -> Iterator[str]:
         has_objects = self.slides["objects"].notna()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds each container from the committed files, and runs the demo in it. It needs root, buildah and apptainer, and no
+# Builds each container from the committed files, and runs the demo in it. It needs root and apptainer, and no
 # registry: debootstrap makes the base. Arguments choose among Dockerfile, Dockerfile.cuda and slidemill.def.
 set -euo pipefail
 cd "$(dirname "$0")/../.."

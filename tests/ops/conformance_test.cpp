@@ -80,11 +80,11 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
                          });
 
 // Those of the slide pass, and the one with several outputs, are tested in tests/system/test_passes.py, and
-// those that run users' models in test_models.py.
+// those that run users' models in test_models.py, and those that read channels in test_channels.py.
 TEST(Catalog, EveryOperationHasAConformanceCase) {
   for (const Operation* operation : AllOperations()) {
     if (operation->on_slide || operation->name == "split_channels" || operation->name == "python" ||
-        operation->name == "onnx")
+        operation->name == "onnx" || operation->name == "channel_stats" || operation->name == "channel_means")
       continue;
     EXPECT_GT(std::ranges::count(Cases(), operation->name, &Case::operation), 0) << operation->name;
   }

@@ -96,6 +96,14 @@ def test_the_tutorial_runs_as_written(shared, tmp_path):
 
 
 @pytest.mark.heavy
+def test_the_examples_of_fluorescence_run_as_written(shared, tmp_path):
+    (tmp_path / "panel.qptiff").symlink_to(shared / "data/slides/vectra-3-channels.qptiff")
+    follow("fluorescence.md", tmp_path)
+    assert {row["phenotype"] for row in read_csv(tmp_path / "gated/panel/objects.csv")} == {"marked", "other"}
+    assert "Cy3_median" in read_csv(tmp_path / "measured/panel/objects.csv")[0]
+
+
+@pytest.mark.heavy
 def test_the_example_of_a_users_model_runs_as_written(tmp_path):
     follow("models.md", tmp_path)
     assert int(read_csv(tmp_path / "out/slides.csv")[0]["objects"]) > 1000

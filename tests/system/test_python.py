@@ -9,6 +9,7 @@ import sys
 import threading
 
 import drawing
+import fluorescence
 import nbclient
 import nbformat
 import numpy as np
@@ -51,6 +52,15 @@ def test_analyze_run_and_the_command_agree(pipeline, mpp, tmp_path):
     assert_same_table(study["a"].objects, direct.file("objects.csv"))
     labels = tifffile.imread(direct.file("labels.tif")).repeat(0.5 / mpp, 0).repeat(0.5 / mpp, 1)
     assert np.array_equal(found.labels, labels[:403, :601])
+
+
+def test_markers_are_the_variables_of_anndata(tmp_path):
+    slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", fluorescence.cells()[0])
+    cells = slidemill.run("cells-fluorescence", slide, tmp_path / "out")["a"]
+    data = cells.to_anndata()
+    assert list(data.var_names) == fluorescence.NAMES and data.obsm["spatial"].shape == (len(cells.objects), 2)
+    np.testing.assert_allclose(data.X[:, 1], cells.objects.DAPI_mean, rtol=1e-6)
+    np.testing.assert_allclose(data.layers["cytoplasm"][:, 0], cells.objects.cytoplasm_CD3_mean, rtol=1e-6)
 
 
 def test_a_study_as_pandas_geopandas_and_anndata(cohort):

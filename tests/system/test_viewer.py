@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import drawing
+import fluorescence
 import numpy as np
 import pytest
 from PIL import Image
@@ -213,3 +214,19 @@ def test_two_runs_move_together_and_names_stay_text(page, tmp_path):
         page.select_option("#column", "area_um2")
         page.wait_for_selector(".legend .ramp")
         assert page.locator("img[src=x]").count() == 0
+
+
+@needs_chromium
+@pytest.mark.heavy
+def test_a_channel_is_shown_in_the_colour_and_range_that_are_chosen(page, tmp_path):
+    channels, labels = fluorescence.cells()
+    slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", channels, ["CD3", "DAPI", MARKUP])
+    run("cells-fluorescence", slide, tmp_path / "out")
+    with viewing(tmp_path / "out") as server:
+        picture = server.picture("image", 0, show=json.dumps({"DAPI": "red 0 10000"}))
+        assert picture[30, 30, 0] > 200 and picture[30, 30, 2] < 40 and picture[50, 50].max() < 40
+        page.goto(server.url + "#a")
+        settle(page)
+        assert MARKUP in page.locator("#channels").inner_text()
+        with page.expect_request(lambda request: "show=" in request.url and "CD3" not in request.url):
+            page.locator("#channels input[type=checkbox]").first.uncheck()

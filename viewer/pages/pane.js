@@ -33,7 +33,8 @@ class Pane {
     if (title) this.notes.append(element("b", {}, title));
     for (const note of slide.notes) this.note(note);
 
-    if (slide.has_image) this.layers.set("image", this.tiles("image", {}, { zIndex: 1, maxNativeZoom: 0 }));
+    if (slide.has_image) this.layers.set("image", L.layerGroup());
+    if (slide.has_image && slide.channels.length === 0) this.showComposite("");
     if (slide.objects !== null) this.layers.set("objects", L.layerGroup());
     for (const name of slide.masks) this.layers.set(name, this.tiles("mask", { name }, { zIndex: 2 }));
     if (slide.regions.length > 0) this.layers.set("regions", Pane.polygons(slide.regions, "#005aff"));
@@ -68,6 +69,11 @@ class Pane {
         .then((response) => response.ok || response.text().then((text) => this.note(text)))
         .catch(() => this.note("The viewer does not answer"));
     return L.tileLayer(url, { minZoom: -12, maxZoom: 3, bounds: this.bounds, ...options }).once("tileerror", explain);
+  }
+
+  showComposite(show) {
+    if (this.isClosed) return;
+    this.layers.get("image").clearLayers().addLayer(this.tiles("image", { show }, { zIndex: 1, maxNativeZoom: 0 }));
   }
 
   showLayers(names) {

@@ -1,5 +1,5 @@
 // The cohort's table, and the page of one slide. The part of the address after # names the slide.
-/* global Drawing, Pane, ask, byId, element, showError */
+/* global Drawing, Pane, ask, byId, element, showChannels, showError */
 "use strict";
 
 const MOST_ROWS = 1000;
@@ -121,6 +121,7 @@ async function showSlide(id) {
   }
   showHeading(id, slides[0]);
   showControls();
+  showChannels(state.panes);
   showRow([]);
 }
 

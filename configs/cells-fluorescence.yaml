@@ -1,0 +1,34 @@
+# Nuclei in fluorescence by a neural network, with every channel's mean in the nucleus and in a ring around it
+#
+# If no channel is named for DAPI or the like: --set dna.name=NAME
+resolution: 0.5um
+resampling: exact
+max_object_size: 48um
+stages:
+  - name: segment
+    steps:
+      # The network has learnt from dark nuclei, at the contrast that `rescale` gives.
+      - {op: channel, in: slide, name: auto, out: dna}
+      - {op: rescale, least_contrast: 4, out: contrast}
+      - {op: invert}
+
+      # In each map, 128 is an even chance.
+      - {op: network, model: cells-fluorescence, out: maps}
+      - {op: channel, in: maps, channel: red}
+      - {op: threshold, above: 128, out: mask}
+
+      # Each peak of the core map is one nucleus.
+      - {op: channel, in: maps, channel: green, out: core}
+      - {op: threshold, above: 96, out: likely}
+      - {op: h_maxima, in: core, h: 8, out: summits}
+      - {op: and, in: [summits, likely]}
+      - {op: label, out: markers}
+      - {op: watershed, in: [core, markers, mask]}
+      - {op: area_threshold, min: 4um2, out: nuclei}
+  - name: measure
+    steps:
+      - {op: shape_features, in: nuclei}
+      - {op: ring, in: nuclei, width: 3um, out: cytoplasm}
+      - {op: channel_means, in: [nuclei, cytoplasm], out: means}
+outputs:
+  objects: nuclei

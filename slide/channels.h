@@ -1,0 +1,72 @@
+// A slide as named channels, in the file's own values. Everything here throws SlideError.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "core/slide_row.h"
+#include "slide/slide.h"
+
+namespace slidemill {
+
+struct Channel {
+  std::string name;
+  std::optional<Color> color;  // in which the file says that it is shown
+};
+
+// Any number of threads may read at once. It keeps nothing for a channel but its name, so there may be many.
+class ChannelSource {
+ public:
+  static constexpr size_t kMostChannels = 1024;
+
+  virtual ~ChannelSource() = default;
+
+  const SlideInfo& info() const { return info_; }
+  const std::vector<Channel>& channels() const { return channels_; }
+  std::vector<std::string> Names() const;
+  int bits() const { return bits_; }
+  int z_planes() const { return z_planes_; }
+  int time_points() const { return time_points_; }
+  // Whether its channels are the 8-bit red, green and blue of an ordinary picture.
+  bool IsColorImage() const;
+
+  // `area` lies within the level. Empty parts are zero, and so are damaged ones if `damage` is there to take note.
+  virtual Gray16 Read(int level, int channel, const Rect& area, Damage* damage) const = 0;
+  // As for a Slide.
+  virtual void Expect(int /*level*/, int /*channel*/, const Rect& /*area*/) const {}
+  // The values that a picture shows as black and as the full colour. They come from a sample, and are kept.
+  std::pair<int, int> UsualRange(int channel) const;
+
+ protected:
+  friend std::unique_ptr<ChannelSource> OpenChannels(const Path& path, std::optional<int> series,
+                                                     const PlaneChoice& choice);
+
+  // Sets the two counts, and gives the places of the chosen z-plane and time point. A stack needs a choice.
+  std::pair<int, int> ChoosePlane(const PlaneChoice& choice, int z_planes, int time_points);
+  // Calls decode(chunk, part, out) for each chunk under the area. It is to fill the part of the chunk that is needed,
+  // which lies at `part` less the area's corner in `out`.
+  using DecodeChunk = std::function<void(const Rect& chunk, const Rect& part, Gray16& out)>;
+  Gray16 ReadByChunks(int level, int channel, const Rect& area, Damage* damage, const DecodeChunk& decode) const;
+
+  SlideInfo info_;
+  std::vector<Channel> channels_;
+  int bits_ = 8;
+
+ private:
+  void SettleNames(const std::string& given);
+
+  int z_planes_ = 1;
+  int time_points_ = 1;
+  mutable std::mutex mutex_;
+  mutable std::map<int, std::pair<int, int>> ranges_;
+};
+
+// An ordinary picture has the channels red, green and blue.
+std::unique_ptr<ChannelSource> OpenChannels(const Path& path, std::optional<int> series, const PlaneChoice& choice);
+std::unique_ptr<ChannelSource> ChannelsOfPicture(std::unique_ptr<Slide> slide, bool is_gray = false);
+
+// As ReadResampled does for colours.
+Gray16 ReadResampledChannel(const ChannelSource& source, int channel, double factor, const Rect& area, Damage* damage);
+
+}  // namespace slidemill

@@ -1,0 +1,74 @@
+#include "slide/tiff_channel_layout.h"
+
+#include <pugixml.hpp>
+
+#include "core/text.h"
+#include "slide/ome_xml.h"
+#include "slide/tiff_series.h"
+
+namespace slidemill {
+namespace {
+
+// ImageJ's planes go by channel first, then by z-plane, and then by time.
+ChannelLayout InOrder(int channel_pages, int z_planes, int time_points, int samples) {
+  if (int64_t{channel_pages} * samples > int64_t{ChannelSource::kMostChannels}) {
+    throw SlideError("the file has more channels than the limit of {}", ChannelSource::kMostChannels);
+  }
+  return {std::vector<Channel>(size_t{1} * channel_pages * samples), z_planes, time_points,
+          [=](int page, int z_plane, int time_point) {
+            return static_cast<int>(std::min(page + channel_pages * (z_plane + 1.0 * z_planes * time_point), 1e9));
+          }};
+}
+
+Channel ChannelOfQptiffPage(const TiffDirectory& page) {
+  pugi::xml_document document;
+  document.load_buffer(page.description.data(), page.description.size(), pugi::parse_default, pugi::encoding_utf8);
+  const pugi::xml_node root = document.document_element();
+  const pugi::xml_node marker = root.child("Biomarker");
+  Channel channel{marker.child("Name").empty() ? marker.child_value() : marker.child_value("Name")};
+  if (Trim(channel.name).empty()) channel.name = root.child_value("Name");
+  const std::vector<std::string_view> levels = Split(root.child_value("Color"), ',');
+  if (levels.size() != 3) return channel;
+  std::ranges::transform(levels, channel.color.emplace().begin(),
+                         [](std::string_view level) { return static_cast<uint8_t>(CountIn(level, 0)); });
+  return channel;
+}
+
+// QPTIFF begins with a page for each channel, and so do files that say nothing of their pages.
+ChannelLayout LeadingPages(const std::vector<TiffDirectory>& pages) {
+  const auto is_alike = [&](const TiffDirectory& page) {
+    return page.size == pages[0].size && page.samples == pages[0].samples;
+  };
+  ChannelLayout layout =
+      InOrder(static_cast<int>(std::ranges::find_if_not(pages, is_alike) - pages.begin()), 1, 1, pages[0].samples);
+  if (pages[0].samples > 1) return layout;
+  const bool is_qptiff = pages[0].description.find("PerkinElmer-QPI") != std::string::npos;
+  for (size_t page = 0; page < layout.channels.size(); ++page) {
+    layout.channels[page] = is_qptiff ? ChannelOfQptiffPage(pages[page]) : Channel{pages[page].page_name};
+  }
+  return layout;
+}
+
+}  // namespace
+
+ChannelLayout FindChannelLayout(const std::vector<TiffDirectory>& pages, std::optional<int> series, SlideInfo& info) {
+  const bool is_ome = !ReadOmeXml(pages[0].description).empty();
+  const TiffMetadata metadata = is_ome ? ChooseSeries(pages, series, info) : ReadTiffMetadata(pages[0]);
+  const TiffDirectory& base = pages[metadata.pages[0]];
+  info.format = metadata.format;
+  info.scale = metadata.scale;
+  info.codec = base.CodecName();
+  const bool is_picture =
+      base.photometric >= PHOTOMETRIC_RGB && base.bits <= 8 && metadata.z_planes == 1 && metadata.time_points == 1;
+  const bool has_only_colors = base.samples >= 3 && metadata.dyes.empty() && metadata.channels <= base.samples;
+  if (is_picture && (has_only_colors || (!is_ome && base.photometric > PHOTOMETRIC_PALETTE))) return {};
+  if (is_ome) return ReadOmeChannels(pages[0].description, info.series_read, base.samples);
+  if (!pages[0].description.starts_with("ImageJ=")) return LeadingPages(pages);
+  ChannelLayout layout = InOrder(std::max(metadata.channels, 1), metadata.z_planes, metadata.time_points, base.samples);
+  for (size_t channel = 0; channel < std::min(layout.channels.size(), base.plane_labels.size()); ++channel) {
+    layout.channels[channel].name = Split(base.plane_labels[channel], '\n')[0];
+  }
+  return layout;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,21 @@
+// Which pages of a TIFF file hold which channels, as OME-XML, ImageJ and QPTIFF tell it. It throws SlideError.
+#pragma once
+
+#include "slide/channels.h"
+#include "slide/metadata.h"
+#include "slide/tiff_file.h"
+
+namespace slidemill {
+
+struct ChannelLayout {
+  std::vector<Channel> channels;
+  int z_planes = 1;
+  int time_points = 1;
+  // The number of the page with so many pages of channels before it. A page may have several samples, each a channel.
+  std::function<int(int channel_page, int z_plane, int time_point)> page_of;
+};
+
+// It fills in the format, the scale and the series. There are no channels if the file is an ordinary colour image.
+ChannelLayout FindChannelLayout(const std::vector<TiffDirectory>& pages, std::optional<int> series, SlideInfo& info);
+
+}  // namespace slidemill
