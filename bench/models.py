@@ -14,7 +14,7 @@ import pandas as pd
 import tifffile
 import timm
 import torch
-from harness import ENVIRONMENT, ROOT, SHARED, SLIDEMILL, measure, output_of
+from harness import Command, ENVIRONMENT, ROOT, SHARED, SLIDEMILL, measure, output_of
 
 EXAMPLES = ROOT / "examples" / "own_model"
 SLIDE = SHARED / "data" / "slides" / "CMU-1-Small-Region.svs"
@@ -28,13 +28,27 @@ def read_pixels(folder: Path) -> np.typing.NDArray[np.uint8]:
 def compare_instanseg(folder: Path, settings: list[str]) -> None:
     pixels = read_pixels(folder)
     tifffile.imwrite(folder / "pixels.tif", pixels)
-    alone = "import instanseg_nuclei as m, tifffile as t; t.imwrite(*['{1}', m.segment(t.imread('{0}'), 0.5).numpy()[0, 0].astype('u4')])"
+    alone = (
+        "import instanseg_nuclei as m, tifffile as t\n"
+        "t.imwrite('{1}', m.segment(t.imread('{0}'), 0.5).numpy()[0, 0].astype('u4'))"
+    )
     ENVIRONMENT["PYTHONPATH"] = str(EXAMPLES)
     whole = measure([sys.executable, "-B", "-c", alone.format(folder / "pixels.tif", folder / "whole.tif")])
 
     def run(name: str, *flags: str | int, launcher: tuple[str, ...] = ()) -> tuple[float, list[bytes]]:
         out = folder / name
-        command = [*launcher, SLIDEMILL, "run", EXAMPLES / "instanseg.yaml", SLIDE, "-o", out, "-q", "--mpp", "0.5"]
+        command: Command = [
+            *launcher,
+            SLIDEMILL,
+            "run",
+            EXAMPLES / "instanseg.yaml",
+            SLIDE,
+            "-o",
+            out,
+            "-q",
+            "--mpp",
+            "0.5",
+        ]
         cost = measure([*command, "--write", "table,geojson,labels", "--set", "tissue=all", *settings, *flags])
         return cost.seconds, [path.read_bytes() for path in sorted(out.glob("*/objects.*"))]
 

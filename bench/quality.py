@@ -54,7 +54,7 @@ def judge_fields(name: str, folder: Path) -> None:
         parts = blur_parts(fields.iloc[:: 1 + len(fields) // 60], folder)
         errors = (survey(parts, folder / "blurred").blurred_share - parts.share).abs()
         line += f"; sharp: {(sharp.blurred_share < 0.1).mean():.3f} under 0.1, at most {sharp.blurred_share.max():.2f}"
-        line += f"; blurred: {(errors <= 0.1).mean():.3f} within 0.1, mean error {errors.mean():.3f}, at most {errors.max():.2f}"
+        line += f"; blurred: {(errors <= 0.1).mean():.3f} within 0.1, at most {errors.max():.2f} off"
     print(line)
 
 
@@ -70,7 +70,7 @@ def judge_ink(path: Path, folder: Path) -> None:
     ink = cv2.imread(str(path.with_suffix(".ink.png")), cv2.IMREAD_GRAYSCALE) > 0
     tissue = (red > green + 12) & (blue > green) & ~ndimage.binary_dilation(ink, iterations=2)
     print(
-        f"{path.stem}: {marks[ink].mean():.3f} of the ink is left out, and {1 - marks[tissue].mean():.3f} of the tissue kept"
+        f"{path.stem}: {marks[ink].mean():.3f} of the ink left out, {1 - marks[tissue].mean():.3f} of the tissue kept"
     )
 
 

@@ -14,7 +14,12 @@ std::vector<std::string> SplitNames(std::string_view list) {
   const size_t other = list.find_first_of(";|");
   const char separator =
       list.find(',') == std::string_view::npos && other != std::string_view::npos ? list[other] : ',';
-  for (const std::string_view name : Split(list, separator)) names.emplace_back(Trim(name));
+  // A list that is pasted from a web page may have spaces that do not break.
+  constexpr std::string_view kFixedSpace = "\u00a0";
+  std::string plain(list);
+  for (size_t at = 0; (at = plain.find(kFixedSpace, at)) != std::string::npos;)
+    plain.replace(at, kFixedSpace.size(), " ");
+  for (const std::string_view name : Split(plain, separator)) names.emplace_back(Trim(name));
   return names;
 }
 

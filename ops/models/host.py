@@ -39,7 +39,7 @@ class Mistake(Exception):
 
 def find_source(module: str, folders: list[str] | None) -> Path | None:
     """The module's file. Unlike importlib.util.find_spec, this runs no code of the packages around it."""
-    spec = None
+    spec: Any = None
     for part in module.split("."):
         finders: list[Any] = [importlib.machinery.PathFinder] if folders is not None else sys.meta_path
         spec = next(filter(None, (finder.find_spec(part, folders) for finder in finders)), None)
@@ -183,7 +183,7 @@ def as_numbers(result: Any) -> NDArray[Any]:
 
     if hasattr(result, "detach"):  # It is a tensor of PyTorch's, which may be on a GPU.
         result = result.detach().cpu()
-    if result is None or isinstance(result, (tuple, dict, str)):
+    if result is None or isinstance(result, (tuple, dict, str)):  # noqa: UP038, for older Pythons
         raise Mistake(f"it returned {type(result).__name__}, and must return one array")
     array = np.asarray(result)
     if array.dtype.kind not in "buif":

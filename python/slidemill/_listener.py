@@ -11,7 +11,7 @@ LEVELS = (logging.INFO, logging.WARNING, logging.ERROR)
 
 
 class Listener:
-    """The library calls `message` and `progress`. The latter runs on the caller's thread, and so also notices Ctrl-C."""
+    """The library calls `message` and `progress`. The latter runs on the caller's thread, and so notices Ctrl-C."""
 
     def __init__(self, shows_progress: bool | None) -> None:
         if shows_progress is None:

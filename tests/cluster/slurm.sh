@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Starts a one-node SLURM in a network namespace of its own, and takes a study through sbatch, the signal
-# before the time limit, and the requeue. Needs root.
+# before the time limit, and the requeue. Needs root, and the build and the wheel of scripts/test.sh.
 set -euo pipefail
 if [[ ${1:-} != --inside ]]; then
   "$(dirname "$0")/../../scripts/packages.sh" test cluster
@@ -55,6 +55,12 @@ await() {
   return 1
 }
 is_in_state() { [[ $(squeue --noheader --states=all --jobs="$job" --format=%T) == "$1" ]]; }
+
+draw_study 4
+srun --mpi=pmix --ntasks=2 --mem=2000 "$root/build/wheel/installed/slidemill/bin/slidemill" run classic study.csv -o wheel
+[[ $(from_record wheel "len(run['ranks'])") == 2 ]]
+expect_undisturbed_bytes wheel
+echo "The wheel's program gives the same bytes under srun."
 
 # SLURM looks at time limits every 30 s. With the script's own lead of 60 s, a limit of one minute brings the
 # signal at its first look, which a study of this size outlasts.

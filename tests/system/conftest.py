@@ -1,9 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import drawing
 import pytest
 from program import ROOT, run
+
+# A shell's background job ignores Ctrl-C and passes that on, so the tests that send it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

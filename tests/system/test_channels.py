@@ -55,7 +55,8 @@ def test_sixty_unnamed_channels_of_8_bits_are_named_in_a_manifest(files, tmp_pat
     channels = np.random.default_rng(1).integers(0, 256, (60, *LABELS.shape), np.uint8)
     names = [f"M{i}" for i in range(60)]
     write_ome_tiff(tmp_path / "a.tif", channels, names=None)
-    (tmp_path / "m.csv").write_text(f'path,labels,channel_names\na.tif,{files}/labels.tif,"{", ".join(names)}"\n')
+    pasted = ",\u00a0".join(names)
+    (tmp_path / "m.csv").write_text(f'path,labels,channel_names\na.tif,{files}/labels.tif,"{pasted}"\n')
     table = table_of(run("measure-channels", tmp_path / "m.csv", tmp_path / "out"))
     assert_scipys_statistics(table, channels[::29], names[::29])
 

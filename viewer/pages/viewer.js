@@ -105,7 +105,10 @@ async function showSlide(id) {
   const keys = state.runs.flatMap(({ rows }, run) => (rows.some(([one]) => one === id) ? [{ run, slide: id }] : []));
   if (keys.length === 0) throw new Error(`There is no slide named ${id}.`);
   const slides = await Promise.all(keys.map((key) => ask("slide", key)));
-  if (id !== slideInAddress()) return;
+  if (id === slideInAddress()) openPanes(id, keys, slides);
+}
+
+function openPanes(id, keys, slides) {
   state.panes.forEach((pane) => pane.close());
   const containers = keys.map(() => element("div", { className: "pane" }));
   byId("panes").replaceChildren(...containers);
@@ -135,13 +138,15 @@ function showPage() {
 }
 
 // While a job runs, the table follows it, and a slide that has just ended is opened again.
-async function refresh() {
+function follow(runs) {
   const statuses = () => state.runs.map(({ rows }) => (rows.find(([id]) => id === slideInAddress()) || [])[1]).join();
   const before = state.runs.length > 0 && statuses();
-  state.runs = await ask("runs");
+  state.runs = runs;
   if (!slideInAddress() || statuses() !== before) showPage();
   if (state.runs.some((run) => run.is_running)) setTimeout(() => refresh().catch(showError), 1000 * SECONDS_BETWEEN_REFRESHES);
 }
+
+const refresh = () => ask("runs").then(follow);
 
 byId("filter").oninput = showCohort;
 window.onhashchange = showPage;
