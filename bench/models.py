@@ -14,7 +14,7 @@ import pandas as pd
 import tifffile
 import timm
 import torch
-from harness import Command, ENVIRONMENT, ROOT, SHARED, SLIDEMILL, measure, output_of
+from harness import ENVIRONMENT, ROOT, SHARED, SLIDEMILL, Command, measure, output_of
 
 EXAMPLES = ROOT / "examples" / "own_model"
 SLIDE = SHARED / "data" / "slides" / "CMU-1-Small-Region.svs"

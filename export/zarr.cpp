@@ -12,7 +12,7 @@
 
 namespace slidemill {
 
-extern const Format kImageFormat;
+extern const Format kImageFormat;  // NOLINT(readability-redundant-declaration): only in a unity build
 
 namespace {
 

@@ -55,16 +55,16 @@ void RequireKnownCodec(const std::string& name) {
 }
 
 std::string UndoCodecs(const std::vector<std::string>& codecs, std::string bytes, size_t size) {
-  for (auto codec = codecs.rbegin(); codec != codecs.rend(); ++codec) {
-    if (*codec == "crc32c") {
+  for (const std::string& codec : std::vector(codecs.rbegin(), codecs.rend())) {
+    if (codec == "crc32c") {
       const size_t kept = bytes.size() - std::min(bytes.size(), kChecksumSize);
       if (bytes.substr(kept) != BytesOf(Crc32c({bytes.data(), kept}))) throw SlideError("its checksum is wrong");
       bytes.resize(kept);
       continue;
     }
     std::string out(size + kChecksumSize, '\0');
-    const size_t made = Decompress(*codec, bytes, out);
-    if (made > out.size()) throw SlideError("{} cannot decode it", *codec);
+    const size_t made = Decompress(codec, bytes, out);
+    if (made > out.size()) throw SlideError("{} cannot decode it", codec);
     out.resize(made);
     bytes = std::move(out);
   }

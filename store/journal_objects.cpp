@@ -30,7 +30,7 @@ void JournalObjects::ForEachBatch(const Selection& selection, const Visit& visit
   int64_t last_id = selection.columns[Schema::kId] ? CountEarlier() : 0;
   for (const int row : records_.Rows()) {
     if (row < band_.first || row >= band_.end) continue;
-    ReadRow(row, selection, [&](Batch& batch) {
+    ReadRowOfTiles(row, selection, [&](Batch& batch) {
       batch.columns.resize(schema_.fields.size());
       if (selection.columns[Schema::kId]) NumberRows(batch, last_id);
       last_id += std::ssize(batch.shapes);
@@ -39,7 +39,7 @@ void JournalObjects::ForEachBatch(const Selection& selection, const Visit& visit
   }
 }
 
-void JournalObjects::ReadRow(int row, const Selection& selection, const Visit& visit) const {
+void JournalObjects::ReadRowOfTiles(int row, const Selection& selection, const Visit& visit) const {
   std::optional<Format1Reader> format1;
   std::vector<NextBatch> tiles;
   for (const OpenRecord& record : records_.OpenRow(row)) {

@@ -25,7 +25,7 @@ class JournalObjects final : public ObjectSource {
   int64_t CountEarlier() const;
 
  private:
-  void ReadRow(int row, const Selection& selection, const Visit& visit) const;
+  void ReadRowOfTiles(int row, const Selection& selection, const Visit& visit) const;
 
   const Records& records_;
   const Schema& schema_;

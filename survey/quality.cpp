@@ -103,6 +103,15 @@ void WarnOfQuality(const Pipeline& pipeline, Survey& survey) {
   }
 }
 
+void SetBlurAgainstTissue(const SlideFiles& files, const Pipeline& pipeline, TissueMask& solid, Survey& survey) {
+  const Scale& scale = survey.scale;
+  TissueMask& kept = *survey.blurred;
+  if (pipeline.exclude_blur) survey.tissue = WithoutBlur(survey.tissue, kept, scale.AnalysisSize());
+  TissueMask sharp = pipeline.exclude_blur ? WithoutBlur(solid, kept, scale.AnalysisSize()) : solid.Scaled(1);
+  survey.blurred_share = KeepBlurOnTissue(solid, files.regions ? &*files.regions : nullptr, scale, kept);
+  solid = std::move(sharp);
+}
+
 }  // namespace
 
 // Damage is for the tiles to report.
@@ -135,11 +144,8 @@ void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, TissueMask
 
   // The rule for blur was not made for bright dots on black.
   if (const std::optional<TissueMask> blurred = blur.Blurred(); blurred && survey.stain != "fluorescence") {
-    TissueMask& kept = survey.blurred.emplace(blurred->Scaled(in_microns.factor / scale.factor));
-    if (pipeline.exclude_blur) survey.tissue = WithoutBlur(survey.tissue, kept, scale.AnalysisSize());
-    TissueMask sharp = pipeline.exclude_blur ? WithoutBlur(solid, kept, scale.AnalysisSize()) : solid.Scaled(1);
-    survey.blurred_share = KeepBlurOnTissue(solid, files.regions ? &*files.regions : nullptr, scale, kept);
-    solid = std::move(sharp);
+    survey.blurred = blurred->Scaled(in_microns.factor / scale.factor);
+    SetBlurAgainstTissue(files, pipeline, solid, survey);
   }
   WarnOfQuality(pipeline, survey);
 }
