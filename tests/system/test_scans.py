@@ -139,7 +139,8 @@ def test_named_colours_come_in_any_order(channels, tmp_path):
     "channels", [{"Name": ["CD3", "CD8", "CD20"]}, {"Name": ["Red", "Green", "Blue"], "Fluor": ["Cy5", "FITC", "DAPI"]}]
 )
 def test_three_dyes_are_no_colours(channels, tmp_path):
-    message = inspect(write_channels(tmp_path / "a.ome.tif", RGB.transpose(2, 0, 1), **channels), expect=1)["message"]
+    path = write_channels(tmp_path / "a.ome.tif", RGB.transpose(2, 0, 1), **channels)
+    message = run("convert", path, tmp_path / "out", expect=1).row["message"]
     assert "fluorescence" in message and channels["Name"][1] in message
 
 
