@@ -1,5 +1,6 @@
 """measure-channels beside scikit-image's regionprops_table, on one core: 40 channels of 16 bits."""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -43,15 +44,8 @@ def compare_with_scipy(folder: Path) -> None:
 
 
 def time_both(folder: Path) -> dict[str, float]:
-    flags: list[str | Path] = [
-        "--labels",
-        folder / "labels.tif",
-        "-o",
-        folder / "out",
-        "--overwrite",
-        "--write",
-        "table",
-    ]
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    flags: list[str | Path] = ["--labels", folder / "labels.tif", "-o", folder / "out", "--write", "table"]
     ours = measure([*ONE_CORE, SLIDEMILL, "run", "measure-channels", folder / "a.ome.tif", *flags], quiet=True)
     theirs = measure([*ONE_CORE, sys.executable, __file__, "measure", folder])
     return {"seconds": ours.seconds, "times as fast": theirs.seconds / ours.seconds, "peak MB": ours.peak_megabytes}

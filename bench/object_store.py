@@ -1,5 +1,6 @@
 """`nuclei` from an S3 server with 30 ms of latency, over its time from a local file."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,10 +10,12 @@ from harness import ENVIRONMENT, ROOT, SLIDEMILL, make_slide, measure, print_med
 
 
 def time_both(folder: Path) -> dict[str, float]:
-    flags: list[str | Path] = ["--mpp", "0.5", "--overwrite", "-o"]
+    flags: list[str | Path] = ["--mpp", "0.5", "-o"]
     local = measure([SLIDEMILL, "run", "nuclei", folder / "bucket/a.tif", *flags, folder / "local"], quiet=True)
     remote = measure([SLIDEMILL, "run", "nuclei", "s3://bucket/a.tif", *flags, folder / "remote"], quiet=True)
     measure(["cmp", folder / "local/a/objects.csv", folder / "remote/a/objects.csv"])
+    shutil.rmtree(folder / "local")
+    shutil.rmtree(folder / "remote")
     return {"local seconds": local.seconds, "from S3, over local": remote.seconds / local.seconds}
 
 
