@@ -5,6 +5,8 @@ name: slidemill
 channels: [conda-forge, nodefaults]
 variables:
   SLIDEMILL_SKIP_PACKAGES: "1"
+  # Otherwise this OpenCV lets OpenMP shrink its teams on a busy machine, and a test that waits for two threads hangs.
+  OPENCV_FOR_OPENMP_DYNAMIC_DISABLE: "1"
 dependencies:
   # The compiler and the tools.
   - gcc_linux-64=12

@@ -138,6 +138,7 @@ def test_a_composite_has_the_colours_and_ranges_that_are_set(files, tmp_path):
     assert np.abs(picture - expected).max() <= 1
 
 
+@pytest.mark.heavy
 def test_real_fluorescence_is_analysed(shared, tmp_path):
     slides = shared / "data/slides"
     rows = ["vectra-3-channels.qptiff,", "hamamatsu-test3-DAPI.ndpi,", "idr0062-v0.5.ome.zarr,118"]
