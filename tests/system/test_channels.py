@@ -114,6 +114,7 @@ def test_nuclei_are_found_on_a_dark_ground_with_their_markers(found):
     assert found.row["stain"] == "fluorescence"
 
 
+@pytest.mark.heavy
 def test_the_survey_leaves_out_what_is_dark(tmp_path):
     channels = np.random.default_rng(1).integers(340, 460, (3, 1500, 2000), np.uint16)
     channels[:, 500:950, 700:1300] = CHANNELS
@@ -123,6 +124,7 @@ def test_the_survey_leaves_out_what_is_dark(tmp_path):
 
 
 @pytest.mark.parametrize(("ranks", "side"), [(0, 256), (2, 300)])
+@pytest.mark.heavy
 def test_any_tiling_and_rank_count_give_the_same_cells(found, tmp_path, ranks, side):
     path = fluorescence.write_sharded_zarr(tmp_path / "a.zarr", CHANNELS)
     again = run("cells-fluorescence", path, tmp_path / "out", "--set", f"tile_size={side}", launcher=mpirun(ranks))
