@@ -34,15 +34,13 @@ void CheckIsFile(const char* flag, const std::string& path) {
 
 void ChooseRegions(const std::optional<std::string>& flag, const Pipeline& pipeline, MemoryLimit memory,
                    Cohort& cohort) {
-  if (pipeline.objects == kNoStep) {
+  if (!pipeline.CanHaveRegions()) {
     if (flag) throw UsageError("--roi chooses among objects, but {} has none among its outputs", pipeline.name);
     if (AnyHas(cohort, &SlideInput::roi))
       log::Warning("the roi column has no effect, since {} finds no objects", pipeline.name);
     for (SlideInput& slide : cohort.slides) slide.roi.clear();
   } else if (flag) {
-    CheckIsFile("--roi", *flag);
-    ReadRegionFile(*flag, memory);  // so that a mistake in it shows before any work
-    FillIn(cohort, &SlideInput::roi, *flag);
+    GiveRegions(*flag, memory, cohort);
   }
 }
 
@@ -76,7 +74,7 @@ void ChooseImports(const JobOptions& options, const Pipeline& pipeline, Cohort& 
 void KeepEarlierRegions(const Pipeline& pipeline, Cohort& cohort) {
   for (SlideInput& slide : cohort.slides) {
     if (!slide.earlier.empty() && pipeline.ReportsImport()) continue;
-    if (slide.roi.empty() && pipeline.objects != kNoStep) slide.roi = slide.earlier_roi;
+    if (slide.roi.empty() && pipeline.CanHaveRegions()) slide.roi = slide.earlier_roi;
     slide.earlier_roi.clear();
   }
 }
@@ -103,6 +101,12 @@ PlaneChoice PlanesOf(const Cohort& cohort, size_t slide, PlaneChoice planes) {
 
 }  // namespace
 
+void GiveRegions(const std::string& file, MemoryLimit memory, Cohort& cohort) {
+  CheckIsFile("--roi", file);
+  ReadRegionFile(file, memory);  // so that a mistake in it shows before any work
+  FillIn(cohort, &SlideInput::roi, file);
+}
+
 PipelineSource SourceOf(const JobOptions& options) {
   PipelineSource source = FindPipeline(options.pipeline);
   source.overrides = options.overrides;
@@ -117,11 +121,14 @@ Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit
   ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseImports(options, pipeline, cohort);
   KeepEarlierRegions(pipeline, cohort);
+  if (pipeline.IsGivenRegions() && pipeline.ReportsImport() && AnyHas(cohort, &SlideInput::roi))
+    throw UsageError("{} makes regions for imported objects, so those cannot have drawn ones too; leave out the roi",
+                     pipeline.name);
   for (size_t slide = 0; slide < cohort.slides.size(); ++slide) {
     std::optional<PlaneChoice>& planes =
         cohort.slides[slide].planes;  // An earlier run's choice holds unless there is a new one.
     const PlaneChoice usual = pipeline.planes == PlaneChoice() ? planes.value_or(PlaneChoice()) : pipeline.planes;
-    planes = pipeline.ReadsChannels() ? std::optional(PlanesOf(cohort, slide, usual)) : std::nullopt;
+    planes = pipeline.Whole().ReadsChannels() ? std::optional(PlanesOf(cohort, slide, usual)) : std::nullopt;
   }
   return cohort;
 }

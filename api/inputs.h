@@ -8,6 +8,9 @@
 
 namespace slidemill {
 
+// Gives the file of --roi to the slides that have none from a manifest.
+void GiveRegions(const std::string& file, MemoryLimit memory, Cohort& cohort);
+
 PipelineSource SourceOf(const JobOptions& options);
 
 // A slide keeps its regions and its label image only if the pipeline has a use for them. It shows the warnings of both.

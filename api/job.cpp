@@ -1,11 +1,13 @@
 // Makes each rank a worker, and rank 0 the manager too.
 #include "api/job.h"
 
+#include <list>
 #include <thread>
 
 #include "api/callback_guard.h"
 #include "api/claim.h"
 #include "api/job_files.h"
+#include "api/sweep.h"
 #include "core/error.h"
 #include "kernels/cpu/instruction_sets.h"
 #include "worker/devices.h"
@@ -20,9 +22,9 @@ struct Rank {
   JobCallbacks callbacks;
   Resources resources;
   std::string device_mistake;
-  std::optional<Claim> claim;
+  std::list<Claim> claims;
 
-  bool Work() {
+  WorkerEnd Work() {
     const log::Scope messages(callbacks.on_message);
     return RunWorker(mailbox, resources, callbacks.stop_reason);
   }
@@ -70,25 +72,24 @@ JobEnd Manage(Mailbox& mailbox, const JobSpec& spec, JobFiles& files) try {
   return {fmt::format("the manager has failed: {}", error.what())};
 }
 
-JobResult Lead(const JobOptions& options, const std::shared_ptr<Rank>& rank) {
-  JobSpec spec;
-  std::unique_ptr<TraceFile> trace;
-  try {
-    if (!rank->device_mistake.empty()) throw UsageError("{}", rank->device_mistake);
-    spec = SpecifyJob(options, rank->resources);
-    if (options.trace) CheckTracePath(*options.trace);
+// All are checked before any folder is claimed.
+std::vector<JobSpec> SpecifyAndClaim(const std::vector<JobOptions>& jobs, Rank& rank) {
+  if (!rank.device_mistake.empty()) throw UsageError("{}", rank.device_mistake);
+  std::vector<JobSpec> specs;
+  for (const JobOptions& options : jobs) specs.push_back(SpecifyJob(options, rank.resources));
+  if (jobs[0].trace) CheckTracePath(*jobs[0].trace);
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const JobOptions& options = jobs[i];
+    Job& job = specs[i].job;
     const Claim::Request request{
-        spec.cohort, {options.inputs.begin(), options.inputs.end()}, spec.job.fingerprint, options.overwrite};
-    spec.job.token = rank->claim.emplace(JobFolder{options.out}, request).token();
-    if (options.trace) trace = BeginTrace(*options.trace);
-  } catch (...) {
-    ShutDownWorkers(rank->mailbox);
-    throw;
+        specs[i].cohort, {options.inputs.begin(), options.inputs.end()}, job.fingerprint, options.overwrite};
+    job.token = rank.claims.emplace_back(JobFolder{options.out}, request).token();
+    if (i > 0) specs[0].job.followers.push_back(job);
   }
-  log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, spec.cohort.slides.size(),
-            rank->mailbox.ranks(), rank->resources.threads);
-  for (const auto& device : rank->resources.accelerators) log::Info("rank 0 uses {}", Describe(device->info()));
+  return specs;
+}
 
+JobResult RunClaimed(const JobSpec& spec, std::unique_ptr<TraceFile> trace, const std::shared_ptr<Rank>& rank) {
   JobFiles files(spec, rank->callbacks, std::move(trace));
   std::jthread own_worker([rank] { rank->Work(); });
   const JobEnd end = Manage(rank->mailbox, spec, files);
@@ -101,6 +102,51 @@ JobResult Lead(const JobOptions& options, const std::shared_ptr<Rank>& rank) {
   return result;
 }
 
+// The first value has done the others' tiles too, so their jobs mostly assemble.
+void RunOtherValues(const Sweep& sweep, std::span<const JobSpec> specs, const std::shared_ptr<Rank>& rank,
+                    JobResult& total) {
+  JobStatus& sum = total.status;
+  for (const JobSpec& spec : specs.subspan(1)) {
+    if (sum.state != "done") break;
+    if (!total.all_ranks_left) {
+      sum.state = "stopped";
+      sum.stop_reason = "a rank was lost";
+      break;
+    }
+    log::Info("{}", spec.job.pipeline.overrides.back());
+    const auto [status, all_ranks_left] = RunClaimed(spec, nullptr, rank);
+    total.all_ranks_left = all_ranks_left;
+    sum.state = status.state;
+    sum.stop_reason = status.stop_reason;
+    sum.seconds += status.seconds;
+    sum.objects += status.objects;
+    sum.progress.slides += status.progress.slides;
+    for (const auto& [name, count] : status.slides) sum.slides[name] += count;
+  }
+  if (total.all_ranks_left) ShutDownWorkers(rank->mailbox);
+  if (sum.state == "done") sweep.PublishFindings(specs);
+}
+
+JobResult Lead(const JobOptions& options, const std::shared_ptr<Rank>& rank) {
+  std::optional<Sweep> sweep;
+  std::vector<JobSpec> specs;
+  std::unique_ptr<TraceFile> trace;
+  try {
+    specs = SpecifyAndClaim(options.sweep ? sweep.emplace(options).jobs() : std::vector{options}, *rank);
+    if (options.trace) trace = BeginTrace(*options.trace);
+  } catch (...) {
+    ShutDownWorkers(rank->mailbox);
+    throw;
+  }
+  log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, specs[0].cohort.slides.size(),
+            rank->mailbox.ranks(), rank->resources.threads);
+  for (const auto& device : rank->resources.accelerators) log::Info("rank 0 uses {}", Describe(device->info()));
+  if (sweep) log::Info("{}, with the tiles of the other values", specs[0].job.pipeline.overrides.back());
+  JobResult result = RunClaimed(specs[0], std::move(trace), rank);
+  if (sweep) RunOtherValues(*sweep, specs, rank, result);
+  return result;
+}
+
 }  // namespace
 
 JobResult RunJob(const JobOptions& options, const JobCallbacks& callbacks, std::shared_ptr<Communicator> communicator) {
@@ -110,7 +156,9 @@ JobResult RunJob(const JobOptions& options, const JobCallbacks& callbacks, std::
   const log::Scope messages(rank->callbacks.on_message);
   TakeShareOfNode(options, has_launcher, *rank);
   if (rank->mailbox.rank() == 0) return Lead(options, rank);
-  if (rank->Work()) return {.status = {.state = "done"}};
+  WorkerEnd end = rank->Work();
+  while (options.sweep && end == WorkerEnd::kServed) end = rank->Work();
+  if (end != WorkerEnd::kManagerIsSilent) return {.status = {.state = "done"}};
   return {.status = {.state = "stopped",
                      .stop_reason = fmt::format("rank {} no longer hears from rank 0", rank->mailbox.rank())},
           .all_ranks_left = false};

@@ -28,6 +28,7 @@ struct JobOptions {
   std::string out;
   std::vector<std::string> write;
   std::vector<std::string> overrides;  // --set
+  std::optional<std::string> sweep;
   std::vector<std::string> devices;
   std::optional<std::string> scheduler;
   std::optional<std::string> trace;
@@ -79,7 +80,7 @@ struct JobResult {
 };
 
 // With a communicator, all ranks call it together. Throws UsageError, before any work and on rank 0 alone. A slide that
-// fails is no error, and slides.csv tells of it.
+// fails is no error, and slides.csv tells of it. A sweep's status adds up the slides and the objects of its values.
 JobResult RunJob(const JobOptions& options, const JobCallbacks& callbacks = {},
                  std::shared_ptr<Communicator> communicator = nullptr);
 

@@ -90,7 +90,7 @@ void JobFiles::WriteTrace(const std::function<void()>& write) try {
 // It only repeats what the summaries hold, so a file of the user's in its place costs no more than a warning.
 void JobFiles::WriteRegionTable(const std::vector<SlideRow>& rows) try {
   const Path path = folder_.RegionTable();
-  const std::string text = FormatRegionTable(folder_, spec_.cohort, rows);
+  const std::string text = FormatRegionTable(folder_, spec_.cohort, rows, spec_.pipeline.IsGivenRegions());
   if (IsOccupied(path)) {
     const bool is_file = std::filesystem::is_regular_file(path);
     const bool is_ours =

@@ -32,37 +32,19 @@ void CheckRanges(const JobOptions& options) {
   }
 }
 
-std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
-  if (words.empty()) {
-    if (pipeline.objects != kNoStep) words = {"table", "geojson"};
-    if (pipeline.Embeds()) words = {"parquet"};
-    if (pipeline.image != kNoStep) words.emplace_back("image");
-  }
-  std::vector<std::string> outputs;
-  for (const Format* format : FormatsNamed(words)) {
-    if ((format->is_of_objects ? pipeline.objects : pipeline.image) == kNoStep) {
-      throw UsageError("--write {}: {} has no {} among its outputs", format->word, pipeline.name,
-                       format->is_of_objects ? "objects" : "image");
-    }
-    format->check();
-    outputs.push_back(format->word);
-  }
-  return outputs;
-}
-
 // Results do not depend on the tile size, so unless a flag has fixed it, it gives way to memory.
 int ChooseTileSize(const JobOptions& options, const Pipeline& pipeline, const Resources& resources,
                    std::vector<std::string>& warnings) {
   constexpr int kSmallestWorthwhile = 256;
-  const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
+  const std::vector<Plan> plans = NominalPlans(pipeline);
   const int wanted = options.tile_size.value_or(pipeline.tile_size);
   int size = wanted;
-  while (!resources.Holds(plan.BytesPerTile(size))) {
+  while (!resources.Holds(BytesPerTile(plans, size))) {
     if (options.tile_size || size / 2 < kSmallestWorthwhile) {
       throw UsageError(
           "a rank's {} MiB of memory cannot hold the program and a tile of {} pixels, which takes {} MiB; raise "
           "--memory or lower --tile-size",
-          resources.memory >> 20, size, plan.BytesPerTile(size) >> 20);
+          resources.memory >> 20, size, BytesPerTile(plans, size) >> 20);
     }
     size /= 2;
   }
@@ -88,7 +70,8 @@ std::optional<Schema> SchemaOfEarlierRun(const Cohort& cohort) {
 
 // The loader could not check the steps on objects, since it did not know the columns of those that are imported.
 void RehearseOnImports(const Pipeline& pipeline, const Cohort& cohort) {
-  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty() || pipeline.ReadsChannels()) return;
+  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty() || pipeline.ReadsChannels() || pipeline.Sets() > 1)
+    return;
   const SlideInput& first = cohort.slides[0];
   if (!pipeline.ReportsImport() || (first.earlier.empty() && first.objects.empty())) {
     const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
@@ -114,6 +97,25 @@ void ProtectEarlierRuns(const Cohort& cohort, const Path& out) {
 
 }  // namespace
 
+std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
+  const bool has_objects = pipeline.objects != kNoStep || pipeline.Sets() > 1;
+  if (words.empty()) {
+    if (has_objects) words = {"table", "geojson"};
+    if (pipeline.Embeds()) words = {"parquet"};
+    if (pipeline.image != kNoStep) words.emplace_back("image");
+  }
+  std::vector<std::string> outputs;
+  for (const Format* format : FormatsNamed(words)) {
+    if (format->is_of_objects ? !has_objects : pipeline.image == kNoStep) {
+      throw UsageError("--write {}: {} has no {} among its outputs", format->word, pipeline.name,
+                       format->is_of_objects ? "objects" : "image");
+    }
+    format->check();
+    outputs.push_back(format->word);
+  }
+  return outputs;
+}
+
 JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   if (options.out.empty()) throw UsageError("-o needs the name of a folder");
   CheckRanges(options);
@@ -125,7 +127,7 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   job.keeps_trace = options.trace.has_value();
 
   Pipeline pipeline = LoadPipeline(job.pipeline);
-  CheckPinnedDevices(pipeline, resources.accelerators);
+  CheckPinnedDevices(pipeline.Whole(), resources.accelerators);
   job.outputs = ChooseOutputs(options.write, pipeline);
   if (std::ranges::count(job.outputs, "image") > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
   job.fingerprint = FingerprintOf(pipeline);
@@ -146,8 +148,8 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
 
 std::vector<PassShape> ShapesOfPasses(const Pipeline& pipeline) {
   std::vector<PassShape> shapes;
-  for (const Pass pass : PassesOf(pipeline)) {
-    shapes.push_back(pass == Pass::kTiles ? PassShape{pipeline.StageTasksPerTile(), true} : PassShape{});
+  for (const auto [pass, set] : PassesOf(pipeline)) {
+    shapes.push_back(pass == Pass::kTiles ? PassShape{pipeline.Set(set).StageTasksPerTile(), true} : PassShape{});
   }
   return shapes;
 }

@@ -17,6 +17,9 @@ struct JobSpec {
   std::vector<std::string> warnings;  // that concern no single slide
 };
 
+// The words of --write, or the pipeline's usual ones if there are none. Throws UsageError.
+std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline);
+
 // It changes no file. Throws UsageError.
 JobSpec SpecifyJob(const JobOptions& options, const Resources& resources);
 

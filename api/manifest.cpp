@@ -94,10 +94,15 @@ std::optional<char> SeparatorOfHeader(const RecordReader& reader, std::string_vi
   return found;
 }
 
-char SkipToHeader(RecordReader& reader, std::string_view name, std::string_view key) {
+std::optional<char> FindHeader(RecordReader& reader, std::string_view name, std::string_view key) {
   for (int title = 0; title <= kMostTitleLines && !reader.AtEnd(); ++title, reader.SkipLine()) {
-    if (const std::optional<char> separator = SeparatorOfHeader(reader, name, key)) return *separator;
+    if (const std::optional<char> separator = SeparatorOfHeader(reader, name, key)) return separator;
   }
+  return std::nullopt;
+}
+
+char SkipToHeader(RecordReader& reader, std::string_view name, std::string_view key) {
+  if (const std::optional<char> separator = FindHeader(reader, name, key)) return *separator;
   throw UsageError("{}: there is no header with a column named \"{}\"; begin the file with a line {}", name, key,
                    key == "path" ? "such as: path,id,mpp" : "that names its columns");
 }
@@ -109,6 +114,11 @@ bool IsEmpty(const std::string& cell) { return cell.empty(); }
 int Manifest::Find(std::string_view name) const {
   const auto found = std::ranges::find(columns, name, Lowercase);
   return found != columns.end() ? static_cast<int>(found - columns.begin()) : -1;
+}
+
+bool HasColumn(std::string_view text, std::string_view name, std::string_view key) {
+  RecordReader reader(text, name);
+  return FindHeader(reader, name, key).has_value();
 }
 
 Manifest ParseManifest(std::string_view text, std::string_view name, std::string_view key) {

@@ -27,5 +27,7 @@ struct Manifest {
 // The header is the first line with a column named `key`, and shows whether commas, semicolons or tabs part the
 // cells. Throws UsageError, with `name` and the line.
 Manifest ParseManifest(std::string_view text, std::string_view name, std::string_view key = "path");
+// Whether there is such a header.
+bool HasColumn(std::string_view text, std::string_view name, std::string_view key);
 
 }  // namespace slidemill

@@ -5,11 +5,10 @@
 #include "api/inputs.h"
 #include "core/error.h"
 #include "core/parallel.h"
-#include "objects/merge.h"
 #include "ops/models/user_model.h"
 #include "pipeline/slide_pass.h"
 #include "slide/memory_slide.h"
-#include "store/tile_objects.h"
+#include "store/tiles_in_memory.h"
 #include "survey/surveyor.h"
 #include "worker/resource_manager/profile.h"
 #include "worker/resource_manager/resource_manager.h"
@@ -38,21 +37,6 @@ void RunAllStages(ResourceManager& cores, TileWork work, const Pipeline& pipelin
   }
 }
 
-Batch JoinTiles(std::vector<Batch> tiles, const Schema& schema) {
-  std::vector<NextBatch> sources;
-  for (Batch& tile : tiles) {
-    sources.emplace_back([&tile](Batch& next) {
-      if (tile.size() == 0) return false;
-      next = std::exchange(tile, {});
-      return true;
-    });
-  }
-  Batch all{std::vector<std::vector<double>>(schema.fields.size())};
-  MergeByAnchor(sources, [&all](const Batch& batch) { all.Append(batch, 0, batch.size()); });
-  NumberRows(all, 0);
-  return all;
-}
-
 }  // namespace
 
 Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
@@ -61,6 +45,8 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   const Pipeline pipeline = LoadPipeline(SourceOf({.pipeline = options.pipeline, .overrides = options.overrides}));
   if (pipeline.objects == kNoStep) throw UsageError("{} has no objects among its outputs", pipeline.name);
   if (pipeline.labels != kNoStep) throw UsageError("{} reads `labels`, which only a job can give it", pipeline.name);
+  if (pipeline.Sets() > 1)
+    throw UsageError("{} makes several sets of objects, which only a job can give", pipeline.name);
   const int threads = options.threads.value_or(CoresOfProcess());
   const std::atomic<int> idle_cores = threads - 1;
   const SpareCores spare(idle_cores);
@@ -78,7 +64,7 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   const BatchMaker batches(*plan, survey);
   const SlidePass slide_pass(*plan, {batches.schema()});
 
-  std::vector<Batch> tiles;
+  TilesInMemory tiles(files, *plan, survey, batches);
   ResourceManager cores({threads}, MakeScheduler("fcfs", threads, GuessCosts(*plan, {})));
   const std::vector<int> with_tissue = survey.TilesWithTissue();
   Progress progress{.slides = 1, .slides_surveyed = 1, .tiles = std::ssize(with_tissue)};
@@ -88,14 +74,14 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   for (const int tile : with_tissue) {
     const Frame frame = files.FrameAround(survey.CoreOf(tile), *plan, survey);
     const auto read = [&] { return files.ReadColors(frame.window, *plan, survey); };
-    const auto record = [&](const std::vector<Value>& values) {
-      batches.Round(tiles.emplace_back(batches.Make(frame, values).batch));
-    };
-    RunAllStages(cores, {plan, frame, read, record}, pipeline, report);
+    const auto record = [&](const std::vector<Value>& values) { tiles.Add(frame, values); };
+    RunAllStages(cores,
+                 {.plan = plan, .frame = frame, .read = read, .record = record, .kept = tiles.StepsToKeep(frame)},
+                 pipeline, report);
     ++progress.computed;
     report();
   }
-  Batch objects = JoinTiles(std::move(tiles), batches.schema());
+  Batch objects = std::move(tiles).Join();
   const SlideFindings findings = slide_pass.RunAndKeep(objects);
 
   Analysis analysis{{slide_pass.schema(), std::move(objects)}, pipeline.warnings};

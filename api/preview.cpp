@@ -9,7 +9,7 @@
 #include "report/drawing.h"
 #include "report/preview_page.h"
 #include "slide/resampling.h"
-#include "store/tile_objects.h"
+#include "store/tiles_in_memory.h"
 #include "survey/surveyor.h"
 #include "worker/resources.h"
 
@@ -49,13 +49,13 @@ Rect CoreAround(const Rect& view, const Plan& plan) {
 }
 
 // Returns how many there are.
-size_t PublishObjects(const Plan& plan, const Frame& frame, const std::vector<Value>& values, const Survey& survey,
-                      const Path& folder) {
+size_t PublishObjects(const SlideFiles& files, const Plan& plan, const Frame& frame, const std::vector<Value>& values,
+                      const Survey& survey, const Path& folder) {
   const BatchMaker batches(plan, survey);
   const SlidePass slide_pass(plan, {batches.schema()});
-  Batch batch = batches.Make(frame, values).batch;
-  batches.Round(batch);
-  NumberRows(batch, 0);
+  TilesInMemory tiles(files, plan, survey, batches);
+  tiles.Add(frame, values);
+  Batch batch = std::move(tiles).Join();
   slide_pass.RunAndKeep(batch);
   const ObjectsInMemory objects(slide_pass.schema(), std::move(batch));
   for (const Format* format : FormatsNamed(survey.outputs)) {
@@ -69,7 +69,12 @@ size_t PublishObjects(const Plan& plan, const Frame& frame, const std::vector<Va
 }  // namespace
 
 PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
-  const Pipeline pipeline = LoadPipeline(SourceOf(options));
+  Pipeline pipeline = LoadPipeline(SourceOf(options));
+  if (pipeline.Sets() > 1) {
+    log::Warning("a preview shows only the first set of objects, before its steps on the whole slide");
+    pipeline.slide_steps.clear();
+    pipeline.reported_subset = kNoStep;
+  }
   const Cohort cohort = CohortOf(options, pipeline);
   if (cohort.slides.size() != 1)
     throw UsageError("preview takes one slide, but {} holds {}", options.inputs[0], cohort.slides.size());
@@ -114,6 +119,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
                   .warnings = survey.warnings};
   if (!survey.tissue.Touches(view))
     preview.warnings.emplace_back("the survey found no tissue in the region, so no object there counts");
+  if (plan.joins) preview.warnings.emplace_back("objects that reach far beyond the region are cut there");
   if (!plan.slide_steps.empty())
     preview.warnings.emplace_back("the steps that look at other objects see only those in the region");
   for (const std::string& warning : preview.warnings) log::Warning("{}", warning);
@@ -122,7 +128,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   MakeFolder(draft.path);
   PreviewResult result{Path(options.out) / kPreviewPageName};
   if (plan.objects != kNoStep) {
-    preview.objects = PublishObjects(plan, frame, values, survey, draft.path);
+    preview.objects = PublishObjects(files, plan, frame, values, survey, draft.path);
     result.objects = preview.objects;
   }
   PublishPreview(std::move(preview), draft.path, options.out, {input.file, input.labels});

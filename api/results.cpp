@@ -35,15 +35,26 @@ std::vector<const Format*> ChooseFormats(const ExportOptions& options) {
 
 // All files are drafted before any is published, since the objects may be read from one that is replaced.
 void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& formats, const ExportOptions& options) {
-  const std::unique_ptr<ObjectSource> objects = OpenStoredObjects(folder);
+  const StoredSummary summary = LoadSummary(folder).value_or(StoredSummary{});
+  std::vector<SlideFolder> sets;
+  if (summary.row.objects || summary.sets.empty()) sets.push_back(folder);
+  for (const std::string& name : summary.sets) sets.push_back({folder.path, name});
   std::vector<std::string> names;
-  for (const Format* format : formats) names.push_back(format->file_name);
+  for (const SlideFolder& set : sets) {
+    for (const Format* format : formats) names.push_back(set.NameOfData(format->file_name));
+  }
   const std::string obstacle = WrittenFiles(folder).DescribeObstacleToExport(names);
   if (!obstacle.empty()) throw SlideError("{}", obstacle);
   DraftFile::RemoveLeftovers(folder.path);
   std::list<DraftFile> drafts;
-  for (const Format* format : formats) {
-    WriteDataFile(*format, {objects.get(), options.measurements}, drafts.emplace_back(folder.path / format->file_name));
+  for (const SlideFolder& set : sets) {
+    const std::unique_ptr<ObjectSource> objects = OpenStoredObjects(set);
+    ExportSource source{objects.get(), options.measurements};
+    if (!set.set.empty())
+      std::erase_if(source.measurements,
+                    [&](const std::string& name) { return name != "all" && !objects->schema().Find(name); });
+    for (const Format* format : formats)
+      WriteDataFile(*format, source, drafts.emplace_back(set.Data(format->file_name)));
   }
   MakeFolder(folder.Journal());
   WrittenFiles(folder).CarryOver();
@@ -72,9 +83,9 @@ std::string Results::SlideTable() const {
   return FormatSlideTable(cohort, rows);
 }
 
-std::unique_ptr<ObjectSource> Results::OpenObjects(const std::string& id) const {
+std::unique_ptr<ObjectSource> Results::OpenObjects(const std::string& id, const std::string& set) const {
   if (std::ranges::count(slides_, id, &StoredSlide::id) == 0) throw UsageError("{} has no slide \"{}\"", out_, id);
-  return OpenStoredObjects(JobFolder{out_}.Slide(id));
+  return OpenStoredObjects(FolderOfSet(JobFolder{out_}.Slide(id), set));
 }
 
 ExportCounts Results::Export(const ExportOptions& options, const log::Sink& on_message) const {

@@ -40,7 +40,7 @@ class Results {
 
   // They come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an unknown
   // id, and SlideError.
-  std::unique_ptr<ObjectSource> OpenObjects(const std::string& id) const;
+  std::unique_ptr<ObjectSource> OpenObjects(const std::string& id, const std::string& set = "") const;
 
   // Writes more data files for each slide, with no analysis, and has a message for each, from any thread but one at a
   // time. Throws UsageError before it has changed anything, and OutputError.

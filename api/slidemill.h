@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/job.h"
+#include "api/microarray.h"
 #include "api/pixels.h"
 #include "api/results.h"
 #include "api/study.h"

@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "api/inputs.h"
+#include "api/call_scope.h"
+#include "api/cohort.h"
 #include "api/open_study.h"
 #include "core/parallel.h"
 #include "report/comparison_page.h"
@@ -10,27 +11,11 @@
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "study/fit.h"
+#include "study/pixel_examples.h"
 #include "study/summarize.h"
-#include "worker/resources.h"
 
 namespace slidemill {
 namespace {
-
-// While it lives, the caller's loops have so many threads, and its messages go to the sink.
-class CallScope {
- public:
-  CallScope(std::optional<int> threads, const log::Sink& on_message)
-      : messages_(on_message), idle_cores_(threads.value_or(CoresOfProcess()) - 1) {
-    RequireWithin("threads", threads, 1, JobOptions::kMostThreads);
-  }
-
-  int threads() const { return idle_cores_ + 1; }
-
- private:
-  log::Scope messages_;
-  std::atomic<int> idle_cores_;
-  SpareCores spare_{idle_cores_};
-};
 
 // Only a file of the same kind may be replaced. This comes before the work.
 void CheckCanWrite(const Path& path, std::string_view kind,
@@ -41,6 +26,18 @@ void CheckCanWrite(const Path& path, std::string_view kind,
   if (!IsOccupied(path) || (std::filesystem::is_regular_file(path) && is_of_kind(InputFile(path).ReadAt(0, 64 << 10))))
     return;
   throw UsageError("{} is no earlier {}, and would be replaced; move it, or give -o another name", path.string(), kind);
+}
+
+std::string ChooseGroup(const StoredStudy& study, const std::optional<std::string>& given) {
+  return given.value_or(study.FindColumn("patient") ? "patient" : "id");
+}
+
+FitReport PublishModel(const Fitted& fitted, const std::string& group, const Path& path) {
+  PublishFile(path, fitted.model.Encode());
+  FitReport report{fitted.model.features, {},    fitted.examples, fitted.model.centres, fitted.model.spreads,
+                   fitted.confusion,      group, fitted.groups};
+  for (const ObjectClass& one : fitted.model.classes) report.classes.push_back(one.name);
+  return report;
 }
 
 // A slide whose cell is empty is a group of its own.
@@ -125,7 +122,9 @@ std::string Summarize(const std::string& out, const SummaryOptions& options, con
       return Split(start, '\n')[0].ends_with(",failed_slides,partial_slides");
     });
   }
-  std::string table = SummarizeStudy(OpenStudy(out), options.by, options.features, scope.threads());
+  StoredStudy study = OpenStudy(out);
+  study.set = options.of;
+  std::string table = SummarizeStudy(study, options.by, options.features, scope.threads());
   if (options.file) PublishFile(*options.file, table);
   return table;
 }
@@ -139,16 +138,34 @@ FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink
   RequireWithin("--clusters", options.clusters, 2, 64);
   CheckCanWrite(options.model, "model of `fit`", Classifier::IsInFile);
   const StoredStudy study = OpenStudy(out);
-  const std::string group = options.group.value_or(study.FindColumn("patient") ? "patient" : "id");
+  const std::string group = ChooseGroup(study, options.group);
   const std::vector<std::string> groups = GroupsOfSlides(study, group);
   const Examples examples =
       GatherExamples(study, options.annotations, options.features, options.clusters ? kMostToCluster : kMostOfClass);
   const Fitted fitted = options.clusters ? FitClusters(examples, *options.clusters) : FitForest(examples, groups);
-  PublishFile(options.model, fitted.model.Encode());
-  FitReport report{examples.features, {},    fitted.examples, fitted.model.centres, fitted.model.spreads,
-                   fitted.confusion,  group, fitted.groups};
-  for (const ObjectClass& one : fitted.model.classes) report.classes.push_back(one.name);
-  return report;
+  return PublishModel(fitted, group, options.model);
+}
+
+FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message) {
+  constexpr size_t kMostOfClass = 10'000;
+  constexpr ForestSize kForest{.trees = 24, .depth = 10};  // It is small, since it classes every cell of a slide.
+  const CallScope scope(options.threads, on_message);
+  RequireWithin("--resolution", options.resolution, 0.01, 1000);
+  CheckCanWrite(options.model, "model of `fit-pixels`", Classifier::IsInFile);
+  Cohort cohort = ListCohort(options.inputs, options.listing);
+  for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
+  if (options.roi) GiveRegions(*options.roi, {}, cohort);
+
+  StoredStudy manifest{.column_names = cohort.column_names};
+  for (size_t i = 0; i < cohort.slides.size(); ++i) {
+    manifest.slides.push_back({.id = cohort.slides[i].id, .cells = cohort.cells[i]});
+    manifest.slides.back().cells.resize(cohort.column_names.size());
+  }
+  const std::string group = ChooseGroup(manifest, options.group);
+  const std::vector<std::string> groups = GroupsOfSlides(manifest, group);
+  Fitted fitted = FitForest(GatherPixelExamples(cohort, options.resolution, kMostOfClass), groups, kForest);
+  fitted.model.resolution = options.resolution;
+  return PublishModel(fitted, group, options.model);
 }
 
 std::vector<SlideComparison> Compare(const std::string& out_a, const std::string& out_b, const CompareOptions& options,

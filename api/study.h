@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/log.h"
+#include "api/job.h"
 
 namespace slidemill {
 
@@ -16,6 +16,7 @@ struct SummaryOptions {
   std::vector<std::string> features;
   std::optional<std::string> file;  // The table is written there too.
   std::optional<int> threads;
+  std::string of;  // a further set of objects
 };
 
 // Gives the table as CSV.
@@ -44,6 +45,19 @@ struct FitReport {
 };
 
 FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink& on_message = {});
+
+struct FitPixelsOptions {
+  std::vector<std::string> inputs;  // as for a job
+  ListingOptions listing;
+  std::optional<std::string> roi;
+  double resolution = 1;  // in microns
+  std::optional<std::string> group;
+  std::string model;
+  std::optional<int> threads;
+};
+
+// Its examples are cells of 4 x 4 pixels.
+FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message = {});
 
 struct CompareOptions {
   std::optional<std::string> pictures;  // the folder for the page

@@ -54,7 +54,9 @@ std::vector<Column> SlideColumns() {
       {"hotspot_share", {"The share of positive objects in the hot spot", ""}},
       {"hotspot_objects", {"All objects in it", ""}},
       {"hotspot_x", {"Its centre, which is an object's centroid", "level-0 pixels"}},
-      {"hotspot_y", {"The same, from the top", "level-0 pixels"}}};
+      {"hotspot_y", {"The same, from the top", "level-0 pixels"}},
+      {"stained_area_mm2", {"The tissue that lies in the pipeline's `stained` mask", "mm2"}},
+      {"stained_share", {"Its share of the tissue", ""}}};
   const auto add = [&](std::string_view name) {
     columns.push_back(Plain(name, meanings.at(name).first, meanings.at(name).second));
   };
@@ -86,7 +88,7 @@ void PrintReferencePage() {
     return LoadPipeline({name, std::string(FindBuiltInPipeline(name).text)});
   };
   std::vector<Column> all = ObjectColumns(built_in("measure"));
-  for (const char* name : {"classic", "nuclei", "ihc", "cells"}) {
+  for (const char* name : {"classic", "nuclei", "ihc", "cells", "cells-membrane"}) {
     for (const Column& column : ObjectColumns(built_in(name))) {
       if (std::ranges::count(all, column.name, &Column::name) == 0) all.insert(all.end() - 2, column);
     }
@@ -107,6 +109,8 @@ std::vector<Column> ColumnsOfSlideStep(const Operation& operation, Signature ste
   const SlideLayout layout{.drawings = {{{Region{.class_name = "CLASS"}}}}};
   step.schema = &schema;
   step.layout = &layout;
+  step.other_schema = &schema;
+  if (step.other_name.empty()) step.other_name = "PARENTS";
   for (const Parameter& parameter : operation.parameters) {
     if (parameter.form == Parameter::Form::kColumn && step.args.Has(parameter.name))
       step.args.Set(parameter.name, std::string("COLUMN"));
@@ -135,7 +139,10 @@ int ColumnsCommand(const JobOptions& options) {
   const Pipeline pipeline = LoadPipeline(SourceOf(options));
   if (pipeline.objects == kNoStep)
     throw UsageError("{} has no objects among its outputs, and so no table", pipeline.name);
-  PrintColumns(ObjectColumns(pipeline));
+  for (int set = 0; set < pipeline.Sets(); ++set) {
+    if (set > 0) fmt::print("\nobjects.{}.csv\n", pipeline.Set(set).NameOfObjects());
+    PrintColumns(ObjectColumns(pipeline.Set(set)));
+  }
   return kExitDone;
 }
 

@@ -29,6 +29,8 @@ int RunCommand(const JobOptions& options, Epilogue epilogue = Epilogue::kSummary
 int ExportCommand(const std::string& out, const ExportOptions& options);
 int SummarizeCommand(const std::string& out, const SummaryOptions& options);
 int FitCommand(const std::string& out, const FitOptions& options, bool as_json);
+int FitPixelsCommand(const FitPixelsOptions& options, bool as_json);
+int MicroarrayCommand(const MicroarrayOptions& options);
 int CompareCommand(const std::string& out_a, const std::string& out_b, const CompareOptions& options, bool as_json);
 int ViewCommand(const std::vector<std::string>& outs, int port, bool opens_browser);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);

@@ -113,6 +113,9 @@ void AddRunFiles(CLI::App& run, JobOptions& options) {
           "Any of " + Join(FormatWords(), ", ") + ". Default: table,geojson for objects, and image for an image");
   run.add_option("--roi", options.roi, "Regions from QuPath, ASAP or ImageScope. Only the objects in them are kept")
       ->type_name("FILE");
+  run.add_option("--sweep", options.sweep,
+                 "One result for each value, in OUT/STEP.parameter=VALUE, with a table and a plot")
+      ->type_name("STEP.parameter=A,B,C");
   run.add_option("--objects", options.objects,
                  "Outlines in GeoJSON or GeoParquet, which the pipeline sees as `objects` and `labels`")
       ->type_name("FILE");

@@ -1,6 +1,7 @@
-// Declares the commands that work on stored results.
+// Declares the commands that work on stored results, and those that prepare a study.
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "core/units.h"
 #include "export/format.h"
 
 namespace slidemill {
@@ -27,10 +28,74 @@ void AddSummarize(CLI::App& app, Commands& commands) {
   AddList(command, "--features", given->options.features,
           "The columns whose mean, deviation and percentiles are wanted")
       ->type_name("A,B|all");
+  command.add_option("--of", given->options.of, "A further set of objects, in place of the first")->type_name("SET");
   command.add_option("-o,--out", given->options.file, "Default: standard output")->type_name("FILE");
   AddThreads(command, given->options.threads);
   AddQuiet(command);
   commands[&command] = [given] { return SummarizeCommand(given->out, given->options); };
+}
+
+void AddModelOptions(CLI::App& command, std::optional<std::string>& group, std::string& model, bool& as_json) {
+  command
+      .add_option("--group", group,
+                  "The manifest's column whose slides are left out together. Default: patient, else id")
+      ->type_name("COLUMN");
+  command.add_option("-o,--out", model, "The model's file")->required()->type_name("MODEL");
+  command.add_flag("--json", as_json, "Prints JSON");
+}
+
+void AddSlides(CLI::App& command, std::vector<std::string>& inputs, ListingOptions& listing) {
+  command.add_option("INPUT", inputs, "Slides, images, folders of them, or manifests")->required()->type_name("");
+  AddReadingOptions(command, listing);
+  AddRecursive(command, listing);
+}
+
+std::optional<double> ParseResolution(const std::string& text) {
+  const std::optional<Quantity> length = ParseQuantity(text);
+  return length && length->unit == Unit::kMicrons ? std::optional(length->value) : std::nullopt;
+}
+
+void AddFitPixels(CLI::App& app, Commands& commands) {
+  struct Given {
+    FitPixelsOptions options;
+    std::optional<double> resolution;
+    bool as_json = false;
+  };
+  const auto given = std::make_shared<Given>();
+  FitPixelsOptions& options = given->options;
+  CLI::App& command =
+      *AddCommand(app, "fit-pixels", "Learns a classifier of pixels, such as tumour and stroma, from drawn regions",
+                  {"slidemill fit-pixels slide.svs --roi drawn.geojson -o tissue.model",
+                   "slidemill fit-pixels manifest.csv --resolution 2um -o tissue.model"});
+  AddSlides(command, options.inputs, options.listing);
+  command.add_option("--roi", options.roi, "Regions with classes. A manifest's roi comes first")->type_name("FILE");
+  AddParsed(command, "--resolution", given->resolution, "The side of a pixel. Coarser sees more context. Default: 1um",
+            "microns with the unit, such as 2um", ParseResolution)
+      ->type_name("X");
+  AddModelOptions(command, options.group, options.model, given->as_json);
+  AddThreads(command, options.threads);
+  AddQuiet(command);
+  commands[&command] = [given] {
+    given->options.resolution = given->resolution.value_or(given->options.resolution);
+    return FitPixelsCommand(given->options, given->as_json);
+  };
+}
+
+void AddMicroarray(CLI::App& app, Commands& commands) {
+  const auto options = std::make_shared<MicroarrayOptions>();
+  CLI::App& command = *AddCommand(
+      app, "tma", "Finds and names the cores of tissue microarrays, as regions for a run",
+      {"slidemill tma array.svs --map patients.csv -o cores", "slidemill run cells-ihc cores/manifest.csv -o out"});
+  AddSlides(command, options->inputs, options->listing);
+  command.add_option("--map", options->map, "Each core's patient, as a list or a grid. A manifest's map comes first")
+      ->type_name("FILE");
+  command.add_option("-o,--out", options->out, "The folder for the regions, their table, a page and a manifest")
+      ->required()
+      ->type_name("DIR");
+  command.add_flag("--overwrite", options->overwrite, "Replaces the files of those names in DIR");
+  AddThreads(command, options->threads);
+  AddQuiet(command);
+  commands[&command] = [options] { return MicroarrayCommand(*options); };
 }
 
 void AddFit(CLI::App& app, Commands& commands) {
@@ -53,12 +118,7 @@ void AddFit(CLI::App& app, Commands& commands) {
             "a whole number from 2 to 64", WholeNumberBetween(2, 64))
       ->type_name("K");
   AddList(command, "--features", given->options.features, "Default: all of shape, stain and texture")->type_name("A,B");
-  command
-      .add_option("--group", given->options.group,
-                  "The manifest's column whose slides are left out together. Default: patient, else id")
-      ->type_name("COLUMN");
-  command.add_option("-o,--out", given->options.model, "The model's file")->required()->type_name("MODEL");
-  command.add_flag("--json", given->as_json, "Prints JSON");
+  AddModelOptions(command, given->options.group, given->options.model, given->as_json);
   AddThreads(command, given->options.threads);
   AddQuiet(command);
   commands[&command] = [given] { return FitCommand(given->out, given->options, given->as_json); };
@@ -130,7 +190,8 @@ void AddView(CLI::App& app, Commands& commands) {
 }  // namespace
 
 void AddCommandsOnResults(CLI::App& app, Commands& commands) {
-  for (const auto add : {AddView, AddExport, AddSummarize, AddFit, AddCompare}) add(app, commands);
+  for (const auto add : {AddView, AddExport, AddSummarize, AddFit, AddFitPixels, AddMicroarray, AddCompare})
+    add(app, commands);
 }
 
 }  // namespace slidemill

@@ -1,6 +1,7 @@
 // `slidemill run`: gives a job the process's signals, its terminal and its MPI.
 #include <cstdio>
 
+#include "api/sweep.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/progress.h"
@@ -50,7 +51,8 @@ int RunCommand(const JobOptions& options, Epilogue epilogue) {
     const JobFolder folder{options.out};
     if (epilogue == Epilogue::kSummary) {
       fmt::print("{} in {}; see {} and {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
-                 folder.SlideTable().string(), folder.Report().string());
+                 (options.sweep ? folder.path / Sweep::kTableName : folder.SlideTable()).string(),
+                 (options.sweep ? folder.path / Sweep::kPageName : folder.Report()).string());
     }
     if (status.slides.contains("failed")) exit_code = kExitSlideFailed;
   }

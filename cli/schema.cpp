@@ -48,17 +48,17 @@ Json Map(Json properties, Json required = Json::array()) {
 
 Json Text(const char* description) { return {{"type", "string"}, {"description", description}}; }
 
+Json Names(const char* description) {
+  return {{"type", Json::array({"string", "array"})}, {"items", {{"type", "string"}}}, {"description", description}};
+}
+
 Json StepSchema() {
   Json step{{"type", "object"}, {"required", {"op"}}};
   Json& shared = step["properties"];
   for (const Operation* operation : AllOperations())
     shared["op"]["oneOf"].push_back({{"const", operation->name}, {"description", operation->summary}});
-  shared["in"] = {{"type", Json::array({"string", "array"})},
-                  {"items", {{"type", "string"}}},
-                  {"description", "slide, labels, objects, or the `out` of earlier steps. Default: the step before"}};
-  shared["out"] = {{"type", Json::array({"string", "array"})},
-                   {"items", {{"type", "string"}}},
-                   {"description", "A name, for later steps and for --set; a list of them for several outputs"}};
+  shared["in"] = Names("slide, labels, objects, or the `out` of earlier steps. Default: the step before");
+  shared["out"] = Names("A name, for later steps and for --set; a list of them for several outputs");
   for (const Parameter& parameter : PlacementParameters()) shared[parameter.name] = SchemaOf(parameter);
 
   Json cases = Json::array();
@@ -85,11 +85,17 @@ int SchemaCommand() {
   for (const Parameter& parameter : TopLevelParameters()) keys[parameter.name] = SchemaOf(parameter);
   keys["composite"] = {{"type", "object"},
                        {"description", "For each channel that pictures show, a colour and perhaps a range"}};
-  const Json stage =
-      Map({{"name", Text("For messages")}, {"steps", {{"type", "array"}, {"items", StepSchema()}}}}, {"steps"});
+  const Json stage = Map({{"name", Text("For messages")},
+                          {"resolution", keys["resolution"]},
+                          {"max_object_size", keys["max_object_size"]},
+                          {"steps", {{"type", "array"}, {"items", StepSchema()}}}},
+                         {"steps"});
   keys["stages"] = {{"type", "array"}, {"items", stage}};
-  keys["outputs"] = Map(
-      {{"objects", Text("The labels that are reported and measured")}, {"image", Text("The image that is written")}});
+  keys["outputs"] =
+      Map({{"objects", Names("The labels that are reported and measured. Each further set has files of its own")},
+           {"image", Text("The image that is written")},
+           {"stained", Text("The mask whose area is reported for the slide and each region")},
+           {"regions", Text("The labels whose classes are the slide's regions")}});
   Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "A slidemill pipeline"}};
   schema.update(Map(keys, {"outputs"}));
   fmt::print("{}", Dump(schema, 1));

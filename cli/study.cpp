@@ -1,4 +1,4 @@
-// `slidemill summarize`, `fit` and `compare`
+// `slidemill summarize`, `fit`, `fit-pixels` and `compare`
 #include <cmath>
 #include <numeric>
 
@@ -19,12 +19,12 @@ double CorrectShare(const FitReport& report, size_t index) {
   return static_cast<double>(report.confusion[index][index]) / static_cast<double>(report.examples[index]);
 }
 
-Json FitAsJson(const FitReport& report) {
+Json FitAsJson(const FitReport& report, const char* examples) {
   Json json{{"features", report.features}, {"classes", Json::object()}};
   double correct = 0;
   double balanced = 0;
   for (size_t i = 0; i < report.classes.size(); ++i) {
-    Json& entry = json["classes"][report.classes[i]] = {{"objects", report.examples[i]}};
+    Json& entry = json["classes"][report.classes[i]] = {{examples, report.examples[i]}};
     if (!report.centres.empty()) entry["centre"] = report.centres[i];
     if (report.confusion.empty()) continue;
     entry["correct"] = CorrectShare(report, i);
@@ -61,18 +61,29 @@ std::string DescribeCluster(const FitReport& report, size_t cluster) {
   return Join(words, ", ");
 }
 
-void PrintFit(const FitReport& report) {
+void PrintFit(const FitReport& report, const char* examples) {
   const size_t width = WidthOf(report.classes);
-  fmt::print("{:<{}}{:>9}{}\n", "class", width, "objects", report.confusion.empty() ? "" : "  correct");
+  fmt::print("{:<{}}{:>9}{}\n", "class", width, examples, report.confusion.empty() ? "" : "  correct");
   for (size_t i = 0; i < report.classes.size(); ++i) {
     fmt::print("{:<{}}{:>9}", report.classes[i], width, report.examples[i]);
     if (!report.confusion.empty()) fmt::print("{:>9.3f}", CorrectShare(report, i));
     fmt::print("{}\n", report.centres.empty() ? "" : "  " + DescribeCluster(report, i));
   }
   if (report.confusion.empty()) return;
-  const Json json = FitAsJson(report);
+  const Json json = FitAsJson(report, examples);
   fmt::print("accuracy {:.3f} and balanced accuracy {:.3f}, on slides left out by {} ({} groups)\n",
              json["accuracy"].get<double>(), json["balanced_accuracy"].get<double>(), report.group, report.groups);
+}
+
+void ShowFit(const FitReport& report, const char* examples, bool as_json) {
+  if (report.groups == 1)
+    log::Warning("all annotations are in one {}, so nothing can be left out to measure the accuracy",
+                 report.group == "id" ? "slide" : report.group);
+  if (as_json) {
+    fmt::print("{}", Dump(FitAsJson(report, examples)));
+  } else {
+    PrintFit(report, examples);
+  }
 }
 
 Json ComparisonAsJson(const SlideComparison& slide) {
@@ -107,16 +118,15 @@ int SummarizeCommand(const std::string& out, const SummaryOptions& options) {
 }
 
 int FitCommand(const std::string& out, const FitOptions& options, bool as_json) {
-  const FitReport report = Fit(out, options, console::Write);
-  if (report.groups == 1)
-    log::Warning("all annotations are in one {}, so nothing can be left out to measure the accuracy",
-                 report.group == "id" ? "slide" : report.group);
-  if (as_json) {
-    fmt::print("{}", Dump(FitAsJson(report)));
-  } else {
-    PrintFit(report);
-  }
+  ShowFit(Fit(out, options, console::Write), "objects", as_json);
   log::Info("to use it, give a pipeline the step {{op: classify_objects, model: {}, out: NAME}}", options.model);
+  return kExitDone;
+}
+
+int FitPixelsCommand(const FitPixelsOptions& options, bool as_json) {
+  ShowFit(FitPixels(options, console::Write), "examples", as_json);
+  log::Info("to use it, give a pipeline the step {{op: classify_pixels, in: slide, model: {}, out: NAME}}",
+            options.model);
   return kExitDone;
 }
 

@@ -53,6 +53,7 @@ struct Rect {
   bool empty() const { return x1 <= x0 || y1 <= y0; }
 
   bool Contains(Point p) const { return x0 <= p.x && p.x < x1 && y0 <= p.y && p.y < y1; }
+  bool Holds(const Rect& other) const { return Intersection(other) == other; }
   Rect Moved(Point by) const { return {x0 + by.x, y0 + by.y, x1 + by.x, y1 + by.y}; }
   Rect Grown(int by) const { return {x0 - by, y0 - by, x1 + by, y1 + by}; }
   Rect Scaled(int by) const { return {x0 * by, y0 * by, x1 * by, y1 * by}; }

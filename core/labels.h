@@ -48,7 +48,7 @@ struct Labels {
   Size size;
   uint32_t count = 0;
   std::vector<Run> runs;
-  std::vector<SourceLabel> sources;  // by label, if they are imported
+  std::vector<SourceLabel> sources;  // By label, if they are imported. For areas of classes, the id is the class.
 };
 
 // One region: its runs in raster order, and their bounding box.
@@ -72,6 +72,9 @@ struct Objects {
   int64_t oversize_area = 0;  // pixels of the regions that were left out for their size
   // Set if these are rings. An object may have none, so a ring's runs carry the index of theirs as their label.
   std::optional<size_t> owners;
+  // If these are pieces of objects of any size, this is where they go on just outside the core. The label of a run is
+  // the index of its piece.
+  std::vector<Run> links;
 };
 
 // An imported label that is wider or taller than `max_object_size`. It is in analysis pixels.

@@ -48,6 +48,20 @@ class Mask {
     for (unsigned word = first + 1; word < last; ++word) row[word] = kFullWord;
   }
 
+  // The area must lie in the mask.
+  void SetArea(const Rect& area) {
+    for (int y = area.y0; y < area.y1 && !area.empty(); ++y) SetSpan(y, area.x0, area.x1);
+  }
+
+  // The area may reach beyond the mask.
+  bool AnyIn(const Rect& area) const {
+    const Rect part = area.Intersection(Rect::Of(size_));
+    for (int y = part.y0; y < part.y1 && !part.empty(); ++y) {
+      if (AnyInSpan(y, part.x0, part.x1)) return true;
+    }
+    return false;
+  }
+
   // Whether any of the pixels x0 <= x < x1, of which there is at least one, is set.
   bool AnyInSpan(int y, int x0, int x1) const {
     const auto [first, last, head, tail] = WordSpan(x0, x1);

@@ -58,7 +58,7 @@ struct OptionalFigure {
   std::string_view aggregate;  // of that column, in summary.json
 };
 
-inline constexpr std::array<OptionalFigure, 12> kOptionalFigures{{
+inline constexpr std::array<OptionalFigure, 14> kOptionalFigures{{
     {"std_area_um2", "area_um2", "std"},
     {"mean_eccentricity", "eccentricity", "mean"},
     {"mean_solidity", "solidity", "mean"},
@@ -71,6 +71,8 @@ inline constexpr std::array<OptionalFigure, 12> kOptionalFigures{{
     {"hotspot_objects"},
     {"hotspot_x"},
     {"hotspot_y"},
+    {"stained_area_mm2"},
+    {"stained_share"},
 }};
 
 // After those come the figures that are named for a model's classes.

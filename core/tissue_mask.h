@@ -34,10 +34,7 @@ struct TissueMask {
   bool Touches(const Rect& area) const {
     const Point first = CellAt(area.origin());
     const Point last = CellAt({area.x1 - 1, area.y1 - 1});
-    for (int y = first.y; y <= last.y; ++y) {
-      if (cells.AnyInSpan(y, first.x, last.x + 1)) return true;
-    }
-    return false;
+    return cells.AnyIn({first.x, first.y, last.x + 1, last.y + 1});
   }
 };
 

@@ -105,16 +105,17 @@ void WritePyramid(const ExportSource& source, DraftFile& file) {
 
 }  // namespace
 
-void AddImageToRecord(const Value& image, const Frame& frame, int jpeg_quality, TileRecord& record) {
-  const Grid grid = TiffTiles(frame.core.size());
+void AddImageToRecord(const TilePart& part, int step, const Rect& core, int jpeg_quality, TileRecord& record) {
+  const Grid grid = TiffTiles(core.size());
   std::vector<std::string>& tiles = record.sections[kImageSection];
   std::vector<std::string>& reductions = record.sections[kReductionSection];
   tiles.resize(grid.count());
   reductions.resize(grid.count());
   ParallelFor(grid.count(), 1, [&](int first, int last) {
     for (int i = first; i < last; ++i) {
-      const Rect area = grid.Cell(i).Moved(frame.core.origin());
-      const Rgb pixels = CutOut(image, area.Moved(-frame.window.origin()));
+      const Rect area = grid.Cell(i).Moved(core.origin());
+      if (!part.Serves(area.origin())) continue;
+      const Rgb pixels = CutOut(part.values[step], area.Moved(-part.frame.window.origin()));
       tiles[i] = Entry(area.origin(), CompressColorTile(pixels, Rect::Of(area.size()), jpeg_quality));
       std::string reduced;
       AppendRawImage(Reduced(pixels, kLevelStep), reduced);

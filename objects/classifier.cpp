@@ -45,11 +45,7 @@ DecisionTree TreeFrom(const Json& json, const Classifier& model) {
 Classifier::Answer Classifier::Classify(std::span<const float> values) const {
   thread_local std::vector<double> scores;
   scores.assign(classes.size(), 0);
-  for (const DecisionTree& tree : trees) {
-    const TreeNode* node = tree.data();
-    while (node->feature >= 0) node = &tree[values[node->feature] <= node->threshold ? node->at_most : node->above];
-    ++scores[node->at_most];
-  }
+  for (const DecisionTree& tree : trees) ++scores[VoteOf(tree, values)];
   for (size_t index = 0; index < centres.size(); ++index) {
     for (size_t feature = 0; feature < values.size(); ++feature) {
       const double difference = (values[feature] - centres[index][feature]) / spreads[feature];
@@ -66,6 +62,7 @@ std::string Classifier::Encode() const {
              {"centres", centres},
              {"spreads", spreads},
              {"trees", Json::array()}};
+  if (resolution) model["resolution"] = *resolution;
   for (const ObjectClass& one : classes) model["classes"].push_back({{"name", one.name}, {"color", one.color}});
   for (const DecisionTree& tree : trees) {
     Json& nodes = model["trees"].emplace_back();
@@ -86,6 +83,8 @@ Classifier Classifier::Decode(std::string_view text) try {
   if (json.at("checksum") != ChecksumOfModel(body))
     throw UsageError("it is damaged or has been edited; copy it again, or fit it again");
   Classifier model{.features = body.at("features"), .centres = body.at("centres"), .spreads = body.at("spreads")};
+  model.resolution = body.value("resolution", std::optional<double>());
+  RequireSound(model.resolution.value_or(1) > 0);
   for (const Json& one : body.at("classes")) {
     ObjectClass& added = model.classes.emplace_back(ObjectClass{one.at("name")});
     for (size_t c = 0; c < 3; ++c) added.color[c] = Count<uint8_t>(one.at("color").at(c));

@@ -1,4 +1,5 @@
-// A model that gives an object a class from its columns. docs/studies.md describes its file.
+// A model that gives an object a class from its columns, or a pixel one from its surroundings. docs/studies.md
+// describes its file.
 #pragma once
 
 #include <span>
@@ -16,6 +17,18 @@ struct TreeNode {
 };
 using DecisionTree = std::vector<TreeNode>;
 
+// Gives the class of the leaf that the values lead to.
+inline int VoteOf(const DecisionTree& tree, std::span<const float> values) {
+  const TreeNode* node = tree.data();
+  while (node->feature >= 0) node = &tree[values[node->feature] <= node->threshold ? node->at_most : node->above];
+  return node->at_most;
+}
+
+struct ForestSize {
+  int trees = 100;
+  int depth = 24;
+};
+
 // It has trees that vote, or else centres of clusters. Both use only arithmetic that is the same on every machine.
 struct Classifier {
   static constexpr int kVersion = 1;
@@ -25,6 +38,7 @@ struct Classifier {
   std::vector<DecisionTree> trees;
   std::vector<std::vector<double>> centres;  // by class, and then by feature
   std::vector<double> spreads;               // A difference from a centre is divided by its feature's.
+  std::optional<double> resolution;          // For a model of pixels, it is their side in microns.
 
   struct Answer {
     int index;     // of the class; a tie goes to the first

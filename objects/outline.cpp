@@ -17,6 +17,33 @@ bool IsStack(std::span<const Run> runs) {
 }
 
 constexpr uint8_t kLeftEdgeTraced = 2;  // beside the stencil's own bit
+constexpr int64_t kLargestStencil = 4 << 20;
+
+enum Heading { kUp, kRight, kDown, kLeft };
+constexpr std::array<Point, 4> kStep{{{0, -1}, {1, 0}, {0, 1}, {-1, 0}}};
+
+// In quarters, clockwise, from whether the pixels ahead on the left and on the right belong to the part.
+unsigned TurnAt(unsigned left, unsigned right) { return 3 * left | (right ^ 1); }
+
+// Finds the run that holds a pixel.
+class RunsByRow {
+ public:
+  RunsByRow(std::span<const Run> runs, const Rect& box) : runs_(runs), box_(box), starts_(box.height() + 1) {
+    for (size_t i = 0; i < runs.size(); ++i) starts_[runs[i].y - box.y0 + 1] = i + 1;
+  }
+
+  const Run* At(Point pixel) const {
+    if (!box_.Contains(pixel)) return nullptr;
+    const Run* end = runs_.data() + starts_[pixel.y - box_.y0 + 1];
+    const Run* run = std::ranges::upper_bound(runs_.data() + starts_[pixel.y - box_.y0], end, pixel.x, {}, &Run::x1);
+    return run != end && run->x0 <= pixel.x ? run : nullptr;
+  }
+
+ private:
+  std::span<const Run> runs_;  // They are connected, so each row has some.
+  Rect box_;
+  std::vector<size_t> starts_;
+};
 
 }  // namespace
 
@@ -66,9 +93,33 @@ void OutlineTracer::TraceStack(std::span<const Run> runs) {
 
 // Every ring passes the left edge of some run, and the shell passes the first run's.
 void OutlineTracer::TracePart(std::span<const Run> runs, const Rect& box) {
+  if (box.size().Area() > kLargestStencil) return TraceLargePart(runs, box);
   stencil_.Draw(runs, box);
   for (const Run& run : runs) {
     if ((*stencil_.At(run.x0, run.y) & kLeftEdgeTraced) == 0) FollowRing({run.x0, run.y}, &run == runs.data());
+  }
+}
+
+// It takes the walk of FollowRing, but asks the runs, since a stencil might be as large as the slide.
+void OutlineTracer::TraceLargePart(std::span<const Run> runs, const Rect& box) {
+  constexpr std::array<Point, 5> kAheadLeft{{{-1, -1}, {0, -1}, {0, 0}, {-1, 0}, {-1, -1}}};
+  const RunsByRow rows(runs, box);
+  std::vector<bool> is_traced(runs.size());
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (is_traced[i]) continue;
+    const size_t first = outline_.corners.size();
+    const Point start{runs[i].x0, runs[i].y};
+    Point corner = start;
+    unsigned heading = kUp;
+    do {
+      const auto is_inside = [&](unsigned side) { return rows.At(corner + kAheadLeft[side]) != nullptr ? 1U : 0U; };
+      const unsigned turn = TurnAt(is_inside(heading), is_inside(heading + 1));
+      if (turn % 2 == 1) outline_.corners.push_back(corner);
+      heading = (heading + turn) % 4;
+      corner = corner + kStep[heading];
+      if (heading == kUp) is_traced[rows.At(corner) - runs.data()] = true;
+    } while (corner != start || heading != kUp);
+    outline_.rings.push_back({first, outline_.corners.size() - first, i == 0});
   }
 }
 
@@ -76,8 +127,6 @@ void OutlineTracer::TracePart(std::span<const Run> runs, const Rect& box) {
 // pixel `start`. Where two of the part's pixels meet at a corner, it crosses from one to the other. So each ring
 // bounds one 4-connected piece of the outside, which cannot touch itself without cutting the part in two.
 void OutlineTracer::FollowRing(Point start, bool is_shell) {
-  enum Heading { kUp, kRight, kDown, kLeft };
-  constexpr std::array<Point, 4> kStep{{{0, -1}, {1, 0}, {0, 1}, {-1, 0}}};
   const ptrdiff_t stride = stencil_.stride();
   const std::array<ptrdiff_t, 4> cell_step{-stride, 1, stride, -1};
   // From a corner, the pixel ahead on the left. The one ahead on the right is that of the next heading.
@@ -93,7 +142,7 @@ void OutlineTracer::FollowRing(Point start, bool is_shell) {
     if (count == corners.size()) corners.resize(count + 64);
     const unsigned left = cell[ahead_left[heading]] & 1U;
     const unsigned right = cell[ahead_left[heading + 1]] & 1U;
-    const unsigned turn = 3 * left | (right ^ 1);  // in quarters, clockwise. No branch could foresee it
+    const unsigned turn = TurnAt(left, right);  // No branch could foresee it.
     corners[count] = corner;
     count += turn % 2;
     heading = (heading + turn) % 4;

@@ -57,6 +57,7 @@ class OutlineTracer {
  private:
   void TraceStack(std::span<const Run> runs);
   void TracePart(std::span<const Run> runs, const Rect& box);
+  void TraceLargePart(std::span<const Run> runs, const Rect& box);
   void FollowRing(Point start, bool is_shell);
 
   Outline outline_;

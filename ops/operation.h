@@ -10,6 +10,7 @@
 
 #include "core/tissue_mask.h"
 #include "core/units.h"
+#include "kernels/cpu/samples.h"
 #include "objects/batch.h"
 #include "objects/layout.h"
 #include "objects/spatial_index.h"
@@ -59,6 +60,9 @@ struct Signature {
   const Schema* schema = nullptr;  // that of the objects as the step finds them
   const SlideLayout* layout = nullptr;
   bool is_rehearsal = false;  // It is only being checked, before any slide.
+  // These two are for a step that looks at another set of objects.
+  std::string other_name;
+  const Schema* other_schema = nullptr;
 };
 
 // Whole numbers that a step adds up over the tiles' cores, and what summary.json then says. NaN is undefined.
@@ -109,6 +113,16 @@ struct DeviceCall : Call {
 struct SlideCall : Signature {
   const Batch& objects;                            // They have the centroids, and the columns that the step reads.
   std::function<const SpatialIndex&()> centroids;  // by row, in level-0 pixels
+  const Batch* others = nullptr;                   // They are the other set's, with their ids, shapes and classes.
+};
+
+// One run of a step of features, on an object that has been joined from the pieces of tiles.
+struct JoinedCall {
+  const Signature& step;
+  const Scale& scale;
+  const Object& object;  // It lies in the analysis image. Its own area is not set, since that may not fit.
+  int64_t area;
+  const cpu::ValueCounts& samples;
 };
 
 // A disc in level-0 pixels, and the objects in it.
@@ -166,6 +180,16 @@ struct Port {
   Kind accepts;
 };
 
+// How a change in an operation's input spreads through its result.
+enum class Spread : uint8_t {
+  kByReach,
+  kOverClump,   // over the connected region of the mask, which the operation must therefore see whole
+  kOverSummit,  // over a connected region of its result
+  // These two are exact for objects that fit `max_object_size`, but pass on what the two above have got wrong.
+  kOverLabel,
+  kOverHoles,  // over the connected region and its holes
+};
+
 struct Operation {
   std::string name;
   std::string summary;
@@ -186,7 +210,7 @@ struct Operation {
   std::function<std::vector<Column>(const Signature&)> columns;
   // For an operation that can leave arguments to the survey. Gives null if this signature leaves none.
   std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
-  // For an operation that counts.
+  // For an operation that counts. For one of features, the counts are of the classes in its first column.
   std::function<StepFigures(const Signature&, const StepCounts&)> summarize;
   // The bytes that it needs while it runs, beside its inputs and its result.
   double scratch_per_pixel = 6;
@@ -194,9 +218,11 @@ struct Operation {
   bool works_under_objects = false;
   // Whether the labels that its objects came from follow its inputs, so that it sees those of other tiles too.
   bool sees_neighbours = false;
-  // The input whose connected regions, if it is a mask, the operation must see whole, unless it has a reach.
-  // A run warns where a tile's window cuts one.
-  std::optional<size_t> clump_input;
+  // It holds where the step has no reach, and where the input at `clump_input` is a mask if the spread needs one.
+  Spread spread = Spread::kByReach;
+  size_t clump_input = 0;
+  // For an operation that works at one resolution alone, this gives the side of a pixel in microns.
+  std::function<double(const Arguments&)> resolution;
 
   // How many cores a GPU is taken to be worth, until that has been measured.
   double speedup = 12;
@@ -204,6 +230,9 @@ struct Operation {
   // Both give the same bytes. Without the second, the step runs on the CPU.
   std::function<Value(const Call&)> on_cpu;
   std::function<DeviceResult(const DeviceCall&)> on_device;
+  // For features that objects of any size can have. The tiles count the samples that `probe` takes of the image.
+  std::function<void(const JoinedCall&, double* row)> on_joined;
+  std::optional<cpu::Probe> probe;
   // In place of those, for a step of the slide pass.
   std::function<SlideResult(const SlideCall&)> on_slide;
   // The fields that such a step reads, beside the centroids. Throws UsageError.

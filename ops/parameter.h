@@ -95,7 +95,9 @@ struct Attachment {
   std::shared_ptr<const std::string> bytes;  // For a model, they are its identity.
   std::shared_ptr<UserModel> model;
 
-  bool operator==(const Attachment&) const = default;
+  bool operator==(const Attachment& other) const {
+    return bytes && other.bytes ? *bytes == *other.bytes : bytes == other.bytes;
+  }
 };
 
 // The name of each class and its condition, in the order in which they are tried.
@@ -124,6 +126,8 @@ class Arguments {
   const Rules& RulesIn(const std::string& name) const { return std::get<Rules>(values_.at(name)); }
   const Attachment* File(const std::string& name) const { return std::get_if<Attachment>(&values_.at(name)); }
   Connectivity connectivity() const { return Is("connectivity", "4") ? Connectivity::kFour : Connectivity::kEight; }
+
+  bool operator==(const Arguments&) const = default;
 
  private:
   std::map<std::string, Argument> values_;

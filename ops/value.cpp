@@ -42,18 +42,50 @@ bool Same(const Several& a, const Several& b) {
   return a.outputs.size() == b.outputs.size();
 }
 
+bool Same(const PieceSamples& a, const PieceSamples& b) { return a.by_piece == b.by_piece; }
+
+template <class T>
+T Shared(const T& content) {
+  if constexpr (requires { content.Share(); }) {
+    return content.Share();
+  } else {
+    return content;
+  }
+}
+
+Maps Shared(const Maps& maps) {
+  Maps shared;
+  for (const Gray8& plane : maps.planes) shared.planes.push_back(plane.Share());
+  return shared;
+}
+
+Objects Shared(const Objects& objects) {
+  Objects copy;
+  copy.list = objects.list;
+  copy.runs = objects.runs;
+  copy.oversize_area = objects.oversize_area;
+  copy.owners = objects.owners;
+  copy.links = objects.links;
+  for (Object& object : copy.list)
+    object.runs = std::span(copy.runs).subspan(object.runs.data() - objects.runs.data(), object.runs.size());
+  return copy;
+}
+
+Several Shared(const Several& several) {
+  Several shared;
+  for (const auto& output : several.outputs)
+    std::visit([&shared](const auto& content) { shared.outputs.emplace_back(Shared(content)); }, output);
+  return shared;
+}
+
 }  // namespace
 
 Value Pick(const Several& several, size_t output) {
-  return std::visit(
-      [](const auto& content) -> Value {
-        if constexpr (requires { content.Share(); }) {
-          return content.Share();
-        } else {
-          return content;
-        }
-      },
-      several.outputs[output]);
+  return std::visit([](const auto& content) -> Value { return Shared(content); }, several.outputs[output]);
+}
+
+Value Share(const Value& value) {
+  return std::visit([](const auto& content) -> Value { return Shared(content); }, value);
 }
 
 bool HaveSameBytes(const Value& a, const Value& b) {

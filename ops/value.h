@@ -8,7 +8,7 @@
 #include "core/image.h"
 #include "core/labels.h"
 #include "core/mask.h"
-#include "kernels/cpu/statistics.h"
+#include "kernels/cpu/histogram.h"
 #include "objects/schema.h"
 
 namespace slidemill {
@@ -21,16 +21,25 @@ struct Features {
   const double* Row(size_t object) const { return cells.data() + object * columns; }
 };
 
+// The samples of an image under each of a tile's pieces of objects.
+struct PieceSamples {
+  std::vector<cpu::ValueCounts> by_piece;
+};
+
 // The results of an operation that has several. Each is an image, a mask or labels.
 struct Several {
   std::vector<std::variant<Rgb, Gray8, Gray16, Mask, Labels>> outputs;
 };
 
 // A value is never changed once a step has made it.
-using Value = std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features, Maps, Several>;
+using Value =
+    std::variant<std::monostate, Rgb, Gray8, Gray16, Mask, Labels, Objects, Features, Maps, Several, PieceSamples>;
 
 // One of them as a value of its own. It shares their pixels.
 Value Pick(const Several& several, size_t output);
+
+// The same value once more. It shares the pixels.
+Value Share(const Value& value);
 
 bool HaveSameBytes(const Value& a, const Value& b);
 
@@ -77,7 +86,7 @@ struct Type {
 
   Kind kind = Kind::kRgb;
   Encoding encoding;
-  std::vector<ObjectClass> classes;  // of maps
+  std::vector<ObjectClass> classes;  // of maps, or of labels that are the areas of classes
   std::vector<Type> outputs;         // of several
 
   bool IsUsersMaps() const { return kind == Kind::kMaps && classes.empty(); }

@@ -1,44 +1,116 @@
+// Doubt begins at those edges of the window that the block's window does not have, and follows the steps. Each spreads
+// it as far as a change in its input could go.
 #include "pipeline/clumps.h"
+
+#include <numbers>
 
 #include "kernels/cpu/components.h"
 #include "kernels/cpu/mask_logic.h"
+#include "kernels/cpu/morphology.h"
 #include "kernels/cpu/reconstruct.h"
 
 namespace slidemill {
 namespace {
 
-// The part of the window in which a clump is known to end where it seems to. The rest of the halo only serves the
-// steps' reaches. Where the window ends with the slide, all of it is known.
-Rect KnownPart(const Frame& frame) {
-  const Size slide = frame.scale.AnalysisSize();
-  const Rect& window = frame.window;
-  const Rect near = frame.core.Grown(frame.max_object_size - 1);
-  return {window.x0 == 0 ? 0 : near.x0, window.y0 == 0 ? 0 : near.y0, window.x1 == slide.width ? slide.width : near.x1,
-          window.y1 == slide.height ? slide.height : near.y1};
+using SharedMask = std::shared_ptr<const Mask>;
+
+SharedMask Either(const SharedMask& a, const SharedMask& b) {
+  if (!a || !b || a == b) return a ? a : b;
+  return std::make_shared<Mask>(cpu::Or(*a, *b));
 }
 
-Mask Outside(const Rect& area, Size size) {
-  Mask inside(size);
-  for (int y = area.y0; y < area.y1; ++y) inside.SetSpan(y, area.x0, area.x1);
-  return cpu::Invert(inside);
+// All outside `clear` is in doubt, which the halo keeps from the core. So is `further`, which clumps have added.
+struct Doubt {
+  Rect clear;
+  SharedMask further;
+
+  Doubt With(const Doubt& other) const { return {clear.Intersection(other.clear), Either(further, other.further)}; }
+
+  Doubt Grown(int reach) const {
+    if (!further || reach == 0) return {clear.Grown(-reach), further};
+    const cpu::Disk around_square(std::numbers::sqrt2 * reach + 0.01);
+    return {clear.Grown(-reach), std::make_shared<Mask>(cpu::Dilate(*further, around_square))};
+  }
+
+  Mask AsMask(Size size) const {
+    Mask inside(size);
+    inside.SetArea(clear.Intersection(Rect::Of(size)));
+    return further ? cpu::CombineMasks(inside, *further, [](uint64_t p, uint64_t q) { return ~p | q; })
+                   : cpu::Invert(inside);
+  }
+
+  Doubt OverRegionsOf(const Mask& mask) const {
+    const Mask touched = Grown(1).AsMask(mask.size());
+    return {clear, std::make_shared<Mask>(cpu::ReconstructLittle(touched, mask, Connectivity::kEight))};
+  }
+};
+
+// An edge that both windows have does the same to both, so no doubt comes from there.
+Rect ClearPart(const Rect& window, const Rect& of_block) {
+  constexpr int kFarAway = 1 << 20;
+  Rect clear = window.Intersection(of_block);
+  const Rect beyond = window.Grown(kFarAway);
+  for (int Rect::*side : {&Rect::x0, &Rect::y0, &Rect::x1, &Rect::y1}) {
+    if (window.*side == of_block.*side) clear.*side = beyond.*side;
+  }
+  return clear.Moved(-window.origin());
+}
+
+Doubt DoubtOfStep(const Plan& plan, int index, const std::vector<Doubt>& doubts, const std::vector<Value>& values) {
+  const Plan::Step& step = plan.steps[index];
+  Doubt of_inputs = doubts[0];
+  for (const int input : step.inputs) of_inputs = of_inputs.With(doubts[input]);
+  const Spread spread = step.SpreadOfChanges();
+  if (spread == Spread::kByReach) return of_inputs.Grown(step.operation->reach(step.signature.args));
+  if (spread == Spread::kOverSummit) return of_inputs.With(of_inputs.OverRegionsOf(std::get<Mask>(values[index])));
+
+  // Outside the mask, the other inputs change nothing.
+  const int of_mask = step.inputs[step.operation->clump_input];
+  const auto& mask = std::get<Mask>(values[of_mask]);
+  Doubt doubt = doubts[of_mask].With(of_inputs.OverRegionsOf(mask));
+  if (spread == Spread::kOverHoles)
+    doubt.further = std::make_shared<Mask>(cpu::FillHoles(doubt.AsMask(mask.size()), plan.max_object_size));
+  return doubt;
+}
+
+// An object is in doubt, at its anchor, if a step looks at a doubtful pixel for it.
+Mask AnchorsInDoubt(const Plan& plan, const std::vector<Doubt>& doubts, const Objects& objects, Size size) {
+  std::map<const Mask*, int> reaches;
+  const auto reach_of = [&](int index) { return plan.steps[index].operation->reach(plan.steps[index].signature.args); };
+  for (int index = plan.objects; index < std::ssize(plan.steps); ++index) {
+    const Plan::Step& step = plan.steps[index];
+    if (!Includes(Kind::kFeatures | Kind::kObjects, step.type.kind)) continue;
+    const int reach = index == plan.objects ? 1 : reach_of(index) + reach_of(step.inputs[0]);
+    for (const int input : step.inputs) {
+      if (const Mask* mask = doubts[input].further.get()) reaches[mask] = std::max(reaches[mask], reach);
+    }
+  }
+  Mask anchors(size);
+  for (const auto& [mask, reach] : reaches) {
+    for (const Object& object : objects.list) {
+      if (mask->AnyIn(object.box.Grown(reach))) anchors.Set(object.anchor().x, object.anchor().y);
+    }
+  }
+  return anchors;
 }
 
 }  // namespace
 
-int64_t PixelsOfCutClumps(const Plan& plan, const Frame& frame, const std::vector<Value>& values) {
-  const Rect known = KnownPart(frame);
-  if (plan.clumps.empty() || known == frame.window) return 0;
-  const Mask rim = Outside(known.Moved(-frame.window.origin()), frame.window.size());
-  Mask cut(frame.window.size());
-  for (const int step : plan.clumps) {
-    cut = cpu::Or(cut, cpu::ReconstructLittle(rim, std::get<Mask>(values[step]), Connectivity::kEight));
+SharedMask FindDoubt(const Plan& plan, const Frame& frame, const std::vector<Value>& values,
+                     const Rect& window_of_block) {
+  if (plan.clumps.empty() || frame.window == window_of_block) return nullptr;
+  std::vector<Doubt> doubts{{ClearPart(frame.window, window_of_block)}};
+  for (int index = 1; index < std::ssize(plan.steps); ++index) {
+    const bool has_pixels = !Includes(Kind::kFeatures | Kind::kObjects, plan.steps[index].type.kind);
+    doubts.push_back(has_pixels ? DoubtOfStep(plan, index, doubts, values) : doubts[0]);
   }
-  int64_t pixels = 0;
-  for (const Run& run : cpu::FindRuns(cut)) {
-    const Rect part = run.box().Moved(frame.window.origin()).Intersection(frame.core);
-    if (!part.empty() && frame.tissue->Touches(part)) pixels += part.width();
+  SharedMask doubt;
+  for (const int result : {plan.image, plan.stained}) {
+    if (result != kNoStep) doubt = Either(doubt, doubts[result].further);
   }
-  return pixels;
+  if (plan.objects == kNoStep) return doubt;
+  Mask anchors = AnchorsInDoubt(plan, doubts, std::get<Objects>(values[plan.objects]), frame.window.size());
+  return Either(Either(doubt, doubts[plan.objects - 1].further), std::make_shared<Mask>(std::move(anchors)));
 }
 
 }  // namespace slidemill

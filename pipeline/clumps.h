@@ -1,11 +1,13 @@
-// Clumps of touching objects that a tile's window does not hold whole. Only there can the tiling change a result.
+// Finds where a tile's window, by cutting a clump, may have given other results than that of its block would.
 #pragma once
 
 #include "pipeline/plan.h"
 
 namespace slidemill {
 
-// How many pixels of tissue in the core belong to such clumps. `values` holds the plan's results.
-int64_t PixelsOfCutClumps(const Plan& plan, const Frame& frame, const std::vector<Value>& values);
+// The pixels, of the frame's window, at which the objects, the image or the stained area are in doubt. It is null if
+// none can be. `values` holds the plan's results and its clumps.
+std::shared_ptr<const Mask> FindDoubt(const Plan& plan, const Frame& frame, const std::vector<Value>& values,
+                                      const Rect& window_of_block);
 
 }  // namespace slidemill

@@ -1,6 +1,4 @@
-// Reads a pipeline file: its keys, its overrides, and the names and types of its steps.
-#include <set>
-
+// Reads the steps and the outputs of a pipeline file, with their names and types.
 #include "core/file.h"
 #include "core/text.h"
 #include "ops/catalog.h"
@@ -8,66 +6,15 @@
 #include "pipeline/document.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/plan.h"
+#include "pipeline/sets.h"
 #include "pipeline/settings.h"
-#include "pipeline/slide_pass.h"
-#include "pipeline/table.h"
+#include "pipeline/top_level.h"
 
 namespace slidemill {
 namespace {
 
 constexpr size_t kMostSteps = 256;
 constexpr size_t kLargestAttachment = 16 << 20;
-
-std::vector<std::string> SettingKeys() {
-  return {"resolution",   "resampling",    "tile_size", "max_object_size", "tissue",   "exclude_marks",
-          "exclude_blur", "channel_names", "z_plane",   "time_point",      "composite"};
-}
-
-std::vector<Node*> StepNodes(Node& root) {
-  std::vector<Node*> steps;
-  Node* stages = root.Find("stages");
-  if (stages == nullptr) return steps;
-  for (Node& stage : stages->children) {
-    if (Node* list = stage.Find("steps")) {
-      for (Node& step : list->children) steps.push_back(&step);
-    }
-  }
-  return steps;
-}
-
-// `in` and `out` take one name, or a list of them.
-std::span<const Node> NamesIn(const Node& node) {
-  return node.shape == Node::Shape::kList ? std::span(node.children) : std::span(&node, 1);
-}
-
-// An override edits the tree, so that it is checked like anything that the file says.
-void ApplyOverride(const std::string& assignment, Node& root) {
-  const std::string place = "--set " + assignment;
-  const size_t equals = assignment.find('=');
-  if (equals == std::string::npos) throw UsageError("{}: write KEY=VALUE, or STEP.parameter=VALUE", place);
-  Node value = ParseYaml(assignment.substr(equals + 1), place, false);
-  const std::vector<std::string_view> path = Split(Trim(std::string_view(assignment).substr(0, equals)), '.');
-  value.key = path.back();
-  if (path.size() == 1) {
-    if (std::ranges::count(SettingKeys(), value.key) == 0) {
-      value.Fail("there is no top-level key \"{}\"; {} (a step's parameter is set as STEP.parameter)", value.key,
-                 Suggest(value.key, SettingKeys()));
-    }
-    return root.Put(value);
-  }
-  if (path.size() > 2) value.Fail("write STEP.parameter=VALUE, with one dot");
-  std::vector<std::string> names;
-  for (Node* step : StepNodes(root)) {
-    const Node* out = step->Find("out");
-    if (out == nullptr) continue;
-    for (const Node& name : NamesIn(*out)) {
-      if (name.scalar == path[0]) return step->Put(value);
-      names.push_back(name.scalar);
-    }
-  }
-  if (path[0] == "outputs" && root.Find("outputs")->shape == Node::Shape::kMap) return root.Find("outputs")->Put(value);
-  value.Fail("no step has \"out: {}\"; {}", path[0], Suggest(path[0], names));
-}
 
 // Whether the pipeline reads something of that name which none of its steps makes.
 bool Imports(Node& root, std::string_view wanted) {
@@ -133,79 +80,24 @@ class Loader {
   }
 
   Pipeline Load(const Node& root) {
-    ReadSettings(root);
+    ReadSettings(root, pipeline_);
     if (const Node* stages = root.Find("stages")) {
       for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     }
     ReadOutputs(*root.Find("outputs"));
-    ReadChannelSettings(root);
-    WarnOfUnusedSteps();
+    ReadChannelSettings(root, pipeline_);
+    WarnOfUnusedSteps(pipeline_);
     return std::move(pipeline_);
   }
 
  private:
   using Step = Pipeline::Step;
 
-  void ReadSettings(const Node& root) {
-    if (const Node* node = root.Find("resolution"); node != nullptr && node->Scalar("resolution") != "native") {
-      const Quantity length = ParseQuantity(node->scalar).value_or(Quantity{});
-      if (length.unit != Unit::kMicrons || length.value < 0.01 || length.value > 1000) {
-        node->Fail(
-            "resolution cannot be \"{}\"; give microns per pixel with the unit, from 0.01um to 1000um, or native",
-            node->scalar);
-      }
-      pipeline_.resolution = length.value;
-    }
-    if (const Node* node = root.Find("tile_size")) {
-      const auto size = std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value);
-      if (size.NeedsScale() || size.value != static_cast<int>(size.value)) {
-        node->Fail("tile_size must be a whole number of pixels");
-      }
-      pipeline_.tile_size = static_cast<int>(size.value);
-    }
-    if (const Node* node = root.Find("max_object_size")) {
-      pipeline_.max_object_size = {std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value),
-                                   node->place};
-    }
-    const auto says = [&root](const char* key, const char* word) {
-      const Node* node = root.Find(key);
-      return node != nullptr && std::get<std::string>(ReadSetting(*node, ParameterNamed(key)).value) == word;
-    };
-    pipeline_.resamples_exactly = says("resampling", "exact");
-    pipeline_.find_tissue = !says("tissue", "all");
-    pipeline_.exclude_marks = !says("exclude_marks", "false");
-    pipeline_.exclude_blur = says("exclude_blur", "true");
-  }
-
-  void ReadChannelSettings(const Node& root) {
-    const auto find = [&](const char* key) {
-      const Node* node = root.Find(key);
-      if (node != nullptr && !pipeline_.ReadsChannels())
-        node->Fail("{} is for a pipeline that reads channels, such as cells-fluorescence", key);
-      return node;
-    };
-    PlaneChoice& planes = pipeline_.planes;
-    if (const Node* node = find("channel_names"))
-      planes.channel_names = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value);
-    for (const auto& [key, index] : {std::pair("z_plane", &planes.z_plane), {"time_point", &planes.time_point}}) {
-      if (const Node* node = find(key))
-        *index = static_cast<int>(std::get<Quantity>(ReadSetting(*node, ParameterNamed(key)).value).value);
-    }
-    const Node* composite = find("composite");
-    if (composite == nullptr) return;
-    composite->ExpectMap("composite");
-    for (const Node& entry : composite->children) {
-      const std::string& text = entry.Scalar("a colour");
-      try {
-        pipeline_.composite.push_back(ParseChannelDisplay(entry.key, text));
-      } catch (const UsageError& error) {
-        entry.Fail("{}", error.what());
-      }
-    }
-  }
-
   void ReadStage(const Node& stage) {
-    stage.ExpectKeys("a stage", {"name", "steps"});
+    stage.ExpectKeys("a stage", {"name", "steps", "resolution", "max_object_size"});
+    if (const Node* node = stage.Find("resolution"); node != nullptr && node->scalar == "native")
+      node->Fail("a stage's resolution is in microns; only that at the top of the file can be native");
+    pipeline_.stage_settings.push_back(ReadSetSettings(stage));
     const Node* name = stage.Find("name");
     pipeline_.stages.push_back(name != nullptr ? name->Scalar("name")
                                                : fmt::format("stage{}", pipeline_.stages.size() + 1));
@@ -229,13 +121,32 @@ class Loader {
         step.placement.device != "cpu") {
       node.Fail("{} runs only on the CPU; remove its `device`", op.scalar);
     }
-    const Signature signature = Bind(pipeline_, step, NominalScale(pipeline_));
+    step.resolution = pipeline_.stage_settings.back().resolution;
+    for (const int input : step.inputs) {
+      if (!step.resolution) step.resolution = pipeline_.steps[input].resolution;
+    }
+    const Signature signature =
+        Bind(pipeline_, step, step.resolution ? Scale{.level0_mpp = step.resolution} : NominalScale(pipeline_));
     step.type = OutputType(step, signature);
+    if (step.operation->resolution) step.resolution = step.operation->resolution(signature.args);
     const std::string warning = step.operation->warning ? step.operation->warning(signature) : "";
     if (!warning.empty()) pipeline_.warnings.push_back(fmt::format("{}: {}: {}", node.place, op.scalar, warning));
     if (step.type.kind == Kind::kSeveral) return AddWithSeveralOutputs(node, step);
     if (const Node* out = node.Find("out")) step.name = ReadName(*out);
-    Add(std::move(step));
+    Add(step);
+    if (step.other) AddCountOfChildren(step, NamesIn(*node.Find("in"))[0].scalar);
+  }
+
+  // The parents get their columns from a step of their own, which sees the children once those know their parents.
+  void AddCountOfChildren(const Step& parent, const std::string& children) {
+    Add({.operation = &kCountChildren,
+         .place = parent.place,
+         .settings = {{"by", {parent.other->name + "_id", parent.place}}},
+         .inputs = {parent.other->set},
+         .type = parent.type,
+         .stage = parent.stage,
+         .subset = parent.other->subset,
+         .other = SetLink{children, parent.inputs[0], static_cast<int>(pipeline_.slide_steps.size()), parent.subset}});
   }
 
   std::string ReadName(const Node& out) const {
@@ -279,15 +190,9 @@ class Loader {
            .settings = {{"output", {Quantity{static_cast<double>(i)}, step.place}}},
            .inputs = {source},
            .type = types[i],
-           .stage = step.stage});
+           .stage = step.stage,
+           .resolution = step.resolution});
     }
-  }
-
-  // The labels that a step has made or measured, or whose ring it has.
-  int ObjectsBehind(int step) const {
-    while (Includes(Kind::kFeatures | Kind::kObjects, pipeline_.steps[step].type.kind))
-      step = pipeline_.steps[step].inputs[0];
-    return step;
   }
 
   const Step* FindSlideStep(const Node& name) const {
@@ -305,18 +210,35 @@ class Loader {
     if (pipeline_.slide_steps.empty() || (in != nullptr && NamesIn(*in).size() != 1)) return false;
     const Step* before = in == nullptr ? &pipeline_.slide_steps.back() : FindSlideStep(NamesIn(*in)[0]);
     if (before == nullptr) return false;
+    if (before->operation == &kCountChildren) --before;
     step.inputs = before->inputs;
     step.subset = SubsetAfter(*before);
     return true;
   }
 
+  // While the file is whole, a link's set is the step of its labels.
+  void ReadTwoSets(const Node& node, Step& step) const {
+    const Node* in = node.Find("in");
+    if (in == nullptr || NamesIn(*in).size() != 2)
+      node.Fail("{} takes two sets of objects; write \"in: [objects, parents]\" with their names",
+                step.operation->name);
+    const Pipeline::Reported own = ResolveSet(NamesIn(*in)[0], "its input");
+    const Pipeline::Reported other = ResolveSet(NamesIn(*in)[1], "its input");
+    if (own.labels == other.labels) in->Fail("{} takes two different sets of objects", step.operation->name);
+    step.inputs = {own.labels};
+    step.subset = own.subset;
+    step.other =
+        SetLink{NamesIn(*in)[1].scalar, other.labels, static_cast<int>(pipeline_.slide_steps.size()), other.subset};
+  }
+
   void ReadInputs(const Node& node, Step& step) const {
+    if (step.operation->on_slide && step.operation->inputs.size() == 2) return ReadTwoSets(node, step);
     const Node* in = node.Find("in");
     if (step.operation->on_slide && FollowSlideStep(in, step)) return;
     if (in == nullptr) {
       const int before = static_cast<int>(pipeline_.steps.size()) - 1;
       step.inputs = {before == pipeline_.labels ? 0 : before};
-      if (step.operation->on_slide) step.inputs = {ObjectsBehind(before)};
+      if (step.operation->on_slide) step.inputs = {ObjectsBehind(pipeline_, before)};
     } else {
       for (const Node& name : NamesIn(*in)) step.inputs.push_back(Resolve(name));
     }
@@ -391,64 +313,48 @@ class Loader {
     name.Fail("no earlier step has \"out: {}\"; {}", wanted, Suggest(wanted, names));
   }
 
-  int ResolveOutput(const Node* name, Kind accepts) const {
-    if (name == nullptr) return kNoStep;
-    const int step = Resolve(*name);
+  int ResolveAs(const Node& name, std::string_view what, Kind accepts) const {
+    const int step = Resolve(name);
     const Type& type = pipeline_.steps[step].type;
     if (Includes(accepts, type.kind)) return step;
-    name->Fail("{} must be {}, but \"{}\" is {}{}", name->key, Describe(accepts), name->scalar, Describe(type),
-               HintAtConversion(type.kind, accepts));
+    name.Fail("{} must be {}, but \"{}\" is {}{}", what, Describe(accepts), name.scalar, Describe(type),
+              HintAtConversion(type.kind, accepts));
+  }
+
+  Pipeline::Reported ResolveSet(const Node& name, std::string_view what) const {
+    const Step* last = FindSlideStep(name);
+    return last != nullptr ? Pipeline::Reported{last->inputs[0], SubsetAfter(*last)}
+                           : Pipeline::Reported{ResolveAs(name, what, Kind::kLabels)};
+  }
+
+  void ReadReportedSets(const Node& objects) {
+    constexpr size_t kMostSets = 8;
+    std::vector<Pipeline::Reported> sets;
+    for (const Node& name : NamesIn(objects)) {
+      const Pipeline::Reported set = ResolveSet(name, "objects");
+      if (set.subset != kNoStep && pipeline_.slide_steps[set.subset].name.empty())
+        name.Fail("give the filter whose objects are reported an \"out:\"");
+      if (std::ranges::count(sets, set.labels, &Pipeline::Reported::labels) > 0)
+        name.Fail("the objects of \"{}\" are named twice; report each set once", pipeline_.NameOf(set.labels));
+      sets.push_back(set);
+    }
+    if (sets.empty() || sets.size() > kMostSets) objects.Fail("objects takes from 1 to {} names", kMostSets);
+    pipeline_.objects = sets[0].labels;
+    pipeline_.reported_subset = sets[0].subset;
+    pipeline_.further_sets.assign(sets.begin() + 1, sets.end());
   }
 
   void ReadOutputs(const Node& outputs) {
-    outputs.ExpectKeys("outputs", {"objects", "image"});
-    if (outputs.children.empty()) outputs.Fail(R"(outputs needs "objects:", "image:" or both)");
-    const Node* objects = outputs.Find("objects");
-    if (const Step* last = objects != nullptr ? FindSlideStep(*objects) : nullptr) {
-      pipeline_.objects = last->inputs[0];
-      pipeline_.reported_subset = SubsetAfter(*last);
-      if (pipeline_.reported_subset != kNoStep && pipeline_.slide_steps[pipeline_.reported_subset].name.empty()) {
-        objects->Fail("give the filter whose objects are reported an \"out:\"");
-      }
-    } else {
-      pipeline_.objects = ResolveOutput(objects, Kind::kLabels);
-    }
-    pipeline_.image = ResolveOutput(outputs.Find("image"), Kind::kRgb | Kind::kGray8 | Kind::kMask);
+    outputs.ExpectKeys("outputs", {"objects", "image", "stained", "regions"});
+    const auto resolve = [&](const char* key, Kind accepts) {
+      return outputs.Find(key) != nullptr ? ResolveAs(*outputs.Find(key), key, accepts) : kNoStep;
+    };
+    if (const Node* objects = outputs.Find("objects")) ReadReportedSets(*objects);
+    pipeline_.image = resolve("image", Kind::kRgb | Kind::kGray8 | Kind::kMask);
+    pipeline_.stained = resolve("stained", Kind::kMask);
+    pipeline_.regions = resolve("regions", Kind::kLabels);
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
-    if (pipeline_.image != kNoStep && pipeline_.exclude_blur)
-      outputs.Fail("an image covers the whole slide, so remove exclude_blur");
-    for (const Step& step : pipeline_.steps) {
-      if (step.MakesEmbedding() && &step - pipeline_.steps.data() != pipeline_.objects) {
-        throw UsageError(R"({}: an embedding's patches must be what outputs names as "objects:")", step.place);
-      }
-      const bool measures = Includes(Kind::kFeatures | Kind::kObjects, step.type.kind);
-      if (measures && pipeline_.steps[step.inputs[0]].type.kind != Kind::kObjects) RequireReportedObjects(step);
-    }
-    for (const Step& step : pipeline_.slide_steps) RequireReportedObjects(step);
-  }
-
-  void RequireReportedObjects(const Step& step) const {
-    if (step.inputs[0] == pipeline_.objects) return;
-    throw UsageError(R"({}: {} measures "{}", but only the labels that outputs names as "objects:" can be measured)",
-                     step.place, step.operation->name, pipeline_.NameOf(step.inputs[0]));
-  }
-
-  void WarnOfUnusedSteps() {
-    for (int i = 0; i < std::ssize(pipeline_.slide_steps); ++i) {
-      const Step& step = pipeline_.slide_steps[i];
-      if (SubsetAfter(step) != i || pipeline_.reported_subset == i ||
-          std::ranges::count(pipeline_.slide_steps, i, &Step::subset) > 0)
-        continue;
-      pipeline_.warnings.push_back(
-          fmt::format("{}: nothing uses the result of filter; name it in outputs", step.place));
-    }
-    std::set<int> used{pipeline_.objects, pipeline_.image};
-    for (const Step& step : pipeline_.steps) used.insert(step.inputs.begin(), step.inputs.end());
-    for (int i = 1; i < std::ssize(pipeline_.steps); ++i) {
-      const Step& step = pipeline_.steps[i];
-      if (used.contains(i) || step.type.kind == Kind::kFeatures || step.operation == &kPickOutput) continue;
-      pipeline_.warnings.push_back(fmt::format("{}: nothing uses the result of {}", step.place, step.operation->name));
-    }
+    CheckOutputs(pipeline_, outputs);
   }
 
   const PipelineSource& source_;
@@ -468,11 +374,8 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.ExpectKeys("a pipeline", keys);
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
-  Pipeline pipeline = Loader(source, NamesOfImport(root)).Load(root);
-  // These find the mistakes that show only in the whole.
-  const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
-  // The columns of imported objects and of channels are known only with the inputs.
-  if (pipeline.labels == kNoStep && !pipeline.ReadsChannels()) RehearseSlidePass(plan, NominalSchema(plan), 0);
+  Pipeline pipeline = CutIntoSets(Loader(source, NamesOfImport(root)).Load(root));
+  Rehearse(pipeline);
   return pipeline;
 }
 

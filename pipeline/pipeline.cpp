@@ -32,7 +32,8 @@ Json ToJson(const Setting& setting) {
   return quantity.unit == Unit::kNone ? Json(quantity.value) : Json(ToString(quantity));
 }
 
-// An operation with several outputs is followed by the steps that pick them, which hold their names.
+// An operation with several outputs is followed by the steps that pick them, which hold their names. So is
+// `parent` by the step that counts children.
 Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   Json json{{"op", step.operation->name}};
   // A step without a name can only be read by the next, as its default input.
@@ -41,9 +42,33 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   }
   if (step.subset != kNoStep) json["in"] = {pipeline.slide_steps[step.subset].name};
   if (step.subset != kNoStep && pipeline.slide_steps[step.subset].name.empty()) json.erase("in");
+  if (step.other) json["in"] = Json::array({(&step + 1)->other->name, step.other->name});
   for (const auto& [name, setting] : step.settings) json[name] = ToJson(setting.value);
   if (!step.name.empty()) json["out"] = step.name;
   for (const Pipeline::Step& pick : std::span(&step + 1, step.type.outputs.size())) json["out"].push_back(pick.name);
+  return json;
+}
+
+std::string NameOfSet(const Pipeline& pipeline, Pipeline::Reported set) {
+  return set.subset != kNoStep ? pipeline.slide_steps[set.subset].name : pipeline.NameOf(set.labels);
+}
+
+Json OutputsToJson(const Pipeline& pipeline) {
+  Json json;
+  if (pipeline.objects != kNoStep) json["objects"] = pipeline.NameOfObjects();
+  if (!pipeline.further_sets.empty()) json["objects"] = Json::array({json["objects"]});
+  for (const Pipeline::Reported& set : pipeline.further_sets) json["objects"].push_back(NameOfSet(pipeline, set));
+  for (const auto& [key, step] :
+       {std::pair("image", pipeline.image), {"stained", pipeline.stained}, {"regions", pipeline.regions}}) {
+    if (step != kNoStep) json[key] = pipeline.NameOf(step);
+  }
+  return json;
+}
+
+Json StageToJson(const std::string& name, const SetSettings& settings) {
+  Json json{{"name", name}};
+  if (settings.resolution) json["resolution"] = ToString({*settings.resolution, Unit::kMicrons});
+  if (settings.max_object_size) json["max_object_size"] = ToJson(settings.max_object_size->value);
   return json;
 }
 
@@ -87,8 +112,16 @@ std::string DescribeVersions(const Pipeline::Step& step) {
 }  // namespace
 
 bool Pipeline::NeedsScale() const {
-  return resolution || max_object_size.value.NeedsScale() || std::ranges::any_of(steps, HasSizeInMicrons) ||
+  const auto* largest = std::get_if<Quantity>(&max_object_size.value);
+  return resolution || (largest != nullptr && largest->NeedsScale()) || std::ranges::any_of(steps, HasSizeInMicrons) ||
          std::ranges::any_of(slide_steps, HasSizeInMicrons);
+}
+
+std::string Pipeline::NameOfObjects() const { return NameOfSet(*this, {objects, reported_subset}); }
+
+bool Pipeline::JoinsObjects() const {
+  return objects != kNoStep &&
+         (std::holds_alternative<std::string>(max_object_size.value) || !steps[objects].type.classes.empty());
 }
 
 bool Pipeline::LooksAtRegions() const {
@@ -136,7 +169,7 @@ bool Pipeline::Embeds() const { return objects != kNoStep && steps[objects].Make
 
 std::vector<std::shared_ptr<UserModel>> Pipeline::UsersModels() const {
   std::vector<std::shared_ptr<UserModel>> models;
-  for (const Step& step : steps) {
+  for (const Step& step : Whole().steps) {
     for (const auto& [parameter, setting] : step.settings) {
       const auto* file = std::get_if<Attachment>(&setting.value);
       if (file != nullptr && file->model) models.push_back(file->model);
@@ -150,28 +183,28 @@ std::string Pipeline::NameOf(int step) const {
 }
 
 std::string DescribeAsJson(const Pipeline& pipeline) {
+  if (pipeline.whole) return DescribeAsJson(*pipeline.whole);
   Json json{{"resolution", pipeline.resolution ? ToString({*pipeline.resolution, Unit::kMicrons}) : "native"},
-            {"max_object_size", ToString(pipeline.max_object_size.value)},
+            {"max_object_size", ToJson(pipeline.max_object_size.value)},
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
             {"exclude_marks", pipeline.exclude_marks}};
   if (pipeline.resamples_exactly) json["resampling"] = "exact";
   if (pipeline.exclude_blur) json["exclude_blur"] = true;
   AddChannelSettings(pipeline, json);
-  for (const std::string& stage : pipeline.stages) json["stages"].push_back({{"name", stage}});
+  for (size_t i = 0; i < pipeline.stages.size(); ++i)
+    json["stages"].push_back(StageToJson(pipeline.stages[i], pipeline.stage_settings[i]));
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(pipeline.labels == kNoStep ? 1 : 2)) {
     if (step.operation != &kPickOutput) json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
   }
   for (const Pipeline::Step& step : pipeline.slide_steps) {
-    json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
+    if (step.operation != &kCountChildren) json["stages"][step.stage]["steps"].push_back(ToJson(pipeline, step));
   }
-  if (pipeline.objects != kNoStep) json["outputs"]["objects"] = pipeline.NameOf(pipeline.objects);
-  if (pipeline.reported_subset != kNoStep)
-    json["outputs"]["objects"] = pipeline.slide_steps[pipeline.reported_subset].name;
-  if (pipeline.image != kNoStep) json["outputs"]["image"] = pipeline.NameOf(pipeline.image);
+  json["outputs"] = OutputsToJson(pipeline);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string FingerprintOf(const Pipeline& pipeline) {
+  if (pipeline.whole) return FingerprintOf(*pipeline.whole);
   std::string text = DescribeAsJson(pipeline) + VersionLine("engine", kEngineVersion);
   if (pipeline.objects != kNoStep) text += VersionLine(kOwnObjects.name, kOwnObjects.version);
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) text += DescribeVersions(step);

@@ -35,6 +35,21 @@ struct Placement {
 
 inline constexpr int kNoStep = -1;
 
+// Another set of objects, as the slide pass has it after so many of that set's steps.
+struct SetLink {
+  std::string name;
+  int set = 0;
+  int steps = 0;
+  int subset = kNoStep;
+};
+
+// The settings that a stage may have of its own. They hold for each set of objects that is made with it.
+struct SetSettings {
+  std::optional<double> resolution;  // microns per analysis pixel
+  std::optional<Located<Setting>> max_object_size;
+};
+
+// A file with several sets of objects is cut into one pipeline for each. That of the first set holds the others.
 struct Pipeline {
   struct Step {
     const Operation* operation = nullptr;
@@ -45,10 +60,18 @@ struct Pipeline {
     Type type;
     int stage = 0;
     Placement placement;
-    int subset = kNoStep;  // for a step of the slide pass: the filter among those whose objects it sees, if any
+    int subset = kNoStep;          // for a step of the slide pass: the filter among those whose objects it sees, if any
+    std::optional<SetLink> other;  // for such a step that looks at another set
+    std::optional<double> resolution;  // if its stage, its operation or one of its inputs has one of its own
 
     bool MakesEmbedding() const;
     bool ReadsChannels() const;
+  };
+
+  // The step whose labels are reported, and the filter among the slide steps if not all of them are.
+  struct Reported {
+    int labels = kNoStep;
+    int subset = kNoStep;
   };
 
   static constexpr int kSmallestTile = 16;
@@ -58,7 +81,7 @@ struct Pipeline {
   std::optional<double> resolution;  // microns per analysis pixel
   bool resamples_exactly = false;    // or else reduces by the nearest whole factor
   int tile_size = 4096;
-  Located<Quantity> max_object_size{{96, Unit::kPixels}};
+  Located<Setting> max_object_size{Quantity{96, Unit::kPixels}};  // or the word "any"
   bool find_tissue = true;
   bool exclude_marks = true;
   bool exclude_blur = false;
@@ -72,14 +95,38 @@ struct Pipeline {
   int image = kNoStep;              // the step whose image is written
   int labels = kNoStep;             // the step that imports the user's labels or objects, if any step reads those
   int reported_subset = kNoStep;    // the filter among the slide steps whose objects are reported, if not all are
+  int stained = kNoStep;            // the step whose mask's area is reported
   std::vector<std::string> warnings;
+
+  // These three are of the file as a whole.
+  std::vector<SetSettings> stage_settings;
+  std::vector<Reported> further_sets;
+  int regions = kNoStep;  // the step whose labels are the slide's regions
+
+  // These are of a pipeline that was cut from one. Sets count from the first, which is 0.
+  std::shared_ptr<const Pipeline> whole;
+  std::vector<Pipeline> other_sets;
+  int set = 0;
+  std::optional<int> set_of_regions;
+
+  const Pipeline& Whole() const { return whole ? *whole : *this; }
+  int Sets() const { return 1 + static_cast<int>(other_sets.size()); }
+  const Pipeline& Set(int index) const { return index == 0 ? *this : other_sets.at(index - 1); }
+  // The name that the outputs give its objects.
+  std::string NameOfObjects() const;
+  // Whether its objects become the slide's regions, and whether it has regions that another set makes.
+  bool MakesRegions() const { return set_of_regions == set; }
+  bool IsGivenRegions() const { return set_of_regions && !MakesRegions(); }
+  // Whether its objects may have any size, and so are joined from the pieces of tiles.
+  bool JoinsObjects() const;
+  bool CanHaveRegions() const { return objects != kNoStep || stained != kNoStep; }
 
   int StageTasksPerTile() const { return steps.back().stage + 1; }
   bool NeedsScale() const;
   // Whether the objects that it reports are the imported ones, or some of them.
   bool ReportsImport() const { return labels != kNoStep && objects == labels; }
   // Whether it does anything but report and study those.
-  bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep; }
+  bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep || Sets() > 1; }
   bool LooksAtRegions() const;
   bool ReadsChannels() const;
   // Whether its results depend on the slide as a picture, which for channels is their composite.

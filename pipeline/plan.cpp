@@ -1,17 +1,20 @@
 #include "pipeline/plan.h"
 
 #include <cmath>
+#include <set>
 
 #include "core/error.h"
 #include "kernels/cpu/resample.h"
 #include "ops/catalog.h"
 #include "ops/models/embedding.h"
+#include "pipeline/any_size.h"
 #include "pipeline/settings.h"
 
 namespace slidemill {
 namespace {
 
-void AddColumns(const Pipeline::Step& source, const Plan::Step& step, Plan& plan) {
+void AddColumns(const Pipeline::Step& source, Plan::Step& step, Plan& plan) {
+  step.first_column = plan.columns.size();
   for (Column& column : source.operation->columns(step.signature)) {
     if (step.inputs[0] != plan.objects) column.name.insert(0, step.signature.input_names[0] + "_");  // a ring's
     if (std::ranges::count(plan.columns, column.name, &Column::name) > 0) {
@@ -55,8 +58,11 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     plan.added_steps = pipeline.Embeds() ? 2 : 1;
     plan.objects = pipeline.objects + 1;
     plan.objects_name = pipeline.NameOf(pipeline.objects);
+    if (const std::vector<ObjectClass>& classes = pipeline.steps[pipeline.objects].type.classes; !classes.empty())
+      plan.columns.push_back({.name = "class", .definition = "The class of its pixels", .classes = classes});
   }
   plan.image = plan.PlaceOf(pipeline.image);
+  plan.stained = plan.PlaceOf(pipeline.stained);
   plan.labels = pipeline.labels;
   plan.steps.push_back({.name = "slide"});
   for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
@@ -65,6 +71,7 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
     step.signature.channels = plan.channels;
     step.type = OutputType(source, step.signature);
     step.stage = source.stage;
+    step.place = source.place;
     step.placement = source.placement;
     if (NeedsCpu(step) || source.ReadsChannels()) step.placement.device = "cpu";
     for (size_t port = 0; port < source.inputs.size(); ++port) {
@@ -91,6 +98,8 @@ void AddSlideSteps(const Pipeline& pipeline, Plan& plan) {
     step.signature.name = source.name;
     step.place = source.place;
     step.subset = source.subset;
+    step.other = source.other;
+    if (source.other) step.signature.other_name = source.other->name;
     plan.slide_steps.push_back(std::move(step));
   }
   plan.reported_subset = pipeline.reported_subset;
@@ -126,15 +135,26 @@ int LongestReach(const Plan& plan) {
   return *std::ranges::max_element(reach);
 }
 
-std::vector<int> MasksOfClumps(const Plan& plan) {
-  std::vector<int> masks;
-  for (const Plan::Step& step : std::span(plan.steps).subspan(1)) {
-    const Operation& operation = *step.operation;
-    if (!operation.clump_input || operation.reach(step.signature.args) > 0) continue;
-    const int input = step.inputs[*operation.clump_input];
-    if (plan.steps[input].type.kind == Kind::kMask && std::ranges::count(masks, input) == 0) masks.push_back(input);
+std::vector<int> StepsThatShowClumps(const Plan& plan) {
+  std::set<int> steps;
+  bool minds_cuts = false;
+  for (int i = 1; i < std::ssize(plan.steps); ++i) {
+    const Plan::Step& step = plan.steps[i];
+    const Spread spread = step.SpreadOfChanges();
+    minds_cuts = minds_cuts || spread == Spread::kOverClump || spread == Spread::kOverSummit;
+    if (spread != Spread::kByReach)
+      steps.insert(spread == Spread::kOverSummit ? i : step.inputs[step.operation->clump_input]);
   }
-  return masks;
+  if (plan.objects != kNoStep)
+    steps.insert(plan.steps[plan.objects].inputs.begin(), plan.steps[plan.objects].inputs.end());
+  return minds_cuts ? std::vector(steps.begin(), steps.end()) : std::vector<int>();
+}
+
+// Even objects of any size have a limit up to which a user's model stitches them from its patches.
+int LargestObject(const Pipeline& pipeline, const Scale& scale) {
+  constexpr double kLargestStitched = 256;
+  const Arguments::Argument size = ToArgument(pipeline.max_object_size, ParameterNamed("max_object_size"), scale);
+  return static_cast<int>(std::holds_alternative<double>(size) ? std::get<double>(size) : kLargestStitched);
 }
 
 }  // namespace
@@ -164,10 +184,9 @@ Type OutputType(const Pipeline::Step& step, const Signature& signature) {
 
 Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::string> channels) {
   Plan plan{.scale = scale, .channels = std::move(channels), .reads_colors = pipeline.ReadsColors()};
-  const auto& [largest, place] = pipeline.max_object_size;
-  plan.max_object_size =
-      static_cast<int>(std::get<double>(ToArgument({largest, place}, ParameterNamed("max_object_size"), scale)));
+  plan.max_object_size = LargestObject(pipeline, scale);
   AddSteps(pipeline, plan);
+  if (pipeline.JoinsObjects()) PlanForAnySize(pipeline, plan);
   AddSlideSteps(pipeline, plan);
   for (int i = 1; i < std::ssize(plan.steps); ++i) {
     Plan::Step& step = plan.steps[i];
@@ -175,10 +194,10 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::str
     step.needs = step.inputs;
     if (step.under_objects) step.needs.push_back(plan.objects);
   }
-  plan.clumps = MasksOfClumps(plan);
+  plan.clumps = StepsThatShowClumps(plan);
   const bool has_regions = std::ranges::any_of(
       plan.steps, [](const Plan::Step& step) { return Includes(Kind::kMask | Kind::kLabels, step.type.kind); });
-  plan.halo = LongestReach(plan) + (has_regions ? plan.max_object_size : 0);
+  plan.halo = LongestReach(plan) + (has_regions && !plan.joins ? plan.max_object_size : 0);
   if (plan.halo > Plan::kLargestHalo) {
     throw UsageError(
         "{}: the steps' reaches and max_object_size add up to a halo of {}px, over the limit of {}px; use smaller "
@@ -188,16 +207,22 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::str
   return plan;
 }
 
+Spread Plan::Step::SpreadOfChanges() const {
+  if (operation == nullptr || operation->spread == Spread::kByReach || operation->reach(signature.args) > 0)
+    return Spread::kByReach;
+  const bool has_mask = signature.input_types[operation->clump_input].kind == Kind::kMask;
+  return has_mask || operation->spread == Spread::kOverSummit ? operation->spread : Spread::kByReach;
+}
+
 std::vector<int> Plan::Results() const {
   std::vector<int> results = features;
-  results.insert(results.end(), {objects, image, image != kNoStep ? 0 : kNoStep});
-  results.insert(results.end(), clumps.begin(), clumps.end());
+  results.insert(results.end(), {objects, stained, image, image != kNoStep ? 0 : kNoStep});
   std::erase(results, kNoStep);
   return results;
 }
 
 Frame Plan::FrameAround(const Rect& core, const TissueMask& tissue) const {
-  return {core.Grown(halo).Intersection(Rect::Of(scale.AnalysisSize())), core, scale, max_object_size, &tissue};
+  return {WindowAround(core), core, scale, max_object_size, &tissue};
 }
 
 Call Plan::CallOf(int step, const Frame& frame, const std::vector<Value>& values) const {
@@ -218,6 +243,7 @@ int64_t Plan::BytesPerTile(int tile_size) const {
     for (const int need : steps[i].needs) last_stage[need] = steps[i].stage;
   }
   for (const int result : Results()) last_stage[result] = steps.back().stage;
+  for (const int shows_clumps : clumps) last_stage[shows_clumps] = steps.back().stage;
   double most = 0;
   for (int stage = 0; stage <= steps.back().stage; ++stage) {
     double alive = 0;
@@ -241,11 +267,26 @@ std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb sl
   return values;
 }
 
-void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values) {
-  for (const int need : plan.steps[step].needs) {
-    if (!std::holds_alternative<std::monostate>(values[need])) continue;
-    ComputeInputsOf(plan, need, frame, values);
-    values[need] = plan.steps[need].operation->on_cpu(plan.CallOf(need, frame, values));
+void ComputeSteps(const Plan& plan, const std::vector<int>& wanted, const Frame& frame,
+                  const std::function<Rgb()>& read, std::vector<Value>& values, std::vector<StepCounts>* counts) {
+  std::vector<int> readers(values.size());
+  for (const int step : wanted) ++readers[step];
+  const auto is_due = [&](int step) {
+    return readers[step] > 0 && std::holds_alternative<std::monostate>(values[step]);
+  };
+  for (int step = static_cast<int>(values.size()) - 1; step > 0; --step) {
+    if (!is_due(step)) continue;
+    for (const int need : plan.steps[step].needs) ++readers[need];
+  }
+  if (is_due(0)) values[0] = read();
+  for (int step = 1; step < std::ssize(values); ++step) {
+    if (!is_due(step)) continue;
+    Call call = plan.CallOf(step, frame, values);
+    if (counts != nullptr) call.counts = &counts->at(step);
+    values[step] = plan.steps[step].operation->on_cpu(call);
+    for (const int need : plan.steps[step].needs) {
+      if (--readers[need] == 0) values[need] = {};
+    }
   }
 }
 
@@ -267,5 +308,18 @@ Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> l
 }
 
 Scale NominalScale(const Pipeline& pipeline) { return {.level0_mpp = pipeline.resolution.value_or(0.5)}; }
+
+std::vector<Plan> NominalPlans(const Pipeline& pipeline) {
+  std::vector<Plan> plans;
+  for (int set = 0; set < pipeline.Sets(); ++set)
+    plans.push_back(MakePlan(pipeline.Set(set), NominalScale(pipeline.Set(set))));
+  return plans;
+}
+
+int64_t BytesPerTile(std::span<const Plan> plans, int tile_size) {
+  int64_t most = 0;
+  for (const Plan& plan : plans) most = std::max(most, plan.BytesPerTile(tile_size));
+  return most;
+}
 
 }  // namespace slidemill

@@ -25,6 +25,12 @@ struct Plan {
     Placement placement;
     std::string place;     // for messages
     int subset = kNoStep;  // as in Pipeline::Step
+    std::optional<SetLink> other;
+    size_t first_column = 0;                // for a step of features, among the plan's
+    const Operation* for_joined = nullptr;  // the step's own operation, if another stands in for it in the tiles
+
+    const Operation& Declared() const { return for_joined != nullptr ? *for_joined : *operation; }
+    Spread SpreadOfChanges() const;
   };
 
   static constexpr int kLargestHalo = 2048;
@@ -44,7 +50,13 @@ struct Plan {
   int added_steps = 1;          // They are that one, and the one that embeds them, if there is any.
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
-  std::vector<int> clumps;      // the masks whose connected regions some step must see whole
+  std::vector<int> clumps;      // They tell whether a window has cut a clump. There are none if no step minds that.
+  int stained = kNoStep;
+
+  // These are for objects of any size, of which the step `objects` gives only the tile's pieces.
+  bool joins = false;
+  double least_area = 0;
+  double most_area = std::numeric_limits<double>::infinity();
 
   // Whether the objects are the imported labels as they are, so that the large ones get rows too.
   bool ReportsImportedLabels() const { return labels != kNoStep && objects == labels + 1; }
@@ -52,6 +64,7 @@ struct Plan {
   int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
+  Rect WindowAround(const Rect& core) const { return core.Grown(halo).Intersection(Rect::Of(scale.AnalysisSize())); }
   // `tissue` must outlive the frame.
   Frame FrameAround(const Rect& core, const TissueMask& tissue) const;
   // `values` has a place for each step, and holds those that `step` needs.
@@ -66,8 +79,11 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::str
 // Runs every step on the CPU and keeps all results. Each is whole, also where a run computes it only under the objects.
 std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb slide);
 
-// Runs all that `step` needs, one step after the other. `values` has a place for each, and holds the slide.
-void ComputeInputsOf(const Plan& plan, int step, const Frame& frame, std::vector<Value>& values);
+// Computes on the CPU those of the wanted steps that `values` lacks, and frees all else once it has served. `read`
+// gives the slide. If `counts` is set, it has a place for each step.
+void ComputeSteps(const Plan& plan, const std::vector<int>& wanted, const Frame& frame,
+                  const std::function<Rgb()>& read, std::vector<Value>& values,
+                  std::vector<StepCounts>* counts = nullptr);
 
 // A tile of a pipeline that makes an image consists of whole tiles of image.tif.
 inline constexpr int kImageTileSide = 256;
@@ -80,6 +96,11 @@ Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> l
 
 // A typical slide's scale, for checking a pipeline before any slide is open.
 Scale NominalScale(const Pipeline& pipeline);
+
+// The plans of all sets, for such a slide.
+std::vector<Plan> NominalPlans(const Pipeline& pipeline);
+// That of the hungriest.
+int64_t BytesPerTile(std::span<const Plan> plans, int tile_size);
 
 // These serve the loader too. They throw UsageError with the step's place.
 Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale);

@@ -133,7 +133,10 @@ std::vector<Parameter> TopLevelParameters() {
       Length("tile_size", "The side of a tile, which changes no result")
           .Between(Pipeline::kSmallestTile, Pipeline::kLargestTile)
           .Default("4096"),
-      Length("max_object_size", "Wider or taller objects are left out").Between(1, Plan::kLargestHalo).Default("96px"),
+      Length("max_object_size", "Wider or taller objects are left out. With `any`, objects are joined across tiles")
+          .Between(1, Plan::kLargestHalo)
+          .Or({"any"})
+          .Default("96px"),
       Choice("tissue", "Whether to look for tissue, or to take all of the slide", {"auto", "all"}).Default("auto"),
       Choice("exclude_marks", "Whether pen marks are left out of the tissue", {"true", "false"}).Default("true"),
       Choice("exclude_blur", "Whether blurred tissue is left out", {"true", "false"}).Default("false"),

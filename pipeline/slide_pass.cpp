@@ -1,6 +1,7 @@
 #include "pipeline/slide_pass.h"
 
 #include "core/error.h"
+#include "ops/catalog.h"
 #include "pipeline/table.h"
 
 namespace slidemill {
@@ -25,7 +26,7 @@ SpatialIndex IndexCentroids(const Batch& objects) {
 
 // From one item for each row of a subset to one for each row of all.
 template <class T>
-std::vector<T> Spread(std::vector<T> items, const std::vector<bool>& is_in_subset, T elsewhere) {
+std::vector<T> ToAllRows(std::vector<T> items, const std::vector<bool>& is_in_subset, T elsewhere) {
   if (items.size() == is_in_subset.size()) return items;
   std::vector<T> all(is_in_subset.size(), elsewhere);
   for (size_t row = 0, next = 0; row < all.size(); ++row) {
@@ -46,14 +47,15 @@ void Collect(const std::string& step, SlideResult result, SlideFindings& finding
 
 SlidePass::SlidePass(const Plan& plan, Inputs inputs)
     : inputs_(std::move(inputs)),
-      reported_subset_(plan.reported_subset),
+      reported_subset_(inputs_.until ? inputs_.until->subset : plan.reported_subset),
       schema_(inputs_.schema),
       reads_(Selection::None(schema_)) {
   static const SlideLayout kBlank;
   if (inputs_.layout == nullptr) inputs_.layout = &kBlank;
   reads_.columns[Schema::kX] = reads_.columns[Schema::kY] = true;
   if (inputs_.assigns_regions) AddRegionFields();
-  for (const Plan::Step& step : plan.slide_steps) {
+  for (const Plan::Step& step :
+       std::span(plan.slide_steps).first(inputs_.until ? inputs_.until->steps : plan.slide_steps.size())) {
     try {
       AddStep(step);
     } catch (const UsageError& error) {
@@ -80,6 +82,7 @@ void SlidePass::AddRegionFields() {
 Signature SlidePass::SignatureOf(const Step& step) const {
   Signature signature = step.declared.signature;
   signature.schema = &step.schema;
+  if (step.other_schema) signature.other_schema = &*step.other_schema;
   signature.layout = inputs_.layout;
   signature.is_rehearsal = inputs_.is_rehearsal;
   return signature;
@@ -88,6 +91,8 @@ Signature SlidePass::SignatureOf(const Step& step) const {
 void SlidePass::AddStep(const Plan::Step& declared) {
   Step& step = steps_.emplace_back(Step{declared, schema_});
   const Operation& operation = *declared.operation;
+  if (declared.other && !inputs_.schema_of) throw UsageError("it needs several sets of objects, which only a job has");
+  if (declared.other) step.other_schema = inputs_.schema_of(*declared.other);
   if (operation.reads) step.reads = operation.reads(SignatureOf(step));
   for (const size_t field : step.reads) {
     if (std::ranges::count(made_, field) == 0) reads_.columns[field] = true;
@@ -132,7 +137,7 @@ void SlidePass::Store(const Step& step, SlideResult& result, const std::vector<b
     const double factor = UnitFactor(dimension, schema_.scale);
     for (double& value : values) value *= factor;
     RoundValues(schema_.fields[field], values);
-    objects.columns[field] = Spread(std::move(values), is_input, kUndefined);
+    objects.columns[field] = ToAllRows(std::move(values), is_input, kUndefined);
   }
 }
 
@@ -150,9 +155,12 @@ SlidePass::Outcome SlidePass::Run(Batch& objects) const {
     const auto centroids = [&]() -> const SpatialIndex& {
       return index ? *index : index.emplace(IndexCentroids(input));
     };
-    SlideResult result = step.declared.operation->on_slide({SignatureOf(step), input, centroids});
+    const Operation& operation = *step.declared.operation;
+    const Batch others =
+        step.declared.other ? inputs_.objects_of(*step.declared.other, &operation != &kCountChildren) : Batch();
+    SlideResult result = operation.on_slide({SignatureOf(step), input, centroids, &others});
     Store(step, result, is_input, objects);
-    if (step.declared.type.kind == Kind::kLabels) subsets[i] = Spread(std::move(result.kept), is_input, false);
+    if (step.declared.type.kind == Kind::kLabels) subsets[i] = ToAllRows(std::move(result.kept), is_input, false);
     Collect(step.declared.name, std::move(result), outcome.findings);
   }
   outcome.is_reported = std::move(subsets.at(reported_subset_));

@@ -22,6 +22,10 @@ class SlidePass {
     const SlideLayout* layout = nullptr;  // It must outlive the pass.
     bool assigns_regions = false;         // The layout's regions are yet to be given to the objects.
     bool is_rehearsal = false;
+    std::optional<SetLink> until;  // With this, the pass ends early and reports what the link names.
+    // These two serve the steps that look at another set.
+    std::function<Schema(const SetLink&)> schema_of;
+    std::function<Batch(const SetLink&, bool with_shapes)> objects_of;
   };
 
   struct Outcome {
@@ -52,6 +56,7 @@ class SlidePass {
   struct Step {
     Plan::Step declared;
     Schema schema;  // as it finds it
+    std::optional<Schema> other_schema;
     std::vector<size_t> reads;
     std::vector<std::pair<size_t, Column::Dimension>> makes;
   };

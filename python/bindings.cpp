@@ -183,9 +183,9 @@ Array<uint32_t> LabelsForPython(const ObjectSource& objects) {
 }
 
 std::string SummarizeForPython(const std::string& out, const Texts& by, const Texts& features,
-                               std::optional<int> threads, nb::handle target) {
+                               std::optional<int> threads, const std::string& of, nb::handle target) {
   Listener listener(target);
-  std::string table = Summarize(out, {by, features, std::nullopt, threads}, listener.Sink());
+  std::string table = Summarize(out, {by, features, std::nullopt, threads, of}, listener.Sink());
   listener.RaiseAgain();
   return table;
 }
@@ -247,7 +247,7 @@ void Bind(nb::module_& module) {
   module.def("run_job", RunJobForPython, ReleasesPython());
   module.def("analyze", AnalyzeForPython, nb::arg(), nb::arg().noconvert(), nb::arg().none(), nb::arg(),
              nb::arg().none(), nb::arg(), ReleasesPython());
-  module.def("summarize", SummarizeForPython, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+  module.def("summarize", SummarizeForPython, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
              ReleasesPython());
   nb::class_<ObjectSource>(module, "Objects")
       .def("columns", ColumnsForPython)

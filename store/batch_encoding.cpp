@@ -45,8 +45,17 @@ std::string_view TakeFront(std::string_view& bytes, size_t count) {
   return front;
 }
 
+// This bit of the count of runs says that they are too far apart to be packed, and stand there as they are.
+constexpr uint32_t kHasPlainRuns = 1U << 31;
+
 void AppendShape(const Batch& batch, size_t row, std::string& bytes) {
   const Shape& shape = batch.shapes[row];
+  if (shape.run_count > 0 && shape.box.size().Longest() > INT16_MAX) {
+    AppendBytes(bytes, shape.anchor, static_cast<uint32_t>(shape.run_count) | kHasPlainRuns);
+    bytes.reserve(bytes.size() + shape.run_count * kBytesOfPlainRun);
+    for (const Run& run : batch.RunsOf(row)) AppendPlainRun(run, bytes);
+    return;
+  }
   AppendBytes(bytes, shape.anchor, static_cast<uint32_t>(shape.run_count));
   if (shape.run_count == 0) return AppendBytes(bytes, shape.box, shape.area);
   const size_t start = bytes.size();
@@ -61,11 +70,30 @@ void AppendShape(const Batch& batch, size_t row, std::string& bytes) {
 
 bool IsWithin(const Rect& box, Size image) { return !box.empty() && box.Intersection(Rect::Of(image)) == box; }
 
+// The checksum comes only at the section's end, and until then the tracer of outlines relies on the runs' order.
+template <class TakeRun>
+void AddCheckedShape(std::string_view runs, Size image, Batch& batch, const TakeRun& take_run) {
+  const size_t first_run = batch.runs.size();
+  for (Run before{-1}; !runs.empty();) {
+    const Run run = take_run(runs);
+    if (run.x0 < 0 || run.x1 <= run.x0 || run.y >= image.height ||
+        std::pair(run.y, run.x0) <= std::pair(before.y, before.x1))
+      FailOnCorruptRecord();
+    batch.runs.push_back(before = run);
+  }
+  if (batch.runs.size() == first_run) FailOnCorruptRecord();
+  batch.AddShapeOfRuns(first_run);
+  if (!IsWithin(batch.shapes.back().box, image)) FailOnCorruptRecord();
+}
+
 void TakeShape(std::string_view& bytes, Size image, bool is_wanted, Batch& batch) {
   Shape shape{.first_run = batch.runs.size()};
   uint32_t run_count = 0;
   TakeBytes(bytes, shape.anchor, run_count);
-  const std::string_view runs = TakeFront(bytes, run_count * sizeof(PackedRun));
+  const bool is_plain = run_count >= kHasPlainRuns;
+  const std::string_view runs =
+      TakeFront(bytes, run_count % kHasPlainRuns * (is_plain ? kBytesOfPlainRun : sizeof(PackedRun)));
+  if (is_plain && is_wanted) return AddCheckedShape(runs, image, batch, TakePlainRun);
   if (run_count > 0 && is_wanted) return AddPackedShape(runs, shape.anchor, image, batch);
   if (run_count == 0) {
     TakeBytes(bytes, shape.box, shape.area);
@@ -76,19 +104,21 @@ void TakeShape(std::string_view& bytes, Size image, bool is_wanted, Batch& batch
 
 }  // namespace
 
-// The checksum comes only at the section's end, and until then the tracer of outlines relies on the runs' order.
+Run TakePlainRun(std::string_view& bytes) {
+  Run run{};
+  TakeBytes(bytes, run.y, run.x0, run.x1);
+  return run;
+}
+
+void AppendPlainRun(const Run& run, std::string& bytes) { AppendBytes(bytes, run.y, run.x0, run.x1); }
+
 void AddPackedShape(std::string_view runs, Point anchor, Size image, Batch& batch) {
   if (!Rect::Of(image).Contains(anchor)) FailOnCorruptRecord();
-  const size_t first_run = batch.runs.size();
-  Run before{-1};
-  for (PackedRun packed{}; !runs.empty();) {
-    TakeBytes(runs, packed);
-    const Run run{anchor.y + packed.dy, anchor.x + packed.dx, anchor.x + packed.dx + packed.length};
-    if (run.x1 <= run.x0 || std::pair(run.y, run.x0) <= std::pair(before.y, before.x1)) FailOnCorruptRecord();
-    batch.runs.push_back(before = run);
-  }
-  batch.AddShapeOfRuns(first_run);
-  if (!IsWithin(batch.shapes.back().box, image)) FailOnCorruptRecord();
+  AddCheckedShape(runs, image, batch, [anchor](std::string_view& bytes) {
+    PackedRun packed{};
+    TakeBytes(bytes, packed);
+    return Run{anchor.y + packed.dy, anchor.x + packed.dx, anchor.x + packed.dx + packed.length};
+  });
 }
 
 void AppendColumn(const Field& field, std::span<const double> values, std::string& bytes) {
@@ -124,6 +154,7 @@ std::string EncodeChunk(const Schema& schema, const Batch& batch, size_t first_r
   std::string chunk;
   AppendBytes(chunk, static_cast<uint32_t>(rows), static_cast<uint32_t>(body.size()));
   chunk += body;
+  if (body.capacity() > (16 << 20)) std::string().swap(body);
   return chunk;
 }
 

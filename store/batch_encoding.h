@@ -1,4 +1,4 @@
-// Objects as the journal holds them. docs/clusters.md gives the layout. Reading throws SlideError.
+// Objects as the journal holds them. docs/journal.md gives the layout. Reading throws SlideError.
 #pragma once
 
 #include <string>
@@ -14,6 +14,11 @@ struct PackedRun {
   int16_t dx;
   int16_t length;
 };
+
+// A run that need not be near an anchor. Its label is left out.
+inline constexpr size_t kBytesOfPlainRun = 12;
+void AppendPlainRun(const Run& run, std::string& bytes);
+Run TakePlainRun(std::string_view& bytes);
 
 // Adds the shape that has these packed runs, of which there must be some.
 void AddPackedShape(std::string_view runs, Point anchor, Size image, Batch& batch);

@@ -78,9 +78,9 @@ Distributions::Distributions(const Survey& survey)
       crops(survey.crops.size()) {}
 
 Distributions Distributions::Of(const TileObjects& objects, const Schema& schema, const Survey& survey,
-                                const Frame& frame) {
+                                const Rect& window) {
   Distributions distributions(survey);
-  distributions.Add(objects.batch, schema, survey, frame.window);
+  distributions.Add(objects.batch, schema, survey, window);
   if (survey.regions.empty()) return distributions;
   for (const int region : objects.regions) ++distributions.by_region[region];
   return distributions;

@@ -34,7 +34,7 @@ int CellOf(const Grid& grid, const Batch& batch, size_t row);
 
 struct Distributions {
   explicit Distributions(const Survey& survey);
-  static Distributions Of(const TileObjects& objects, const Schema& schema, const Survey& survey, const Frame& frame);
+  static Distributions Of(const TileObjects& objects, const Schema& schema, const Survey& survey, const Rect& window);
 
   // For all but `by_region`. Only the crops that meet `window` are looked at.
   void Add(const Batch& batch, const Schema& schema, const Survey& survey, const Rect& window);

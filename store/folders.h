@@ -20,10 +20,19 @@ inline constexpr std::string_view kOverviewName = "overview.png";
 inline constexpr std::string_view kLayoutName = "layout.json";
 inline constexpr std::string_view kReportPartName = "report.json";
 
+inline constexpr std::string_view kStartOfSetsWork = "set-";
+
 // OUT/ID
 struct SlideFolder {
   Path path;
+  std::string set;  // With this, it stands for that set of the slide's objects, and not for the first.
 
+  // A further set has its name in those of its files, as in objects.glands.csv.
+  std::string NameOfData(std::string_view of_first_set) const {
+    std::string name(of_first_set);
+    return set.empty() ? name : name.insert(name.find('.'), "." + set);
+  }
+  Path Data(std::string_view of_first_set) const { return path / NameOfData(of_first_set); }
   Path Summary() const { return path / "summary.json"; }
   Path Overview() const { return path / kOverviewName; }
   Path ReportPart() const { return path / kReportPartName; }
@@ -32,6 +41,11 @@ struct SlideFolder {
   Path ModelAnswers() const { return Journal() / "patches"; }
   Path Layout() const { return path / kLayoutName; }
   Path LayoutInJournal() const { return Journal() / kLayoutName; }
+  // Each further set has a survey and a journal of its own, within the slide's.
+  SlideFolder WorkOfSet(int index) const {
+    return {Journal() / (std::string(kStartOfSetsWork) + std::to_string(index))};
+  }
+  Path MadeRegions() const { return Journal() / "regions.json"; }
   // Where the results of an earlier run wait while the slide is failed.
   SlideFolder Earlier() const { return {path / ".earlier"}; }
 

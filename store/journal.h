@@ -39,6 +39,8 @@ struct EntryHeader {
 
 // The records of the slide pass have these numbers, in place of a tile's.
 inline int RecordOfSlidePass(int index) { return -1 - index; }
+// So have those of the joined objects that end in a row of tiles.
+inline int RecordOfJoined(int row) { return -(1 << 30) - row; }
 
 struct TileRecord {
   int tile = 0;

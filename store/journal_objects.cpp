@@ -28,21 +28,23 @@ int64_t JournalObjects::CountEarlier() const {
 
 void JournalObjects::ForEachBatch(const Selection& selection, const Visit& visit) const {
   int64_t last_id = selection.columns[Schema::kId] ? CountEarlier() : 0;
+  const auto number_and_visit = [&](Batch& batch) {
+    batch.columns.resize(schema_.fields.size());
+    if (selection.columns[Schema::kId]) NumberRows(batch, last_id);
+    last_id += std::ssize(batch.shapes);
+    visit(batch);
+  };
+  if (records_.survey().joins) return Merge(records_.OpenJoined(), selection, number_and_visit);
   for (const int row : records_.Rows()) {
-    if (row < band_.first || row >= band_.end) continue;
-    ReadRowOfTiles(row, selection, [&](Batch& batch) {
-      batch.columns.resize(schema_.fields.size());
-      if (selection.columns[Schema::kId]) NumberRows(batch, last_id);
-      last_id += std::ssize(batch.shapes);
-      visit(batch);
-    });
+    if (row >= band_.first && row < band_.end) Merge(records_.OpenRow(row), selection, number_and_visit);
   }
 }
 
-void JournalObjects::ReadRowOfTiles(int row, const Selection& selection, const Visit& visit) const {
+void JournalObjects::Merge(const std::vector<OpenRecord>& records, const Selection& selection,
+                           const Visit& visit) const {
   std::optional<Format1Reader> format1;
   std::vector<NextBatch> tiles;
-  for (const OpenRecord& record : records_.OpenRow(row)) {
+  for (const OpenRecord& record : records) {
     if (record.place.version == 1 && !format1) format1.emplace(schema_, selection);
     tiles.push_back(record.place.version == 1 ? format1->BatchesOf(record) : BatchesOf(record, schema_, selection));
   }

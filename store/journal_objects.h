@@ -15,6 +15,7 @@ struct Band {
 class JournalObjects final : public ObjectSource {
  public:
   // The records and the schema must outlive it. The objects of a band have the ids that they have among all.
+  // Joined objects have no bands.
   JournalObjects(const Records& records, const Schema& schema, Band band = {})
       : records_(records), schema_(schema), band_(band) {}
 
@@ -25,7 +26,7 @@ class JournalObjects final : public ObjectSource {
   int64_t CountEarlier() const;
 
  private:
-  void ReadRowOfTiles(int row, const Selection& selection, const Visit& visit) const;
+  void Merge(const std::vector<OpenRecord>& records, const Selection& selection, const Visit& visit) const;
 
   const Records& records_;
   const Schema& schema_;

@@ -24,16 +24,29 @@ const RecordPlace& Records::PlaceOf(int record) const {
 }
 
 // A row may have more tiles than a process may have open files, but it has far fewer files than tiles.
-std::vector<OpenRecord> Records::OpenRow(int row) const {
+std::vector<OpenRecord> Records::Open(const std::vector<int>& numbers) const {
   std::map<Path, std::shared_ptr<const InputFile>> files;
   std::vector<OpenRecord> records;
-  for (const int tile : tiles_by_row_.at(row)) {
-    const RecordPlace& place = PlaceOf(tile);
+  for (const int number : numbers) {
+    const RecordPlace& place = PlaceOf(number);
     std::shared_ptr<const InputFile>& file = files[place.file];
     if (!file) file = std::make_shared<InputFile>(place.file);
     records.push_back({file, place});
   }
   return records;
+}
+
+std::vector<OpenRecord> Records::OpenRow(int row) const { return Open(tiles_by_row_.at(row)); }
+
+std::vector<OpenRecord> Records::OpenJoined() const {
+  std::vector<int> numbers;
+  if (survey_.joins) std::ranges::transform(Rows(), std::back_inserter(numbers), RecordOfJoined);
+  return Open(numbers);
+}
+
+void Records::ForEachRecord(const std::function<void(const OpenRecord&)>& visit) const {
+  for (const int row : Rows()) std::ranges::for_each(OpenRow(row), visit);
+  std::ranges::for_each(OpenJoined(), visit);
 }
 
 OpenRecord Records::OpenSlidePass(int index) const {
@@ -80,17 +93,13 @@ int64_t Records::CountObjectsIn(int row) const {
 
 Totals Records::AddUpTotals() const {
   Totals sum;
-  for (const int row : Rows()) {
-    for (const OpenRecord& record : OpenRow(row)) sum.Add(record.ReadTotals());
-  }
+  ForEachRecord([&sum](const OpenRecord& record) { sum.Add(record.ReadTotals()); });
   return sum;
 }
 
 Distributions Records::AddUpDistributions() const {
   Distributions sum(survey_);
-  for (const int row : Rows()) {
-    for (const OpenRecord& record : OpenRow(row)) sum.AddEncoded(record.Read(kDistributionsSection).TakeRest());
-  }
+  ForEachRecord([&sum](const OpenRecord& record) { sum.AddEncoded(record.Read(kDistributionsSection).TakeRest()); });
   return sum;
 }
 

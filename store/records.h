@@ -28,6 +28,8 @@ class Records {
   std::vector<int> Rows() const;
   // Those of the row's tiles, from the left.
   std::vector<OpenRecord> OpenRow(int row) const;
+  // Those of joined objects, of which there is one for each row of tiles. There are none unless the survey joins.
+  std::vector<OpenRecord> OpenJoined() const;
   OpenRecord OpenSlidePass(int index) const;
 
   // Gives the entries of all tiles in the order of their anchors, and counts them from 0.
@@ -40,6 +42,8 @@ class Records {
 
  private:
   const RecordPlace& PlaceOf(int record) const;
+  std::vector<OpenRecord> Open(const std::vector<int>& numbers) const;
+  void ForEachRecord(const std::function<void(const OpenRecord&)>& visit) const;
 
   const Survey& survey_;
   std::map<int, RecordPlace> index_;

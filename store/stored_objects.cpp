@@ -12,20 +12,21 @@ namespace {
 // A file of that name that the summary does not list is the user's own. Version 0.1.0 listed none, and wrote no
 // Parquet.
 bool Holds(const SlideFolder& folder, const StoredSummary& summary, std::string_view name) {
-  const bool is_listed = summary.files ? summary.files->contains(std::string(name)) : name != kParquetName;
-  return is_listed && std::filesystem::exists(folder.path / name);
+  const bool is_listed = summary.files ? summary.files->contains(folder.NameOfData(name)) : name != kParquetName;
+  return is_listed && std::filesystem::exists(folder.Data(name));
 }
 
 // An export that was killed may have replaced the file, and left only a note of that.
 void RequireAsWritten(const SlideFolder& folder, const StoredSummary& summary, std::string_view name) {
-  if (!summary.files || !std::filesystem::exists(folder.path / name)) return;
-  const auto listed = summary.files->find(std::string(name));
-  const std::string checksum = ChecksumOfFile(folder.path / name);
-  if ((listed != summary.files->end() && listed->second == checksum) || HasNote(folder, std::string(name), checksum))
+  if (!summary.files || !std::filesystem::exists(folder.Data(name))) return;
+  const auto listed = summary.files->find(folder.NameOfData(name));
+  const std::string checksum = ChecksumOfFile(folder.Data(name));
+  if ((listed != summary.files->end() && listed->second == checksum) ||
+      HasNote(folder, folder.NameOfData(name), checksum))
     return;
   throw SlideError(
       "{} is damaged, or has changed since slidemill wrote it; restore it, or remove it and run the slide again",
-      (folder.path / name).string());
+      folder.Data(name).string());
 }
 
 // Refuses a source that gives more or fewer objects than the summary has counted, as a table that has lost rows does.
@@ -47,7 +48,7 @@ class CountedObjects final : public ObjectSource {
     });
     if (found == summary_.row.objects) return;
     throw SlideError("{} has {} objects, where slidemill wrote {}; restore it, or run the slide again",
-                     (folder_.path / kTableName).string(), found, summary_.row.objects.value_or(0));
+                     folder_.Data(kTableName).string(), found, summary_.row.objects.value_or(0));
   }
 
  private:
@@ -58,13 +59,21 @@ class CountedObjects final : public ObjectSource {
 
 }  // namespace
 
+SlideFolder FolderOfSet(const SlideFolder& folder, const std::string& name) {
+  const std::optional<StoredSummary> summary = name.empty() ? std::nullopt : LoadSummary(folder);
+  if (!summary || !summary->row.HasResults()) return folder;
+  if (std::ranges::count(summary->sets, name) > 0) return {folder.path, name};
+  throw UsageError("{} has no further set of objects \"{}\"; {}", folder.path.string(), name,
+                   summary->sets.empty() ? "its pipeline has only one" : Suggest(name, summary->sets));
+}
+
 std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder) {
   const std::optional<StoredSummary> summary = LoadSummary(folder);
   if (!summary || !summary->row.HasResults()) throw SlideError("{} holds no finished slide", folder.path.string());
   if (!summary->row.objects) throw SlideError("{} is from a pipeline that finds no objects", folder.path.string());
   if (Holds(folder, *summary, kParquetName)) {
     // Opening comes first, since it can tell more of what is wrong.
-    std::unique_ptr<ObjectSource> objects = OpenParquetObjects(folder.path / kParquetName);
+    std::unique_ptr<ObjectSource> objects = OpenParquetObjects(folder.Data(kParquetName));
     RequireAsWritten(folder, *summary, kParquetName);
     return objects;
   }

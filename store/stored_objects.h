@@ -9,6 +9,10 @@
 
 namespace slidemill {
 
+// Gives the folder that stands for the set of that name, or for the first if it is empty. Throws UsageError if the
+// slide has results but no such set.
+SlideFolder FolderOfSet(const SlideFolder& folder, const std::string& name);
+
 // They come from its Parquet file, or else from its table and its GeoJSON. A file that has changed since it was
 // written is refused. Throws SlideError.
 std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder);

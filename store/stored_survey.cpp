@@ -60,7 +60,8 @@ Json ToJson(const Survey& survey) {
           {"crops", survey.crops},
           {"stain", survey.stain},
           {"blurred_share", survey.blurred_share},
-          {"channels", survey.channels}};
+          {"channels", survey.channels},
+          {"joins", survey.joins}};
 }
 
 // Format 1 has numbers in place of the words.
@@ -72,12 +73,13 @@ std::vector<std::string> OutputsFrom(const Json& json) {
   return words;
 }
 
-// The canvas and the last eight may be absent.
+// What is read with a fallback may be absent.
 Survey SurveyFrom(const Json& json) {
   return {
       .origin = OriginFrom(json.at("origin")),
       .outputs = OutputsFrom(json.at("outputs")),
       .skip_damaged = json.at("skip_damaged"),
+      .joins = json.value("joins", false),
       .scale = {{json.at("width"), json.at("height")}, json.at("factor"), json.at("mpp").get<std::optional<double>>()},
       .mpp_source = json.at("mpp_source"),
       .bounds_origin = {json.at("bounds_x"), json.at("bounds_y")},

@@ -35,12 +35,6 @@ std::vector<std::string> Warnings(const Survey& survey, const Plan& plan, const 
                                    DescribeArea(static_cast<double>(totals.oversize_pixels), survey.scale),
                                    plan.max_object_size));
   }
-  if (!plan.clumps.empty() && plan.clumps[0] < std::ssize(totals.counts) && !totals.counts[plan.clumps[0]].empty()) {
-    warnings.push_back(fmt::format(
-        "{} lie in clumps that do not fit a tile's halo, so the results there may depend on the tile size; a larger "
-        "max_object_size widens the halo",
-        DescribeArea(static_cast<double>(totals.counts[plan.clumps[0]][0]), survey.scale)));
-  }
   return warnings;
 }
 
@@ -102,10 +96,10 @@ Json Aggregates(const Plan& plan, const Totals& totals) {
 void AddFigures(const Plan& plan, const Totals& totals, Json& json) {
   for (size_t step = 0; step < std::min(plan.steps.size(), totals.counts.size()); ++step) {
     const StepCounts& counts = totals.counts[step];
-    if (counts.empty() || (step > 0 && !plan.steps[step].operation->summarize)) continue;
+    if (counts.empty() || (step > 0 && !plan.steps[step].Declared().summarize)) continue;
     if (step > 0) {
       json["steps"][plan.steps[step].name] =
-          DescribeFigures(plan.steps[step].operation->summarize(plan.steps[step].signature, counts));
+          DescribeFigures(plan.steps[step].Declared().summarize(plan.steps[step].signature, counts));
     } else if (PixelsCompared(counts) == plan.scale.AnalysisSize().Area()) {
       json["image"] = DescribeFigures(SummarizeComparison(counts));
     }
@@ -160,10 +154,21 @@ std::optional<StoredSummary> SummaryFrom(const Json& json) {
   if (summary.row.HasResults()) summary.origin = OriginFrom(json.at("origin"));
   if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
   if (json.contains("schema")) summary.schema = SchemaFrom(json.at("schema"));
+  const Json sets = json.value("sets", Json::object());
+  for (const auto& entry : sets.items()) summary.sets.push_back(entry.key());
   summary.has_measurements = json.contains("measurements");
   summary.compares_image = json.contains("image");
   summary.damage = DamageFrom(json, summary.row.message);
   return summary;
+}
+
+// A further set has a summary of the same form within the slide's, and shares its files. Throws Json::exception.
+Json ParseSummary(const SlideFolder& folder) {
+  Json json = Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
+  if (folder.set.empty()) return json;
+  Json of_set = json.at("sets").at(folder.set);
+  for (const char* key : {"origin", "files"}) of_set[key] = json.at(key);
+  return of_set;
 }
 
 }  // namespace
@@ -246,7 +251,7 @@ SlideRow PublishSummary(Json summary, const SlideFolder& folder) {
 
 Json ReadSummaryAsJson(const SlideFolder& folder) {
   if (!LoadSummary(folder)) throw SlideError("{} is missing or damaged", folder.Summary().string());
-  return Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
+  return ParseSummary(folder);
 }
 
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder) {
@@ -276,8 +281,7 @@ void UpdateFilesInSummary(const SlideFolder& folder, const std::optional<std::ve
 std::optional<StoredSummary> LoadSummary(const SlideFolder& folder) {
   if (std::error_code absent; !std::filesystem::is_regular_file(folder.Summary(), absent)) return std::nullopt;
   try {
-    const Json json = Json::parse(ReadIfPresent(folder.Summary()).value_or(""));
-    return SummaryFrom(json);
+    return SummaryFrom(ParseSummary(folder));
   } catch (const Json::exception&) {
     return std::nullopt;
   }

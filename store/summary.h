@@ -37,6 +37,7 @@ struct StoredSummary {
   std::vector<Point> damage;                                // where some or all of the damaged tiles are
   bool has_measurements = false;                            // whether an export has added any to the GeoJSON
   std::optional<Schema> schema;                             // of the objects, which version 0.1.0 left out too
+  std::vector<std::string> sets;                            // the names of the further sets of objects
 };
 
 // Nothing unless the folder holds a summary of ours.

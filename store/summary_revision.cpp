@@ -53,12 +53,22 @@ bool IsOfClasses(const Json& figures) {
 }  // namespace
 
 Json CarryOverSummary(Json earlier, const Json& own) {
-  for (const char* key : {"files", "image", "schema", "measurements"}) earlier.erase(key);
+  for (const char* key : {"files", "image", "schema", "measurements", "sets"}) earlier.erase(key);
   for (const char* key : {"id", "tiles", "origin"}) earlier[key] = own.at(key);
   for (const Json& warning : own.at("warnings")) AddWarning(warning, earlier);
   if (own.at("status") == NameOf(Status::kPartial)) earlier["status"] = own.at("status");
   earlier["surveyed"].update(own.at("surveyed"));
   return earlier;
+}
+
+void AddSet(const std::string& name, Json of_set, Json& summary) {
+  const auto known = summary.at("warnings").get<std::vector<std::string>>();
+  for (const std::string warning : of_set.at("warnings")) {
+    if (std::ranges::count(known, warning) == 0) AddWarning(fmt::format("{}: {}", name, warning), summary);
+  }
+  if (of_set.at("status") == NameOf(Status::kPartial)) summary["status"] = of_set.at("status");
+  of_set.erase("origin");
+  summary["sets"][name] = std::move(of_set);
 }
 
 void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary) {

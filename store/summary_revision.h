@@ -10,6 +10,9 @@ namespace slidemill {
 // Gives an earlier run's summary as that of this run, which adds its own warnings and damage.
 Json CarryOverSummary(Json earlier, const Json& own);
 
+// Adds the summary of a further set of objects, whose warnings and damage are the slide's too.
+void AddSet(const std::string& name, Json of_set, Json& summary);
+
 // The layout's last regions take the place of any in the summary. They have no objects yet.
 void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary);
 // The counts of objects, and all that follows from them.

@@ -21,7 +21,7 @@ std::optional<std::string_view> NextFeature(LineReader& lines) {
 }
 
 LineReader OpenFeatures(const SlideFolder& folder) {
-  const Path path = folder.path / kGeoJsonName;
+  const Path path = folder.Data(kGeoJsonName);
   if (!std::filesystem::exists(path)) {
     throw SlideError("{} has no outlines, since it holds neither {} nor {}; run the slide again with --write parquet",
                      folder.path.string(), kGeoJsonName, kParquetName);
@@ -38,7 +38,7 @@ class TextObjects final : public ObjectSource {
   const Schema& schema() const override { return schema_; }
 
   void ForEachBatch(const Selection& selection, const Visit& visit) const override {
-    LineReader table(folder_.path / kTableName);
+    LineReader table(folder_.Data(kTableName));
     table.Next();
     std::optional<LineReader> geojson;
     if (selection.shapes) geojson = OpenFeatures(folder_);
@@ -61,7 +61,7 @@ class TextObjects final : public ObjectSource {
   }
 
   std::vector<double> ReadRow(int64_t row) const override {
-    LineReader table(folder_.path / kTableName);
+    LineReader table(folder_.Data(kTableName));
     for (int64_t line = 0; line <= row; ++line) table.Next();
     Batch batch{std::vector<std::vector<double>>(schema_.fields.size())};
     if (!RowParser(schema_).AddRow(table.Next(), Selection::All(schema_), batch)) table.Fail();
@@ -126,7 +126,7 @@ Level0Position CentroidOf(const WrittenOutline& outline) {
 // leaves out those that the slide's edge cuts short, and those that have only a box.
 Point FindBoundsOrigin(const SlideFolder& folder, const Schema& schema) {
   constexpr size_t kSampled = 101;
-  LineReader table(folder.path / kTableName);
+  LineReader table(folder.Data(kTableName));
   table.Next();
   LineReader geojson = OpenFeatures(folder);
   RowParser rows(schema);
@@ -171,7 +171,7 @@ std::unique_ptr<ObjectSource> OpenTextObjects(const SlideFolder& folder, Schema 
 
 Schema InferSchema(const SlideFolder& folder, const SlideRow& row) {
   Schema schema{"objects", ScaleOf(row, folder)};
-  LineReader table(folder.path / kTableName);
+  LineReader table(folder.Data(kTableName));
   const std::string_view header = table.Next();
   if (header != "id,x,y\n" && !header.starts_with("id,x,y,")) table.Fail();
   std::vector<std::string_view> names;
@@ -180,7 +180,7 @@ Schema InferSchema(const SlideFolder& folder, const SlideRow& row) {
     schema.fields.push_back({TextOfCell(name), TypeOfColumnNamed(name)});
   }
   if (std::ranges::any_of(schema.fields, &Field::HasNames)) FindNames(table, schema);
-  if (std::filesystem::exists(folder.path / kGeoJsonName)) schema.bounds_origin = FindBoundsOrigin(folder, schema);
+  if (std::filesystem::exists(folder.Data(kGeoJsonName))) schema.bounds_origin = FindBoundsOrigin(folder, schema);
   return schema;
 }
 

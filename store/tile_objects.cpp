@@ -43,7 +43,8 @@ BatchMaker::BatchMaker(const Plan& plan, const Survey& survey)
   values_of_regions_.push_back(AddRegionField(kRegionClassField, survey.regions, &SurveyedRegion::class_name, schema_));
 }
 
-std::vector<BatchMaker::Row> BatchMaker::ChooseRows(const Frame& frame, const Objects& objects) const {
+std::vector<BatchMaker::Row> BatchMaker::ChooseRows(const TilePart& part, const Objects& objects) const {
+  const Frame& frame = part.frame;
   std::vector<Row> rows;
   const auto add_if_wanted = [&](Row row) {
     const std::optional<int> region = frame.regions != nullptr ? frame.regions->RegionAt(row.centroid) : 0;
@@ -52,12 +53,12 @@ std::vector<BatchMaker::Row> BatchMaker::ChooseRows(const Frame& frame, const Ob
   };
   rows.reserve(objects.list.size());
   for (const Object& object : objects.list) {
-    add_if_wanted(
-        {&object, nullptr, object.anchor() + frame.window.origin(), frame.CentroidOf(object), object.source_id});
+    const Point anchor = object.anchor() + frame.window.origin();
+    if (part.Serves(anchor)) add_if_wanted({&object, nullptr, anchor, frame.CentroidOf(object), object.source_id});
   }
   if (!plan_.ReportsImportedLabels()) return rows;
   for (const LargeLabel& label : survey_.large_labels) {
-    if (!frame.core.Contains(label.anchor) || !frame.tissue->Contains(label.anchor)) continue;
+    if (!part.Serves(label.anchor) || !frame.tissue->Contains(label.anchor)) continue;
     add_if_wanted({nullptr, &label, label.anchor, frame.scale.CentroidOf(label.sums), label.id});
   }
   std::ranges::sort(rows, {}, [](const Row& row) { return std::pair(row.anchor.y, row.anchor.x); });
@@ -86,18 +87,26 @@ void BatchMaker::FillFeatures(std::span<const Row> rows, size_t first_row, const
   }
 }
 
-TileObjects BatchMaker::Make(const Frame& frame, const std::vector<Value>& values) const {
-  const auto& objects = std::get<Objects>(values[plan_.objects]);
-  const std::vector<Row> rows = ChooseRows(frame, objects);
+void BatchMaker::AddPlace(Level0Position centroid, int region, TileObjects& objects) const {
+  std::vector<std::vector<double>>& columns = objects.batch.columns;
+  columns[Schema::kX].push_back(centroid.x);
+  columns[Schema::kY].push_back(centroid.y);
+  for (size_t i = 0; i < values_of_regions_.size(); ++i)
+    columns[first_feature_ + plan_.columns.size() + i].push_back(values_of_regions_[i][region]);
+  objects.regions.push_back(region);
+}
+
+TileObjects BatchMaker::Make(const TilePart& part) const {
+  const auto& objects = std::get<Objects>(part.values[plan_.objects]);
+  const std::vector<Row> rows = ChooseRows(part, objects);
   TileObjects tile;
   Batch& batch = tile.batch;
   batch.columns.resize(schema_.fields.size());
-  for (std::vector<double>& column : std::span(batch.columns).subspan(Schema::kX)) column.resize(rows.size());
+  for (std::vector<double>& column : std::span(batch.columns).subspan(first_feature_, plan_.columns.size()))
+    column.resize(rows.size());
   batch.runs.reserve(objects.runs.size());
-  const Point origin = frame.window.origin();
-  const size_t first_region_field = first_feature_ + plan_.columns.size();
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const Row& row = rows[i];
+  const Point origin = part.frame.window.origin();
+  for (const Row& row : rows) {
     if (row.object != nullptr) {
       const Object& object = *row.object;
       batch.shapes.push_back(
@@ -106,18 +115,69 @@ TileObjects BatchMaker::Make(const Frame& frame, const std::vector<Value>& value
     } else {
       batch.shapes.push_back({row.anchor, row.large->box, row.large->sums.area, batch.runs.size(), 0});
     }
-    batch.columns[Schema::kX][i] = row.centroid.x;
-    batch.columns[Schema::kY][i] = row.centroid.y;
-    if (plan_.labels != kNoStep) batch.columns[first_feature_ - 1][i] = row.source_id != 0 ? row.source_id : kUndefined;
-    for (size_t field = 0; field < values_of_regions_.size(); ++field) {
-      batch.columns[first_region_field + field][i] = values_of_regions_[field][row.region];
-    }
-    tile.regions.push_back(row.region);
+    AddPlace(row.centroid, row.region, tile);
+    if (plan_.labels != kNoStep)
+      batch.columns[first_feature_ - 1].push_back(row.source_id != 0 ? row.source_id : kUndefined);
   }
   ForEachPiece(rows.size(), kRowsPerPiece, [&](size_t /*piece*/, size_t first, size_t count) {
-    FillFeatures(std::span(rows).subspan(first, count), first, values, batch);
+    FillFeatures(std::span(rows).subspan(first, count), first, part.values, batch);
   });
   return tile;
+}
+
+void BatchMaker::MeasureJoined(const Piece& whole, size_t row, Batch& batch) const {
+  const Shape& shape = batch.shapes[row];
+  const Object object{batch.RunsOf(row), shape.box};
+  std::vector<double> values(plan_.columns.size(), whole.class_index);  // The only column of no step is the class.
+  for (size_t i = 0; i < plan_.features.size(); ++i) {
+    const Plan::Step& step = plan_.steps[plan_.features[i]];
+    step.Declared().on_joined({step.signature, plan_.scale, object, shape.area, whole.samples[i]},
+                              &values[step.first_column]);
+  }
+  for (size_t i = 0; i < values.size(); ++i)
+    batch.columns[first_feature_ + i][row] = values[i] * UnitFactor(plan_.columns[i].dimension, schema_.scale);
+}
+
+TileObjects BatchMaker::Make(std::vector<Piece> joined, const RegionMap* regions) const {
+  TileObjects objects{{std::vector<std::vector<double>>(schema_.fields.size())}};
+  Batch& batch = objects.batch;
+  std::vector<const Piece*> kept;
+  for (Piece& whole : joined) {
+    PixelSums sums;
+    for (const Run& run : whole.runs) sums.Add(run.box());
+    const auto area = static_cast<double>(sums.area);
+    const Level0Position centroid = plan_.scale.CentroidOf(sums);
+    const std::optional<int> region = regions != nullptr ? regions->RegionAt(centroid) : 0;
+    if (!region || area < plan_.least_area || area > plan_.most_area) continue;
+    const size_t first_run = batch.runs.size();
+    const std::vector<Run> runs = std::move(whole.runs);
+    batch.runs.insert(batch.runs.end(), runs.begin(), runs.end());
+    batch.AddShapeOfRuns(first_run);
+    AddPlace(centroid, *region, objects);
+    kept.push_back(&whole);
+  }
+  for (std::vector<double>& column : std::span(batch.columns).subspan(first_feature_, plan_.columns.size()))
+    column.resize(kept.size());
+  ForEachPiece(kept.size(), kRowsPerPiece, [&](size_t /*piece*/, size_t first, size_t count) {
+    for (size_t row = first; row < first + count; ++row) MeasureJoined(*kept[row], row, batch);
+  });
+  return objects;
+}
+
+TileObjects MergeParts(std::vector<TileObjects> parts) {
+  if (parts.size() == 1) return std::move(parts[0]);
+  std::vector<std::tuple<int, int, const TileObjects*, size_t>> order;
+  for (const TileObjects& part : parts) {
+    for (size_t row = 0; row < part.batch.size(); ++row)
+      order.emplace_back(part.batch.shapes[row].anchor.y, part.batch.shapes[row].anchor.x, &part, row);
+  }
+  std::ranges::sort(order);
+  TileObjects all{{std::vector<std::vector<double>>(parts[0].batch.columns.size())}};
+  for (const auto& [y, x, part, row] : order) {
+    all.batch.Append(part->batch, row, 1);
+    all.regions.push_back(part->regions[row]);
+  }
+  return all;
 }
 
 void BatchMaker::Round(Batch& batch) const {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "objects/batch.h"
-#include "pipeline/plan.h"
+#include "objects/piece_joiner.h"
+#include "pipeline/blocks.h"
 #include "survey/survey.h"
 
 namespace slidemill {
@@ -11,6 +12,9 @@ struct TileObjects {
   Batch batch;               // It has no ids, and its values are not rounded yet.
   std::vector<int> regions;  // by row; 0 where the slide has none
 };
+
+// Brings the objects of a tile's parts into one order.
+TileObjects MergeParts(std::vector<TileObjects> parts);
 
 // There is one for each slide. The plan and the survey must outlive it.
 class BatchMaker {
@@ -21,14 +25,18 @@ class BatchMaker {
   // The field of the plan's first column.
   size_t first_feature() const { return first_feature_; }
 
-  // `values` holds the plan's results.
-  TileObjects Make(const Frame& frame, const std::vector<Value>& values) const;
+  TileObjects Make(const TilePart& part) const;
+  // The same for objects of any size, once they are whole. It leaves out those that the plan or the regions do not
+  // want.
+  TileObjects Make(std::vector<Piece> joined, const RegionMap* regions) const;
   void Round(Batch& batch) const;
 
  private:
   struct Row;
 
-  std::vector<Row> ChooseRows(const Frame& frame, const Objects& objects) const;
+  std::vector<Row> ChooseRows(const TilePart& part, const Objects& objects) const;
+  void AddPlace(Level0Position centroid, int region, TileObjects& objects) const;
+  void MeasureJoined(const Piece& whole, size_t row, Batch& batch) const;
   void FillFeatures(std::span<const Row> rows, size_t first_row, const std::vector<Value>& values, Batch& batch) const;
 
   const Plan& plan_;

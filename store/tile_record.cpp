@@ -1,10 +1,15 @@
 #include "store/tile_record.h"
 
+#include <cmath>
+
 #include "core/parallel.h"
+#include "kernels/cpu/components.h"
+#include "kernels/cpu/mask_logic.h"
+#include "ops/catalog.h"
 #include "ops/fidelity.h"
-#include "pipeline/clumps.h"
 #include "store/batch_encoding.h"
-#include "store/distributions.h"
+#include "store/piece_records.h"
+#include "store/stained_area.h"
 
 namespace slidemill {
 namespace {
@@ -26,31 +31,103 @@ std::vector<std::string> EncodeChunks(const Schema& schema, const Batch& batch) 
   return chunks;
 }
 
+std::vector<StepCounts> CountClasses(const Plan& plan, const Batch& batch, size_t first_feature) {
+  std::vector<StepCounts> counts(plan.steps.size());
+  for (const int index : plan.features) {
+    const Plan::Step& step = plan.steps[index];
+    if (!step.Declared().summarize) continue;
+    counts[index].resize(plan.columns[step.first_column].classes.size());
+    for (const double value : batch.columns[first_feature + step.first_column]) {
+      if (!std::isnan(value)) ++counts[index].at(static_cast<size_t>(value));
+    }
+  }
+  return counts;
+}
+
+// The totals and the distributions are taken before the values are rounded. The objects lie in `window`.
+Totals PutObjects(TileObjects objects, const Rect& window, const Plan& plan, const Survey& survey,
+                  const BatchMaker& batches, TileRecord& record) {
+  Totals totals = TotalsOf(objects.batch, batches.first_feature(), plan.columns.size());
+  totals.counts = CountClasses(plan, objects.batch, batches.first_feature());
+  record.sections[kDistributionsSection] = {Distributions::Of(objects, batches.schema(), survey, window).Encode()};
+  batches.Round(objects.batch);
+  record.sections[kObjectsSection] = EncodeChunks(batches.schema(), objects.batch);
+  return totals;
+}
+
+int64_t OversizePixelsOf(const TilePart& part, const Plan& plan) {
+  if (part.served == nullptr) return std::get<Objects>(part.values[plan.objects]).oversize_area;
+  const Labels* imported = plan.labels != kNoStep ? &std::get<Labels>(part.values[plan.labels]) : nullptr;
+  return OversizePixels(std::get<Labels>(part.values[plan.objects - 1]), imported, part.frame, part.served);
+}
+
+StepCounts CompareImagesOf(const TilePart& part, const Plan& plan, const Rect& core) {
+  const auto compare = [&](const Rect& area) {
+    const Rect inside = area.Moved(-part.frame.window.origin());
+    return CompareImages(std::get<Rgb>(part.values[0]), part.values[plan.image], inside);
+  };
+  if (part.served == nullptr) return compare(core);
+  Totals sum{.counts = {{}}};
+  const Grid grid{core.size(), {kImageTileSide, kImageTileSide}};
+  for (int i = 0; i < grid.count(); ++i) {
+    const Rect area = grid.Cell(i).Moved(core.origin());
+    if (part.Serves(area.origin())) sum.Add({.counts = {compare(area)}});
+  }
+  return sum.counts[0];
+}
+
 }  // namespace
 
-// The totals and the distributions are taken before the values are rounded.
-TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const BatchMaker& batches, const Frame& frame,
-                      const std::vector<Value>& values, const Totals& so_far) {
-  TileRecord record{tile};
-  Totals totals;
-  totals.Add(so_far);
-  if (plan.image != kNoStep) {
-    totals.Add({.counts = {CompareImages(std::get<Rgb>(values[0]), values[plan.image], frame.CoreInWindow())}});
+TileRecorder::TileRecorder(int tile, const Plan& plan, const Survey& survey, const BatchMaker& batches,
+                           const Frame& frame, const Totals& so_far)
+    : plan_(plan), survey_(survey), batches_(batches), frame_(frame), record_{tile} {
+  totals_.Add(so_far);
+}
+
+void TileRecorder::AddStained(const TilePart& part) {
+  const auto& mask = std::get<Mask>(part.values[plan_.stained]);
+  for (const Run& run : cpu::FindRuns(part.served != nullptr ? cpu::And(mask, *part.served) : mask.Share())) {
+    const Rect inside = run.box().Moved(part.frame.window.origin()).Intersection(frame_.core);
+    if (!inside.empty()) stained_.push_back({inside.y0, inside.x0, inside.x1});
   }
-  if (plan.objects != kNoStep) {
-    TileObjects objects = batches.Make(frame, values);
-    totals.Add(TotalsOf(objects.batch, batches.first_feature(), plan.columns.size()));
-    totals.oversize_pixels += std::get<Objects>(values[plan.objects]).oversize_area;
-    record.sections[kDistributionsSection] = {Distributions::Of(objects, batches.schema(), survey, frame).Encode()};
-    batches.Round(objects.batch);
-    record.sections[kObjectsSection] = EncodeChunks(batches.schema(), objects.batch);
+}
+
+// A plan that joins has no step that minds clumps, so its tiles have one part.
+void TileRecorder::Add(const TilePart& part) {
+  if (plan_.image != kNoStep) totals_.Add({.counts = {CompareImagesOf(part, plan_, frame_.core)}});
+  if (plan_.stained != kNoStep) AddStained(part);
+  if (plan_.joins) {
+    record_.sections[kObjectsSection] = {EncodePieces(plan_, part.frame, part.values)};
+  } else if (plan_.objects != kNoStep) {
+    objects_.push_back(batches_.Make(part));
+    totals_.oversize_pixels += OversizePixelsOf(part, plan_);
   }
-  if (const int64_t pixels = PixelsOfCutClumps(plan, frame, values); pixels > 0) {
-    totals.counts.resize(plan.steps.size());
-    totals.counts[plan.clumps[0]] = {pixels};
+}
+
+TileRecord TileRecorder::Finish(const StudiedArea* studied) && {
+  if (!objects_.empty())
+    totals_.Add(PutObjects(MergeParts(std::move(objects_)), frame_.window, plan_, survey_, batches_, record_));
+  if (plan_.stained != kNoStep) {
+    totals_.counts.resize(plan_.steps.size());
+    totals_.counts[plan_.stained] = CountStainedPixels(std::move(stained_), frame_, *studied);
   }
-  record.sections[kTotalsSection] = {totals.Encode()};
-  return record;
+  record_.sections[kTotalsSection] = {totals_.Encode()};
+  return std::move(record_);
+}
+
+void RecordJoinedObjects(const Records& records, const Plan& plan, const BatchMaker& batches, const RegionMap* regions,
+                         const std::function<void(const TileRecord&)>& visit) {
+  PieceJoiner joiner;
+  for (const int row : records.Rows()) {
+    std::vector<TilePieces> tiles;
+    for (const OpenRecord& tile : records.OpenRow(row))
+      tiles.push_back(DecodePieces(plan, tile.Read(kObjectsSection).TakeRest()));
+    TileRecord record{RecordOfJoined(row)};
+    const Totals totals = PutObjects(batches.Make(joiner.JoinRow(std::move(tiles)), regions),
+                                     Rect::Of(plan.scale.AnalysisSize()), plan, records.survey(), batches, record);
+    record.sections[kTotalsSection] = {totals.Encode()};
+    visit(record);
+  }
 }
 
 }  // namespace slidemill

@@ -1,14 +1,40 @@
-// Turns a tile's results into its record.
+// Turns a tile's results into its record, and the tiles' pieces into the records of joined objects.
 #pragma once
 
-#include "store/journal.h"
+#include "store/records.h"
 #include "store/tile_objects.h"
-#include "store/totals.h"
 
 namespace slidemill {
 
-// `values` holds the plan's results, and `so_far` the tile's damage and its steps' counts. The record lacks the image.
-TileRecord MakeRecord(int tile, const Plan& plan, const Survey& survey, const BatchMaker& batches, const Frame& frame,
-                      const std::vector<Value>& values, const Totals& so_far);
+// It is given the tile's parts one by one. All that it is made with must outlive it.
+class TileRecorder {
+ public:
+  // `so_far` has the tile's damage and its steps' counts.
+  TileRecorder(int tile, const Plan& plan, const Survey& survey, const BatchMaker& batches, const Frame& frame,
+               const Totals& so_far);
+
+  // The caller adds the image to this.
+  TileRecord& record() { return record_; }
+
+  void Add(const TilePart& part);
+  // The studied area is needed only for a stained area.
+  TileRecord Finish(const StudiedArea* studied) &&;
+
+ private:
+  void AddStained(const TilePart& part);
+
+  const Plan& plan_;
+  const Survey& survey_;
+  const BatchMaker& batches_;
+  const Frame& frame_;
+  TileRecord record_;
+  Totals totals_;
+  std::vector<TileObjects> objects_;
+  std::vector<Run> stained_;  // in the analysis image
+};
+
+// Gives one record for each row of tiles, with the objects that end there. Throws SlideError.
+void RecordJoinedObjects(const Records& records, const Plan& plan, const BatchMaker& batches, const RegionMap* regions,
+                         const std::function<void(const TileRecord&)>& visit);
 
 }  // namespace slidemill

@@ -55,8 +55,8 @@ struct Totals {
   int64_t oversize_pixels = 0;
   std::vector<Rect> damage;  // chunks of level 0 that could not be decoded; Add drops repeats
   std::vector<ColumnTotals> columns;
-  // By the plan's step; those of step 0, the slide, compare the image output with it, and that of the first mask of
-  // clumps is of the pixels in clumps that did not fit the halo. A record may end before them.
+  // By the plan's step. Those of step 0, the slide, compare the image output with it, and those of the stained mask are
+  // of its area. A record may end before them.
   std::vector<std::vector<int64_t>> counts;
 
   void Add(const Totals& other);

@@ -79,6 +79,8 @@ void RemoveSurveyAndTiles(const SlideFolder& folder) {
     Remove(file);
   for (const Path name : NamesIn(folder.Journal())) {
     if (name.extension() == ".tiles" && IsUniqueName(name.stem().string())) Remove(folder.Journal() / name);
+    if (name.string().starts_with(kStartOfSetsWork) && fs::is_directory(SlideFolder{folder.Journal() / name}.Journal()))
+      Remove(folder.Journal() / name);
   }
   RemoveTextParts(folder);
   DraftFile::RemoveLeftovers(folder.Journal());

@@ -41,7 +41,7 @@ std::map<std::string, int> FoldsOfGroups(const Examples& examples, const std::ve
 
 }  // namespace
 
-Fitted FitForest(const Examples& examples, const std::vector<std::string>& group_of_slide) {
+Fitted FitForest(const Examples& examples, const std::vector<std::string>& group_of_slide, ForestSize size) {
   Fitted fitted{{examples.features}};
   std::vector<std::string> names;
   for (const auto& [name, of_class] : examples.by_class) {
@@ -63,7 +63,7 @@ Fitted FitForest(const Examples& examples, const std::vector<std::string>& group
   const int tests = fitted.groups > 1 ? std::min(fitted.groups, kFolds) : 0;
   std::vector<Classifier> models(tests + 1, fitted.model);
   const LearningModule& learning = Learning();
-  log::Info("growing {} forest(s) on {} objects", models.size(),
+  log::Info("growing {} forest(s) on {} examples", models.size(),
             std::accumulate(fitted.examples.begin(), fitted.examples.end(), int64_t{0}));
   ForEachPiece(models.size(), 1, [&](int fold, size_t /*first*/, size_t /*count*/) {
     std::vector<float> values;
@@ -73,7 +73,7 @@ Fitted FitForest(const Examples& examples, const std::vector<std::string>& group
       values.insert(values.end(), example.values.begin(), example.values.end());
       classes.push_back(index);
     });
-    models[fold].trees = learning.grow_forest(values, classes);
+    models[fold].trees = learning.grow_forest(values, classes, size);
   });
   fitted.model = std::move(models.back());
   if (tests == 0) return fitted;

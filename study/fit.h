@@ -16,7 +16,7 @@ struct Fitted {
 };
 
 // `group_of_slide` names what is left out together, such as a patient.
-Fitted FitForest(const Examples& examples, const std::vector<std::string>& group_of_slide);
+Fitted FitForest(const Examples& examples, const std::vector<std::string>& group_of_slide, ForestSize size = {});
 
 // Each feature counts in units of its standard deviation. The largest cluster comes first.
 Fitted FitClusters(const Examples& examples, int clusters);

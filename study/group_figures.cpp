@@ -6,6 +6,38 @@
 #include "core/json.h"
 
 namespace slidemill {
+namespace {
+
+double NumberAt(const Json& json, const char* key) {
+  return json.contains(key) && json[key].is_number() ? json[key].get<double>() : NAN;
+}
+
+}  // namespace
+
+GroupAreas GroupAreas::Of(const Json& region) {
+  const double tissue = NumberAt(region, "tissue_area_mm2");
+  const double stained = NumberAt(region, "stained_area_mm2");
+  return {tissue, stained, stained == 0 ? 0 : tissue * NumberAt(region, "stained_share")};
+}
+
+GroupAreas GroupAreas::OfSlide(const Json& summary) {
+  Json figures{{"tissue_area_mm2", summary.value("tissue_area_mm2", Json())}};
+  for (const Json& of_step : summary.value("steps", Json::object())) {
+    if (of_step.contains("stained_share")) figures.update(of_step);
+  }
+  return Of(figures);
+}
+
+void GroupAreas::Add(const GroupAreas& other) {
+  tissue_mm2 += other.tissue_mm2;
+  stained_mm2 += other.stained_mm2;
+  tissue_times_share += other.tissue_times_share;
+}
+
+void GroupFigures::AddSlide(const SlideRow& row) {
+  has_objects_ = has_objects_ || row.objects.has_value();
+  has_stain_ = has_stain_ || row.optional_figures.contains("stained_share");
+}
 
 void GroupFigures::AddClassesOf(const Schema& schema, const std::vector<std::string>& left_out) {
   std::vector<Field> fields = schema.fields;
@@ -28,6 +60,7 @@ const Field* GroupFigures::FindGrades() const {
 // A class whose name an earlier column has too gets its own column's name in front.
 std::vector<std::string> GroupFigures::Names() const {
   std::vector<std::string> names{"objects", "tissue_area_mm2", "objects_per_mm2"};
+  if (has_stain_ && !has_objects_) names = {"tissue_area_mm2"};
   for (const Field& field : fields_) {
     for (const ObjectClass& one : field.classes) {
       const bool is_taken = std::ranges::count(names, one.name + "_per_mm2") > 0;
@@ -39,17 +72,19 @@ std::vector<std::string> GroupFigures::Names() const {
     names.emplace_back("positive_share");
     if (HasHScore(*grades)) names.emplace_back("h_score");
   }
+  if (has_stain_) names.insert(names.end(), {"stained_area_mm2", "stained_share"});
   return names;
 }
 
 std::vector<std::string> GroupFigures::CellsOf(const GroupCounts& group) const {
   const auto density = [&](int64_t count) {
-    return group.tissue_mm2 > 0 ? static_cast<double>(count) / group.tissue_mm2 : NAN;
+    return group.areas.tissue_mm2 > 0 ? static_cast<double>(count) / group.areas.tissue_mm2 : NAN;
   };
   const auto counts_of = [&](const Field& field) {
     return group.by_class.contains(field.name) ? group.by_class.at(field.name) : ClassCounts();
   };
-  std::vector<double> figures{static_cast<double>(group.objects), group.tissue_mm2, density(group.objects)};
+  std::vector<double> figures{static_cast<double>(group.objects), group.areas.tissue_mm2, density(group.objects)};
+  if (has_stain_ && !has_objects_) figures = {group.areas.tissue_mm2};
   for (const Field& field : fields_) {
     ClassCounts counts = counts_of(field);
     const bool is_known = group.objects == 0 || group.by_class.contains(field.name);
@@ -60,6 +95,8 @@ std::vector<std::string> GroupFigures::CellsOf(const GroupCounts& group) const {
     figures.push_back(PositiveShare(counts_of(*grades)));
     if (HasHScore(*grades)) figures.push_back(HScore(counts_of(*grades)));
   }
+  if (has_stain_)
+    figures.insert(figures.end(), {group.areas.stained_mm2, group.areas.tissue_times_share / group.areas.tissue_mm2});
   std::vector<std::string> cells;
   std::ranges::transform(figures, std::back_inserter(cells), NumberCell);
   return cells;

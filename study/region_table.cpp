@@ -1,7 +1,5 @@
 #include "study/region_table.h"
 
-#include <cmath>
-
 #include "store/json.h"
 #include "store/summary.h"
 #include "study/group_figures.h"
@@ -22,20 +20,22 @@ void AddRegionsOf(const std::string& id, const Json& regions, std::vector<Region
                         GroupCounts{.by_class = region.value("classes", std::map<std::string, ClassCounts>())});
     GroupCounts& counts = rows[place->second].second;
     counts.objects += Count<int64_t>(region.at("objects"));
-    counts.tissue_mm2 += region.at("tissue_area_mm2").get<std::optional<double>>().value_or(NAN);
+    counts.areas.Add(GroupAreas::Of(region));
   }
 }
 
 }  // namespace
 
-std::string FormatRegionTable(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows) try {
+std::string FormatRegionTable(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows,
+                              bool makes_regions) try {
   GroupFigures figures;
   std::vector<RegionRow> regions;
   for (size_t i = 0; i < rows.size(); ++i) {
     const SlideInput& slide = cohort.slides[i];
-    if (!rows[i].HasResults() || (slide.roi.empty() && slide.earlier.empty())) continue;
+    if (!rows[i].HasResults() || (slide.roi.empty() && slide.earlier.empty() && !makes_regions)) continue;
     const Json summary = ReadSummaryAsJson(folder.Slide(slide.id));
     if (!summary.contains("regions")) continue;
+    figures.AddSlide(rows[i]);
     AddRegionsOf(slide.id, summary["regions"], regions);
     if (summary.contains("schema")) figures.AddClassesOf(SchemaFrom(summary["schema"]).value_or(Schema()));
   }

@@ -45,12 +45,26 @@ struct Pool {
   std::map<Names, Group> groups;
 };
 
+// A slide without objects can still be summed up by its regions.
+Schema SchemaOfRegions(const Json& summary) {
+  Schema schema;
+  if (!summary.contains("regions")) return schema;
+  for (const auto& [column, key] : {std::pair(kRegionField, "name"), {kRegionClassField, "class"}}) {
+    Field& field = schema.fields.emplace_back(Field{column, Field::Type::kText});
+    for (const Json& region : summary["regions"]) field.classes.push_back({region.at(key)});
+  }
+  return schema;
+}
+
 class Summarizer {
  public:
   Summarizer(const StoredStudy& study, const Names& keys, const Names& features)
       : study_(study), schemas_(study.slides.size()) {
     for (size_t slide = 0; slide < schemas_.size(); ++slide) {
-      if (IsPooled(slide)) schemas_[slide] = SchemaOfStored(FolderOf(slide));
+      if (!IsPooled(slide)) continue;
+      schemas_[slide] =
+          HasOnlyStain(slide) ? SchemaOfRegions(ReadSummaryAsJson(FolderOf(slide))) : SchemaOfStored(FolderOf(slide));
+      if (study.set.empty()) figures_.AddSlide(study.slides[slide].row);
     }
     Names of_objects;
     for (const std::string& name : keys) {
@@ -81,7 +95,13 @@ class Summarizer {
 
  private:
   bool IsPooled(size_t slide) const { return study_.slides[slide].row.HasResults(); }
-  SlideFolder FolderOf(size_t slide) const { return study_.folder.Slide(study_.slides[slide].id); }
+  SlideFolder FolderOf(size_t slide) const {
+    return FolderOfSet(study_.folder.Slide(study_.slides[slide].id), study_.set);
+  }
+  bool HasOnlyStain(size_t slide) const {
+    const SlideRow& row = study_.slides[slide].row;
+    return study_.set.empty() && !row.objects && row.optional_figures.contains("stained_share");
+  }
 
   // The names of the objects' columns, over all slides, for which `is_wanted` holds.
   Names ColumnsThat(const std::function<bool(const Field&)>& is_wanted) const {
@@ -147,27 +167,26 @@ class Summarizer {
   }
 
   // A slide knows the areas of its regions, and of the bands of one column. It does not know where those overlap.
-  std::optional<std::map<Names, double>> AreasOfPlaces(size_t slide) const {
+  std::optional<std::map<Names, GroupAreas>> AreasOfPlaces(size_t slide) const {
     const Json summary = ReadSummaryAsJson(FolderOf(slide));
-    const auto area_in = [](const Json& json) { return json.is_number() ? json.get<double>() : NAN; };
     std::map<std::string, size_t> places;
     for (size_t i = 0; i < object_keys_.size(); ++i) {
       if (object_keys_[i].kind == Key::Kind::kPlace) places[object_keys_[i].name] = i;
     }
     Names names(object_keys_.size());
-    std::map<Names, double> areas;
+    std::map<Names, GroupAreas> areas;
     if (places.empty()) {
-      areas[names] = area_in(summary.value("tissue_area_mm2", Json()));
+      areas[names] = GroupAreas::OfSlide(summary);
     } else if (places.size() == places.count(kRegionField) + places.count(kRegionClassField)) {
       for (const Json& region : summary.value("regions", Json::array())) {
         for (const auto& [column, i] : places) names[i] = region.at(column == kRegionField ? "name" : "class");
-        areas[names] += area_in(region.at("tissue_area_mm2"));
+        areas[names].Add(GroupAreas::Of(region));
       }
     } else if (places.size() == 1) {
       const Json bands = summary.value("areas_mm2", Json::object()).value(places.begin()->first, Json::object());
       for (const auto& [band, area] : bands.items()) {
         names[places.begin()->second] = band;
-        areas[names] = area_in(area);
+        areas[names] = GroupAreas::Of({{"tissue_area_mm2", area}});
       }
     } else {
       return std::nullopt;
@@ -177,10 +196,11 @@ class Summarizer {
 
   // The area of a place counts for every class in it, also on the slides where that class has no object.
   void AddAreas(Pool& pool) const {
-    std::map<Names, double> areas;
+    std::map<Names, GroupAreas> areas;
     for (const size_t slide : pool.slides) {
       if (!IsPooled(slide)) continue;
-      for (const auto& [place, area] : AreasOfPlaces(slide).value_or(std::map<Names, double>())) areas[place] += area;
+      for (const auto& [place, area] : AreasOfPlaces(slide).value_or(std::map<Names, GroupAreas>()))
+        areas[place].Add(area);
     }
     if (std::ranges::count(object_keys_, Key::Kind::kClass, &Key::kind) == 0) {
       for (const auto& [place, area] : areas) pool.groups[place];
@@ -188,7 +208,7 @@ class Summarizer {
     if (pool.groups.empty()) pool.groups[Names(object_keys_.size())];
     for (auto& [names, group] : pool.groups) {
       const auto area = areas.find(PlaceOf(names));
-      group.counts.tissue_mm2 = area != areas.end() ? area->second : NAN;
+      group.counts.areas = area != areas.end() ? area->second : GroupAreas{NAN, NAN, NAN};
     }
   }
 
@@ -201,7 +221,7 @@ class Summarizer {
     do {
       const auto features = std::span(features_).subspan(first, std::min(at_once, features_.size() - first));
       for (const size_t slide : pool.slides) {
-        if (IsPooled(slide)) ReadSlide(slide, features, first == 0, pool);
+        if (IsPooled(slide) && !HasOnlyStain(slide)) ReadSlide(slide, features, first == 0, pool);
         if (first + at_once >= features_.size()) counter.CountOne();
       }
       for (auto& [names, group] : pool.groups) {

@@ -121,8 +121,8 @@ void SurveyRegions(const SlideFiles& files, const Plan& plan, const TissueMask& 
   }
   survey.tissue_pixels = 0;
   for (const SurveyedRegion& region : survey.regions) survey.tissue_pixels += region.tissue_pixels;
-  // An image covers the whole slide.
-  if (plan.image == kNoStep) survey.cores = CoresNear(*files.regions, plan.max_object_size, survey);
+  // An image covers the whole slide, and so may an object of any size.
+  if (plan.image == kNoStep && !plan.joins) survey.cores = CoresNear(*files.regions, plan.max_object_size, survey);
 }
 
 }  // namespace slidemill

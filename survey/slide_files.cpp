@@ -70,6 +70,11 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
   return frame;
 }
 
+Blocks::Source SlideFiles::SourceOfBlocks(const Plan& plan, const Survey& survey) const {
+  return {[&, this](const Rect& core) { return FrameAround(core, plan, survey); },
+          [&, this](const Rect& window) { return ReadColors(window, plan, survey); }};
+}
+
 // Several steps of one tile may read at once.
 Gray16 SlideFiles::ReadChannel(int channel, const Rect& area, const Survey& survey, Damage* damage) const {
   Damage found;
@@ -88,11 +93,11 @@ Rgb SlideFiles::ReadColors(const Rect& area, const Plan& plan, const Survey& sur
 
 Value SlideFiles::ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const {
   const int input = plan.steps[step].inputs[0];
+  if (input == 0) return ReadColors(area, plan, survey);
   const Frame frame = FrameAround(area, plan, survey);
   std::vector<Value> values(plan.steps.size());
-  values[0] = ReadColors(input == 0 ? area : frame.window, plan, survey);
-  if (input == 0) return std::move(values[0]);
-  ComputeInputsOf(plan, step, frame, values);
+  ComputeSteps(
+      plan, {input}, frame, [&] { return ReadColors(frame.window, plan, survey); }, values);
   if (const auto* color = std::get_if<Rgb>(&values[input])) return Crop(*color, frame.CoreInWindow());
   Gray8 gray(area.size());
   CopyPixels(std::get<Gray8>(values[input]), frame.CoreInWindow(), gray, {});

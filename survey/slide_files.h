@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "core/slide_row.h"
-#include "pipeline/plan.h"
+#include "pipeline/blocks.h"
 #include "slide/channels.h"
 #include "slide/label_file.h"
 #include "slide/region_file.h"
@@ -30,6 +30,7 @@ struct SlideFiles {
   // This, the plan and the survey must outlive the frame.
   // Channels that are damaged are noted in `damage`, if the survey skips damage.
   Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey, Damage* damage = nullptr) const;
+  Blocks::Source SourceOfBlocks(const Plan& plan, const Survey& survey) const;
   // The value of a plan's step 0. Damage is left for the tile that holds it to count.
   Rgb ReadColors(const Rect& area, const Plan& plan, const Survey& survey) const;
   // The slide and the label image as the survey has found that they must be read. The first answer is kept.

@@ -48,6 +48,7 @@ struct Survey {
   Origin origin;
   std::vector<std::string> outputs;  // the words of --write, which the records serve
   bool skip_damaged = false;
+  bool joins = false;     // The tiles' records hold pieces, which are joined into objects later.
   bool is_brief = false;  // as for a preview, which needs only a rough idea of the quality
 
   Scale scale;

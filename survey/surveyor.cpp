@@ -129,8 +129,8 @@ void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const 
     for (const Rect& patch : patches) {
       const Frame frame = files.FrameAround(patch, plan, survey);
       std::vector<Value> values(plan.steps.size());
-      values[0] = files.ReadColors(frame.window, plan, survey);
-      ComputeInputsOf(plan, step, frame, values);
+      ComputeSteps(
+          plan, plan.steps[step].needs, frame, [&] { return files.ReadColors(frame.window, plan, survey); }, values);
       estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
     }
     const Estimates estimates = estimator->Finish();
@@ -192,6 +192,7 @@ void CheckIsWhole(const SlideInfo& info, bool skip_damaged) {
 Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey survey) {
   const SlideInfo& info = files.slide->info();
   survey.warnings = info.warnings;
+  survey.joins = pipeline.JoinsObjects();
   survey.truncated = !info.truncation.empty();
   CheckIsWhole(info, survey.skip_damaged);
   if (survey.truncated) survey.warnings.push_back(info.truncation);

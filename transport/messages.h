@@ -25,6 +25,8 @@ struct Job {
   double worker_timeout = 30;  // seconds of silence after which a worker counts as lost
   std::string fingerprint;     // of the pipeline, with its files as rank 0 has read them
   std::string token;           // of the job's claim on `out`
+  // The other values of a sweep. This job's tiles fill their journals too, and each then runs as a job that resumes.
+  std::vector<Job> followers;
 
   double HeartbeatPeriod() const { return std::min(worker_timeout / 5, 5.0); }
 };

@@ -1,7 +1,6 @@
 #include "worker/earlier_run.h"
 
 #include "core/csv_cell.h"
-#include "export/format.h"
 #include "export/jpeg_tile.h"
 #include "slide/composite.h"
 #include "survey/slide_files.h"
@@ -66,11 +65,10 @@ bool CanResume(const Survey& survey, const SlideFolder& folder, const SlideInput
 }  // namespace
 
 EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin,
-                       const InputVersions& versions, const Job& job, MemoryLimit memory)
+                       const InputVersions& versions, const Job& job, const std::vector<std::string>& data_files,
+                       MemoryLimit memory)
     : files(folder), summary(LoadSummary(folder)), stored(LoadSurvey(folder)) {
   const bool has_results = summary && summary->row.HasResults();
-  std::vector<std::string> data_files;
-  for (const Format* format : FormatsNamed(job.outputs)) data_files.push_back(format->file_name);
   const auto is_finished = [&](const std::string& name) { return files.IsFinished(folder.path / name); };
   if (has_results && IsRepaired(*summary, input, origin)) {
     fate = Fate::kDiscarded;

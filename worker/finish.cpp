@@ -4,7 +4,9 @@
 #include "report/pictures.h"
 #include "slide/overview.h"
 #include "store/json.h"
+#include "store/layout_file.h"
 #include "store/slide_pass_records.h"
+#include "store/stained_area.h"
 #include "store/summary_revision.h"
 #include "store/written_files.h"
 
@@ -54,16 +56,30 @@ struct Account {
   Json summary;
   SlideFindings findings;
   std::vector<std::pair<std::string, std::vector<int64_t>>> cells_by_class;
+
+ private:
+  void AddObjects(SlideContext& context);
 };
 
 Account::Account(SlideContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
   const SurveyedSlide& slide = context.Surveyed();
-  const SlideImport& imports = context.imports();
-  summary = DescribeSlide(context.input(), slide.survey, slide.plan, context.AllRecords().AddUpTotals(), distributions);
+  const Totals totals = context.AllRecords().AddUpTotals();
+  summary = DescribeSlide(context.input(), slide.survey, slide.plan, totals, distributions);
   for (const ChannelDisplay& display : context.pipeline().composite)
     summary["composite"][display.channel] = ToString(display);
-  if (slide.plan.objects == kNoStep) return;
-  if (imports.ContinuesEarlierRun()) summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
+  if (context.imports().ContinuesEarlierRun())
+    summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
+  if (context.imports().AssignsRegionsLate()) ReplaceRegions(context.Layout(), slide.survey.scale, summary);
+  if (slide.plan.objects != kNoStep) AddObjects(context);
+  if (const int step = slide.plan.stained; step != kNoStep)
+    AddStainedArea(slide.plan, step < std::ssize(totals.counts) ? totals.counts[step] : StepCounts(), summary);
+  for (const Pipeline& set : context.pipeline().other_sets)
+    AddSet(set.NameOfObjects(), Account(context.Set(set.set)).summary, summary);
+}
+
+void Account::AddObjects(SlideContext& context) {
+  const SurveyedSlide& slide = context.Surveyed();
+  const SlideImport& imports = context.imports();
   const SlidePass& pass = context.Pass();
   const Schema& schema = pass.schema();
   summary["schema"] = ToJson(schema);
@@ -76,7 +92,6 @@ Account::Account(SlideContext& context) : distributions(context.AllRecords().Add
   std::vector<size_t> fields = FieldsToTotal(schema, pass, has_new_rows || has_new_columns);
   if (const std::optional<size_t> area = schema.Find("area_um2"); area && recounts) fields.push_back(*area);
   ObjectStatistics statistics(*context.ReportedObjects(), slide.survey, fields, is_revised);
-  if (imports.AssignsRegionsLate()) ReplaceRegions(context.Layout(), schema.scale, summary);
   if (recounts) RecountObjects(schema, statistics, summary);
   if (is_revised) {
     ReviseColumns(schema, statistics, summary);
@@ -104,7 +119,7 @@ SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_
                                : PicturesWithoutSlide({context.input().earlier}, survey,
                                                       !context.Pass().CanDropRows() && !imports.AssignsRegionsLate());
   std::optional<RegionMap> regions;
-  if (imports.OpensSlide() && context.Files().regions) {
+  if (imports.OpensSlide() && context.Files().regions && !imports.AssignsRegionsLate()) {
     pictures.regions = &*context.Files().regions;
   } else if ((imports.AssignsRegionsLate() || imports.ContinuesEarlierRun()) && !context.Layout().drawings.empty()) {
     pictures.regions = &regions.emplace(context.Layout().drawings.back().regions, survey.scale.level0);
@@ -115,8 +130,9 @@ SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_
 
   before_writing();
   PublishPictures(std::move(pictures), survey, account.distributions, folder);
-  if (const std::optional<std::string> layout = ReadIfPresent(folder.LayoutInJournal()))
-    PublishWithNote(folder.Layout(), *layout, folder);
+  const std::optional<std::string> layout =
+      context.pipeline().IsGivenRegions() ? EncodeLayout(context.Layout()) : ReadIfPresent(folder.LayoutInJournal());
+  if (layout) PublishWithNote(folder.Layout(), *layout, folder);
   context.RequireUnchanged();
   return PublishSummary(std::move(account.summary), folder);
 }

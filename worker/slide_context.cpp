@@ -8,9 +8,39 @@
 #include "survey/surveyor.h"
 
 namespace slidemill {
+namespace {
+
+// Only the first set imports. Regions that are made cover the tissue, wherever the user's own lie.
+SlideInput InputOfFurtherSet(SlideInput input, const Pipeline& set) {
+  input.labels = input.objects = input.earlier = input.earlier_roi = "";
+  if (set.MakesRegions()) input.roi.clear();
+  return input;
+}
+
+SlideLayout RequireLayout(const Path& path) {
+  std::optional<SlideLayout> layout = LoadLayout(path);
+  if (!layout) throw SlideError("the journal lacks {}; run the same command again", path.string());
+  return std::move(*layout);
+}
+
+}  // namespace
 
 SurveyedSlide::SurveyedSlide(const Pipeline& pipeline, StoredSurvey from_journal)
     : stored(std::move(from_journal)), plan(PlanFor(pipeline, survey)) {}
+
+SlideContext::SlideContext(SlideInput input, SlideFolder folder, const Pipeline& pipeline, WorkerMemory memory,
+                           SlideContext* first)
+    : import_(input, pipeline, memory),
+      input_(std::move(input)),
+      folder_(std::move(folder)),
+      pipeline_(pipeline),
+      memory_(memory),
+      first_(first != nullptr ? *first : *this) {
+  for (const Pipeline& set : pipeline.other_sets) {
+    others_.push_back(
+        std::make_unique<SlideContext>(InputOfFurtherSet(input_, set), folder_.WorkOfSet(set.set), set, memory, this));
+  }
+}
 
 const SurveyedSlide& SlideContext::Surveyed() {
   const std::lock_guard lock(loading_);
@@ -45,25 +75,66 @@ std::shared_ptr<const ObjectSource> SlideContext::Imported() {
   return opened_.objects;
 }
 
-const SlideLayout& SlideContext::Layout() {
+const Blocks& SlideContext::SlideBlocks() {
   const std::lock_guard lock(loading_);
-  if (!layout_) layout_ = LoadLayout(folder_.LayoutInJournal());
-  if (!layout_)
-    throw SlideError("the journal lacks {}; run the same command again", folder_.LayoutInJournal().string());
-  return *layout_;
+  if (!blocks_) blocks_.emplace(Surveyed().plan, Files().SourceOfBlocks(Surveyed().plan, Surveyed().survey));
+  return *blocks_;
 }
 
-const SlidePass& SlideContext::Pass() {
-  const SurveyedSlide& slide = Surveyed();
+const SlideLayout& SlideContext::Layout() {
   const std::lock_guard lock(loading_);
-  if (pass_) return *pass_;
+  if (layout_) return *layout_;
+  SlideLayout layout = RequireLayout(folder_.LayoutInJournal());
+  if (pipeline_.IsGivenRegions())
+    layout.drawings.push_back(
+        RequireLayout(Set(pipeline_.set_of_regions.value_or(0)).folder_.MadeRegions()).drawings.at(0));
+  return layout_.emplace(std::move(layout));
+}
+
+const StudiedArea& SlideContext::Studied() {
+  const std::lock_guard lock(loading_);
+  return studied_ ? *studied_ : studied_.emplace(Layout(), Surveyed().survey.scale.level0);
+}
+
+SlidePass::Inputs SlideContext::InputsOfPass() {
+  const SurveyedSlide& slide = Surveyed();
   SlidePass::Inputs inputs{.schema = slide.batches.schema(), .assigns_regions = import_.AssignsRegionsLate()};
   if (import_.ReportsObjects()) {
     inputs.schema = SchemaOfMeasuredImport(slide.plan, Imported()->schema());
     inputs.carried_fields = Imported()->schema().fields.size();
   }
   if (inputs.assigns_regions || !slide.plan.slide_steps.empty()) inputs.layout = &Layout();
-  return pass_.emplace(slide.plan, std::move(inputs));
+  inputs.schema_of = [this](const SetLink& link) { return Set(link.set).PassUntil(link).schema(); };
+  inputs.objects_of = [this](const SetLink& link, bool with_shapes) {
+    return Set(link.set).ObjectsAt(link, with_shapes);
+  };
+  return inputs;
+}
+
+const SlidePass& SlideContext::Pass() {
+  const std::lock_guard lock(loading_);
+  return pass_ ? *pass_ : pass_.emplace(Surveyed().plan, InputsOfPass());
+}
+
+SlidePass SlideContext::PassUntil(const SetLink& link) {
+  SlidePass::Inputs inputs = InputsOfPass();
+  inputs.until = link;
+  return {Surveyed().plan, std::move(inputs)};
+}
+
+// The set's earlier steps run again, so that no set's pass waits for another's.
+Batch SlideContext::ObjectsAt(const SetLink& link, bool with_shapes) {
+  const SlidePass pass = PassUntil(link);
+  const Records records(Surveyed().stored);
+  const std::shared_ptr<const ObjectSource> before = ObjectsBeforePass(records);
+  Selection selection{pass.reads().columns, with_shapes};
+  selection.columns[Schema::kId] = true;
+  for (size_t field = 0; field < selection.columns.size(); ++field) {
+    if (before->schema().fields[field].type == Field::Type::kClass) selection.columns[field] = true;
+  }
+  Batch objects = before->ReadAll(selection);
+  pass.RunAndKeep(objects);
+  return objects;
 }
 
 std::shared_ptr<const ObjectSource> SlideContext::ObjectsBeforePass(const Records& records) {

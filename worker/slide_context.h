@@ -23,32 +23,41 @@ struct SurveyedSlide {
   BatchMaker batches{plan, survey};
 };
 
-// Each part is loaded when it is first asked for. Any thread may ask.
+// It is that of the first set of objects, and holds those of the others. Each part is loaded when it is first asked
+// for. Any thread may ask.
 class SlideContext {
  public:
-  SlideContext(SlideInput input, SlideFolder folder, const Pipeline& pipeline, WorkerMemory memory)
-      : import_(input, pipeline, memory),
-        input_(std::move(input)),
-        folder_(std::move(folder)),
-        pipeline_(pipeline),
-        memory_(memory) {}
+  SlideContext(SlideInput input, SlideFolder folder, const Pipeline& pipeline, WorkerMemory memory,
+               SlideContext* first = nullptr);
 
+  SlideContext& Set(int index) { return index == 0 ? first_ : *first_.others_.at(index - 1); }
   const SlideInput& input() const { return input_; }
+  // For a further set, this is where it works. Its files go into the slide's own folder.
   const SlideFolder& folder() const { return folder_; }
   const Pipeline& pipeline() const { return pipeline_; }
   const SlideImport& imports() const { return import_; }
 
   const SurveyedSlide& Surveyed();
   const SlideFiles& Files();
+  const Blocks& SlideBlocks();
+  // If the pipeline makes regions for this set, these three must wait until it has.
   const SlideLayout& Layout();
+  const StudiedArea& Studied();
   const SlidePass& Pass();
   // The objects as the slide pass gets them. The records must outlive them.
   std::shared_ptr<const ObjectSource> ObjectsBeforePass(const Records& records);
-  // These two are for when the journal is complete. Imported objects have no bands.
+  // These two are for when the journal is complete.
   const Records& AllRecords();
   std::shared_ptr<const ObjectSource> ReportedObjects(Band band = {});
 
-  // Whether those are an earlier run's objects, with no value changed and none left out.
+  bool HasSlidePass() const {
+    return pipeline_.objects != kNoStep && (!pipeline_.slide_steps.empty() || import_.AssignsRegionsLate());
+  }
+  // Whether the tiles have recorded the objects, so that a band of their rows can be read alone.
+  bool HasBands() const {
+    return pipeline_.objects != kNoStep && !import_.ReportsObjects() && !pipeline_.JoinsObjects();
+  }
+  // Whether the reported objects are an earlier run's, with no value changed and none left out.
   bool OnlyAddsColumns();
 
   // What the survey has opened need not be opened again.
@@ -58,16 +67,24 @@ class SlideContext {
 
  private:
   std::shared_ptr<const ObjectSource> Imported();
+  SlidePass::Inputs InputsOfPass();
+  SlidePass PassUntil(const SetLink& link);
+  Batch ObjectsAt(const SetLink& link, bool with_shapes);
 
   SlideImport import_;
   SlideInput input_;
   SlideFolder folder_;
   const Pipeline& pipeline_;
   WorkerMemory memory_;
-  std::recursive_mutex loading_;
+  SlideContext& first_;
+  std::vector<std::unique_ptr<SlideContext>> others_;
+  std::recursive_mutex loading_of_all_;  // The first set's serves all, since each may ask for another's parts.
+  std::recursive_mutex& loading_ = first_.loading_of_all_;
   std::optional<SurveyedSlide> surveyed_;
   SlideImport::Opened opened_;
+  std::optional<Blocks> blocks_;
   std::optional<SlideLayout> layout_;
+  std::optional<StudiedArea> studied_;
   std::optional<SlidePass> pass_;
   std::optional<Records> records_;
 };

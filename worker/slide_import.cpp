@@ -29,7 +29,7 @@ std::string FingerprintOfOutlines(const Path& path) try {
 
 SlideInput SlideImport::InputOfTiles() const {
   SlideInput input = input_;
-  if (AssignsRegionsLate()) input.roi.clear();
+  if (ReadsRegionsLate()) input.roi.clear();
   if (!OpensSlide()) input.file.clear();
   return input;
 }
@@ -149,7 +149,7 @@ Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layou
     survey.cores.emplace();
   }
   std::ranges::copy(imported.warnings, std::back_inserter(survey.warnings));
-  if (AssignsRegionsLate()) AddLateRegions(survey, layout);
+  if (ReadsRegionsLate()) AddLateRegions(survey, layout);
   return survey;
 }
 

@@ -20,7 +20,11 @@ class SlideImport {
   bool OpensSlide() const { return input_.earlier.empty() || pipeline_.NeedsPixels(); }
   // The tiles give objects their regions, and drop those outside. The slide pass does that in their place for objects
   // that are imported, and for those that must stay although they are outside.
-  bool AssignsRegionsLate() const { return !input_.roi.empty() && (ReportsObjects() || pipeline_.LooksAtRegions()); }
+  bool ReadsRegionsLate() const {
+    return !input_.roi.empty() && (ReportsObjects() || (pipeline_.LooksAtRegions() && !pipeline_.IsGivenRegions()));
+  }
+  // It also gives them those that the pipeline has made.
+  bool AssignsRegionsLate() const { return ReadsRegionsLate() || pipeline_.IsGivenRegions(); }
   // The files that the tiles read.
   SlideInput InputOfTiles() const;
 

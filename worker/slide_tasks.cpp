@@ -1,11 +1,14 @@
 #include "worker/slide_tasks.h"
 
+#include <numeric>
+
 #include "core/error.h"
 #include "export/export.h"
-#include "export/image.h"
 #include "export/reuse.h"
 #include "slide/composite.h"
+#include "store/json.h"
 #include "store/layout_file.h"
+#include "store/made_regions.h"
 #include "store/slide_pass_records.h"
 #include "store/summary.h"
 #include "store/text_parts.h"
@@ -20,16 +23,20 @@ namespace {
 // Beyond those that tasks are using.
 constexpr size_t kSlidesKeptOpen = 3;
 
-int CountCoresOn(const Rect& area, const std::vector<int>& tiles, const Survey& survey) {
-  const Grid grid = survey.Tiling();
-  const Rect cells = grid.CellsUnder(area.Intersection(Rect::Of(grid.image)));
-  int count = 0;
-  for (int row = cells.y0; row < cells.y1; ++row) {
-    for (int tile = row * grid.columns() + cells.x0; tile < row * grid.columns() + cells.x1; ++tile) {
-      if (std::ranges::binary_search(tiles, tile) && !survey.CoreOf(tile).Intersection(area).empty()) ++count;
-    }
-  }
-  return count;
+// Whether two values of a sweep see the same pixels, and the same tissue, in that tile.
+bool HaveSameTile(const Survey& a, const Survey& b, int tile) {
+  Origin but_for_pipeline = a.origin;
+  but_for_pipeline.pipeline = b.origin.pipeline;
+  const auto has_tile = [tile](const Survey& survey) { return !survey.cores || survey.cores->contains(tile); };
+  return but_for_pipeline == b.origin && a.scale.factor == b.scale.factor && a.tile_size == b.tile_size &&
+         has_tile(b) && a.CoreOf(tile) == b.CoreOf(tile) && a.canvas.has_value() == b.canvas.has_value() &&
+         ToJson(a.tissue) == ToJson(b.tissue);
+}
+
+std::vector<int> Indices(size_t count) {
+  std::vector<int> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 // Unlike a failure, it leaves the folder as it is.
@@ -41,11 +48,58 @@ SlideTasks::SlideTasks(Job job)
     : job_(std::move(job)),
       pipeline_(LoadPipeline(job_.pipeline)),
       has_jobs_pipeline_(FingerprintOf(pipeline_) == job_.fingerprint),
-      passes_(PassesOf(pipeline_)),
-      formats_(FormatsNamed(job_.outputs)) {}
+      passes_(PassesOf(pipeline_)) {
+  for (int set = 0; set < pipeline_.Sets(); ++set) {
+    const SlideFolder folder{.set = set > 0 ? pipeline_.Set(set).NameOfObjects() : ""};
+    for (const Format* format : FormatsNamed(job_.outputs)) {
+      const int source = format->is_of_objects ? pipeline_.Set(set).objects : pipeline_.Set(set).image;
+      if (source != kNoStep) files_.push_back({set, format, folder.NameOfData(format->file_name)});
+    }
+  }
+  for (const Job& follower : job_.followers) followers_.emplace_back(follower);
+}
+
+std::vector<std::shared_ptr<UserModel>> SlideTasks::UsersModels() const {
+  std::vector<std::shared_ptr<UserModel>> models = pipeline_.UsersModels();
+  for (const SlideTasks& follower : followers_) std::ranges::copy(follower.UsersModels(), std::back_inserter(models));
+  return models;
+}
+
+// A follower that fails here does so again in its own job, which tells of it.
+Outcome::Result SlideTasks::Begin(const Task& task) {
+  Outcome::Result result = BeginOwn(task);
+  if (!std::holds_alternative<Planned>(result)) return result;
+  for (SlideTasks& follower : followers_) {
+    try {
+      follower.BeginOwn(task);
+    } catch (const SlideError&) {
+      continue;
+    } catch (const UsageError&) {
+      continue;
+    }
+  }
+  return result;
+}
+
+StoredSurvey SlideTasks::TakeSurvey(SlideContext& set, const Origin& origin,
+                                    const std::function<void()>& before_storing, SlideImport::Opened& opened) const {
+  CheckPipeline();
+  Survey wanted{
+      .origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size};
+  if (set.pipeline().image == kNoStep)
+    std::erase_if(wanted.outputs, [](const std::string& word) { return !FormatNamed(word).is_of_objects; });
+  SlideLayout layout;
+  Survey survey = set.imports().TakeSurvey(std::move(wanted), opened, layout);
+  CheckClaim();
+  before_storing();
+  MakeFolder(set.folder().Journal());
+  if (set.pipeline().CanHaveRegions())
+    PublishFile(set.folder().LayoutInJournal(), EncodeLayout(layout), DraftFile::Safety::kAtomic);
+  return StoreSurvey(std::move(survey), set.folder());
+}
 
 // A worker that was given up for lost may run this late, so it removes nothing that the job itself can have made.
-Outcome::Result SlideTasks::Begin(const Task& task) {
+Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   const SlideInput& input = task.slide;
   const SlideFolder folder = FolderOf(input);
   CheckClaim();
@@ -54,7 +108,8 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
                                folder.path.string()));
   }
   BringBackEarlier(folder);
-  const SlideImport imports(input, pipeline_, memory_);
+  const std::shared_ptr<SlideContext> context = ContextOf(input);
+  const SlideImport& imports = context->imports();
   const SlideInput of_tiles = imports.InputOfTiles();
   const InputVersions versions(of_tiles);
   Origin origin = imports.FindOrigin();
@@ -62,7 +117,9 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
   origin.jpeg_quality = job_.jpeg_quality;
 
   using enum EarlierRun::Fate;
-  EarlierRun earlier(folder, input, origin, versions, job_, memory_.limit);
+  std::vector<std::string> names;
+  for (const DataFile& file : files_) names.push_back(file.name);
+  EarlierRun earlier(folder, input, origin, versions, job_, names, memory_.limit);
   if (earlier.fate == kFinished) {
     RemoveWorkFiles(folder);
     return earlier.summary->row;
@@ -74,50 +131,55 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
     return Refusal(earlier.refusal);
   }
 
-  std::optional<StoredSurvey>& stored = earlier.stored;
-  SlideImport::Opened opened;
-  if (earlier.fate != kResumed) {
-    CheckPipeline();
-    SlideLayout layout;
-    Survey survey = imports.TakeSurvey(
-        {.origin = origin, .outputs = job_.outputs, .skip_damaged = job_.skip_damaged, .tile_size = job_.tile_size},
-        opened, layout);
+  const auto make_room = [&] {
     InputVersions(of_tiles).RequireSameAs(versions, input);
-    CheckClaim();
     if (earlier.fate == kDiscarded) {
       earlier.files.DiscardAll();
-    } else if (stored) {
+    } else if (earlier.stored) {
       earlier.files.DiscardUnfinished();
     }
-    MakeFolder(folder.Journal());
-    if (pipeline_.objects != kNoStep)
-      PublishFile(folder.LayoutInJournal(), EncodeLayout(layout), DraftFile::Safety::kAtomic);
-    stored = StoreSurvey(std::move(survey), folder);
-  }
+  };
+  std::vector<StoredSurvey> surveys;
+  SlideImport::Opened opened;
+  surveys.push_back(earlier.stored && earlier.fate == kResumed ? std::move(*earlier.stored)
+                                                               : TakeSurvey(*context, origin, make_room, opened));
   earlier.files.CarryOver();
   versions.Store(folder.InputVersions());
   if (earlier.summary && !earlier.summary->row.HasResults()) Remove(folder.Summary());
   RemoveTextParts(folder);
+  context->Adopt(std::move(opened));
 
-  ContextOf(input)->Adopt(std::move(opened));
-  return ListTasks(*stored, imports, task.slots);
+  for (int index = 1; index < pipeline_.Sets(); ++index) {
+    SlideContext& set = context->Set(index);
+    std::optional<StoredSurvey> stored = LoadSurvey(set.folder());
+    const bool is_resumed = earlier.fate == kResumed && stored && stored->survey.origin == origin;
+    SlideImport::Opened of_set;
+    surveys.push_back(is_resumed ? std::move(*stored)
+                                 : TakeSurvey(
+                                       set, origin, [] {}, of_set));
+    set.Adopt(std::move(of_set));
+  }
+  return ListTasks(surveys, *context, task.slots);
 }
 
-Planned SlideTasks::ListTasks(const StoredSurvey& stored, const SlideImport& imports, int slots) const {
-  const std::map<int, RecordPlace> recorded = stored.journal.Index(Journal::Check::kEverything);
-  const auto has_tile = [&](int tile) { return recorded.contains(tile); };
+Planned SlideTasks::ListTasks(const std::vector<StoredSurvey>& surveys, SlideContext& context, int slots) const {
   Planned planned;
-  for (const Pass pass : passes_) {
+  for (const auto [pass, set] : passes_) {
     std::vector<int>& tasks = planned.tasks.emplace_back();
     if (pass == Pass::kTiles) {
-      tasks = stored.survey.TilesWithTissue();
-      planned.resumed_tiles = static_cast<int>(std::erase_if(tasks, has_tile));
-    } else if (pass == Pass::kSlide && (!pipeline_.slide_steps.empty() || imports.AssignsRegionsLate())) {
+      const std::map<int, RecordPlace> recorded = surveys[set].journal.Index(Journal::Check::kEverything);
+      tasks = surveys[set].survey.TilesWithTissue();
+      planned.resumed_tiles +=
+          static_cast<int>(std::erase_if(tasks, [&](int tile) { return recorded.contains(tile); }));
+    } else if (pass == Pass::kJoin) {
       tasks = {0};
-    } else if (pass == Pass::kFormat && !imports.ReportsObjects()) {
-      tasks = ListFormatTasks(stored.survey, slots);
+    } else if (pass == Pass::kSlide) {
+      tasks = Indices(surveys.size());
+      std::erase_if(tasks, [&](int index) { return !context.Set(index).HasSlidePass(); });
+    } else if (pass == Pass::kFormat && context.HasBands()) {
+      tasks = ListFormatTasks(surveys[0].survey, slots);
     } else if (pass == Pass::kAssemble) {
-      for (int format = 0; format < std::ssize(formats_); ++format) tasks.push_back(format);
+      tasks = Indices(files_.size());
     }
   }
   return planned;
@@ -126,53 +188,72 @@ Planned SlideTasks::ListTasks(const StoredSurvey& stored, const SlideImport& imp
 // The text of a band is written twice, which pays only if the files would otherwise leave half of the slots idle.
 std::vector<int> SlideTasks::ListFormatTasks(const Survey& survey, int slots) const {
   const int bands = static_cast<int>(BandsOf(survey).size());
-  if (bands < 2 || slots < 2 * std::ssize(formats_)) return {};
+  if (bands < 2 || slots < 2 * std::ssize(files_)) return {};
   std::vector<int> tasks;
-  for (int format = 0; format < std::ssize(formats_); ++format) {
-    if (!formats_[format]->text) continue;
-    for (int band = 0; band < bands; ++band) tasks.push_back(format * kMostBands + band);
+  for (int file = 0; file < std::ssize(files_); ++file) {
+    if (!files_[file].format->text || files_[file].set > 0) continue;
+    for (int band = 0; band < bands; ++band) tasks.push_back(file * kMostBands + band);
   }
   return tasks;
+}
+
+// There is none if this value's slide is finished, was refused, or has other tiles than the leader's.
+std::optional<TileTarget> SlideTasks::TargetBeside(SlideContext& leader, int tile) try {
+  const std::shared_ptr<SlideContext> context = ContextOf(leader.Set(0).input());
+  if (!has_jobs_pipeline_ || leader.pipeline().set >= pipeline_.Sets()) return std::nullopt;
+  SlideContext& set = context->Set(leader.pipeline().set);
+  const Survey& survey = set.Surveyed().survey;
+  if (survey.origin.pipeline != job_.fingerprint || !HaveSameTile(leader.Surveyed().survey, survey, tile))
+    return std::nullopt;
+  set.Files();
+  return TileTarget{{context, &set}, &job_};
+} catch (const SlideError&) {
+  return std::nullopt;
 }
 
 TileWork SlideTasks::PrepareTile(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  const SurveyedSlide& slide = context->Surveyed();
-  context->Pass();  // A step that cannot work on this slide fails it before its tiles do any work.
-  context->Files().model_answers.KeepIn(context->folder().ModelAnswers(), slide.stored.journal.stamp());
-  const auto totals = std::make_shared<Totals>(Totals{.counts = std::vector<StepCounts>(slide.plan.steps.size())});
-  const Frame frame =
-      context->Files().FrameAround(slide.survey.CoreOf(task.index), slide.plan, slide.survey, &totals->damage);
+  SlideContext& set = context->Set(PassOf(task).set);
+  // A step that cannot work on this slide fails it before its tiles do any work.
+  if (!set.pipeline().MakesRegions()) set.Pass();
+  std::vector<TileTarget> targets{{{context, &set}, &job_}};
+  for (SlideTasks& follower : followers_) {
+    if (std::optional<TileTarget> target = follower.TargetBeside(set, task.index))
+      targets.push_back(std::move(*target));
+  }
+  return PlanTile(task.index, std::move(targets), seams_);
+}
 
-  const auto count_readers = [context, &slide](const Rect& area) {
-    return CountCoresOn(area.Grown(slide.plan.halo), slide.tiles, slide.survey);
-  };
-  const Seams::Source source{context->Files().PixelsFor(slide.survey), task.slide.id, frame.scale.factor,
-                             count_readers};
-  const auto read = [=, this, &slide] {
-    if (!slide.plan.reads_colors) return Rgb();
-    return seams_.Read(source, frame.window, slide.survey.skip_damaged ? &totals->damage : nullptr);
-  };
-  const auto record = [=, this, &slide, tile = task.index](const std::vector<Value>& values) {
-    TileRecord made = MakeRecord(tile, slide.plan, slide.survey, slide.batches, frame, values, *totals);
-    if (slide.survey.WritesImage()) AddImageToRecord(values[slide.plan.image], frame, job_.jpeg_quality, made);
-    context->RequireUnchanged();
-    CheckClaim();
-    slide.stored.journal.Append(made);
-  };
-  return {.plan = {context, &slide.plan}, .frame = frame, .read = read, .record = record, .counts = &totals->counts};
+void SlideTasks::Append(const TileRecord& record, SlideContext& set) const {
+  CheckClaim();
+  set.Surveyed().stored.journal.Append(record);
+}
+
+Outcome::Result SlideTasks::JoinObjects(const Task& task) {
+  CheckPipeline();
+  const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
+  SlideContext& set = context->Set(PassOf(task).set);
+  const SurveyedSlide& slide = set.Surveyed();
+  if (slide.plan.joins) {
+    const std::optional<RegionMap>& regions = set.Files().regions;
+    RecordJoinedObjects(Records(slide.stored), slide.plan, slide.batches, regions ? &*regions : nullptr,
+                        [&](const TileRecord& record) { Append(record, set); });
+  }
+  if (!set.pipeline().MakesRegions()) return Completed{};
+  const Records records(slide.stored);
+  const SlideLayout made{.drawings = {{RegionsOfObjects(*set.ObjectsBeforePass(records)), false}}};
+  CheckClaim();
+  PublishFile(set.folder().MadeRegions(), EncodeLayout(made), DraftFile::Safety::kAtomic);
+  return Completed{};
 }
 
 Outcome::Result SlideTasks::RunSlidePass(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  const SurveyedSlide& slide = context->Surveyed();
-  const Records records(slide.stored);
-  RecordSlidePass(context->Pass(), *context->ObjectsBeforePass(records), [&](const TileRecord& record) {
-    CheckClaim();
-    slide.stored.journal.Append(record);
-  });
+  SlideContext& set = context->Set(task.index);
+  const Records records(set.Surveyed().stored);
+  RecordSlidePass(set.Pass(), *set.ObjectsBeforePass(records), [&](const TileRecord& record) { Append(record, set); });
   return Completed{};
 }
 
@@ -181,7 +262,7 @@ Outcome::Result SlideTasks::FormatText(const Task& task) {
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const Band band = BandsOf(context->Surveyed().survey).at(task.index % kMostBands);
   FormatBand(
-      *formats_.at(task.index / kMostBands), [&](Band wanted) { return context->ReportedObjects(wanted); }, band,
+      *files_.at(task.index / kMostBands).format, [&](Band wanted) { return context->ReportedObjects(wanted); }, band,
       context->folder());
   return Completed{};
 }
@@ -189,20 +270,21 @@ Outcome::Result SlideTasks::FormatText(const Task& task) {
 Outcome::Result SlideTasks::Assemble(const Task& task) {
   CheckClaim();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  const SurveyedSlide& slide = context->Surveyed();
-  const Format& format = *formats_.at(task.index);
-  DraftFile file(context->folder().path / format.file_name);
-  const bool is_reused = format.is_of_objects && context->OnlyAddsColumns() &&
-                         WriteFromEarlierFile(format, *context->ReportedObjects(), {task.slide.earlier}, file);
+  const DataFile& wanted = files_.at(task.index);
+  SlideContext& set = context->Set(wanted.set);
+  const SurveyedSlide& slide = set.Surveyed();
+  const Format& format = *wanted.format;
+  DraftFile file(context->folder().path / wanted.name);
+  const bool is_reused = format.is_of_objects && set.OnlyAddsColumns() &&
+                         WriteFromEarlierFile(format, *set.ReportedObjects(), {task.slide.earlier}, file);
   if (!is_reused && format.text) {
     JoinBands(
-        format, [&](Band band) { return context->ReportedObjects(band); }, BandsOf(slide.survey), context->folder(),
-        file);
+        format, [&](Band band) { return set.ReportedObjects(band); }, BandsOf(slide.survey), set.folder(), file);
   } else if (!is_reused) {
-    const std::shared_ptr<const ObjectSource> objects = context->ReportedObjects();
-    ExportSource source{.objects = objects.get(), .records = &context->AllRecords()};
+    const std::shared_ptr<const ObjectSource> objects = set.ReportedObjects();
+    ExportSource source{.objects = objects.get(), .records = &set.AllRecords()};
     const bool is_in_color = !format.is_of_objects && slide.plan.steps[slide.plan.image].type.kind == Kind::kRgb;
-    if (is_in_color) source.color_profile = context->Files().slide->info().color_profile;
+    if (is_in_color) source.color_profile = set.Files().slide->info().color_profile;
     WriteDataFile(format, source, file);
   }
   PublishWithNote(file, context->folder(), DraftFile::Safety::kDurable);

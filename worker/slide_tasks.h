@@ -6,10 +6,8 @@
 
 #include "export/format.h"
 #include "pipeline/passes.h"
-#include "slide/seams.h"
-#include "transport/messages.h"
 #include "worker/resource_manager/resource_manager.h"
-#include "worker/slide_context.h"
+#include "worker/tile_task.h"
 
 namespace slidemill {
 
@@ -19,27 +17,42 @@ class SlideTasks {
   explicit SlideTasks(Job job);
 
   const Pipeline& pipeline() const { return pipeline_; }
-  Pass PassOf(const Task& task) const { return passes_.at(task.pass); }
+  // They are those of a sweep's other values too.
+  std::vector<std::shared_ptr<UserModel>> UsersModels() const;
+  ListedPass PassOf(const Task& task) const { return passes_.at(task.pass); }
   // Before the first task. `spare_bytes` are what the tiles leave.
   void LimitMemory(WorkerMemory memory, size_t spare_bytes) {
     memory_ = memory;
     seams_.LimitTo(spare_bytes);
+    for (SlideTasks& follower : followers_) follower.memory_ = memory;
   }
 
   // Adopts what an earlier run has left, or takes a new survey.
   Outcome::Result Begin(const Task& task);
   TileWork PrepareTile(const Task& task);
+  Outcome::Result JoinObjects(const Task& task);
   Outcome::Result RunSlidePass(const Task& task);
   Outcome::Result FormatText(const Task& task);
   Outcome::Result Assemble(const Task& task);
   Outcome::Result Finish(const Task& task);
 
  private:
+  struct DataFile {
+    int set;
+    const Format* format;
+    std::string name;
+  };
+
   SlideFolder FolderOf(const SlideInput& input) const { return JobFolder{job_.out}.Slide(input.id); }
   // This comes before each change to the folder.
   void CheckClaim() const { JobFolder{job_.out}.CheckHeldBy(job_.token); }
   void CheckPipeline() const;
-  Planned ListTasks(const StoredSurvey& stored, const SlideImport& imports, int slots) const;
+  Outcome::Result BeginOwn(const Task& task);
+  StoredSurvey TakeSurvey(SlideContext& set, const Origin& origin, const std::function<void()>& before_storing,
+                          SlideImport::Opened& opened) const;
+  Planned ListTasks(const std::vector<StoredSurvey>& surveys, SlideContext& context, int slots) const;
+  std::optional<TileTarget> TargetBeside(SlideContext& leader, int tile);
+  void Append(const TileRecord& record, SlideContext& set) const;
   std::vector<int> ListFormatTasks(const Survey& survey, int slots) const;
   SlideRow FinishFailed(const SlideInput& input, const std::string& failure);
   std::shared_ptr<SlideContext> ContextOf(const SlideInput& input);
@@ -48,8 +61,9 @@ class SlideTasks {
   Job job_;
   Pipeline pipeline_;
   bool has_jobs_pipeline_;
-  std::vector<Pass> passes_;
-  std::vector<const Format*> formats_;
+  std::vector<ListedPass> passes_;
+  std::vector<DataFile> files_;  // The first set's come first.
+  std::list<SlideTasks> followers_;
   WorkerMemory memory_;
   Seams seams_;
   std::mutex mutex_;

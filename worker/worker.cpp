@@ -18,7 +18,15 @@ constexpr double kStopLatency = 0.1;  // seconds
 constexpr int kMostUnansweredHeartbeats = 24;
 
 // These put the tasks that are no operation before and after the plan's steps.
-enum TimingKey { kSurveyKey = -2, kOpenKey = -1, kSlidePassKey = 1000, kFormatKey, kAssembleKey, kFinishKey };
+enum TimingKey {
+  kSurveyKey = -2,
+  kOpenKey = -1,
+  kJoinKey = 10000,
+  kSlidePassKey,
+  kFormatKey,
+  kAssembleKey,
+  kFinishKey
+};
 
 std::string HostName() {
   std::array<char, 256> name{};
@@ -55,11 +63,11 @@ class Worker {
   Worker(Mailbox& mailbox, const Job& job, const Resources& resources)
       : mailbox_(mailbox),
         tasks_(job),
-        plan_(MakePlan(tasks_.pipeline(), NominalScale(tasks_.pipeline()))),
+        plans_(NominalPlans(tasks_.pipeline())),
         processors_({resources.threads, resources.accelerators, resources.cores_take_operations},
-                    MakeScheduler(job.scheduler, resources.threads, GuessCosts(plan_, resources.accelerators)),
+                    MakeScheduler(job.scheduler, resources.threads, GuessCosts(plans_, resources.accelerators)),
                     job.keeps_trace) {
-    const int64_t bytes_per_tile = plan_.BytesPerTile(job.tile_size);
+    const int64_t bytes_per_tile = BytesPerTile(plans_, job.tile_size);
     const int window = resources.Window(bytes_per_tile);
     tasks_.LimitMemory({{resources.MemoryForWork()}, window}, resources.Spare(bytes_per_tile));
     for (const auto& model : models_) model->SetThreads(resources.threads);
@@ -74,11 +82,13 @@ class Worker {
 
   void Start(const Task& task) {
     for (const std::string& url : task.slide.urls) RegisterUrl(url);
-    switch (tasks_.PassOf(task)) {
+    switch (tasks_.PassOf(task).pass) {
       case Pass::kSurvey:
         return StartWhole(kSurveyKey, "survey", task, &SlideTasks::Begin);
       case Pass::kTiles:
         return task.stage == 0 ? StartTile(task) : StartStage(task);
+      case Pass::kJoin:
+        return StartWhole(kJoinKey, "join", task, &SlideTasks::JoinObjects);
       case Pass::kSlide:
         return StartWhole(kSlidePassKey, "slide pass", task, &SlideTasks::RunSlidePass);
       case Pass::kFormat:
@@ -120,7 +130,10 @@ class Worker {
 
   void StartTile(const Task& task) {
     StartHostTask(kOpenKey, "open", task, [this, task] {
-      processors_.Admit(task.lease, tasks_.PrepareTile(task));
+      TileWork work = tasks_.PrepareTile(task);
+      for (const Plan& plan : std::span(plans_).first(tasks_.PassOf(task).set))
+        work.first_cost += static_cast<int>(plan.steps.size()) + 1;
+      processors_.Admit(task.lease, std::move(work));
       StartStage(task);
       return std::nullopt;
     });
@@ -134,9 +147,9 @@ class Worker {
 
   Mailbox& mailbox_;
   SlideTasks tasks_;
-  std::vector<std::shared_ptr<UserModel>> models_ = tasks_.pipeline().UsersModels();
+  std::vector<std::shared_ptr<UserModel>> models_ = tasks_.UsersModels();
   int64_t model_calls_ = 0;  // at the last heartbeat
-  Plan plan_;                // for a typical slide
+  std::vector<Plan> plans_;  // by set, for a typical slide
   ResourceManager processors_;
 };
 
@@ -162,26 +175,29 @@ std::optional<Heartbeat> Serve(Mailbox& mailbox, const Job& job, Worker& worker,
 
 }  // namespace
 
-bool RunWorker(Mailbox& mailbox, const Resources& resources, const StopReason& stop_reason) {
+WorkerEnd RunWorker(Mailbox& mailbox, const Resources& resources, const StopReason& stop_reason) {
   constexpr int kSecondsToPrepare = 600;  // for the manager, which may have a long manifest or a folder to clear
   std::optional<Order> first;
-  for (int second = 0; second < kSecondsToPrepare && !first; ++second) first = mailbox.NextOrder(1);
-  if (!first) return false;
+  for (int second = 0; second < kSecondsToPrepare && !first; ++second) {
+    first = mailbox.NextOrder(1);
+    if (first && std::holds_alternative<HeartbeatReply>(*first)) first.reset();  // It is left from the job before.
+  }
+  if (!first) return WorkerEnd::kManagerIsSilent;
   const auto* job = std::get_if<Job>(&*first);
-  if (job == nullptr) return true;  // The manager has found a mistake before any work.
+  if (job == nullptr) return WorkerEnd::kNoJob;
   std::optional<Worker> worker;
   try {
     worker.emplace(mailbox, *job, resources);
   } catch (const std::exception& error) {
     mailbox.Send(CannotStart{error.what()});
-    return true;
+    return WorkerEnd::kNoJob;
   }
   std::optional<Heartbeat> last = Serve(mailbox, *job, *worker, stop_reason);
   worker.reset();  // The last heartbeat says that no task is running.
-  if (!last) return false;
+  if (!last) return WorkerEnd::kManagerIsSilent;
   last->is_last = true;
   mailbox.Send(std::move(*last));
-  return true;
+  return WorkerEnd::kServed;
 }
 
 }  // namespace slidemill

@@ -11,7 +11,12 @@ namespace slidemill {
 // It gives an empty text until this rank is asked to stop.
 using StopReason = std::function<std::string()>;
 
-// Returns true once it is shut down or has told why it cannot start, and false if the manager has stopped answering.
-bool RunWorker(Mailbox& mailbox, const Resources& resources, const StopReason& stop_reason);
+enum class WorkerEnd : uint8_t {
+  kServed,
+  kNoJob,  // The manager has none, or this worker has told it why it cannot start.
+  kManagerIsSilent,
+};
+
+WorkerEnd RunWorker(Mailbox& mailbox, const Resources& resources, const StopReason& stop_reason);
 
 }  // namespace slidemill

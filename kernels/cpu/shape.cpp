@@ -10,7 +10,7 @@ namespace {
 // The sum of k^2 for 0 <= k < n.
 int64_t SumOfSquaresBelow(int64_t n) { return (n - 1) * n * (2 * n - 1) / 6; }
 
-int FloorDiv(int dividend, int divisor) { return dividend / divisor - (dividend % divisor < 0 ? 1 : 0); }
+int64_t FloorDiv(int64_t dividend, int divisor) { return dividend / divisor - (dividend % divisor < 0 ? 1 : 0); }
 
 // Andrew's monotone chain, in place, for the right side of points that go down.
 std::span<Point> KeepConvex(std::span<Point> points) {
@@ -19,7 +19,7 @@ std::span<Point> KeepConvex(std::span<Point> points) {
     for (; kept >= 2; --kept) {
       const Point a = points[kept - 2];
       const Point b = points[kept - 1];
-      if ((b.x - a.x) * (next.y - a.y) > (next.x - a.x) * (b.y - a.y)) break;
+      if (int64_t{b.x - a.x} * (next.y - a.y) > int64_t{next.x - a.x} * (b.y - a.y)) break;
     }
     points[kept++] = next;
   }
@@ -35,25 +35,52 @@ int64_t SumOfRightmostColumns(std::span<const Point> hull) {
     const auto [dx, dy] = hull[i] + -hull[i - 1];
     const int outset = std::max(dy, std::abs(dx));
     sum += hull[i].x + outset / (2 * dy);  // a flat side passes its outer end
-    for (int k = 1; k < dy; ++k) sum += hull[i - 1].x + FloorDiv(2 * k * dx + outset, 2 * dy);
+    for (int64_t k = 1; k < dy; ++k) sum += hull[i - 1].x + FloorDiv(2 * k * dx + outset, 2 * dy);
   }
   return sum;
 }
 
-}  // namespace
-
-ShapeCounts ShapeGauge::Count(const Object& object) {
-  ShapeCounts counts{.passages = CountPassages(object, rows_), .convex_area = ConvexArea(object)};
+// `sums` has x, y, xx, xy and yy.
+template <class Sums>
+void AddMoments(const Object& object, Sums& sums) {
   for (const Run& run : object.runs) {
     const Rect span = run.box().Moved(-object.box.origin());
     const int64_t length = span.width();
     const int64_t row_x = length * (span.x0 + span.x1 - 1) / 2;
-    counts.x += row_x;
-    counts.y += length * span.y0;
-    counts.xx += SumOfSquaresBelow(span.x1) - SumOfSquaresBelow(span.x0);
-    counts.xy += row_x * span.y0;
-    counts.yy += length * span.y0 * span.y0;
+    sums.x += row_x;
+    sums.y += length * span.y0;
+    sums.xx += SumOfSquaresBelow(span.x1) - SumOfSquaresBelow(span.x0);
+    sums.xy += row_x * span.y0;
+    sums.yy += length * span.y0 * span.y0;
   }
+}
+
+template <class Sums>
+Ellipse EllipseOf(const Sums& sums, int64_t pixels) {
+  // The central moments times the squared area, which are whole numbers.
+  const __int128_t area = pixels;
+  const auto across = static_cast<double>(area * sums.xx - __int128_t{sums.x} * sums.x);
+  const auto down = static_cast<double>(area * sums.yy - __int128_t{sums.y} * sums.y);
+  const auto mixed = static_cast<double>(area * sums.xy - __int128_t{sums.x} * sums.y);
+
+  const double spread = std::sqrt((across - down) * (across - down) + 4 * mixed * mixed);
+  const double major = (across + down + spread) / 2;
+  const double minor = std::max(0.0, (across + down - spread) / 2);
+  return {.major_axis = 4 * std::sqrt(major) / static_cast<double>(pixels),
+          .minor_axis = 4 * std::sqrt(minor) / static_cast<double>(pixels),
+          .orientation = spread == 0 ? std::numbers::pi / 4 : std::atan2(2 * mixed, down - across) / 2,
+          .eccentricity = major == 0 ? 0 : std::sqrt(std::min(1.0, spread / major))};
+}
+
+}  // namespace
+
+ShapeCounts ShapeGauge::CountOutline(const Object& object) {
+  return {.passages = CountPassages(object, rows_), .convex_area = ConvexArea(object)};
+}
+
+ShapeCounts ShapeGauge::Count(const Object& object) {
+  ShapeCounts counts = CountOutline(object);
+  AddMoments(object, counts);
   return counts;
 }
 
@@ -63,21 +90,14 @@ double Perimeter(const ShapeCounts& counts) {
   return passages(kStraight) + passages(kDiagonal) * sqrt2 + passages(kBent) * (1 + sqrt2) / 2;
 }
 
-Ellipse FitEllipse(const ShapeCounts& counts, int pixels) {
-  const auto& [x, y, xx, xy, yy, passages, convex_area] = counts;
-  // The central moments times the squared area, which are whole numbers.
-  const __int128_t area = pixels;
-  const auto across = static_cast<double>(area * xx - __int128_t{x} * x);
-  const auto down = static_cast<double>(area * yy - __int128_t{y} * y);
-  const auto mixed = static_cast<double>(area * xy - __int128_t{x} * y);
+Ellipse FitEllipse(const ShapeCounts& counts, int pixels) { return EllipseOf(counts, pixels); }
 
-  const double spread = std::sqrt((across - down) * (across - down) + 4 * mixed * mixed);
-  const double major = (across + down + spread) / 2;
-  const double minor = std::max(0.0, (across + down - spread) / 2);
-  return {.major_axis = 4 * std::sqrt(major) / pixels,
-          .minor_axis = 4 * std::sqrt(minor) / pixels,
-          .orientation = spread == 0 ? std::numbers::pi / 4 : std::atan2(2 * mixed, down - across) / 2,
-          .eccentricity = major == 0 ? 0 : std::sqrt(std::min(1.0, spread / major))};
+Ellipse FitEllipseOfAnySize(const Object& object, int64_t pixels) {
+  struct {
+    __int128_t x, y, xx, xy, yy;
+  } sums{};
+  AddMoments(object, sums);
+  return EllipseOf(sums, pixels);
 }
 
 // The hull's left side is the right side of the mirrored object.

@@ -31,11 +31,15 @@ struct Ellipse {
 };
 
 Ellipse FitEllipse(const ShapeCounts& counts, int pixels);
+// The same for an object whose sums may not fit 64 bits.
+Ellipse FitEllipseOfAnySize(const Object& object, int64_t pixels);
 
 // Keeps its memory from object to object.
 class ShapeGauge {
  public:
   ShapeCounts Count(const Object& object);
+  // It gives only the passages and the convex area.
+  ShapeCounts CountOutline(const Object& object);
 
  private:
   int64_t ConvexArea(const Object& object);

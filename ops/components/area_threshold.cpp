@@ -52,7 +52,7 @@ extern const Operation kAreaThreshold{
     .parameters = {Area("min", "The smallest area kept").Optional(), Area("max", "The largest area kept").Optional(),
                    ConnectivityParameter()},
     .output = CheckedInput,
-    .clump_input = 0,
+    .spread = Spread::kOverClump,
     .speedup = 5,
     .on_cpu = AreaThresholdOnCpu,
     .on_device = AreaThresholdOnDevice,

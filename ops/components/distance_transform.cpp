@@ -15,7 +15,7 @@ extern const Operation kDistanceTransform{
     .summary = "The Euclidean distance to the nearest pixel outside a mask, rounded down to 1/16 pixel",
     .inputs = {{"mask", Kind::kMask}},
     .output = Always(Kind::kGray16, kDistance),
-    .clump_input = 0,
+    .spread = Spread::kOverClump,
     .speedup = 7,
     .on_cpu = [](const Call& call) -> Value { return cpu::DistanceTransform(call.In<Mask>()); },
     .on_device = [](const DeviceCall& call) { return gpu::DistanceTransform(call.stream, call.Image()); },

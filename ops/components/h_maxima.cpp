@@ -27,6 +27,7 @@ extern const Operation kHMaxima{
     .inputs = {{"image", Kind::kGray}},
     .parameters = {Level("h", "Lower peaks are flattened")},
     .output = Always(Kind::kMask),
+    .spread = Spread::kOverSummit,
     .speedup = 5,
     .on_cpu = HMaximaOnCpu,
     .on_device = [](const DeviceCall& call) { return gpu::HMaxima(call.stream, call.Image(), StepsOfH(call)); },

@@ -10,6 +10,7 @@ extern const Operation kLabel{
     .inputs = {{"mask", Kind::kMask}},
     .parameters = {ConnectivityParameter()},
     .output = Always(Kind::kLabels),
+    .spread = Spread::kOverLabel,
     .speedup = 6,
     .on_cpu = [](const Call& call) -> Value { return cpu::LabelRegions(call.In<Mask>(), call.args.connectivity()); },
     .on_device =

@@ -31,6 +31,7 @@ extern const Operation kWatershed{
                        .Default("peaks"),
                    ConnectivityParameter()},
     .output = Always(Kind::kLabels),
+    .spread = Spread::kOverClump,
     .clump_input = 2,
     .speedup = 5,
     .on_cpu = WatershedOnCpu,

@@ -20,7 +20,6 @@ std::vector<Column> TypeColumns(const Signature& step) {
 
 // `means` has a column for each class. A tie goes to the earlier class.
 Features Typed(const Call& call, const std::vector<Features>& means) {
-  call.Count(means.size() - 1, 0);
   Features features = UndefinedFeatures(call.In<Objects>(), 2);
   for (size_t row = 0; row < means[0].cells.size(); ++row) {
     const auto mean_of = [row](const Features& of_class) { return of_class.cells[row]; };
@@ -28,7 +27,6 @@ Features Typed(const Call& call, const std::vector<Features>& means) {
     if (std::isnan(mean_of(*best))) continue;
     double odds = 0;
     for (const Features& other : means) odds += std::exp((mean_of(other) - mean_of(*best)) / kStepsPerLogit);
-    call.Count(best - means.begin(), 1);
     features.cells[2 * row] = static_cast<double>(best - means.begin());
     features.cells[2 * row + 1] = 1 / odds;
   }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "objects/classes.h"
+#include "ops/features/grades.h"
 #include "ops/features/means.h"
 
 namespace slidemill {
@@ -23,25 +24,22 @@ std::vector<Column> ClassColumn(const Signature& step) {
   return {column};
 }
 
-Type CheckedFeatures(const Signature& step) {
-  if (!std::ranges::is_sorted(kBounds, {}, [&](const char* bound) { return step.args.Number(bound); })) {
-    throw UsageError("weak, moderate and strong must rise in that order");
-  }
-  return {Kind::kFeatures};
+// The mean is as stored.
+double GradeOf(double mean, const Signature& step, const std::vector<double>& cut_offs) {
+  const double value = step.input_types[1].encoding.Decode(mean);
+  return static_cast<double>(std::ranges::count_if(cut_offs, [value](double cut_off) { return value >= cut_off; }));
 }
 
-// `features` holds each object's mean, as stored.
-Features Classified(const Call& call, Features features) {
+Features Classified(const Call& call, Features means) {
   const std::vector<double> cut_offs = CutOffsOf(call.args);
-  call.Count(cut_offs.size(), 0);
-  for (double& cell : features.cells) {
-    if (std::isnan(cell)) continue;
-    const double mean = call.input_types[1].encoding.Decode(cell);
-    const auto grade = std::ranges::count_if(cut_offs, [mean](double cut_off) { return mean >= cut_off; });
-    call.Count(grade, 1);
-    cell = static_cast<double>(grade);
+  for (double& cell : means.cells) {
+    if (!std::isnan(cell)) cell = GradeOf(cell, call, cut_offs);
   }
-  return features;
+  return means;
+}
+
+void ClassifyOnJoined(const JoinedCall& call, double* row) {
+  *row = GradeOf(cpu::SummarizeCounts(call.samples, {}, 0).mean, call.step, CutOffsOf(call.step.args));
 }
 
 Value ClassifyOnCpu(const Call& call) {
@@ -51,20 +49,27 @@ Value ClassifyOnCpu(const Call& call) {
 
 DeviceResult ClassifyOnDevice(const DeviceCall& call) { return Classified(call, MeansUnder(call, call.Image(1))); }
 
-StepFigures Scores(const Signature& step, const StepCounts& counts) {
-  const std::vector<double> by_class(counts.begin(), counts.end());
-  const double total = std::accumulate(by_class.begin(), by_class.end(), 0.0);
-  StepFigures figures{{"objects_by_class", by_class}, {"positive_share", (total - by_class[0]) / total}};
-  if (!step.args.Has("positive"))
-    figures.emplace_back("h_score", 100 * (by_class[1] + 2 * by_class[2] + 3 * by_class[3]) / total);
-  return figures;
-}
-
 Parameter Bound(const char* name, const char* help, const char* fallback) {
   return Number(name, help).Between(-1e6, 1e6).Default(fallback);
 }
 
 }  // namespace
+
+Type CheckedGrades(const Signature& step) {
+  if (!std::ranges::is_sorted(kBounds, {}, [&](const char* bound) { return step.args.Number(bound); })) {
+    throw UsageError("weak, moderate and strong must rise in that order");
+  }
+  return {Kind::kFeatures};
+}
+
+StepFigures ScoresOfGrades(const Signature& /*step*/, const StepCounts& counts) {
+  const std::vector<double> by_class(counts.begin(), counts.end());
+  const double total = std::accumulate(by_class.begin(), by_class.end(), 0.0);
+  StepFigures figures{{"objects_by_class", by_class}, {"positive_share", (total - by_class[0]) / total}};
+  if (by_class.size() == 4)
+    figures.emplace_back("h_score", 100 * (by_class[1] + 2 * by_class[2] + 3 * by_class[3]) / total);
+  return figures;
+}
 
 extern const Operation kClassify{
     .name = "classify",
@@ -78,11 +83,13 @@ extern const Operation kClassify{
                           "One cut-off in place of those three, which gives negative and positive, and no `h_score`")
                        .Between(-1e6, 1e6)
                        .Optional()},
-    .output = CheckedFeatures,
+    .output = CheckedGrades,
     .columns = ClassColumn,
-    .summarize = Scores,
+    .summarize = ScoresOfGrades,
     .on_cpu = ClassifyOnCpu,
     .on_device = ClassifyOnDevice,
+    .on_joined = ClassifyOnJoined,
+    .probe = cpu::Probe::kValue,
 };
 
 }  // namespace slidemill

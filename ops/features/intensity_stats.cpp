@@ -42,8 +42,9 @@ struct Sampling {
   Sampling(const Signature& step, Probe sampled)
       : probe(sampled),
         encoding(EncodingOfSamples(step.input_types[1].encoding, probe)),
-        edge(static_cast<int>(std::min(encoding.Encode(step.args.Number("above", 65535)), 65535.0))),
-        columns(StatisticColumns(step, probe).size()) {}
+        edge(static_cast<int>(std::min(encoding.Encode(step.args.Number("above", 65535)), 65535.0))) {}
+
+  size_t columns() const { return probe == Probe::kSobel ? 10 : 9; }
 
   void Write(const cpu::Statistics& stats, double* row) const {
     for (const double level : {stats.mean, stats.median, stats.min, stats.max}) *row++ = encoding.Decode(level);
@@ -55,14 +56,13 @@ struct Sampling {
   Probe probe;
   Encoding encoding;
   int edge;
-  size_t columns;
 };
 
 Value StatisticsOnCpu(const Call& call, const Sampling& sampling) {
   using Samples = std::vector<uint16_t>;
   const auto& objects = call.In<Objects>();
   return call.With<Gray8, Gray16>(1, [&](const auto& image) {
-    return MeasureEach<Samples>(objects, sampling.columns, [&](const Object& object, Samples& buffer, double* row) {
+    return MeasureEach<Samples>(objects, sampling.columns(), [&](const Object& object, Samples& buffer, double* row) {
       if (&object != &objects.list.back()) {
         for (const Run& run : (&object)[1].runs) {
           Prefetch(image, run.x0, run.y);
@@ -78,7 +78,7 @@ Value StatisticsOnCpu(const Call& call, const Sampling& sampling) {
 DeviceResult StatisticsOnDevice(const DeviceCall& call, const Sampling& sampling) {
   const std::vector<cpu::Statistics> all = gpu::Summarize(call.stream, call.In<Objects>(), call.Table(), call.Image(1),
                                                           sampling.probe, sampling.encoding.bins, sampling.edge);
-  return FillRows(call.In<Objects>(), sampling.columns, [&](size_t i, double* row) { sampling.Write(all[i], row); });
+  return FillRows(call.In<Objects>(), sampling.columns(), [&](size_t i, double* row) { sampling.Write(all[i], row); });
 }
 
 Operation StatisticsOf(Probe probe, std::string name, std::string summary, std::vector<Parameter> parameters = {}) {
@@ -99,6 +99,12 @@ Operation StatisticsOf(Probe probe, std::string name, std::string summary, std::
           [probe](const DeviceCall& call) {
             return StatisticsOnDevice(call, {call, probe});
           },
+      .on_joined =
+          [probe](const JoinedCall& call, double* row) {
+            const Sampling sampling(call.step, probe);
+            sampling.Write(cpu::SummarizeCounts(call.samples, sampling.encoding.bins, sampling.edge), row);
+          },
+      .probe = probe,
   };
 }
 

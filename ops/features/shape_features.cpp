@@ -29,12 +29,11 @@ std::vector<Column> ShapeColumns(const Signature& /*step*/) {
   };
 }
 
-void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCounts& counts, double* row) {
-  const double area = object.area;
+// The box is in the analysis image.
+void WriteShape(double area, const Rect& box, const cpu::Ellipse& ellipse, const cpu::ShapeCounts& counts,
+                const Scale& scale, double* row) {
   const double perimeter = cpu::Perimeter(counts);
-  const cpu::Ellipse ellipse = cpu::FitEllipse(counts, object.area);
-  const Rect box = object.box.Moved(frame.window.origin());
-  const Rect on_slide = frame.scale.ToLevel0(box);
+  const Rect on_slide = scale.ToLevel0(box);
   *row++ = area;
   *row++ = perimeter;
   *row++ = ellipse.major_axis;
@@ -45,6 +44,16 @@ void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCoun
   *row++ = area / static_cast<double>(box.size().Area());
   *row++ = area / static_cast<double>(counts.convex_area);
   for (const int position : {on_slide.x0, on_slide.y0, on_slide.width(), on_slide.height()}) *row++ = position;
+}
+
+void MeasureShape(const Object& object, const Frame& frame, const cpu::ShapeCounts& counts, double* row) {
+  WriteShape(object.area, object.box.Moved(frame.window.origin()), cpu::FitEllipse(counts, object.area), counts,
+             frame.scale, row);
+}
+
+void ShapeFeaturesOnJoined(const JoinedCall& call, double* row) {
+  WriteShape(static_cast<double>(call.area), call.object.box, cpu::FitEllipseOfAnySize(call.object, call.area),
+             cpu::ShapeGauge().CountOutline(call.object), call.scale, row);
 }
 
 Value ShapeFeaturesOnCpu(const Call& call) {
@@ -71,6 +80,7 @@ extern const Operation kShapeFeatures{
     .columns = ShapeColumns,
     .on_cpu = ShapeFeaturesOnCpu,
     .on_device = ShapeFeaturesOnDevice,
+    .on_joined = ShapeFeaturesOnJoined,
 };
 
 }  // namespace slidemill

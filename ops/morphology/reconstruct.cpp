@@ -44,6 +44,7 @@ extern const Operation kReconstruct{
     .output = TypeOfBothInputs,
     .reach = [](const Arguments& args) { return args.Has("reach") ? args.Whole("reach") : 0; },
     .warning = WarnIfUnbounded,
+    .spread = Spread::kOverClump,
     .clump_input = 1,
     .speedup = 5,
     .on_cpu = ReconstructOnCpu,

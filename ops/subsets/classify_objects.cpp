@@ -11,7 +11,9 @@ namespace slidemill {
 namespace {
 
 Classifier ClassifierOf(const Signature& step) try {
-  return Classifier::Decode(*step.args.File("model")->bytes);
+  Classifier model = Classifier::Decode(*step.args.File("model")->bytes);
+  if (model.resolution) throw UsageError("it is for pixels; use it with classify_pixels");
+  return model;
 } catch (const UsageError& error) {
   throw UsageError("the model {} cannot be used: {}", step.args.File("model")->path, error.what());
 }

@@ -125,22 +125,27 @@ class Study(Mapping[str, Objects]):
         """A row for each slide, as in slides.csv. Those that have failed are here too."""
         return _read_table(self._results.slide_table())
 
-    def summarize(self, by: Words = "id", features: Words = (), threads: int | None = None) -> pd.DataFrame:
+    def summarize(self, by: Words = "id", features: Words = (), threads: int | None = None, of: str = "") -> pd.DataFrame:
         """Pools the objects, as `slidemill summarize` does.
 
         Args:
             by: Any of "id", the manifest's columns, and the objects' columns of classes.
             features: The columns whose mean, deviation and percentiles are wanted.
             threads: How many cores to use. By default it takes all.
+            of: A further set of objects, in place of the first.
         """
-        table = core.summarize(str(self.folder), as_words(by), as_words(features), threads, Listener(False))
+        table = core.summarize(str(self.folder), as_words(by), as_words(features), threads, of, Listener(False))
         return _read_table(table)
 
     def __getitem__(self, id: str) -> Objects:
         """Raises KeyError for an unknown slide, and SlideError, with the reason, for one without results."""
+        return self.objects_of(id, "")
+
+    def objects_of(self, id: str, set: str) -> Objects:
+        """A slide's further set of objects, such as "glands", from a pipeline that has several."""
         if id not in self._results.ids():
             raise KeyError(f"{self.folder} has no slide {id!r}; its ids are in `slides`")
-        source = self._results.open_objects(id)
+        source = self._results.open_objects(id, set)
         return Objects(source, json.loads((self.folder / id / "summary.json").read_bytes()).get("channels", ()))
 
     def __iter__(self) -> Iterator[str]:

@@ -30,15 +30,13 @@ int CopyNode(const cv::ml::RTrees& forest, int index, DecisionTree& tree) {
 }
 
 // Many examples get larger leaves, which keeps the model's file within a few megabytes.
-std::vector<DecisionTree> GrowForest(std::span<const float> values, std::span<const int> classes) {
-  constexpr int kTrees = 100;
-  constexpr int kDeepest = 24;
+std::vector<DecisionTree> GrowForest(std::span<const float> values, std::span<const int> classes, ForestSize size) {
   constexpr int kExamplesForEachInLeaf = 1500;
   cv::theRNG() = cv::RNG(1);
   const cv::Ptr<cv::ml::RTrees> forest = cv::ml::RTrees::create();
-  forest->setMaxDepth(kDeepest);
+  forest->setMaxDepth(size.depth);
   forest->setMinSampleCount(std::max(2, static_cast<int>(classes.size()) / kExamplesForEachInLeaf));
-  forest->setTermCriteria({cv::TermCriteria::MAX_ITER, kTrees, 0});
+  forest->setTermCriteria({cv::TermCriteria::MAX_ITER, size.trees, 0});
   forest->train(AsMatrix(values, classes.size()), cv::ml::ROW_SAMPLE, AsMatrix(classes, classes.size()));
   std::vector<DecisionTree> trees;
   for (const int root : forest->getRoots()) CopyNode(*forest, root, trees.emplace_back());

@@ -12,7 +12,8 @@ namespace slidemill {
 // The values are by example, and then by feature.
 struct LearningModule {
   // A random forest (Breiman, 2001). Classes count from 0.
-  std::vector<DecisionTree> (*grow_forest)(std::span<const float> values, std::span<const int> classes);
+  std::vector<DecisionTree> (*grow_forest)(std::span<const float> values, std::span<const int> classes,
+                                           ForestSize size);
   // The centres of k-means (Arthur and Vassilvitskii, 2007), by cluster and then by feature.
   std::vector<std::vector<double>> (*find_centres)(std::span<const float> values, int features, int clusters);
 };

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <set>
 
 #include "core/parallel.h"
 #include "kernels/cpu/instruction_sets.h"
@@ -79,13 +80,12 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
                            return fmt::format("{}_{}", Cases()[test.param].operation, test.param);
                          });
 
-// Those of the slide pass, and the one with several outputs, are tested in tests/system/test_passes.py, and
-// those that run users' models in test_models.py, and those that read channels in test_channels.py.
+// These, and those of the slide pass, need more than a few pictures, and have their tests in tests/system.
 TEST(Catalog, EveryOperationHasAConformanceCase) {
+  const std::set<std::string> others{"split_channels", "python",          "onnx",    "channel_stats",
+                                     "channel_means",  "classify_pixels", "membrane"};
   for (const Operation* operation : AllOperations()) {
-    if (operation->on_slide || operation->name == "split_channels" || operation->name == "python" ||
-        operation->name == "onnx" || operation->name == "channel_stats" || operation->name == "channel_means")
-      continue;
+    if (operation->on_slide || others.contains(operation->name)) continue;
     EXPECT_GT(std::ranges::count(Cases(), operation->name, &Case::operation), 0) << operation->name;
   }
 }

@@ -39,8 +39,9 @@ struct OneSpot {
 TEST(Distributions, LabelsTheObjectWithTheHighestPlace) {
   const OneSpot tile({70000, 40000}, {65535, 32767});
   const BatchMaker batches(tile.plan, tile.survey);
-  const TileObjects objects = batches.Make(tile.frame, tile.values);
-  EXPECT_EQ(Distributions::Of(objects, batches.schema(), tile.survey, tile.frame).crops[0].at(0).label, 1U << 31);
+  const TileObjects objects = batches.Make({tile.frame, tile.values});
+  EXPECT_EQ(Distributions::Of(objects, batches.schema(), tile.survey, tile.frame.window).crops[0].at(0).label,
+            1U << 31);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Slides whose contents the tests know."""
 
 import io
+import json
 import struct
 
 import cv2
@@ -59,6 +60,20 @@ def add_disc(pixels, x, y, radius, color=NUCLEUS):
     """Paints the pixels whose centres lie within `radius` of the position (x, y)."""
     rows, columns = np.ogrid[: pixels.shape[0], : pixels.shape[1]]
     pixels[(columns + 0.5 - x) ** 2 + (rows + 0.5 - y) ** 2 <= radius**2] = color
+
+
+def write_boxes(path, boxes):
+    """Regions as QuPath saves them. Each name is also its box's class."""
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "Polygon", "coordinates": [[[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]]]},
+            "properties": {"objectType": "annotation", "name": name, "classification": {"name": name}},
+        }
+        for name, (x0, y0, x1, y1) in boxes.items()
+    ]
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return path
 
 
 def discs(width=720, height=480):

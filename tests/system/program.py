@@ -26,7 +26,7 @@ ENVIRONMENT = os.environ | {
     "SLIDEMILL_PYTHON": sys.executable,
     "PYTHONPATH": str(ROOT / "build/onnxruntime/lib"),
 }
-DATA_FILES = ("objects.csv", "objects.geojson", "objects.parquet", "labels.tif", "image.tif")
+DATA_FILES = ("objects*.csv", "objects*.geojson", "objects*.parquet", "labels*.tif", "image.tif")
 EVERYTHING = ("--write", "table,geojson,labels")
 PATIENCE = 300  # seconds; only a hang takes this long
 

@@ -31,32 +31,6 @@ def test_a_damaged_overview_is_a_warning(discs_yaml, tmp_path):
     assert "level 1 of the pyramid is damaged" in run(discs_yaml, slide, tmp_path / "out").row["message"]
 
 
-def test_a_clump_that_does_not_fit_the_halo_is_a_warning(tmp_path):
-    pixels = drawing.field(900, 200)
-    for x in range(30, 880, 14):
-        drawing.add_disc(pixels, x, 100, 9)
-    tifffile.imwrite(tmp_path / "chain.tif", pixels)
-
-    def message(*flags):
-        out = tmp_path / "".join(map(str, flags))
-        return run("basic", tmp_path / "chain.tif", out, "--mpp", 0.5, *flags).row["message"]
-
-    assert "do not fit a tile's halo" in message("--tile-size", 256)
-    assert message("--tile-size", 900) == ""
-    assert message("--tile-size", 256, "--set", "max_object_size=900px") == ""
-
-
-@pytest.mark.heavy
-def test_without_that_warning_the_tiling_has_changed_nothing(shared, tmp_path):
-    fields = sorted((shared / "data/nuclei").glob("*.jpg"))[:12]
-    (tmp_path / "m.csv").write_text("path\n" + "".join(f"{field}\n" for field in fields))
-    flags = ("--mpp", 0.25, "--set", "dark.below=130", "--set", "max_object_size=24um", "--tile-size")
-    whole, cut = (run("basic", tmp_path / "m.csv", tmp_path / str(size), *flags, size) for size in (4096, 200))
-    silent = {row["id"] for row in cut.rows if "halo" not in row["message"]}
-    changed = {name.split("/")[0] for name, _ in whole.data().items() ^ cut.data().items()}
-    assert silent and changed and not silent & changed
-
-
 def test_what_concerns_the_whole_job_is_in_the_log_and_the_record(discs_yaml, tmp_path, monkeypatch):
     (tmp_path / "in/batch 2").mkdir(parents=True)
     drawing.write_svs(tmp_path / "in/a.svs", drawing.discs(60, 60))

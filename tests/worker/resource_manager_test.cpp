@@ -54,13 +54,7 @@ class ResourceManagerTest : public testing::Test {
   }
 
   std::vector<double> OneStepAtATime(int seed) const {
-    std::vector<Value> values(plan->steps.size());
-    values[0] = DrawTile(seed);
-    for (const int step : plan->features) {
-      ComputeInputsOf(*plan, step, frame, values);
-      values[step] = plan->steps[step].operation->on_cpu(plan->CallOf(step, frame, values));
-    }
-    return AllFeatures(*plan, values);
+    return AllFeatures(*plan, ComputeEveryStep(*plan, frame, DrawTile(seed)));
   }
 
   std::shared_ptr<Plan> plan = std::make_shared<Plan>(
@@ -109,7 +103,6 @@ TEST_F(ResourceManagerTest, AStageWaitsUntilItIsGivenAndOnlyResultsOutliveTheirL
   EXPECT_FALSE(Start(cores, 1, 1).get());
   std::vector<int> results = plan->features;
   results.push_back(plan->objects);
-  results.insert(results.end(), plan->clumps.begin(), plan->clumps.end());
   EXPECT_THAT(alive, testing::UnorderedElementsAreArray(results));
 }
 

@@ -76,19 +76,28 @@ void StoreProfile(const Profile& profile, const DeviceInfo& device) {
   PublishFile(ProfilePath(device), json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
-CostModel GuessCosts(const Plan& plan, const Accelerators& accelerators) {
+CostModel GuessCosts(std::span<const Plan> plans, const Accelerators& accelerators) {
   std::vector<CostModel::Guess> guesses;
-  for (const Plan::Step& step : plan.steps) guesses.push_back({{kTypicalOperation}, step.placement.speedup});
-  guesses.front() = {{kTypicalRead}};
-  guesses.push_back({{kTypicalRecord}});
+  std::vector<const Plan::Step*> steps;  // by guess; null for reading and recording
+  for (const Plan& plan : plans) {
+    guesses.push_back({{kTypicalRead}});
+    steps.push_back(nullptr);
+    for (const Plan::Step& step : std::span(plan.steps).subspan(1)) {
+      guesses.push_back({{kTypicalOperation}, step.placement.speedup});
+      steps.push_back(&step);
+    }
+    guesses.push_back({{kTypicalRecord}});
+    steps.push_back(nullptr);
+  }
 
   std::vector<double> copy_rates;
   for (const std::shared_ptr<Device>& device : accelerators) {
     const std::optional<Profile> profile = LoadProfile(device->info());
     copy_rates.push_back(profile ? (profile->upload_rate + profile->download_rate) / 2 : kTypicalCopyRate);
-    for (size_t step = 1; step < plan.steps.size(); ++step) {
-      const Profile::Speed speed = SpeedOf(plan.steps[step], profile, device->info());
-      std::vector<double>& seconds = guesses[step].seconds;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (steps[i] == nullptr) continue;
+      const Profile::Speed speed = SpeedOf(*steps[i], profile, device->info());
+      std::vector<double>& seconds = guesses[i].seconds;
       if (seconds.size() == 1) seconds[kCores] = speed.core_seconds;
       seconds.push_back(seconds[kCores] * speed.device_seconds / speed.core_seconds);
     }

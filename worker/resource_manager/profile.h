@@ -28,6 +28,10 @@ std::optional<Profile> LoadProfile(const DeviceInfo& device);
 void StoreProfile(const Profile& profile, const DeviceInfo& device);
 
 // Where a run starts: from the pipeline's pins, else from the profiles, else from the operations' declarations.
-CostModel GuessCosts(const Plan& plan, const Accelerators& accelerators);
+// Each plan has its steps and then its record, and they follow each other.
+CostModel GuessCosts(std::span<const Plan> plans, const Accelerators& accelerators);
+inline CostModel GuessCosts(const Plan& plan, const Accelerators& accelerators) {
+  return GuessCosts({&plan, 1}, accelerators);
+}
 
 }  // namespace slidemill

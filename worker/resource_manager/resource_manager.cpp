@@ -15,7 +15,7 @@ ResourceManager::Tile::Tile(TileWork work, const Accelerators& accelerators)
     awaited.push_back(static_cast<int>(step.needs.size()));
     for (const int need : step.needs) ++readers[need];
   }
-  for (const int step : values.plan().Results()) ++readers[step];
+  for (const int step : values.Recorded()) ++readers[step];
 }
 
 ResourceManager::ResourceManager(Processors processors, std::unique_ptr<Scheduler> scheduler, bool keeps_trace)
@@ -98,7 +98,7 @@ ProcessorSet ResourceManager::ProcessorsFor(const Plan::Step& step) const {
 
 void ResourceManager::Push(uint64_t key, int step, ProcessorSet allowed) {
   const TileValues& values = tiles_.at(key).values;
-  ReadyTask task{key, step, values.megapixels()};
+  ReadyTask task{key, values.first_cost() + step, values.megapixels()};
   if (step > 0 && step < values.RecordStep()) {
     task.allowed = allowed & ProcessorsFor(values.plan().steps[step]);
     for (const int input : values.plan().steps[step].inputs) task.inputs.push_back(&values.ResidenceOf(input));
@@ -163,8 +163,9 @@ void ResourceManager::RunHostTaskOf(ThreadSlot& slot, Lock& lock) {
 // After a failure the stage's other tasks still pass through here, but do nothing.
 void ResourceManager::RunTaskOf(ThreadSlot& slot, Lock& lock) {
   const Assignment assignment = *std::exchange(slot.assignment, std::nullopt);
-  const ReadyTask& task = assignment.task;
+  ReadyTask task = assignment.task;
   Tile& tile = tiles_.at(task.tile);
+  task.step -= tile.values.first_cost();
   TaskLog log;
   if (!tile.error) {
     lock.unlock();
@@ -181,7 +182,7 @@ void ResourceManager::RunTaskOf(ThreadSlot& slot, Lock& lock) {
   slot.is_idle = true;
   scheduler_->Finish(assignment, log.seconds, Now());
   for (const TaskLog::Entry& entry : log.entries) {
-    time_log_.AddTask(tile.values.plan(), task, entry, slot.number);
+    time_log_.AddTask(tile.values, task, entry, slot.number);
     if (entry.lane != Lane::kCompute) scheduler_->costs().LearnCopy(entry.processor, entry.bytes, entry.seconds);
   }
   if (log.seconds) health_[slot.processor].shortages = 0;

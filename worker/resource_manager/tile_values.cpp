@@ -32,6 +32,12 @@ TileValues::TileValues(TileWork work, const Accelerators& accelerators)
   }
 }
 
+std::vector<int> TileValues::Recorded() const {
+  std::vector<int> steps = plan().Results();
+  steps.insert(steps.end(), work_.kept.begin(), work_.kept.end());
+  return steps;
+}
+
 void TileValues::Run(int step, int processor, TaskLog& log) {
   if (processor == kCores) return RunOnCore(step, log);
   try {
@@ -55,7 +61,7 @@ Call TileValues::CallOf(int step) const {
 }
 
 void TileValues::RunOnCore(int step, TaskLog& log) {
-  BringTo(kCores, step == RecordStep() ? plan().Results() : plan().steps[step].inputs, log);
+  BringTo(kCores, step == RecordStep() ? Recorded() : plan().steps[step].inputs, log);
   log.seconds = Timed(log, Lane::kCompute, kCores, 0, [&] {
     if (step == RecordStep()) return work_.record(host_);
     host_[step] = step == 0 ? work_.read() : plan().steps[step].operation->on_cpu(CallOf(step));
@@ -116,9 +122,8 @@ void TileValues::BringToHost(int step, TaskLog& log) {
 // The only copy is on a device that has failed, and what it was made from is long gone.
 Value TileValues::Recompute(int step) const {
   std::vector<Value> values(host_.size());
-  values[0] = work_.read();
-  ComputeInputsOf(plan(), step, work_.frame, values);
-  return plan().steps[step].operation->on_cpu(plan().CallOf(step, work_.frame, values));
+  ComputeSteps(plan(), {step}, work_.frame, work_.read, values);
+  return std::move(values[step]);
 }
 
 }  // namespace slidemill

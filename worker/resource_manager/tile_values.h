@@ -18,6 +18,8 @@ struct TileWork {
   std::function<void(const std::vector<Value>&)> record;
   // If set, it has a place for each step, where the step counts.
   std::vector<StepCounts>* counts = nullptr;
+  std::vector<int> kept;  // The record needs these steps beside the plan's results.
+  int first_cost = 0;     // Where the plan's steps begin in the scheduler's costs, which have those of every set.
 };
 
 // What happened while a task ran.
@@ -50,6 +52,8 @@ class TileValues {
   double megapixels() const { return static_cast<double>(work_.frame.window.size().Area()) / 1e6; }
   // It follows the plan's steps.
   int RecordStep() const { return static_cast<int>(host_.size()); }
+  std::vector<int> Recorded() const;
+  int first_cost() const { return work_.first_cost; }
   const Residence& ResidenceOf(int step) const { return residences_[step]; }
 
   // A device's error goes into the log, and leaves the step undone. All others are thrown.

@@ -7,7 +7,7 @@ namespace slidemill {
 namespace {
 
 constexpr std::array<const char*, kLanes> kLaneNames{"upload", "compute", "download"};
-constexpr int kFirstCopyKey = 900;  // after any plan's steps
+constexpr int kFirstCopyKey = 9000;  // after any plan's steps
 
 }  // namespace
 
@@ -16,7 +16,8 @@ void TimeLog::AddHostTask(int key, const std::string& name, int core, double sta
   if (keeps_trace_) trace_.push_back({name, fmt::format("core {}", core), -1, ToCalendarTime(start), seconds});
 }
 
-void TimeLog::AddTask(const Plan& plan, const ReadyTask& task, const TaskLog::Entry& entry, int core) {
+void TimeLog::AddTask(const TileValues& tile, const ReadyTask& task, const TaskLog::Entry& entry, int core) {
+  const Plan& plan = tile.plan();
   const auto lane = static_cast<int>(entry.lane);
   const std::string device = entry.processor == kCores ? "cpu" : accelerators_[entry.processor - 1]->info().backend;
   Timing timing{task.step == 0 ? "read" : "record", "", {{device, {1, entry.seconds}}}};
@@ -25,9 +26,9 @@ void TimeLog::AddTask(const Plan& plan, const ReadyTask& task, const TaskLog::En
   } else if (task.step > 0 && task.step < std::ssize(plan.steps)) {
     const Plan::Step& step = plan.steps[task.step];
     timing.step = step.name;
-    if (FindOperation(step.operation->name) != nullptr) timing.operation = step.operation->name;
+    if (FindOperation(step.Declared().name) != nullptr) timing.operation = step.Declared().name;
   }
-  AddTiming(timings_, entry.lane == Lane::kCompute ? task.step : kFirstCopyKey + lane, timing);
+  AddTiming(timings_, entry.lane == Lane::kCompute ? tile.first_cost() + task.step : kFirstCopyKey + lane, timing);
   if (!keeps_trace_) return;
   const std::string track = entry.processor == kCores
                                 ? fmt::format("core {}", core)

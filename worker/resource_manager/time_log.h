@@ -13,7 +13,7 @@ class TimeLog {
       : accelerators_(accelerators), keeps_trace_(keeps_trace) {}
 
   void AddHostTask(int key, const std::string& name, int core, double start, double seconds);
-  void AddTask(const Plan& plan, const ReadyTask& task, const TaskLog::Entry& entry, int core);
+  void AddTask(const TileValues& tile, const ReadyTask& task, const TaskLog::Entry& entry, int core);
 
   const Timings& timings() const { return timings_; }
   std::vector<TraceSpan> TakeTrace() { return std::exchange(trace_, {}); }

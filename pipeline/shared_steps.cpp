@@ -1,0 +1,37 @@
+#include "pipeline/shared_steps.h"
+
+#include <set>
+
+namespace slidemill {
+
+// Any work on regions may ask the frame for `max_object_size`.
+std::vector<bool> FindSharedSteps(const Plan& first, const Plan& variant) {
+  std::vector<bool> is_shared(variant.steps.size());
+  is_shared[0] = first.reads_colors == variant.reads_colors;
+  for (size_t i = 1; i < std::min(first.steps.size(), variant.steps.size()); ++i) {
+    const Plan::Step& a = first.steps[i];
+    const Plan::Step& b = variant.steps[i];
+    const bool minds_size = Includes(Kind::kMask | Kind::kLabels | Kind::kObjects, b.type.kind);
+    is_shared[i] = a.operation == b.operation && a.signature.args == b.signature.args && a.needs == b.needs &&
+                   (!minds_size || first.max_object_size == variant.max_object_size) &&
+                   std::ranges::all_of(b.needs, [&](int need) { return is_shared[need]; });
+  }
+  return is_shared;
+}
+
+std::vector<int> StepsToTakeOver(const Plan& variant, const std::vector<bool>& is_shared,
+                                 const std::vector<int>& wanted) {
+  std::set<int> needed(wanted.begin(), wanted.end());
+  std::vector<int> taken;
+  for (int step = static_cast<int>(variant.steps.size()) - 1; step >= 0; --step) {
+    if (!needed.contains(step)) continue;
+    if (is_shared[step]) {
+      taken.push_back(step);
+    } else {
+      needed.insert(variant.steps[step].needs.begin(), variant.steps[step].needs.end());
+    }
+  }
+  return taken;
+}
+
+}  // namespace slidemill

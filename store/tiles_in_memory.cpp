@@ -1,0 +1,29 @@
+#include "store/tiles_in_memory.h"
+
+#include "store/piece_records.h"
+
+namespace slidemill {
+
+void TilesInMemory::Add(const Frame& frame, const std::vector<Value>& values) {
+  if (!plan_.joins)
+    return blocks_.ForEachPart(frame, values, [this](const TilePart& part) { parts_.push_back(batches_.Make(part)); });
+  if (!row_.empty() && row_.back().core.y0 != frame.core.y0) JoinRow();
+  row_.push_back(DecodePieces(plan_, EncodePieces(plan_, frame, values)));
+}
+
+void TilesInMemory::JoinRow() {
+  parts_.push_back(
+      batches_.Make(joiner_.JoinRow(std::exchange(row_, {})), files_.regions ? &*files_.regions : nullptr));
+}
+
+// The second row is empty, and ends the objects that go on below a preview.
+Batch TilesInMemory::Join() && {
+  JoinRow();
+  JoinRow();
+  Batch all = MergeParts(std::move(parts_)).batch;
+  batches_.Round(all);
+  NumberRows(all, 0);
+  return all;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,12 @@
+// The figures of several slides as if they were one, from their summaries alone.
+#pragma once
+
+#include "core/json.h"
+
+namespace slidemill {
+
+// They are the objects, the tissue's area, the steps' shares and scores, and FEATURE_mean for each feature. Those of a
+// further set of objects have its name in front. Throws Json::exception.
+std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Json>& summaries);
+
+}  // namespace slidemill

@@ -1,0 +1,115 @@
+"""`slidemill tma` names the cores of a tissue microarray."""
+
+import io
+
+import cv2
+import drawing
+import numpy as np
+import pandas as pd
+import pytest
+from program import run, slidemill
+
+MPP, PITCH, RADIUS = 8, 110, 38  # Cores are 0.6 mm across.
+
+
+def microarray(tissue, rows, columns, degrees, seed, missing=0.2, gap_after=None):
+    """Gives the pixels, and each present core's centre by its name. Cores are shifted by up to a sixth of their
+    spacing each way, and one in six is torn. No outer row or column is wholly missing."""
+    random = np.random.default_rng(seed)
+    while True:
+        is_there = random.permutation(np.arange(rows * columns) >= round(missing * rows * columns)).reshape(rows, columns)
+        if is_there[[0, -1]].any(axis=1).all() and is_there[:, [0, -1]].any(axis=0).all():
+            break
+    pixels = drawing.field((columns + 4) * PITCH, (rows + 3) * PITCH, drawing.GLASS)
+    turn, centres = np.exp(1j * np.radians(degrees)), {}
+    for row, column in np.argwhere(is_there):
+        place = complex(column - columns / 2 + (gap_after is not None and column > gap_after), row - rows / 2 + 0.5)
+        at = (place + complex(*random.uniform(-1 / 6, 1 / 6, 2))) * PITCH * turn + complex(*pixels.shape[1::-1]) / 2
+        x, y = centres[f"{chr(65 + row)}{column + 1}"] = round(at.real), round(at.imag)
+        disc = cv2.circle(np.zeros((2 * RADIUS + 1,) * 2, np.uint8), (RADIUS, RADIUS), RADIUS - random.integers(4), 1, -1)
+        if random.random() < 1 / 6:
+            cut = random.integers(15, 60)
+            disc[:, cut : cut + random.integers(6, 30)] = 0
+        top, left = random.integers(np.subtract(tissue.shape[:2], len(disc)))
+        patch = tissue[top : top + len(disc), left : left + len(disc)]
+        pixels[y - RADIUS : y + RADIUS + 1, x - RADIUS : x + RADIUS + 1][disc > 0] = patch[disc > 0]
+    return pixels, centres
+
+
+def assert_names(table, centres):
+    present = table[table.status == "present"].set_index("core")
+    assert set(present.index) == set(centres)
+    assert all(np.hypot(present.x[name] - x, present.y[name] - y) < 0.6 * RADIUS for name, (x, y) in centres.items())
+
+
+def write_grid(path, rows, columns, separator=","):
+    lines = [["", *range(1, columns + 1)], *([chr(65 + row), *(f"P{row}-{column // 2}" for column in range(columns))] for row in range(rows))]
+    path.write_text("".join(separator.join(map(str, line)) + "\n" for line in lines))
+    return path
+
+
+@pytest.mark.heavy
+def test_arrays_of_real_tissue_that_are_turned_and_lack_a_fifth(shared, tmp_path):
+    fields = [cv2.resize(cv2.imread(str(path))[..., ::-1], (62, 62), interpolation=cv2.INTER_AREA) for path in sorted((shared / "data/nuclei").glob("*.jpg"))]
+    tissue = np.vstack([np.hstack(fields[first : first + 6]) for first in range(0, 30, 6)])
+    truths = {}
+    for seed in range(60):
+        rows, columns = [(5, 7), (8, 12), (13, 9)][seed % 3]
+        pixels, truths[str(seed)] = microarray(tissue, rows, columns, np.linspace(-5, 5, 60)[seed], seed)
+        cv2.imwrite(str(tmp_path / f"{seed}.jpg"), pixels[..., ::-1])
+    slidemill("tma", tmp_path, "--mpp", MPP, "-o", tmp_path / "cores")
+    table = pd.read_csv(tmp_path / "cores/cores.csv", dtype={"id": str})
+    for name, centres in truths.items():
+        assert_names(table[table.id == name], centres)
+
+
+@pytest.fixture(scope="module")
+def array(tmp_path_factory):
+    pixels, centres = microarray(drawing.tissue(300, 300, seed=1), 4, 6, 4, seed=2, gap_after=2)
+    return drawing.save(tmp_path_factory.mktemp("array") / "a.png", pixels), centres
+
+
+def test_each_core_is_a_region_with_its_patient(array, discs_yaml, tmp_path):
+    slide, centres = array
+    slidemill("tma", slide, "--mpp", MPP, "--map", write_grid(tmp_path / "map.csv", 4, 6, ";"), "-o", tmp_path / "cores")
+    table = pd.read_csv(tmp_path / "cores/cores.csv")
+    assert_names(table, centres)
+    assert len(table) == 24 and table.set_index("core").patient["B4"] == "P1-1"
+    assert ">P1-1</text>" in (tmp_path / "cores/index.html").read_text()
+
+    results = run(discs_yaml, tmp_path / "cores/manifest.csv", tmp_path / "out")
+    objects = pd.read_csv(results.file("objects.csv"))
+    assert len(objects) == int(run(discs_yaml, slide, tmp_path / "all", "--mpp", MPP).row["objects"])
+    assert all(np.hypot(x - centres[core][0], y - centres[core][1]) < RADIUS + 1 for x, y, core in objects[["x", "y", "region"]].values)
+    pooled = pd.read_csv(io.StringIO(slidemill("summarize", results.folder, "--by", "region_class").stdout), index_col=0)
+    assert pooled.objects["P1-1"] == objects.region.isin(["B3", "B4"]).sum() > 0
+
+
+def test_a_list_is_as_good_as_a_grid(array, tmp_path):
+    (tmp_path / "list.csv").write_text("Core,Patient\na-01,<b>\nD6,=1+1\n")
+    slidemill("tma", array[0], "--mpp", MPP, "--map", tmp_path / "list.csv", "-o", tmp_path)
+    table = pd.read_csv(tmp_path / "cores.csv")
+    assert_names(table, array[1])
+    assert table.patient.dropna().tolist() == ["<b>", "'=1+1"] and "<b>" not in (tmp_path / "index.html").read_text()
+    assert "would be replaced" in slidemill("tma", array[0], "--mpp", MPP, "-o", tmp_path, expect=2).stderr
+
+
+def test_a_doubt_about_the_names_is_told(array, discs_yaml, tmp_path):
+    arguments = ("tma", array[0], "--mpp", MPP, "-o", tmp_path / "cores", "--overwrite")
+    assert "1 of the columns have no core" in slidemill(*arguments).stderr
+    log = slidemill(*arguments, "--map", write_grid(tmp_path / "map.csv", 5, 6), expect=1).stderr
+    assert "the map has 5 rows, but the slide shows 4" in log
+    assert run(discs_yaml, tmp_path / "cores/manifest.csv", tmp_path / "out", expect=1).row["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("core,patient\nA1,a\na01,b\n", "map.csv:3: the core A1 stands there twice"),
+        ("core,patient\n1A,a\n", '"1A" is no name of a core'),
+        ("P1,P2\nP3,P4\n", "expected the columns core and patient, or a grid"),
+    ],
+)
+def test_a_bad_map_is_refused(text, message, array, tmp_path):
+    (tmp_path / "map.csv").write_text(text)
+    assert message in slidemill("tma", array[0], "--map", tmp_path / "map.csv", "-o", tmp_path / "cores", expect=2).stderr
