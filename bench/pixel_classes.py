@@ -98,7 +98,7 @@ def main(folder: Path) -> None:
     for name, of_fields in scores.items():
         print(f"{name}: a mean Dice of {np.mean(of_fields):.3f} on {len(of_fields)} fields at {RESOLUTION} um")
 
-    mosaic = np.tile(np.vstack([np.hstack([image[:512, :768] for image in images[i::4]]) for i in range(4)]), (2, 2, 1))
+    mosaic = np.tile(np.vstack([np.hstack([image[:448, :560] for image in images[i::4]]) for i in range(4)]), (2, 2, 1))
     tifffile.imwrite(folder / "mosaic.tif", mosaic, tile=(256, 256))
     for round_ in range(3):
         flags = ("--mpp", MPP, "--set", "tissue=all", "-o", folder / f"timed-{round_}", "-q")

@@ -187,7 +187,14 @@ enum class Spread : uint8_t {
   kOverSummit,  // over a connected region of its result
   // These two are exact for objects that fit `max_object_size`, but pass on what the two above have got wrong.
   kOverLabel,
-  kOverHoles,  // over the connected region and its holes
+  kOverHoles,
+};
+
+// What is known of the clumps that a window may have cut.
+struct CutClumps {
+  const Mask& doubt;    // where an input may be wrong
+  const Mask& pieces;   // the connected pieces of the mask, outside that, which touch it
+  const Value& result;  // It is there if it is a grey image. Of the call's inputs, the masks are.
 };
 
 struct Operation {
@@ -221,6 +228,8 @@ struct Operation {
   // It holds where the step has no reach, and where the input at `clump_input` is a mask if the spread needs one.
   Spread spread = Spread::kByReach;
   size_t clump_input = 0;
+  // For a spread over clumps, it gives the part of the pieces where the result may be wrong. By default that is all.
+  std::function<Mask(const Call&, const CutClumps&)> doubtful_part;
   // For an operation that works at one resolution alone, this gives the side of a pixel in microns.
   std::function<double(const Arguments&)> resolution;
 

@@ -39,11 +39,13 @@ struct Doubt {
                    : cpu::Invert(inside);
   }
 
-  Doubt OverRegionsOf(const Mask& mask) const {
-    const Mask touched = Grown(1).AsMask(mask.size());
-    return {clear, std::make_shared<Mask>(cpu::ReconstructLittle(touched, mask, Connectivity::kEight))};
-  }
+  // The pixels that are in doubt, or beside one that is.
+  Mask Touched(Size size) const { return Grown(1).AsMask(size); }
 };
+
+Mask RegionsThatTouch(const Mask& touched, const Mask& mask) {
+  return cpu::ReconstructLittle(touched, mask, Connectivity::kEight);
+}
 
 // An edge that both windows have does the same to both, so no doubt comes from there.
 Rect ClearPart(const Rect& window, const Rect& of_block) {
@@ -56,21 +58,45 @@ Rect ClearPart(const Rect& window, const Rect& of_block) {
   return clear.Moved(-window.origin());
 }
 
-Doubt DoubtOfStep(const Plan& plan, int index, const std::vector<Doubt>& doubts, const std::vector<Value>& values) {
+// What would be a hole if all the doubt were part of the mask may be one, or not.
+Mask PocketsBeside(const Doubt& doubt, const Mask& mask, int largest) {
+  const Mask touched = doubt.Touched(mask.size());
+  const Mask walls = cpu::Or(doubt.AsMask(mask.size()), RegionsThatTouch(touched, mask));
+  return RegionsThatTouch(touched, cpu::Subtract(cpu::FillHoles(walls, largest), walls));
+}
+
+// Outside the mask, the other inputs change nothing.
+Mask DoubtWithinMask(const Plan& plan, int index, const Doubt& of_inputs, const Frame& frame,
+                     const std::vector<Value>& values) {
+  const Operation& operation = *plan.steps[index].operation;
+  const Call call = plan.CallOf(index, frame, values);
+  const auto& mask = call.In<Mask>(operation.clump_input);
+  Mask cut = RegionsThatTouch(of_inputs.Touched(mask.size()), mask);
+  if (!operation.doubtful_part) return cut;
+  const Mask doubt = of_inputs.AsMask(mask.size());
+  return cpu::Or(cpu::And(cut, doubt),
+                 operation.doubtful_part(call, {doubt, cpu::Subtract(cut, doubt), values[index]}));
+}
+
+Doubt DoubtOfStep(const Plan& plan, int index, const std::vector<Doubt>& doubts, const Frame& frame,
+                  const std::vector<Value>& values) {
   const Plan::Step& step = plan.steps[index];
   Doubt of_inputs = doubts[0];
   for (const int input : step.inputs) of_inputs = of_inputs.With(doubts[input]);
-  const Spread spread = step.SpreadOfChanges();
-  if (spread == Spread::kByReach) return of_inputs.Grown(step.operation->reach(step.signature.args));
-  if (spread == Spread::kOverSummit) return of_inputs.With(of_inputs.OverRegionsOf(std::get<Mask>(values[index])));
-
-  // Outside the mask, the other inputs change nothing.
   const int of_mask = step.inputs[step.operation->clump_input];
-  const auto& mask = std::get<Mask>(values[of_mask]);
-  Doubt doubt = doubts[of_mask].With(of_inputs.OverRegionsOf(mask));
-  if (spread == Spread::kOverHoles)
-    doubt.further = std::make_shared<Mask>(cpu::FillHoles(doubt.AsMask(mask.size()), plan.max_object_size));
-  return doubt;
+  const auto adding = [](const Doubt& doubt, Mask more) {
+    return doubt.With({doubt.clear, std::make_shared<Mask>(std::move(more))});
+  };
+  switch (step.SpreadOfChanges()) {
+    case Spread::kByReach:
+      return of_inputs.Grown(step.operation->reach(step.signature.args));
+    case Spread::kOverSummit:
+      return adding(of_inputs, RegionsThatTouch(of_inputs.Touched(frame.window.size()), std::get<Mask>(values[index])));
+    case Spread::kOverHoles:
+      return adding(of_inputs, PocketsBeside(of_inputs, std::get<Mask>(values[of_mask]), plan.max_object_size));
+    default:
+      return adding(doubts[of_mask], DoubtWithinMask(plan, index, of_inputs, frame, values));
+  }
 }
 
 // An object is in doubt, at its anchor, if a step looks at a doubtful pixel for it.
@@ -102,7 +128,7 @@ SharedMask FindDoubt(const Plan& plan, const Frame& frame, const std::vector<Val
   std::vector<Doubt> doubts{{ClearPart(frame.window, window_of_block)}};
   for (int index = 1; index < std::ssize(plan.steps); ++index) {
     const bool has_pixels = !Includes(Kind::kFeatures | Kind::kObjects, plan.steps[index].type.kind);
-    doubts.push_back(has_pixels ? DoubtOfStep(plan, index, doubts, values) : doubts[0]);
+    doubts.push_back(has_pixels ? DoubtOfStep(plan, index, doubts, frame, values) : doubts[0]);
   }
   SharedMask doubt;
   for (const int result : {plan.image, plan.stained}) {

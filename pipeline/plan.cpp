@@ -142,8 +142,11 @@ std::vector<int> StepsThatShowClumps(const Plan& plan) {
     const Plan::Step& step = plan.steps[i];
     const Spread spread = step.SpreadOfChanges();
     minds_cuts = minds_cuts || spread == Spread::kOverClump || spread == Spread::kOverSummit;
-    if (spread != Spread::kByReach)
-      steps.insert(spread == Spread::kOverSummit ? i : step.inputs[step.operation->clump_input]);
+    if (spread == Spread::kByReach) continue;
+    if (spread == Spread::kOverSummit || step.type.kind == Kind::kGray16) steps.insert(i);
+    for (const int input : step.inputs) {
+      if (plan.steps[input].type.kind == Kind::kMask) steps.insert(input);
+    }
   }
   if (plan.objects != kNoStep)
     steps.insert(plan.steps[plan.objects].inputs.begin(), plan.steps[plan.objects].inputs.end());

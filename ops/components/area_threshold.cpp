@@ -32,6 +32,16 @@ Value AreaThresholdOnCpu(const Call& call) {
   return cpu::Paint(regions, WithinBounds(regions, call.args));
 }
 
+// The unseen rest of a region can only add to its area.
+Mask UndecidedPieces(const Call& call, const CutClumps& cut) {
+  const Labels pieces = cpu::LabelRegions(cut.pieces, call.args.connectivity());
+  cpu::Selection undecided;
+  for (const int area : cpu::Areas(pieces))
+    undecided.push_back(
+        static_cast<uint8_t>(call.args.Has("max") ? area <= call.args.Number("max") : area < call.args.Number("min")));
+  return cpu::Paint(pieces, undecided);
+}
+
 DeviceResult AreaThresholdOnDevice(const DeviceCall& call) {
   const auto whole = [](double area) {
     return static_cast<int>(std::min<double>(area, std::numeric_limits<int>::max()));
@@ -53,6 +63,7 @@ extern const Operation kAreaThreshold{
                    ConnectivityParameter()},
     .output = CheckedInput,
     .spread = Spread::kOverClump,
+    .doubtful_part = UndecidedPieces,
     .speedup = 5,
     .on_cpu = AreaThresholdOnCpu,
     .on_device = AreaThresholdOnDevice,

@@ -1,4 +1,5 @@
 #include "kernels/cpu/reconstruct.h"
+#include "kernels/cpu/mask_logic.h"
 #include "kernels/gpu/components.h"
 #include "kernels/gpu/floods.h"
 #include "ops/operation.h"
@@ -18,6 +19,10 @@ Value ReconstructOnCpu(const Call& call) {
     return args.Has("reach") ? cpu::ReconstructSteps(marker, limit, args.connectivity(), args.Whole("reach"))
                              : cpu::Reconstruct(marker, limit, args.connectivity());
   });
+}
+
+Mask UnmarkedPieces(const Call& call, const CutClumps& cut) {
+  return cpu::Subtract(cut.pieces, cpu::ReconstructLittle(call.In<Mask>(), cut.pieces, call.args.connectivity()));
 }
 
 DeviceResult ReconstructOnDevice(const DeviceCall& call) {
@@ -46,6 +51,7 @@ extern const Operation kReconstruct{
     .warning = WarnIfUnbounded,
     .spread = Spread::kOverClump,
     .clump_input = 1,
+    .doubtful_part = UnmarkedPieces,
     .speedup = 5,
     .on_cpu = ReconstructOnCpu,
     .on_device = ReconstructOnDevice,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "core/parallel.h"
 #include "kernels/cpu/gaussian.h"
 
@@ -11,6 +13,7 @@ namespace {
 constexpr int kCell = PixelFeatures::kCell;
 constexpr std::array kSigmas{1, 2, 4, 8, 16};  // in cells
 constexpr std::array kMeasures{"brightness", "red_less_green", "blue_less_red", "roughness", "darkest", "lightest"};
+constexpr std::array<size_t, 2> kMeasuresWithShape{0, 2};
 constexpr int kRadiusInSigmas = 2;
 
 // Each is scaled to use most of 16 bits, which smoothing needs.
@@ -47,15 +50,32 @@ std::array<int, kMeasures.size()> MeasureCell(const Rgb& image, Point corner) {
           64 * lightest};
 }
 
+// The slope, and the two main curvatures, which tell a ridge from a spot. Square roots round alike on every machine.
+std::array<float, 3> ShapeAt(const Gray16& plane, int x, int y) {
+  const int left = std::max(x - 1, 0);
+  const int right = std::min(x + 1, plane.width() - 1);
+  const uint16_t* above = plane.ClampedRow(y - 1);
+  const uint16_t* row = plane.Row(y);
+  const uint16_t* below = plane.ClampedRow(y + 1);
+  const auto length = [](double a, double b) { return std::sqrt(a * a + b * b); };
+  const int across = row[left] + row[right] - 2 * row[x];
+  const int down = above[x] + below[x] - 2 * row[x];
+  const double spread = length(across - down, (above[left] + below[right] - above[right] - below[left]) / 2.0);
+  return {static_cast<float>(length(row[right] - row[left], below[x] - above[x])),
+          static_cast<float>(across + down + spread), static_cast<float>(across + down - spread)};
+}
+
 }  // namespace
 
 std::vector<std::string> PixelFeatures::Names() {
   std::vector<std::string> names;
   for (const int sigma : kSigmas) {
-    for (const char* measure : kMeasures) names.push_back(fmt::format("{}_{}", measure, sigma));
-    names.push_back(fmt::format("slope_{}", sigma));
-    if (sigma == kSigmas[0]) continue;
-    for (const char* measure : kMeasures) names.push_back(fmt::format("{}_step_{}", measure, sigma));
+    for (const char* measure : kMeasures)
+      names.push_back(fmt::format("{}{}_{}", measure, sigma > kSigmas[0] ? "_step" : "", sigma));
+    for (const size_t measure : kMeasuresWithShape) {
+      for (const char* shape : {"slope", "valley", "ridge"})
+        names.push_back(fmt::format("{}_{}_{}", kMeasures[measure], shape, sigma));
+    }
   }
   return names;
 }
@@ -79,19 +99,16 @@ PixelFeatures::PixelFeatures(const Rgb& image, const Rect& domain) {
   }
 }
 
-// A step is the difference between two scales, which tells whether the cell stands out from its surroundings.
+// Beyond the finest scale, a measure counts only as its step from the scale before. Its own value there would mostly
+// tell how the slide is stained, which a forest learns in place of the tissue.
 void PixelFeatures::Read(Point cell, std::span<float> values) const {
   const auto [x, y] = cell;
   float* next = values.data();
-  const auto put = [&next](int value) { *next++ = static_cast<float>(value); };
   for (size_t first = 0; first < planes_.size(); first += kMeasures.size()) {
-    for (size_t i = first; i < first + kMeasures.size(); ++i) put(planes_[i](x, y));
-    const Gray16& brightness = planes_[first];
-    put(std::abs(brightness(std::min(x + 1, brightness.width() - 1), y) - brightness(std::max(x - 1, 0), y)) +
-        std::abs(brightness.ClampedRow(y + 1)[x] - brightness.ClampedRow(y - 1)[x]));
-    if (first == 0) continue;
     for (size_t i = first; i < first + kMeasures.size(); ++i)
-      put(planes_[i - kMeasures.size()](x, y) - planes_[i](x, y));
+      *next++ = static_cast<float>(planes_[i](x, y) - (first > 0 ? planes_[i - kMeasures.size()](x, y) : 0));
+    for (const size_t measure : kMeasuresWithShape)
+      next = std::ranges::copy(ShapeAt(planes_[first + measure], x, y), next).out;
   }
 }
 
