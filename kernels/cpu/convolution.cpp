@@ -1,7 +1,5 @@
 #include "kernels/cpu/convolution.h"
 
-#include <numeric>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/convolution.cpp"
 #include <hwy/foreach_target.h>
@@ -19,23 +17,52 @@ constexpr int kLanes = hn::MaxLanes(Ints());
 constexpr int kBatch = 2 * kLanes;
 constexpr int kPlaces = Convolution::kPlaces;
 
-HWY_INLINE Four TimesB(Vector a, Vector b, Vector c, Vector d) { return {a - c, b + c, c - b, b - d}; }
+int BatchSize() { return kBatch; }
 
-// Both halves are transformed as one number. A negative low half has then borrowed from the high one.
-HWY_INLINE Vector Repaid(Vector pair) { return (pair + hn::Set(Ints(), 0x8000)) ^ hn::Set(Ints(), 0x8000); }
+// Without vectors, both halves are transformed as one number. A negative low half has then borrowed from the high one.
+#if HWY_TARGET == HWY_SCALAR
+using Halves = Ints;
+HWY_INLINE Vector AsPairs(Vector both) { return (both + hn::Set(Ints(), 0x8000)) ^ hn::Set(Ints(), 0x8000); }
+#else
+using Halves = hn::Repartition<int16_t, Ints>;
+HWY_INLINE Vector AsPairs(hn::Vec<Halves> halves) { return hn::BitCast(Ints(), halves); }
+#endif
+using Six = std::array<hn::Vec<Halves>, 6>;
 
-HWY_INLINE void TransformInput(const Convolution::Rows& rows, int x, int32_t* out, ptrdiff_t place_stride) {
-  const auto along = [x](const int32_t* row) HWY_ATTR {
-    Four pixels;
-    hn::LoadInterleaved2(Ints(), row + x - 1, pixels[0], pixels[1]);
-    hn::LoadInterleaved2(Ints(), row + x + 1, pixels[2], pixels[3]);
-    __builtin_prefetch(row + x + 3 * kBatch);
-    return TimesB(pixels[0], pixels[1], pixels[2], pixels[3]);
-  };
-  const std::array<Four, 4> lines{along(rows[0]), along(rows[1]), along(rows[2]), along(rows[3])};
-  for (int column = 0; column < 4; ++column) {
-    const Four down = TimesB(lines[0][column], lines[1][column], lines[2][column], lines[3][column]);
-    for (int row = 0; row < 4; ++row) hn::Store(Repaid(down[row]), Ints(), out + (4 * row + column) * place_stride);
+HWY_INLINE Six TimesB(const Six& in) {
+  const auto [a, b, c, d, e, f] = in;
+  const auto even = e - c;
+  const auto odd = d - b;
+  const auto far = e - hn::ShiftLeft<2>(c);
+  const auto near = d - hn::ShiftLeft<2>(b);
+  const auto twice = odd + odd;
+  return {hn::ShiftLeft<2>(a - c) + even, far + near, far - near, even + twice, even - twice, f - d - (twice + twice)};
+}
+
+// The last place counts twice, since its weights were halved to fit 16 bits.
+HWY_INLINE Four TimesA(Vector a, Vector b, Vector c, Vector d, Vector e, Vector f) {
+  const Vector near_sum = b + c;
+  const Vector near_difference = b - c;
+  const Vector far_sum = d + e;
+  const Vector far_difference = d - e;
+  return {a + near_sum + far_sum, near_difference + far_difference + far_difference,
+          near_sum + hn::ShiftLeft<2>(far_sum), near_difference + hn::ShiftLeft<3>(far_difference) + f + f};
+}
+
+// `columns` are the offsets of the patch's six in each row.
+HWY_INLINE void TransformInput(const Convolution::Source& source, const std::array<int, 6>& columns, int offset,
+                               int32_t* out, ptrdiff_t place_stride) {
+  std::array<Six, 6> lines;
+  for (int row = 0; row < 6; ++row) {
+    const auto at = [&](int i) HWY_ATTR {
+      return hn::BitCast(Halves(), hn::Load(Ints(), source.rows[row] + offset + columns[i]));
+    };
+    lines[row] = TimesB({at(0), at(1), at(2), at(3), at(4), at(5)});
+  }
+  for (int column = 0; column < 6; ++column) {
+    const auto at = [&](int row) HWY_ATTR { return lines[row][column]; };
+    const Six down = TimesB({at(0), at(1), at(2), at(3), at(4), at(5)});
+    for (int row = 0; row < 6; ++row) hn::Store(AsPairs(down[row]), Ints(), out + (6 * row + column) * place_stride);
   }
 }
 
@@ -43,6 +70,7 @@ HWY_INLINE void TransformInput(const Convolution::Rows& rows, int x, int32_t* ou
 HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pairs, int32_t* sums) {
   Four left{hn::Zero(Ints()), hn::Zero(Ints()), hn::Zero(Ints()), hn::Zero(Ints())};
   Four right = left;
+#pragma GCC unroll 2
   for (const int32_t* end = values + pairs * kBatch; values < end; values += kBatch, weights += Layer::kChannelGroup) {
     for (int k = 0; k < Layer::kChannelGroup; ++k) {
       left[k] = AddProducts(Ints(), left[k], hn::Load(Ints(), values), hn::Set(Ints(), weights[k]));
@@ -55,54 +83,150 @@ HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pair
   }
 }
 
-// One channel's four outputs, in raster order.
-HWY_INLINE Four TransformOutput(const int32_t* sums, int32_t bias, int32_t shift) {
-  Four upper;
-  Four lower;
-  for (int column = 0; column < 4; ++column) {
-    const auto at = [=](int row) HWY_ATTR { return hn::Load(Ints(), sums + (4 * row + column) * kBatch); };
-    upper[column] = at(0) + at(1) + at(2);
-    lower[column] = at(1) - at(2) - at(3);
+// Calls visit(row, column, sum) for one channel's outputs. The transform gives 576 = 9 x 64 times each, modulo 2^32, so
+// the inverse of 9 and a shift give it back.
+template <class Visit>
+HWY_INLINE void TransformOutput(const int32_t* sums, const Visit& visit) {
+  constexpr int32_t kInverseOf9 = 954437177;
+  std::array<Four, 6> lines;
+  for (int row = 0; row < 6; ++row) {
+    const auto at = [=](int column) HWY_ATTR { return hn::Load(Ints(), sums + (6 * row + column) * kBatch); };
+    lines[row] = TimesA(at(0), at(1), at(2), at(3), at(4), at(5));
   }
-  const auto byte = [=](Vector fourfold) HWY_ATTR {
-    const Vector value = hn::ShiftRightSame(hn::ShiftRight<2>(fourfold) + hn::Set(Ints(), bias), shift);
-    return hn::Min(hn::Max(value, hn::Zero(Ints())), hn::Set(Ints(), 255));
-  };
-  return {byte(upper[0] + upper[1] + upper[2]), byte(upper[1] - upper[2] - upper[3]),
-          byte(lower[0] + lower[1] + lower[2]), byte(lower[1] - lower[2] - lower[3])};
+  for (int column = 0; column < 4; ++column) {
+    const auto at = [&](int row) HWY_ATTR { return lines[row][column]; };
+    const Four down = TimesA(at(0), at(1), at(2), at(3), at(4), at(5));
+    for (int row = 0; row < 4; ++row) visit(row, column, hn::ShiftRight<6>(down[row] * hn::Set(Ints(), kInverseOf9)));
+  }
 }
 
-void ConvolveRows(Convolution& convolution, std::span<const Convolution::Rows> inputs, int width,
-                  std::array<int32_t*, 2> out, ptrdiff_t stride) {
-  const Layer& layer = convolution.layer;
-  const int place_stride = static_cast<int>(inputs.size()) * kBatch;
-  int32_t* const values = convolution.scratch.Row(0);
-  int32_t* const sums = values + kPlaces * place_stride;
-  for (int x = 0; x < width; x += 2 * kBatch) {
-    for (int i = 0; i < std::ssize(inputs); ++i) {
-      for (const int half : {0, kLanes})
-        TransformInput(inputs[convolution.order[i]], x + 2 * half, values + i * kBatch + half, place_stride);
+// One batch of patches, from the inputs' transform to the outputs.
+class Patches {
+ public:
+  explicit Patches(Convolution& convolution)
+      : convolution_(convolution),
+        layer_(convolution.layer),
+        sums_(convolution.scratch.Row(0)),
+        carried_(sums_ + layer_.channels * kPlaces * kBatch),
+        values_(carried_ + layer_.channels * 16 * kBatch) {}
+
+  HWY_INLINE void SumProducts(const Convolution::Part& part, int x) {
+    // An odd stride keeps the places from crowding into a few sets of the cache.
+    const int place_stride = (static_cast<int>(part.pairs.size()) | 1) * kBatch;
+    std::array<std::array<int, 6>, 2> columns{};
+    for (size_t i = 0; i < convolution_.sources.size(); ++i) {
+      const Convolution::Source& source = convolution_.sources[i];
+      for (int k = 0; k < 6; ++k) columns[i][k] = ((x + k - 1) >> (source.is_repeated ? 1 : 0)) * source.pairs * kBatch;
     }
-    const int32_t* weights = convolution.weights.data();
-    for (int place = 0; place < kPlaces; ++place) {
-      const int pairs = convolution.PairsAt(place);
-      for (int first = 0; first < layer.channels;
-           first += Layer::kChannelGroup, weights += pairs * Layer::kChannelGroup) {
-        Multiply(values + place * place_stride, weights, pairs, sums + (first * kPlaces + place) * kBatch);
-      }
-    }
-    for (int channel = 0; channel < layer.channels; channel += 2) {
+    int32_t* out = values_;
+    for (const auto [source, index] : part.pairs) {
       for (const int half : {0, kLanes}) {
-        const auto outputs = [&](int of) HWY_ATTR {
-          return TransformOutput(sums + of * kPlaces * kBatch + half, layer.biases[of], layer.shifts[of]);
-        };
-        const Four low = outputs(channel);
-        const Four high = outputs(channel + 1);
-        for (const int i : {0, 2}) {
-          hn::StoreInterleaved2(low[i] | hn::ShiftLeft<16>(high[i]), low[i + 1] | hn::ShiftLeft<16>(high[i + 1]),
-                                Ints(), out[i / 2] + channel / 2 * stride + x + 2 * half);
-        }
+        TransformInput(convolution_.sources[source], columns[source], index * kBatch + half, out, place_stride);
+        out += kLanes;
       }
+    }
+    const int32_t* weights = part.weights.data();
+    for (int place = 0; place < kPlaces; ++place) {
+      const int pairs = part.PairsAt(place);
+      FetchAhead(place, x);
+      for (int first = 0; first < layer_.channels; first += Layer::kChannelGroup) {
+        Multiply(values_ + place * place_stride, weights, pairs, sums_ + (first * kPlaces + place) * kBatch);
+        weights += pairs * Layer::kChannelGroup;
+      }
+    }
+  }
+
+  // This is for every part but the last.
+  HWY_INLINE void Carry(bool is_first) {
+    for (int channel = 0; channel < layer_.channels; ++channel) {
+      for (const int half : {0, kLanes}) {
+        TransformOutput(SumsOf(channel, half), [&](int row, int column, Vector sum) HWY_ATTR {
+          int32_t* carried = CarriedOf(channel, half, row, column);
+          hn::Store(is_first ? sum : sum + hn::Load(Ints(), carried), Ints(), carried);
+        });
+      }
+    }
+  }
+
+  template <bool kHasCarried>
+  HWY_INLINE void Write(int x, const std::array<int32_t*, 4> out) {
+    const int column_stride = layer_.channels / 2 * kBatch;
+    for (int channel = 0; channel < layer_.channels; channel += 2) {
+      for (const int half : {0, kLanes}) {
+        std::array<Four, 4> low;
+        VisitBytes<kHasCarried>(channel, half,
+                                [&](int row, int column, Vector byte) HWY_ATTR { low[row][column] = byte; });
+        const int offset = x * column_stride + channel / 2 * kBatch + half;
+        VisitBytes<kHasCarried>(channel + 1, half, [&](int row, int column, Vector byte) HWY_ATTR {
+          hn::Store(low[row][column] | hn::ShiftLeft<16>(byte), Ints(), out[row] + offset + column * column_stride);
+        });
+      }
+    }
+  }
+
+ private:
+  // While the products are summed, each place asks for one of the columns that the next patches will add.
+  HWY_INLINE void FetchAhead(int place, int x) const {
+    constexpr int kIntsPerLine = 16;
+    const int row = place / 6;
+    const int column = place % 6;
+    for (const Convolution::Source& source : convolution_.sources) {
+      if (column >= 4 || (source.is_repeated && (row % 2 == 0 || column % 2 == 1))) continue;
+      const int32_t* next =
+          source.rows[row] + ((x + 5 + column) >> (source.is_repeated ? 1 : 0)) * source.pairs * kBatch;
+      for (int i = 0; i < source.pairs * kBatch; i += kIntsPerLine) __builtin_prefetch(next + i, 0, 2);
+    }
+  }
+
+  HWY_INLINE const int32_t* SumsOf(int channel, int half) const { return sums_ + channel * kPlaces * kBatch + half; }
+  HWY_INLINE int32_t* CarriedOf(int channel, int half, int row, int column) const {
+    return carried_ + (16 * channel + 4 * row + column) * kBatch + half;
+  }
+
+  template <bool kHasCarried, class Visit>
+  HWY_INLINE void VisitBytes(int channel, int half, const Visit& visit) const {
+    const Vector bias = hn::Set(Ints(), layer_.biases[channel]);
+    const int shift = layer_.shifts[channel];
+    TransformOutput(SumsOf(channel, half), [&](int row, int column, Vector sum) HWY_ATTR {
+      if constexpr (kHasCarried) sum += hn::Load(Ints(), CarriedOf(channel, half, row, column));
+      visit(row, column,
+            hn::Min(hn::Max(hn::ShiftRightSame(sum + bias, shift), hn::Zero(Ints())), hn::Set(Ints(), 255)));
+    });
+  }
+
+  const Convolution& convolution_;
+  const Layer& layer_;
+  int32_t* const sums_;     // by channel and place
+  int32_t* const carried_;  // by channel and output
+  int32_t* const values_;   // by place and pair
+};
+
+void ConvolveRows(Convolution& convolution, int columns, const std::array<int32_t*, 4>& out) {
+  Patches patches(convolution);
+  const std::vector<Convolution::Part>& parts = convolution.parts;
+  for (int x = 0; x < columns; x += 4) {
+    for (const Convolution::Part& part : parts) {
+      patches.SumProducts(part, x);
+      if (&part != &parts.back()) patches.Carry(&part == parts.data());
+    }
+    if (parts.size() > 1) {
+      patches.Write<true>(x, out);
+    } else {
+      patches.Write<false>(x, out);
+    }
+  }
+}
+
+// The halves hold bytes, so the largest of each byte is that of each half.
+void PoolBytes(const uint8_t* upper, const uint8_t* lower, int bytes_per_column, int columns, uint8_t* out) {
+  const hn::CappedTag<uint8_t, sizeof(int32_t) * kLanes> d;
+  for (int x = 0; x < columns;
+       ++x, upper += 2 * bytes_per_column, lower += 2 * bytes_per_column, out += bytes_per_column) {
+    for (int i = 0; i < bytes_per_column; i += LanesOf(d)) {
+      const auto larger = [&](const uint8_t* row) HWY_ATTR {
+        return hn::Max(hn::Load(d, row + i), hn::Load(d, row + i + bytes_per_column));
+      };
+      hn::Store(hn::Max(larger(upper), larger(lower)), d, out + i);
     }
   }
 }
@@ -114,40 +238,77 @@ HWY_AFTER_NAMESPACE();
 namespace slidemill::cpu {
 namespace {
 
-constexpr int kLargestBatch = 32;
+// The sum over so many stays below 2^25, so that 64 times as much fits 32 bits.
+constexpr size_t kMostPairsOfPart = 56;
 
-int TransformedWeight(const int8_t* taps, int place) {
-  constexpr std::array<std::array<int, 3>, 4> kTwiceG{{{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}}};
-  int sum = 0;
-  for (int tap = 0; tap < Layer::kTaps; ++tap)
-    sum += kTwiceG[place / 4][tap / 3] * kTwiceG[place % 4][tap % 3] * taps[tap];
-  return sum;
+// The transform times 24, but for its last place, which is times 12.
+std::array<int, Convolution::kInputs> TimesG(int a, int b, int c) {
+  return {6 * a, -4 * (a + b + c), -4 * (a - b + c), a + 2 * b + 4 * c, a - 2 * b + 4 * c, 12 * c};
 }
 
-}  // namespace
-
-Convolution::Convolution(const Layer& source, const std::vector<bool>& is_repeated)
-    : layer(source),
-      order(is_repeated.size()),
-      scratch({kPlaces * kLargestBatch * (layer.inputs / 2 + layer.channels), 1}) {
-  std::iota(order.begin(), order.end(), 0);
-  fine_pairs = static_cast<int>(
-      std::ranges::stable_partition(order, [&](int pair) { return !is_repeated[pair]; }).begin() - order.begin());
-  for (int place = 0; place < kPlaces; ++place) {
-    for (int first = 0; first < layer.channels; first += Layer::kChannelGroup) {
-      for (int i = 0; i < PairsAt(place) * Layer::kChannelGroup; ++i) {
-        const int output = first + i % Layer::kChannelGroup;
-        const int8_t* taps =
-            &layer.weights[(output * layer.inputs + 2 * order[i / Layer::kChannelGroup]) * Layer::kTaps];
-        weights.push_back(TransformedWeight(taps + Layer::kTaps, place) * 65536 +
-                          static_cast<uint16_t>(TransformedWeight(taps, place)));
-      }
+// Each weight goes into the low or the high half of its pair.
+void TransformKernel(const int8_t* taps, int half, const std::array<int32_t*, Convolution::kPlaces>& groups,
+                     int offset) {
+  const std::array lines{TimesG(taps[0], taps[1], taps[2]), TimesG(taps[3], taps[4], taps[5]),
+                         TimesG(taps[6], taps[7], taps[8])};
+  for (int column = 0; column < Convolution::kInputs; ++column) {
+    const auto down = TimesG(lines[0][column], lines[1][column], lines[2][column]);
+    for (int row = 0; row < Convolution::kInputs; ++row) {
+      int32_t* weights = groups[row * Convolution::kInputs + column];
+      if (weights != nullptr) weights[offset] += half == 0 ? static_cast<uint16_t>(down[row]) : down[row] * 65536;
     }
   }
 }
 
-void Convolution::Run(std::span<const Rows> inputs, int width, std::array<int32_t*, 2> out, ptrdiff_t stride) {
-  SLIDEMILL_DISPATCH(ConvolveRows)(*this, inputs, width, out, stride);
+void TransformWeights(const Layer& layer, int pairs_of_first_source, Convolution::Part& part) {
+  std::array<int, Convolution::kPlaces + 1> starts{};
+  for (int place = 0; place < Convolution::kPlaces; ++place)
+    starts[place + 1] = starts[place] + part.PairsAt(place) * layer.channels;
+  part.weights.resize(starts.back());
+  for (int first = 0; first < layer.channels; first += Layer::kChannelGroup) {
+    for (int i = 0; i < std::ssize(part.pairs); ++i) {
+      std::array<int32_t*, Convolution::kPlaces> groups{};
+      for (int place = 0; place < Convolution::kPlaces; ++place) {
+        const int pairs = part.PairsAt(place);
+        if (i < pairs) groups[place] = &part.weights[starts[place] + first * pairs + i * Layer::kChannelGroup];
+      }
+      const int input = 2 * (part.pairs[i].source * pairs_of_first_source + part.pairs[i].index);
+      for (int k = 0; k < 2 * Layer::kChannelGroup; ++k)
+        TransformKernel(&layer.weights[((first + k / 2) * layer.inputs + input + k % 2) * Layer::kTaps], k % 2, groups,
+                        k / 2);
+    }
+  }
+}
+
+}  // namespace
+
+int SegmentsPerRow() { return SLIDEMILL_DISPATCH(BatchSize)(); }
+
+Convolution::Convolution(const Layer& convolved, std::vector<Source> inputs)
+    : layer(convolved),
+      sources(std::move(inputs)),
+      scratch({SegmentsPerRow() * (kPlaces * (layer.inputs / 2 + 1) + (kPlaces + kOutputs * kOutputs) * layer.channels),
+               1}) {
+  for (const bool repeated : {false, true}) {
+    for (int source = 0; source < std::ssize(sources); ++source) {
+      for (int index = 0; index < sources[source].pairs && sources[source].is_repeated == repeated; ++index) {
+        if (parts.empty() || parts.back().pairs.size() == kMostPairsOfPart) parts.emplace_back();
+        parts.back().pairs.push_back({source, index});
+        parts.back().fine_pairs += repeated ? 0 : 1;
+      }
+    }
+  }
+  for (Part& part : parts) TransformWeights(layer, sources[0].pairs, part);
+}
+
+void Convolution::Run(int columns, const std::array<int32_t*, kOutputs>& out) {
+  SLIDEMILL_DISPATCH(ConvolveRows)(*this, columns, out);
+}
+
+void PoolRows(const int32_t* upper, const int32_t* lower, int pairs, int columns, int32_t* out) {
+  SLIDEMILL_DISPATCH(PoolBytes)
+  (reinterpret_cast<const uint8_t*>(upper), reinterpret_cast<const uint8_t*>(lower),
+   static_cast<int>(sizeof(int32_t)) * pairs * SegmentsPerRow(), columns, reinterpret_cast<uint8_t*>(out));
 }
 
 }  // namespace slidemill::cpu

@@ -1,36 +1,63 @@
-// A layer's 3 x 3 convolution by Winograd's F(2 x 2, 3 x 3), which takes 16 products for four outputs instead of 36.
-// With the weights' transform scaled by four, it is exact in whole numbers.
+// A layer's 3 x 3 convolution by Winograd's F(4 x 4, 3 x 3), which takes 36 products for 16 outputs instead of 144.
+// With the weights' transform scaled by 24 each way, it is exact in whole numbers.
+//
+// A row of activations is cut into segments that lie side by side in the lanes of vectors, so no value ever changes its
+// lane. It is held by column of a segment, then by pair of channels, then by segment. A pair is the 16-bit halves of 32
+// bits. Column -1 and those past a segment's end can be read too.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
-#include <array>
 #include "kernels/cpu/network.h"
 
 namespace slidemill::cpu {
 
-// Activations come in pairs of channels, as the 16-bit halves of 32 bits, with a zero beside each end of a row.
+// It depends on the instruction set.
+int SegmentsPerRow();
+
 struct Convolution {
-  static constexpr int kPlaces = 16;  // in a transformed patch of 4 x 4
-  using Rows = std::array<const int32_t*, 4>;
+  static constexpr int kOutputs = 4;  // along each side of a patch
+  static constexpr int kInputs = kOutputs + 2;
+  static constexpr int kPlaces = kInputs * kInputs;
 
-  // `is_repeated` tells for each pair of inputs whether it comes from a coarser level.
-  Convolution(const Layer& source, const std::vector<bool>& is_repeated);
+  struct Source {
+    int pairs;
+    bool is_repeated;                          // It comes from a coarser level.
+    std::array<const int32_t*, kInputs> rows;  // Each points to column 0.
+  };
 
-  // Makes two rows from the four around them, of each pair of inputs. A pair of outputs follows the last at `stride`.
-  void Run(std::span<const Rows> inputs, int width, std::array<int32_t*, 2> out, ptrdiff_t stride);
+  // Some pairs of inputs whose sums cannot overflow. Most layers have one part.
+  struct Part {
+    struct Pair {
+      int source;
+      int index;
+    };
 
-  // A repeated input has equal values in the middle of a patch, so the places that hold their difference are zero.
-  int PairsAt(int place) const {
-    return place / 4 == 2 || place % 4 == 2 ? fine_pairs : static_cast<int>(order.size());
-  }
+    // A repeated input has equal neighbours in a patch, so the places that hold their difference are zero.
+    int PairsAt(int place) const {
+      return place / kInputs == 2 || place % kInputs == 2 ? fine_pairs : static_cast<int>(pairs.size());
+    }
+
+    std::vector<Pair> pairs;  // The repeated ones come last.
+    int fine_pairs = 0;
+    std::vector<int32_t> weights;  // by place, group of channels, pair, and channel
+  };
+
+  // The sources need no rows yet.
+  Convolution(const Layer& convolved, std::vector<Source> inputs);
+
+  // Makes four rows from the six of each source around them. It also writes the columns up to a multiple of four.
+  void Run(int columns, const std::array<int32_t*, kOutputs>& out);
 
   const Layer& layer;
-  std::vector<int> order;  // of the pairs of inputs, with the repeated ones last
-  int fine_pairs = 0;
-  std::vector<int32_t> weights;  // by place, group of channels, pair in that order, and channel
+  std::vector<Source> sources;
+  std::vector<Part> parts;
   Plane<int32_t> scratch;
 };
+
+// Each of the `columns` of `out` gets the largest of 2 x 2 from two rows that are twice as fine.
+void PoolRows(const int32_t* upper, const int32_t* lower, int pairs, int columns, int32_t* out);
 
 }  // namespace slidemill::cpu

@@ -1,5 +1,6 @@
 #include "kernels/cpu/network.h"
 
+#include <cstring>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -10,137 +11,161 @@
 namespace slidemill::cpu {
 namespace {
 
-// Rows are made when they are first asked for, two at a time, and kept in rings. So no layer ever exists as a whole.
+constexpr int kGroup = Convolution::kOutputs;
+
+// How far, in pixels, the rows that one layer has made can be ahead of those that another still needs.
+int LongestLead(const Network& network) {
+  int lead = 2 * kGroup * network.Stride();
+  for (const Layer& layer : network.layers) lead += kGroup << layer.level;
+  return lead;
+}
+
+// Rows are made when they are first asked for, four at a time, and kept in rings. So no layer ever exists as a whole.
+// kernels/cpu/convolution.h tells how a row is held.
 class Evaluation {
  public:
   Evaluation(const Network& network, const Rgb& image, const Rect& domain)
-      : image_(image), domain_(domain), zeros_({domain.width(), 1}, 0) {
-    const int depth = 2 * (network.Reach() + network.Stride());
+      : image_(image),
+        domain_(domain),
+        segments_(SegmentsPerRow()),
+        segment_(RoundUp(CeilDiv(domain.width(), segments_), network.Stride())) {
     std::vector<Activations*> of_layers;
     for (const Layer& layer : network.layers) {
       std::vector<Activations*> sources;
-      std::vector<bool> is_repeated;
+      std::vector<Convolution::Source> inputs;
       for (const int index : layer.sources) {
         Activations* source = of_layers[index];
-        sources.push_back(source->level == layer.level ? source : &Add(layer.level, source->pairs, {source}));
-        is_repeated.insert(is_repeated.end(), source->pairs, source->level > layer.level);
+        sources.push_back(source->level < layer.level ? &Add(layer.level, source->pairs, {source}) : source);
+        inputs.push_back({source->pairs, source->level > layer.level});
       }
       of_layers.push_back(&Add(layer.level, layer.channels / 2, sources));
-      if (!sources.empty()) of_layers.back()->convolution.emplace(layer, is_repeated);
+      if (!sources.empty()) of_layers.back()->convolution.emplace(layer, std::move(inputs));
     }
     for (Activations& maps : maps_) {
-      const auto readers = std::ranges::count_if(
-          maps_, [&](const Activations& other) { return std::ranges::count(other.sources, &maps) > 0; });
-      maps.held.assign(readers > 1 ? RoundUp(depth >> maps.level, 2) + kRowsInUse : kRowsInUse, -1);
-      maps.ring = Plane<int32_t>({maps.size.width, static_cast<int>(maps.held.size()) * maps.pairs});
+      int64_t readers = 0;
+      for (const Activations& other : maps_) readers += std::ranges::count(other.sources, &maps);
+      maps.held.assign(kGroupsInUse + (readers > 1 ? CeilDiv(LongestLead(network) >> maps.level, kGroup) : 0), -1);
+      maps.ring = Plane<int32_t>(
+          {(maps.columns + kSpareColumns) * maps.column_stride, kGroup * static_cast<int>(maps.held.size()) + 1});
+      std::fill_n(maps.ring.Row(maps.ring.height() - 1), maps.ring.width(), 0);
     }
   }
 
-  // Row y of the image's size.
+  // Row y of the image's size. A pair of the last layer's channels is two pixels side by side.
   void Unfold(int y, Maps& out) {
     Activations& last = maps_.back();
-    const int32_t* first_pair = Row(last, (y - domain_.y0) / 2);
+    const int32_t* row = Row(last, (y - domain_.y0) / 2);
+    line_.resize(static_cast<size_t>(segments_) * segment_);
     for (int c = 0; c < std::ssize(out.planes); ++c) {
-      const auto* values =
-          reinterpret_cast<const char*>(first_pair + (2 * c + (y - domain_.y0) % 2) * last.ring.stride());
-      uint8_t* row = out.planes[c].Row(y);
-      for (int x = 0, width = image_.size().width, left = domain_.x0; x < width; ++x) row[x] = values[2 * (x - left)];
+      const int32_t* pairs = row + (2 * c + (y - domain_.y0) % 2) * segments_;
+      ForEachCell(last, [pairs](uint8_t* pixels, int offset) {
+        const auto both = static_cast<uint16_t>(pairs[offset] | pairs[offset] >> 8);
+        std::memcpy(pixels, &both, sizeof both);
+      });
+      std::copy_n(&line_[-domain_.x0], image_.size().width, out.planes[c].Row(y));
     }
   }
 
  private:
-  // A convolution reads four rows, of three pairs. Where there are several readers, they are further apart.
-  static constexpr int kRowsInUse = 6;
+  // A convolution reads six rows, of three groups. Where there are several readers, they are further apart.
+  static constexpr int kGroupsInUse = 3;
+  static constexpr int kSpareColumns = 1 + kGroup;
 
-  // The image's, a convolution's, or those of its one source at another level.
+  // The image's, a convolution's, or those of its one source at the next coarser level.
   struct Activations {
     int level;
     int pairs;
     Size size;
+    int columns;  // of a segment
+    int column_stride;
     std::vector<Activations*> sources;
-    std::vector<int> held;  // the row in each place of the ring
-    Plane<int32_t> ring;
+    std::vector<int> held;  // the group of rows in each place of the ring
+    Plane<int32_t> ring;    // Its last row is of zeros.
     std::optional<Convolution> convolution;
+
+    int32_t* RowOfRing(int row) { return ring.Row(row) + column_stride; }
   };
 
   Activations& Add(int level, int pairs, std::vector<Activations*> sources) {
-    return maps_.emplace_back(Activations{level, pairs, domain_.size().ReducedBy(1 << level), std::move(sources)});
+    return maps_.emplace_back(Activations{level, pairs, domain_.size().ReducedBy(1 << level), segment_ >> level,
+                                          pairs * segments_, std::move(sources)});
   }
 
-  // The first pair of channels. The others follow at the ring's stride.
-  const int32_t* Row(Activations& maps, int y) {
-    const int place = y % static_cast<int>(maps.held.size());
-    if (std::exchange(maps.held[place & -2], y & -2) != (y & -2)) {
-      Make(maps, y & -2, {maps.ring.Row((place & -2) * maps.pairs), maps.ring.Row((place | 1) * maps.pairs)});
+  // Calls visit(two pixels of the line, the offset of their cell in a row) at level 1.
+  template <class Visit>
+  void ForEachCell(const Activations& maps, const Visit& visit) {
+    const int segments = segments_;
+    const int segment = segment_;
+    const int stride = maps.column_stride;
+    uint8_t* const line = line_.data();
+    for (int x = 0; 2 * x < segment; ++x) {
+      for (int i = 0; i < segments; ++i) visit(line + i * segment + 2 * x, x * stride + i);
     }
-    return maps.ring.Row(place * maps.pairs);
   }
 
-  void Make(Activations& maps, int y, std::array<int32_t*, 2> out) {
+  // It points to column 0. Above and below the layer are zeros.
+  const int32_t* Row(Activations& maps, int y) {
+    if (y < 0 || y >= maps.size.height) return maps.RowOfRing(maps.ring.height() - 1);
+    const int place = y / kGroup % static_cast<int>(maps.held.size());
+    if (std::exchange(maps.held[place], y / kGroup) != y / kGroup) {
+      std::array<int32_t*, kGroup> out{};
+      for (int i = 0; i < kGroup; ++i) out[i] = maps.RowOfRing(kGroup * place + i);
+      Make(maps, y - y % kGroup, out);
+    }
+    return maps.RowOfRing(kGroup * place + y % kGroup);
+  }
+
+  void Make(Activations& maps, int y, const std::array<int32_t*, kGroup>& out) {
     if (maps.convolution) Convolve(maps, y, out);
-    for (int i = 0; i < std::min(2, maps.size.height - y); ++i) {
+    for (int i = 0; i < std::min(kGroup, maps.size.height - y); ++i) {
       if (!maps.convolution && maps.sources.empty()) Fold(maps, y + i, out[i]);
-      if (!maps.convolution && !maps.sources.empty()) Resample(maps, y + i, out[i]);
-      for (int pair = 0; pair < maps.pairs; ++pair) {
-        int32_t* row = out[i] + pair * maps.ring.stride();
-        row[-1] = row[maps.size.width] = 0;
+      if (!maps.convolution && !maps.sources.empty()) {
+        const int32_t* upper = Row(*maps.sources[0], 2 * (y + i));
+        PoolRows(upper, Row(*maps.sources[0], 2 * (y + i) + 1), maps.pairs, maps.columns, out[i]);
       }
+      JoinSegments(maps, out[i]);
+    }
+  }
+
+  // Each segment gets the nearest columns of its neighbours, and the layer gets its zeros on both sides.
+  void JoinSegments(const Activations& maps, int32_t* row) const {
+    const int stride = maps.column_stride;
+    int32_t* const after = row + maps.columns * stride;
+    std::fill_n(after, (kSpareColumns - 1) * stride, 0);
+    const int width = maps.size.width;
+    for (int first = 0; first < stride; first += segments_) {
+      if (width < segments_ * maps.columns) row[width % maps.columns * stride + first + width / maps.columns] = 0;
+      row[first - stride] = 0;
+      std::copy_n(after - stride + first, segments_ - 1, row - stride + first + 1);
+      std::copy_n(row + first + 1, segments_ - 1, after + first);
     }
   }
 
   void Fold(const Activations& maps, int y, int32_t* out) {
     const int width = image_.size().width;
-    padded_.resize(domain_.width());
-    for (int pair = 0; pair < maps.pairs; ++pair, out += maps.ring.stride()) {
+    line_.resize(static_cast<size_t>(segments_) * segment_);
+    for (int pair = 0; pair < maps.pairs; ++pair, out += segments_) {
       const uint8_t* row = image_.channels[pair / 2].ClampedRow(domain_.y0 + 2 * y + pair % 2);
-      std::fill(std::copy_n(row, width, std::fill_n(padded_.begin(), -domain_.x0, row[0])), padded_.end(),
-                row[width - 1]);
-      const uint8_t* in = padded_.data();
-      for (int x = 0, count = maps.size.width; x < count; ++x) out[x] = (255 - in[2 * x]) | (255 - in[2 * x + 1]) << 16;
+      std::fill(std::copy_n(row, width, std::fill_n(line_.begin(), -domain_.x0, row[0])), line_.end(), row[width - 1]);
+      ForEachCell(maps,
+                  [out](const uint8_t* pixels, int offset) { out[offset] = (pixels[0] | pixels[1] << 16) ^ 0xff00ff; });
     }
   }
 
-  void Resample(const Activations& maps, int y, int32_t* out) {
-    Activations& source = *maps.sources[0];
-    const bool is_finer = source.level < maps.level;
-    const int32_t* upper = Row(source, is_finer ? 2 * y : y / 2);
-    const int32_t* lower = is_finer ? Row(source, 2 * y + 1) : upper;
-    const int count = std::min(maps.size.width, source.size.width);
-    for (int pair = 0; pair < maps.pairs;
-         ++pair, out += maps.ring.stride(), upper += source.ring.stride(), lower += source.ring.stride()) {
-      if (is_finer) {
-        for (int x = 0; x < count; ++x) {
-          const auto largest = [=](int half) {
-            return std::max(std::max(upper[2 * x] & half, upper[2 * x + 1] & half),
-                            std::max(lower[2 * x] & half, lower[2 * x + 1] & half));
-          };
-          out[x] = largest(0xff) | largest(0xff0000);
-        }
-      } else {
-        for (int x = 0; x < count; ++x) out[2 * x] = out[2 * x + 1] = upper[x];
-      }
+  void Convolve(Activations& maps, int y, const std::array<int32_t*, kGroup>& out) {
+    for (size_t i = 0; i < maps.sources.size(); ++i) {
+      Convolution::Source& input = maps.convolution->sources[i];
+      for (int k = 0; k < Convolution::kInputs; ++k)
+        input.rows[k] = Row(*maps.sources[i], (y + k - 1) >> (input.is_repeated ? 1 : 0));
     }
-  }
-
-  void Convolve(Activations& maps, int y, std::array<int32_t*, 2> out) {
-    std::vector<Convolution::Rows> inputs;
-    for (Activations* source : maps.sources) {
-      Convolution::Rows firsts{};
-      for (int i = 0; i < 4; ++i)
-        firsts[i] = y + i >= 1 && y + i <= maps.size.height ? Row(*source, y + i - 1) : nullptr;
-      for (int pair = 0; pair < source->pairs; ++pair) {
-        std::ranges::transform(firsts, inputs.emplace_back().begin(), [&](const int32_t* first) {
-          return first != nullptr ? first + pair * source->ring.stride() : std::as_const(zeros_).Row(0);
-        });
-      }
-    }
-    maps.convolution->Run(inputs, maps.size.width, out, maps.ring.stride());
+    maps.convolution->Run(maps.columns, out);
   }
 
   const Rgb& image_;
   Rect domain_;
-  Plane<int32_t> zeros_;
-  std::vector<uint8_t> padded_;
+  int segments_;
+  int segment_;  // its length in pixels
+  std::vector<uint8_t> line_;
   std::deque<Activations> maps_;
 };
 
