@@ -93,7 +93,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   survey.outputs = {"table", "geojson"};
   survey.skip_damaged = options.skip_damaged;
   survey.tile_size = Slide::kLargestSide;
-  survey.origin.given_mpp = input.mpp;
+  survey.origin = OriginOf(input);
   survey = TakeSurvey(files, pipeline, std::move(survey));
   const Plan plan = PlanFor(pipeline, survey);
   const double factor = plan.scale.factor;

@@ -1,5 +1,6 @@
-// On each GPU: compares every operation with the CPU and times it, then runs `classic` on drawn tiles in four ways.
-// `gpu_check opencl` also accepts an OpenCL device that is really the CPU, and a second argument sets the tile size.
+// On each GPU: compares every operation with the CPU and times it, then runs `classic` and `cells` on drawn tiles in
+// four ways. `gpu_check opencl` also accepts an OpenCL device that is really the CPU, and a second argument sets the
+// tile size.
 #include <sched.h>
 
 #include <semaphore>
@@ -23,10 +24,18 @@ struct Throughput {
   std::set<uint64_t> answers;  // hashes of the tiles' features, of which there should be one
 };
 
-Throughput RunClassic(const Rgb& tile, const Processors& processors, const char* policy) {
+// A quarter of the tile counts as glass, so that the network has some to skip.
+TissueMask ThreeQuarters(Size size) {
+  TissueMask tissue{Mask({2, 2}), size.width / 2.0, size.height / 2.0};
+  tissue.cells.SetSpan(0, 0, 2);
+  tissue.cells.Set(0, 1);
+  return tissue;
+}
+
+Throughput RunPipeline(const char* name, const Rgb& tile, const Processors& processors, const char* policy) {
   const auto plan = std::make_shared<Plan>(
-      MakePlan(LoadPipeline({"classic", std::string(FindBuiltInPipeline("classic").text)}), {tile.size(), 1, 0.5}));
-  const TissueMask tissue = TissueMask::Everywhere(tile.size());
+      MakePlan(LoadPipeline({name, std::string(FindBuiltInPipeline(name).text)}), {tile.size(), 1, 0.5}));
+  const TissueMask tissue = ThreeQuarters(tile.size());
   Throughput result;
   std::mutex mutex;
   const auto note = [&](uint64_t answer) {
@@ -71,20 +80,14 @@ Throughput RunClassic(const Rgb& tile, const Processors& processors, const char*
   return result;
 }
 
-bool Check(const DeviceInfo& info, int side) {
-  fmt::print("\n{}\n", Describe(info));
-  const auto device = std::make_shared<Device>(info, info.open());
-  const Trial trial = TryDevice(*device, side);
-  fmt::print("{}", Describe(trial, side));
-
+bool AgreesInFourWays(const char* pipeline, const Rgb& tile, const std::shared_ptr<Device>& device) {
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
   const int cores = std::clamp(CPU_COUNT(&allowed), 1, 16);
-  const Rgb tile = DrawTissue({side, side}).image;
   std::set<uint64_t> answers;
-  fmt::print("classic, without reading and writing, on {} cores:\n", cores);
+  fmt::print("{}, without reading and writing, on {} cores:\n", pipeline, cores);
   const auto way = [&](const char* name, const Processors& processors, const char* policy) {
-    Throughput throughput = RunClassic(tile, processors, policy);
+    Throughput throughput = RunPipeline(pipeline, tile, processors, policy);
     fmt::print("  {:<12}{:>8.2f} tiles/s\n", name, throughput.tiles_per_second);
     answers.merge(throughput.answers);
   };
@@ -93,7 +96,19 @@ bool Check(const DeviceInfo& info, int side) {
   way("both, FCFS", {cores, {device}}, "fcfs");
   way("both, PATS", {cores, {device}}, "pats");
   fmt::print("  {}\n", answers.size() == 1 ? "the same features in every tile" : "THE FEATURES DIFFER");
-  return trial.disagreements.empty() && answers.size() == 1;
+  return answers.size() == 1;
+}
+
+bool Check(const DeviceInfo& info, int side) {
+  fmt::print("\n{}\n", Describe(info));
+  const auto device = std::make_shared<Device>(info, info.open());
+  const Trial trial = TryDevice(*device, side);
+  fmt::print("{}", Describe(trial, side));
+
+  const Rgb tile = DrawTissue({side, side}).image;
+  bool is_sound = trial.disagreements.empty();
+  for (const char* pipeline : {"classic", "cells"}) is_sound &= AgreesInFourWays(pipeline, tile, device);
+  return is_sound;
 }
 
 }  // namespace

@@ -169,10 +169,24 @@ void Remove(const Path& path) {
   if (error) throw OutputError("cannot remove {}: {}", path.string(), error.message());
 }
 
+// Small pieces are gathered, since each write may be a request to a server.
 void AppendToFile(const Path& path, std::span<const std::string_view> pieces) {
+  constexpr size_t kLargestGathered = 1 << 20;
   Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (!file.IsOpen()) FailToWrite(path);
-  for (const std::string_view piece : pieces) WriteAll(file, piece, path);
+  std::string gathered;
+  for (const std::string_view piece : pieces) {
+    if (gathered.size() + piece.size() > kLargestGathered) {
+      WriteAll(file, gathered, path);
+      gathered.clear();
+    }
+    if (piece.size() > kLargestGathered) {
+      WriteAll(file, piece, path);
+    } else {
+      gathered += piece;
+    }
+  }
+  WriteAll(file, gathered, path);
   Close(file, path);
 }
 

@@ -16,6 +16,12 @@ constexpr int kDigits = 6;
 constexpr std::array<double, 10> kPowersOfTen{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
 constexpr uint64_t kZeros = 0x3030303030303030;  // "00000000"
 
+constexpr uint32_t kLeastDigits = 100'000;
+constexpr uint32_t kCodesPerDecade = 900'000;
+constexpr uint32_t kDecades = 9;
+constexpr uint32_t kCodeOfZero = 2 * kDecades * kCodesPerDecade;
+constexpr uint32_t kCodeOfNan = kCodeOfZero + 1;
+
 constexpr auto kThreeDigits = [] {
   std::array<uint32_t, 1000> table{};
   for (uint32_t n = 0; n < table.size(); ++n) table[n] = n / 100 | n / 10 % 10 << 8 | n % 10 << 16;
@@ -72,6 +78,29 @@ double RoundThroughText(double value, char* (*write)(char*, double)) {
 }
 
 }  // namespace
+
+// A code counts the sign, then the decimals, and then the digits from 100,000.
+uint32_t PackSignificant(double value) {
+  const double size = std::abs(value);
+  if (!(size >= 1e-3 && size < 1e6)) {
+    if (std::isnan(value)) return kCodeOfNan;
+    return std::bit_cast<uint64_t>(value) == 0 ? kCodeOfZero : kNotPacked;
+  }
+  const int decimals = DecimalsOf(size);
+  const auto digits = static_cast<uint32_t>(Scaled(size * kPowersOfTen[decimals]).Rounded());
+  if (digits - kLeastDigits >= kCodesPerDecade || digits / kPowersOfTen[decimals] != size) return kNotPacked;
+  return ((value < 0 ? kDecades : 0) + decimals) * kCodesPerDecade + digits - kLeastDigits;
+}
+
+double UnpackSignificant(uint32_t code) {
+  static constexpr auto kDivisors = [] {
+    std::array<double, 2 * kDecades> divisors{};
+    for (size_t i = 0; i < divisors.size(); ++i) divisors[i] = (i < kDecades ? 1 : -1) * kPowersOfTen[i % kDecades];
+    return divisors;
+  }();
+  if (code >= kCodeOfZero) return code == kCodeOfZero ? 0 : NAN;
+  return (code % kCodesPerDecade + kLeastDigits) / kDivisors[code / kCodesPerDecade];
+}
 
 char* WriteSignificant(char* out, double value) {
   const double size = std::abs(value);

@@ -1,6 +1,8 @@
 // Numbers as the tables hold them. This is several times as fast as printf, and gives the same digits.
 #pragma once
 
+#include <cstdint>
+
 #include <cstddef>
 #include <string>
 
@@ -19,5 +21,10 @@ std::string FormatSignificant(double value);
 // These give the number that a reader gets from that text. NaN stays NaN.
 double RoundToSignificant(double value);
 double RoundToHundredths(double value);
+
+// Three bytes hold zero, NaN, or a number of six digits whose size is from 0.001 to 999,999. Anything else gives this.
+inline constexpr uint32_t kNotPacked = 0xffffff;
+uint32_t PackSignificant(double value);
+double UnpackSignificant(uint32_t code);
 
 }  // namespace slidemill

@@ -28,8 +28,9 @@ struct Frame {
   Scale scale;
   int max_object_size = 0;
   const TissueMask* tissue = nullptr;
-  const RegionMap* regions = nullptr;                                 // if only the objects in them are wanted
-  std::function<Labels(const Rect&)> read_labels;                     // for a pipeline that imports them
+  int glass_margin = 0;                            // What lies farther than this from the tissue can change no result.
+  const RegionMap* regions = nullptr;              // if only the objects in them are wanted
+  std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
   std::function<Gray16(int channel, const Rect& area)> read_channel;  // for a pipeline that reads channels
   // These two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
   // keeps what it has made for the patch at a corner, so that `make` runs once for all tiles.
@@ -223,6 +224,8 @@ struct Operation {
   double scratch_per_pixel = 6;
   // Whether it saves work when it is told `Call::under`.
   bool works_under_objects = false;
+  // Whether its result is 0 beyond `Frame::glass_margin`.
+  bool skips_glass = false;
   // Whether the labels that its objects came from follow its inputs, so that it sees those of other tiles too.
   bool sees_neighbours = false;
   // It holds where the step has no reach, and where the input at `clump_input` is a mask if the spread needs one.

@@ -225,7 +225,7 @@ std::vector<int> Plan::Results() const {
 }
 
 Frame Plan::FrameAround(const Rect& core, const TissueMask& tissue) const {
-  return {WindowAround(core), core, scale, max_object_size, &tissue};
+  return {WindowAround(core), core, scale, max_object_size, &tissue, GlassMargin()};
 }
 
 Call Plan::CallOf(int step, const Frame& frame, const std::vector<Value>& values) const {

@@ -64,6 +64,8 @@ struct Plan {
   int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
+  // It is coarse, so that the values of a sweep mostly have the same.
+  int GlassMargin() const { return RoundUp(halo, 128); }
   Rect WindowAround(const Rect& core) const { return core.Grown(halo).Intersection(Rect::Of(scale.AnalysisSize())); }
   // `tissue` must outlive the frame.
   Frame FrameAround(const Rect& core, const TissueMask& tissue) const;

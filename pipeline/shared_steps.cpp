@@ -12,8 +12,9 @@ std::vector<bool> FindSharedSteps(const Plan& first, const Plan& variant) {
     const Plan::Step& a = first.steps[i];
     const Plan::Step& b = variant.steps[i];
     const bool minds_size = Includes(Kind::kMask | Kind::kLabels | Kind::kObjects, b.type.kind);
-    is_shared[i] = a.operation == b.operation && a.signature.args == b.signature.args && a.needs == b.needs &&
-                   (!minds_size || first.max_object_size == variant.max_object_size) &&
+    const bool has_same_glass = !b.operation->skips_glass || first.GlassMargin() == variant.GlassMargin();
+    is_shared[i] = has_same_glass && a.operation == b.operation && a.signature.args == b.signature.args &&
+                   a.needs == b.needs && (!minds_size || first.max_object_size == variant.max_object_size) &&
                    std::ranges::all_of(b.needs, [&](int need) { return is_shared[need]; });
   }
   return is_shared;

@@ -56,24 +56,23 @@ std::string PublishStep(const Preview& preview, int index, const Path& folder) {
       picture ? PublishPicture(picture->image, fmt::format("{:02}-{}.png", index, step.name.substr(0, 100)), folder)
               : "",
       index, EscapeHtml(step.name),
-      picture ? picture->legend : fmt::format("{} column(s) of objects.csv", std::get<Features>(value).columns),
+      picture ? picture->legend
+              : fmt::format("{} column(s) of objects.csv", step.Declared().columns(step.signature).size()),
       EscapeHtml(DescribeStep(preview.pipeline.steps[index], step)));
 }
 
-// By the first column of classes, as in QuPath.
+// By the first column of classes, as in QuPath. Pieces of objects have none yet.
 std::vector<Color> OutlineColors(const Preview& preview, size_t objects) {
   std::vector<Color> colors(objects, kOutlineColor);
-  auto column = preview.plan.columns.begin();
-  for (const int step : preview.plan.features) {
-    const auto& features = std::get<Features>(preview.values[step]);
-    for (size_t place = 0; place < features.columns; ++place, ++column) {
-      if (column->classes.empty()) continue;
-      for (size_t i = 0; i < objects; ++i) {
-        const double index = features.Row(i)[place];
-        if (!std::isnan(index)) colors[i] = column->classes[static_cast<size_t>(index)].color;
-      }
-      return colors;
-    }
+  const Plan& plan = preview.plan;
+  const auto column = std::ranges::find_if(plan.columns, [](const Column& one) { return !one.classes.empty(); });
+  if (column == plan.columns.end() || plan.joins) return colors;
+  const size_t place = column - plan.columns.begin();
+  const int step = *std::find_if(plan.features.rbegin(), plan.features.rend(),
+                                 [&](int one) { return plan.steps[one].first_column <= place; });
+  for (size_t i = 0; i < objects; ++i) {
+    const double index = std::get<Features>(preview.values[step]).Row(i)[place - plan.steps[step].first_column];
+    if (!std::isnan(index)) colors[i] = column->classes[static_cast<size_t>(index)].color;
   }
   return colors;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs a folder (default: build/gpu-check) to copy to a node that has a GPU and its driver, and nothing else.
-# There, its run.sh compares every kernel with the CPU, times each, and runs `classic` with and without the GPU.
+# There, its run.sh compares every kernel with the CPU, times each, and runs `classic` and `cells` with and without the GPU.
 set -euo pipefail
 folder=$(realpath -m "${1:-$(dirname "$0")/../build/gpu-check}")
 cd "$(dirname "$0")/.."

@@ -1,8 +1,35 @@
 #include "slide/overview.h"
 
+#include <numeric>
+
+#include "core/parallel.h"
 #include "kernels/cpu/resample.h"
+#include "slide/chunked_slide.h"
 
 namespace slidemill {
+namespace {
+
+// Spare cores take bands of rows, which end where both chunks and reduced pixels do.
+Rgb ReadWholeLevel(const Slide& slide, int level, int factor, Damage& damage) {
+  const auto [size, chunk] = slide.info().levels[level];
+  const Grid bands{size.ReducedBy(factor),
+                   {CeilDiv(size.width, factor), std::lcm(RowsPerBand(chunk), factor) / factor}};
+  if (factor == 1 || bands.count() < 8 || chunk.Longest() > ChunkedSlide::kLargestUncachedSide)
+    return ReadReduced(slide, level, factor, Rect::Of(bands.image), &damage);
+  slide.Expect(level, Rect::Of(size));
+  Rgb pixels(bands.image);
+  std::vector<Damage> of_bands(bands.count());
+  ParallelFor(bands.count(), 1, [&](int first, int last) {
+    for (int i = first; i < last; ++i) {
+      const Rect band = bands.Cell(i);
+      CopyPixels(DecodeReduced(slide, level, factor, band, &of_bands[i]), Rect::Of(band.size()), pixels, band.origin());
+    }
+  });
+  for (const Damage& of_band : of_bands) damage.insert(damage.end(), of_band.begin(), of_band.end());
+  return pixels;
+}
+
+}  // namespace
 
 Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Color unreadable) {
   constexpr double kSlop = 1.05;
@@ -15,8 +42,8 @@ Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Co
   const Size size = info.levels[level].size;
 
   Damage damage;
-  Overview overview{ReadReduced(slide, level, factor, Rect::Of(size.ReducedBy(factor)), &damage),
-                    factor * downsample(level), 1.0 * factor * info.size().height / size.height, level};
+  Overview overview{ReadWholeLevel(slide, level, factor, damage), factor * downsample(level),
+                    1.0 * factor * info.size().height / size.height, level};
   for (const Rect& chunk : damage) overview.pixels.Fill(Grid{size, {factor, factor}}.CellsUnder(chunk), unreadable);
   overview.is_damaged = !damage.empty();
   return overview;

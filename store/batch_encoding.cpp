@@ -3,20 +3,42 @@
 #include <cmath>
 
 #include "core/bytes.h"
+#include "core/numbers.h"
 
 namespace slidemill {
 namespace {
 
-// A float has room for six significant digits, so rounding it again gives the same number.
-bool FitsFloats(const Field& field, std::span<const double> values) {
-  if (field.type == Field::Type::kCoordinate) return false;
-  const double largest = field.type == Field::Type::kNumber ? 1e37 : 1 << 24;
-  int misfits = 0;
+constexpr size_t kBytesOfCode = 3;
+
+bool FitsBytes(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return value >= 0 && value <= UINT8_MAX; });
+}
+
+// The values that have no code follow those that have, as doubles.
+void AppendPacked(std::span<const double> values, std::string& bytes) {
+  std::string others;
+  AppendBytes(bytes, uint8_t{kBytesOfCode});
+  const size_t start = bytes.size();
+  bytes.resize(start + values.size() * kBytesOfCode);
+  char* out = &bytes[start];
   for (const double value : values) {
-    const double size = std::abs(value);
-    misfits += size > largest || (size > 0 && size < 1e-37) ? 1 : 0;
+    const uint32_t code = PackSignificant(value);
+    if (code == kNotPacked) AppendBytes(others, value);
+    out = std::copy_n(BytesOf(code).data(), kBytesOfCode, out);
   }
-  return misfits == 0;
+  AppendBytes(bytes, static_cast<uint32_t>(others.size()));
+  bytes += others;
+}
+
+void ReadPacked(std::string_view codes, std::string_view others, std::vector<double>& values) {
+  values.resize(codes.size() / kBytesOfCode);
+  const auto* in = reinterpret_cast<const uint8_t*>(codes.data());
+  for (double& value : values) {
+    const uint32_t code = in[0] | in[1] << 8 | in[2] << 16;
+    in += kBytesOfCode;
+    value = UnpackSignificant(code);
+    if (code == kNotPacked) TakeBytes(others, value);
+  }
 }
 
 template <class Stored>
@@ -45,26 +67,54 @@ std::string_view TakeFront(std::string_view& bytes, size_t count) {
   return front;
 }
 
-// This bit of the count of runs says that they are too far apart to be packed, and stand there as they are.
-constexpr uint32_t kHasPlainRuns = 1U << 31;
+// The top two bits of an object's count of runs tell their form. All but plain ones are relative to the anchor.
+enum RunForm : uint32_t { kPackedRuns = 0, kTinyRuns = 1U << 30, kPlainRuns = 2U << 30 };
+
+struct TinyRun {
+  int8_t dy;
+  int8_t dx;
+  int8_t length;
+};
+
+template <class Stored>
+void AppendRelativeRuns(std::span<const Run> runs, Point anchor, std::string& bytes) {
+  using Part = decltype(Stored::dy);
+  const size_t start = bytes.size();
+  bytes.resize(start + runs.size() * sizeof(Stored));
+  char* out = &bytes[start];
+  for (const Run& run : runs) {
+    const Stored stored{static_cast<Part>(run.y - anchor.y), static_cast<Part>(run.x0 - anchor.x),
+                        static_cast<Part>(run.length())};
+    out = std::ranges::copy(BytesOf(stored), out).out;
+  }
+}
+
+template <class Stored>
+auto RelativeRunsFrom(Point anchor) {
+  return [anchor](std::string_view& bytes) {
+    Stored stored{};
+    TakeBytes(bytes, stored);
+    return Run{anchor.y + stored.dy, anchor.x + stored.dx, anchor.x + stored.dx + stored.length};
+  };
+}
 
 void AppendShape(const Batch& batch, size_t row, std::string& bytes) {
   const Shape& shape = batch.shapes[row];
-  if (shape.run_count > 0 && shape.box.size().Longest() > INT16_MAX) {
-    AppendBytes(bytes, shape.anchor, static_cast<uint32_t>(shape.run_count) | kHasPlainRuns);
-    bytes.reserve(bytes.size() + shape.run_count * kBytesOfPlainRun);
-    for (const Run& run : batch.RunsOf(row)) AppendPlainRun(run, bytes);
-    return;
-  }
-  AppendBytes(bytes, shape.anchor, static_cast<uint32_t>(shape.run_count));
-  if (shape.run_count == 0) return AppendBytes(bytes, shape.box, shape.area);
-  const size_t start = bytes.size();
-  bytes.resize(start + shape.run_count * sizeof(PackedRun));
-  char* out = &bytes[start];
-  for (const Run& run : batch.RunsOf(row)) {
-    const PackedRun packed{static_cast<int16_t>(run.y - shape.anchor.y), static_cast<int16_t>(run.x0 - shape.anchor.x),
-                           static_cast<int16_t>(run.length())};
-    out = std::ranges::copy(BytesOf(packed), out).out;
+  const std::span<const Run> runs = batch.RunsOf(row);
+  const auto begin = [&](RunForm form) { AppendBytes(bytes, shape.anchor, static_cast<uint32_t>(runs.size()) | form); };
+  if (runs.empty()) {
+    begin(kPackedRuns);
+    AppendBytes(bytes, shape.box, shape.area);
+  } else if (shape.box.size().Longest() <= INT8_MAX) {
+    begin(kTinyRuns);
+    AppendRelativeRuns<TinyRun>(runs, shape.anchor, bytes);
+  } else if (shape.box.size().Longest() <= INT16_MAX) {
+    begin(kPackedRuns);
+    AppendRelativeRuns<PackedRun>(runs, shape.anchor, bytes);
+  } else {
+    begin(kPlainRuns);
+    bytes.reserve(bytes.size() + runs.size() * kBytesOfPlainRun);
+    for (const Run& run : runs) AppendPlainRun(run, bytes);
   }
 }
 
@@ -90,11 +140,16 @@ void TakeShape(std::string_view& bytes, Size image, bool is_wanted, Batch& batch
   Shape shape{.first_run = batch.runs.size()};
   uint32_t run_count = 0;
   TakeBytes(bytes, shape.anchor, run_count);
-  const bool is_plain = run_count >= kHasPlainRuns;
-  const std::string_view runs =
-      TakeFront(bytes, run_count % kHasPlainRuns * (is_plain ? kBytesOfPlainRun : sizeof(PackedRun)));
-  if (is_plain && is_wanted) return AddCheckedShape(runs, image, batch, TakePlainRun);
-  if (run_count > 0 && is_wanted) return AddPackedShape(runs, shape.anchor, image, batch);
+  const uint32_t form = run_count - run_count % kTinyRuns;
+  const size_t width =
+      form == kTinyRuns ? sizeof(TinyRun) : (form == kPlainRuns ? kBytesOfPlainRun : sizeof(PackedRun));
+  const std::string_view runs = TakeFront(bytes, run_count % kTinyRuns * width);
+  if (run_count > 0 && is_wanted) {
+    if (!Rect::Of(image).Contains(shape.anchor)) FailOnCorruptRecord();
+    if (form == kTinyRuns) return AddCheckedShape(runs, image, batch, RelativeRunsFrom<TinyRun>(shape.anchor));
+    if (form == kPlainRuns) return AddCheckedShape(runs, image, batch, TakePlainRun);
+    return AddPackedShape(runs, shape.anchor, image, batch);
+  }
   if (run_count == 0) {
     TakeBytes(bytes, shape.box, shape.area);
     if (!IsWithin(shape.box, image)) FailOnCorruptRecord();
@@ -114,32 +169,41 @@ void AppendPlainRun(const Run& run, std::string& bytes) { AppendBytes(bytes, run
 
 void AddPackedShape(std::string_view runs, Point anchor, Size image, Batch& batch) {
   if (!Rect::Of(image).Contains(anchor)) FailOnCorruptRecord();
-  AddCheckedShape(runs, image, batch, [anchor](std::string_view& bytes) {
-    PackedRun packed{};
-    TakeBytes(bytes, packed);
-    return Run{anchor.y + packed.dy, anchor.x + packed.dx, anchor.x + packed.dx + packed.length};
-  });
+  AddCheckedShape(runs, image, batch, RelativeRunsFrom<PackedRun>(anchor));
 }
 
 void AppendColumn(const Field& field, std::span<const double> values, std::string& bytes) {
-  if (FitsFloats(field, values)) {
-    AppendAs<float>(values, bytes);
-  } else {
-    AppendAs<double>(values, bytes);
-  }
+  if (field.type == Field::Type::kCoordinate) return AppendAs<double>(values, bytes);
+  if (field.type != Field::Type::kNumber && FitsBytes(values)) return AppendAs<uint8_t>(values, bytes);
+  AppendPacked(values, bytes);
 }
 
+// A float has room for six significant digits, so rounding it again gives the same number.
 void TakeColumn(const Field& field, size_t rows, std::string_view& bytes, std::vector<double>* values) {
   uint8_t width = 0;
   TakeBytes(bytes, width);
-  if ((width != sizeof(float) && width != sizeof(double)) || rows > bytes.size()) FailOnCorruptRecord();
+  if (rows > bytes.size()) FailOnCorruptRecord();
   const std::string_view stored = TakeFront(bytes, rows * width);
+  uint32_t bytes_of_others = 0;
+  if (width == kBytesOfCode) TakeBytes(bytes, bytes_of_others);
+  const std::string_view others = TakeFront(bytes, bytes_of_others);
   if (values == nullptr) return;
-  if (width == sizeof(float)) {
-    ReadAs<float>(stored, *values);
-    if (field.type == Field::Type::kNumber) RoundValues(field, *values);
-  } else {
-    ReadAs<double>(stored, *values);
+  switch (width) {
+    case sizeof(uint8_t):
+      ReadAs<uint8_t>(stored, *values);
+      break;
+    case kBytesOfCode:
+      ReadPacked(stored, others, *values);
+      break;
+    case sizeof(float):
+      ReadAs<float>(stored, *values);
+      if (field.type == Field::Type::kNumber) RoundValues(field, *values);
+      break;
+    case sizeof(double):
+      ReadAs<double>(stored, *values);
+      break;
+    default:
+      FailOnCorruptRecord();
   }
   if (!AreValid(field, *values)) FailOnCorruptRecord();
 }

@@ -16,6 +16,11 @@ class InputVersions {
   InputVersions() = default;
   explicit InputVersions(const SlideInput& input);
 
+  // A text that changes whenever the slide's file is written to.
+  std::string OfSlide() const {
+    return fmt::format("{} {} {}", files_[0].inode, files_[0].modified, files_[0].changed);
+  }
+
   // The journal keeps those that the slide's survey was taken with or resumed with. Throws OutputError.
   void Store(const Path& file) const;
   static std::optional<InputVersions> Load(const Path& file);

@@ -8,12 +8,12 @@
 #include "slide/composite.h"
 #include "slide/overview.h"
 #include "survey/empty_tiles.h"
+#include "survey/found_tissue.h"
 #include "survey/label_survey.h"
 #include "survey/quality.h"
 #include "survey/region_survey.h"
 #include "survey/sampling.h"
 #include "survey/slide_memory.h"
-#include "survey/tissue.h"
 
 namespace slidemill {
 namespace {
@@ -52,6 +52,34 @@ double AreaOf(const TissueMask& mask, Size image) {
   return area;
 }
 
+FoundTissue LookForTissue(const SlideFiles& files, const Pipeline& pipeline, double mpp) {
+  const std::unique_ptr<Slide> channel = ChannelForTissue(files, pipeline);
+  const Overview overview = OverviewForTissue(channel ? *channel : *files.slide, files.memory.limit, mpp);
+  FoundTissue found{channel ? FindTissueInDark(overview.pixels.channels[0], overview.cell_width * mpp)
+                            : FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks),
+                    overview.cell_width, overview.cell_height};
+  if (overview.is_damaged) found.damaged_level = overview.level;
+  if (!channel && overview.pixels.size().Longest() >= kThumbnailSide / 2)
+    found.thumbnail = ShrinkToFit(overview.pixels, kThumbnailSide);
+  return found;
+}
+
+// A run never uses the cache, so that its results rest on its inputs alone. A small slide is not worth a file.
+FoundTissue RecallOrLookForTissue(const SlideFiles& files, const Pipeline& pipeline, const Survey& survey) {
+  constexpr int64_t kSmallestKept = 1 << 24;
+  const double mpp = survey.scale.level0_mpp.value_or(kTypicalMpp);
+  if (!survey.is_brief || survey.scale.level0.Area() < kSmallestKept) return LookForTissue(files, pipeline, mpp);
+  const PlaneChoice planes = survey.origin.planes.value_or(PlaneChoice());
+  const std::string key = fmt::format(
+      "{} {} {} {} {} {} {} {} {} {}", survey.origin.input, files.versions.OfSlide(), survey.origin.series.value_or(-1),
+      mpp, pipeline.exclude_marks, files.channels != nullptr, planes.z_plane.value_or(-1),
+      planes.time_point.value_or(-1), planes.channel_names, pipeline.LeadingChannel().value_or(""));
+  if (std::optional<FoundTissue> kept = RecallTissue(key)) return std::move(*kept);
+  FoundTissue found = LookForTissue(files, pipeline, mpp);
+  if (!found.damaged_level) KeepTissue(key, found);
+  return found;
+}
+
 // Fills in the survey's mask, and returns the tissue without its margin.
 TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
   const Scale& scale = survey.scale;
@@ -59,26 +87,22 @@ TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Surve
     survey.tissue = TissueMask::Everywhere(scale.AnalysisSize());
     return TissueMask::Everywhere(scale.AnalysisSize());
   }
-  const double mpp = scale.level0_mpp.value_or(kTypicalMpp);
-  const std::unique_ptr<Slide> channel = ChannelForTissue(files, pipeline);
-  const Overview overview = OverviewForTissue(channel ? *channel : *files.slide, files.memory.limit, mpp);
-  if (overview.is_damaged && overview.level > 0) {
+  FoundTissue found = RecallOrLookForTissue(files, pipeline, survey);
+  if (const int level = found.damaged_level.value_or(0); level > 0) {
     survey.warnings.push_back(
         fmt::format("level {} of the pyramid is damaged, and counts as tissue there, which may change the results; "
                     "copy the file again",
-                    overview.level));
+                    level));
   }
-  if (!channel && overview.pixels.size().Longest() >= kThumbnailSide / 2)
-    survey.thumbnail = ShrinkToFit(overview.pixels, kThumbnailSide);
-  Tissue tissue = channel ? FindTissueInDark(overview.pixels.channels[0], overview.cell_width * mpp)
-                          : FindTissue(overview.pixels, overview.cell_width * mpp, pipeline.exclude_marks);
+  survey.thumbnail = std::move(found.thumbnail);
+  Tissue& tissue = found.tissue;
   const auto laid_over = [&](Mask cells) {
-    return TissueMask{std::move(cells), overview.cell_width / scale.factor, overview.cell_height / scale.factor};
+    return TissueMask{std::move(cells), found.cell_width / scale.factor, found.cell_height / scale.factor};
   };
   survey.tissue = laid_over(std::move(tissue.search));
   survey.mark_pixels = AreaOf(survey.marks.emplace(laid_over(std::move(tissue.marks))), scale.AnalysisSize());
   if (pipeline.image == kNoStep && !cpu::FindRuns(tissue.canvas).empty()) {  // an image keeps its pixels
-    survey.canvas = TissueMask{std::move(tissue.canvas), overview.cell_width, overview.cell_height};
+    survey.canvas = TissueMask{std::move(tissue.canvas), found.cell_width, found.cell_height};
   }
   if (tissue.is_dark_field) {
     survey.stain = "fluorescence";

@@ -16,6 +16,10 @@ KERNEL UnfoldImage(GLOBAL const uchar* layer, Box domain, GLOBAL uchar* rgb, int
   rgb[(GROUP_Z * GROUPS_Y + GROUP_Y) * width + GLOBAL_X] = layer[row * ((domain.x1 - domain.x0) / 2) + x / 2];
 }
 
+KERNEL ClearArea(Box area, GLOBAL uchar* maps, int width, int height) {
+  if (area.x0 + GLOBAL_X < area.x1) maps[(GROUP_Z * height + area.y0 + GROUP_Y) * width + area.x0 + GLOBAL_X] = 0;
+}
+
 // Brings a source to a layer's level, as its inputs from `first` on.
 KERNEL GatherInputs(GLOBAL const uchar* source, int source_width, int source_height, GLOBAL uchar* inputs, int width,
                     int first) {

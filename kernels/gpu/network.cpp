@@ -23,7 +23,8 @@ Image InputsOf(Stream& stream, const cpu::Layer& layer, const std::vector<Image>
 
 }  // namespace
 
-Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, const Rect& domain) {
+Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, const Rect& domain,
+                 std::span<const Rect> glass) {
   std::vector<Image> layers;
   for (const cpu::Layer& layer : network.layers) {
     const Image out = NewImage(stream, domain.size().ReducedBy(1 << layer.level), 1, layer.channels);
@@ -42,6 +43,9 @@ Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, 
   Image maps = NewImage(stream, rgb.size, 1, network.Outputs());
   stream.Launch("UnfoldImage", WithPlanes(ItemPerPixel(maps.size), maps.planes), layers.back().data, domain, maps.data,
                 maps.width());
+  for (const Rect& area : glass)
+    stream.Launch("ClearArea", WithPlanes(ItemPerPixel(area.size()), maps.planes), area, maps.data, maps.width(),
+                  maps.height());
   return maps;
 }
 

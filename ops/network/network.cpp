@@ -4,7 +4,7 @@
 
 #include "kernels/gpu/pixels.h"
 #include "ops/network/model_file.h"
-#include "ops/operation.h"
+#include "ops/network/tissue_cells.h"
 
 namespace slidemill {
 namespace {
@@ -45,9 +45,32 @@ gpu::Image AsColors(Stream& stream, const gpu::Image& image) {
   return colors;
 }
 
+Maps RunNearTissue(const cpu::Network& network, const Rgb& image, const Frame& frame) {
+  const TissueCells cells(frame);
+  const Rect window = Rect::Of(image.size());
+  const std::vector<Rect> areas = cells.Cover(network.Reach());
+  Maps maps;
+  if (areas == std::vector{window}) {
+    maps = cpu::RunNetwork(network, image, frame.OutToGrid(0, network.Stride()));
+  } else {
+    for (int map = 0; map < network.Outputs(); ++map) maps.planes.emplace_back(image.size());
+    for (const Rect& area : areas) {
+      const Rect seen = area.Grown(network.Reach()).Intersection(window);
+      const Frame of_area{seen.Moved(frame.window.origin())};
+      const Maps part = cpu::RunNetwork(network, Crop(image, seen), of_area.OutToGrid(0, network.Stride()));
+      for (int map = 0; map < network.Outputs(); ++map)
+        CopyPixels(part.planes[map], area.Moved(-seen.origin()), maps.planes[map], area.origin());
+    }
+  }
+  for (const Rect& glass : cells.GlassAreas()) {
+    for (Gray8& plane : maps.planes) FillPixels<uint8_t>(plane, glass, 0);
+  }
+  return maps;
+}
+
 Value NetworkOnCpu(const Call& call) {
   const auto [network, classes] = ModelOf(call.args);
-  Maps maps = cpu::RunNetwork(network, AsColors(*call.inputs[0]), call.frame.OutToGrid(0, network.Stride()));
+  Maps maps = RunNearTissue(network, AsColors(*call.inputs[0]), call.frame);
   if (!classes.empty()) return maps;
   Rgb image;
   std::ranges::move(maps.planes, image.channels.begin());
@@ -57,7 +80,7 @@ Value NetworkOnCpu(const Call& call) {
 DeviceResult NetworkOnDevice(const DeviceCall& call) {
   const cpu::Network network = ModelOf(call.args).network;
   return gpu::RunNetwork(call.stream, network, AsColors(call.stream, call.Image()),
-                         call.frame.OutToGrid(0, network.Stride()));
+                         call.frame.OutToGrid(0, network.Stride()), TissueCells(call.frame).GlassAreas());
 }
 
 }  // namespace
@@ -66,7 +89,7 @@ extern const Operation kNetwork{
     .name = "network",
     .summary =
         "Maps from an 8-bit convolutional network, as 128 + 16 logits: nucleus in red, its core in green, depth "
-        "within it in blue. A model with classes adds one for each",
+        "within it in blue. A model with classes adds one for each. Far from the tissue all are 0",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
     .parameters =
         {File("model",
@@ -77,6 +100,7 @@ extern const Operation kNetwork{
              .Default("monuseg")},
     .output = CheckedMaps,
     .reach = [](const Arguments& args) { return ModelOf(args).network.Reach(); },
+    .skips_glass = true,
     .speedup = 25,
     .on_cpu = NetworkOnCpu,
     .on_device = NetworkOnDevice,

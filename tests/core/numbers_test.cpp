@@ -32,6 +32,20 @@ std::vector<double> AwkwardValues() {
   return values;
 }
 
+TEST(Numbers, OfSixDigitsFitThreeBytesAndNoOthersDo) {
+  for (const double size : AwkwardValues()) {
+    const double rounded = RoundToSignificant(size);
+    for (const double value : {rounded, -rounded}) {
+      const uint32_t code = PackSignificant(value);
+      ASSERT_EQ(code < kNotPacked, rounded >= 1e-3 && rounded < 1e6) << value;
+      ASSERT_TRUE(code == kNotPacked || UnpackSignificant(code) == value) << value;
+    }
+    ASSERT_TRUE(size == rounded || PackSignificant(size) == kNotPacked) << size;
+  }
+  EXPECT_EQ(UnpackSignificant(PackSignificant(0)), 0);
+  EXPECT_TRUE(std::isnan(UnpackSignificant(PackSignificant(NAN))));
+}
+
 TEST(Numbers, AreRoundedToWhatAReaderGetsFromTheTextEvenThroughAFloat) {
   std::vector<double> values = AwkwardValues();
   values.resize(60000);

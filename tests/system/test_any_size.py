@@ -118,6 +118,13 @@ def test_tissue_and_regions_do_not_depend_on_the_tiling(tmp_path):
     assert table.area_um2[0] == pytest.approx(np.pi * 125**2, rel=0.01)
 
 
+def test_a_preview_has_the_rows_of_a_run(tmp_path):
+    slide, pipeline = drawing.save(tmp_path / "a.png", drawing.discs()), write_pipeline(tmp_path)
+    slidemill("preview", pipeline, slide, "--region", "0,0,720,120", "-o", tmp_path / "look")
+    rows = run(pipeline, slide, tmp_path / "out").file("objects.csv").read_text().splitlines()
+    assert (tmp_path / "look/objects.csv").read_text().splitlines() == rows[:25]
+
+
 @pytest.mark.parametrize(
     ("segment", "measure", "message"),
     [

@@ -1,0 +1,58 @@
+#!/usr/bin/python3
+"""Counts what a tile asks of the file system, with strace, and gives the counts to the simulation of a cluster."""
+
+import re
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from harness import ONE_CORE, ROOT, make_slide, output_of, run_pipeline
+
+ON_METADATA = {"openat", "newfstatat", "access", "unlink", "rename", "mkdir", "rmdir", "getdents64", "fdatasync"}
+
+
+def count_calls(pipeline: str, slide: Path) -> Counter[str]:
+    """The job's own files are left out, since one rank writes those now and then for all."""
+    log = slide.with_suffix(".calls")
+    run_pipeline(pipeline, slide, "--write", "parquet", launcher=(*ONE_CORE, "strace", "-ffy", "-s", 0, "-o", log))
+    counts: Counter[str] = Counter()
+    for path in slide.parent.glob(f"{log.name}.*"):
+        for line in path.read_text().splitlines():
+            call = re.match(r"(\w+)\((.*)\) += (-?\d+)", line)
+            if not call or not re.search(rf"{slide.stem}(\.svs|\.out/\.lock|\.out/{slide.stem})", call[2]):
+                continue
+            counts["operations"] += call[1] in ON_METADATA
+            if call[1] == "write":
+                counts["record" if ".tiles" in call[2] else "file"] += int(call[3])
+                counts["writes"] += 1
+            if call[1] == "pread64":
+                counts["record read" if ".tiles" in call[2] else "slide"] += int(call[3])
+        path.unlink()
+    return counts
+
+
+def main(folder: Path, pipeline: str) -> None:
+    small, large = (make_slide(folder, side, 0.5) for side in (8192, 16384))
+    few, many = count_calls(pipeline, small), count_calls(pipeline, large)
+    per_tile = {name: (many[name] - few[name]) / 12 for name in many}
+    print("for each tile:", {name: round(count, 1) for name, count in per_tile.items()})
+    record = run_pipeline(pipeline, large, "--write", "parquet", launcher=ONE_CORE).record
+    seconds = {step["name"]: step["seconds"] / 16 for step in record["steps"] if not step["operation"]}
+    total = sum(step["seconds"] for step in record["steps"]) / 16
+    costs = {name: per_tile[name] / 1e6 for name in ("slide", "record", "file")} | {
+        "tile": total - seconds["survey"] - seconds["assemble"] - seconds["finish"],
+        "survey": seconds["survey"],
+        "assembly": seconds["assemble"],
+        "tile-operations": per_tile["operations"],
+        "slide-operations": few["operations"] - 4 * per_tile["operations"],
+    }
+    flags = [f"--{name}={value:.3g}" for name, value in costs.items()]
+    print(*flags)
+    for bandwidth in (50, 400):
+        print(output_of([ROOT / "build/bench/cluster_simulation", *flags, "--total-bandwidth", bandwidth]))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), sys.argv[1] if len(sys.argv) > 1 else "classic")

@@ -1,0 +1,75 @@
+#include "ops/network/tissue_cells.h"
+
+#include "kernels/cpu/components.h"
+#include "kernels/cpu/mask_logic.h"
+
+namespace slidemill {
+namespace {
+
+constexpr int kSideOfTissueCell = 128;
+constexpr int64_t kPixelsToStart = 400'000;  // what it costs to begin an area
+
+}  // namespace
+
+TissueCells::TissueCells(const Frame& frame)
+    : window_(frame.window.size()),
+      grid_(frame.OutToGrid(0, kSideOfTissueCell)),
+      is_near_tissue_(grid_.size().ReducedBy(kSideOfTissueCell)) {
+  const Grid cells{grid_.size(), {kSideOfTissueCell, kSideOfTissueCell}};
+  for (int i = 0; i < cells.count(); ++i) {
+    const Rect near = cells.Cell(i).Moved(grid_.origin() + frame.window.origin()).Grown(frame.glass_margin);
+    if (frame.tissue == nullptr || frame.tissue->Touches(near.Intersection(Rect::Of(frame.scale.AnalysisSize()))))
+      is_near_tissue_.Set(i % cells.columns(), i / cells.columns());
+  }
+}
+
+Rect TissueCells::AreaOf(const Rect& cells) const {
+  return cells.Scaled(kSideOfTissueCell).Moved(grid_.origin()).Intersection(Rect::Of(window_));
+}
+
+std::vector<Rect> TissueCells::GlassAreas() const {
+  std::vector<Rect> areas;
+  for (const Run& run : cpu::FindRuns(cpu::Invert(is_near_tissue_))) areas.push_back(AreaOf(run.box()));
+  return areas;
+}
+
+Rect TissueCells::BoundsWithin(const Rect& cells) const {
+  Rect bounds = cells;
+  while (!bounds.empty() && !is_near_tissue_.AnyIn({bounds.x0, bounds.y0, bounds.x1, bounds.y0 + 1})) ++bounds.y0;
+  while (!bounds.empty() && !is_near_tissue_.AnyIn({bounds.x0, bounds.y1 - 1, bounds.x1, bounds.y1})) --bounds.y1;
+  while (!bounds.empty() && !is_near_tissue_.AnyIn({bounds.x0, bounds.y0, bounds.x0 + 1, bounds.y1})) ++bounds.x0;
+  while (!bounds.empty() && !is_near_tissue_.AnyIn({bounds.x1 - 1, bounds.y0, bounds.x1, bounds.y1})) --bounds.x1;
+  return bounds;
+}
+
+// An area is cut in two wherever that saves most, for as long as any cut saves work.
+void TissueCells::Cover(const Rect& cells, int reach, std::vector<Rect>& areas) const {
+  const auto cost_of = [&](const Rect& part) {
+    const Rect bounds = BoundsWithin(part);
+    return bounds.empty() ? 0 : kPixelsToStart + AreaOf(bounds).Grown(reach).size().Area();
+  };
+  const Rect whole = BoundsWithin(cells);
+  if (whole.empty()) return;
+  int64_t least = cost_of(whole);
+  std::vector<Rect> best;
+  const auto try_cut = [&](const Rect& one, const Rect& other) {
+    if (const int64_t cost = cost_of(one) + cost_of(other); cost < least) {
+      least = cost;
+      best = {one, other};
+    }
+  };
+  for (int x = whole.x0 + 1; x < whole.x1; ++x)
+    try_cut({whole.x0, whole.y0, x, whole.y1}, {x, whole.y0, whole.x1, whole.y1});
+  for (int y = whole.y0 + 1; y < whole.y1; ++y)
+    try_cut({whole.x0, whole.y0, whole.x1, y}, {whole.x0, y, whole.x1, whole.y1});
+  if (best.empty()) areas.push_back(AreaOf(whole));
+  for (const Rect& part : best) Cover(part, reach, areas);
+}
+
+std::vector<Rect> TissueCells::Cover(int reach) const {
+  std::vector<Rect> areas;
+  Cover(Rect::Of(is_near_tissue_.size()), reach, areas);
+  return areas;
+}
+
+}  // namespace slidemill
