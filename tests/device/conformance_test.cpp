@@ -50,6 +50,18 @@ bool AgreesOnOwnObjects(Device& device, Pattern pattern, Size size, std::mt19937
   return Agrees(device, kOwnObjects, {{}, frame, {&labels}});
 }
 
+// The tissue is the slide's first `tissue_width` columns.
+bool AgreesBesideGlass(Device& device, Size size, int tissue_width, std::mt19937& random) {
+  const std::vector<Case> cases = Cases();
+  const Case& test = *std::ranges::find(cases, "network", &Case::operation);
+  TissueMask tissue{Mask(size), 1, 1};
+  for (int y = 0; y < size.height; ++y) tissue.cells.SetSpan(y, 0, tissue_width);
+  Attempt attempt(test, SignatureOf(test, test.arguments[0]),
+                  {MakePicture(Pattern::kBlobs, size, test.inputs[0], random)});
+  attempt.frame.tissue = &tissue;
+  return Agrees(device, *FindOperation(test.operation), attempt.call);
+}
+
 class DeviceTest : public testing::TestWithParam<int> {
   void SetUp() override {
     if (GuardedDevices().empty()) GTEST_SKIP() << "there is no device; pocl-opencl-icd gives one";
@@ -79,6 +91,11 @@ TEST_F(DeviceTest, PicksTheSameObjectsForATile) {
       for (const Pattern pattern : kPatterns) EXPECT_TRUE(AgreesOnOwnObjects(*device, pattern, size, random));
     }
   }
+}
+
+TEST_F(DeviceTest, SkipsTheSameGlass) {
+  std::mt19937 random(1);
+  for (const auto& device : GuardedDevices()) EXPECT_TRUE(AgreesBesideGlass(*device, {270, 40}, 60, random));
 }
 
 TEST_F(DeviceTest, TheGuardsNoticeAnOverrun) {
@@ -130,6 +147,7 @@ TEST(SmallImages, RunEveryKernel) {
       EXPECT_TRUE(Agrees(device, *FindOperation(test.operation), attempt.call)) << test.operation;
     }
     EXPECT_TRUE(AgreesOnOwnObjects(device, Pattern::kNoise, kSize, random));
+    EXPECT_TRUE(AgreesBesideGlass(device, kSize, 0, random));
     EXPECT_THAT(launched, testing::ContainerEq(KernelsInSource()));
   }
 }
