@@ -42,6 +42,7 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
     reference = reference_seconds(small)
     decoding = decoding_seconds(large)
     classic = run_classic(large, launcher=ONE_CORE)
+    parquet = run_classic(large, "--write", "parquet", launcher=ONE_CORE)
     figures = {
         "reference.py, seconds a tile": reference,
         "decoding alone, seconds a tile": decoding / TILES,
@@ -49,6 +50,8 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
         "  times as fast as reference.py": reference * TILES / classic.seconds,
         "  times the decoding": classic.seconds / decoding,
         "  peak memory, MB": classic.peak_megabytes,
+        "  with Parquet alone, times the decoding": parquet.seconds / decoding,
+        "  with Parquet alone, peak memory, MB": parquet.peak_megabytes,
         "  at 0.25 um, times the decoding": run_classic(fine, launcher=ONE_CORE).seconds / decoding_seconds(fine),
     }
     if classic.record["ranks"][0]["instruction_set"].startswith("avx3"):
