@@ -25,12 +25,21 @@ stages:
 outputs: {objects: walls}
 """
 WIDE = ("--set", "max_object_size=48um")
-CLUMPS = [("classic",), ("nuclei",), ("cells",), ("basic",), ("basic", *WIDE), ("basic", *WIDE, "--set", "dark.below=otsu")]
+CLUMPS = [
+    ("classic",),
+    ("nuclei",),
+    ("cells",),
+    ("basic",),
+    ("basic", *WIDE),
+    ("basic", *WIDE, "--set", "dark.below=otsu"),
+]
 
 
 def count_changed_rows(folder: Path) -> None:
     slides = SHARED / "data/slides"
-    lines = [f"{slides / name}," for name in ("CMU-1-Small-Region.svs", "OS-1-HE-detail.ome.tif", "OS-2-Ki67-vsi.ome.tif")]
+    lines = [
+        f"{slides / name}," for name in ("CMU-1-Small-Region.svs", "OS-1-HE-detail.ome.tif", "OS-2-Ki67-vsi.ome.tif")
+    ]
     lines.append(f"{make_slide(folder, 4096, 0.5)},")
     for line in (SHARED / "data/nuclei/manifest.csv").read_text().splitlines()[1:]:
         lines.append(f"{SHARED}/data/nuclei/" + ",".join(line.split(",")[:2]))
@@ -46,7 +55,9 @@ def count_changed_rows(folder: Path) -> None:
 
     for pipeline in CLUMPS:
         whole = rows(pipeline, 4096)
-        print(" ".join(pipeline), len(whole), [len(whole ^ rows(pipeline, size)) for size in (300, 512, 777)], flush=True)
+        print(
+            " ".join(pipeline), len(whole), [len(whole ^ rows(pipeline, size)) for size in (300, 512, 777)], flush=True
+        )
 
 
 def measure_one_object(folder: Path) -> None:
@@ -59,12 +70,26 @@ def measure_one_object(folder: Path) -> None:
         yield from [tile] * (side // cell + 1) ** 2
 
     slide = folder / "lattice.tif"
-    tifffile.imwrite(slide, tiles(), shape=(side, side, 3), dtype=np.uint8, tile=(cell, cell), compression="zlib", photometric="rgb")
+    tifffile.imwrite(
+        slide, tiles(), shape=(side, side, 3), dtype=np.uint8, tile=(cell, cell), compression="zlib", photometric="rgb"
+    )
     (folder / "walls.yaml").write_text(WALLS)
-    cost = measure([SLIDEMILL, "run", folder / "walls.yaml", slide, "-o", folder / "out", "--write", "table,geojson,parquet,labels"])
+    cost = measure(
+        [
+            SLIDEMILL,
+            "run",
+            folder / "walls.yaml",
+            slide,
+            "-o",
+            folder / "out",
+            "--write",
+            "table,geojson,parquet,labels",
+        ]
+    )
     header, *rows = (folder / "out/lattice/objects.csv").read_text().splitlines()
     expected = side**2 - (np.arange(side) % cell >= 100).sum() ** 2
-    print(f"{len(rows)} object(s), of {rows[0].split(',')[header.split(',').index('area_px')]} pixels where {expected} are drawn")
+    area = rows[0].split(",")[header.split(",").index("area_px")]
+    print(f"{len(rows)} object(s), of {area} pixels where {expected} are drawn")
     print(f"{cost.seconds:.0f} s, and {cost.peak_megabytes:.0f} MB at the peak")
 
 
@@ -74,9 +99,19 @@ def measure_sweeps(folder: Path) -> None:
     for pipeline in ("cells", "nuclei-net", "classic"):
         rounds = []
         for _ in range(3):
-            apart = sum(run_pipeline(pipeline, slide, "--set", f"nuclei.min={value}", launcher=ONE_CORE).seconds for value in values)
+            apart = sum(
+                run_pipeline(pipeline, slide, "--set", f"nuclei.min={value}", launcher=ONE_CORE).seconds
+                for value in values
+            )
             sweep = ("--sweep", "nuclei.min=" + ",".join(values), "-o", folder / "swept", "-q")
-            rounds.append({f"{pipeline}, share of the time": measure([*ONE_CORE, SLIDEMILL, "run", pipeline, slide, *sweep]).seconds / apart})
+            rounds.append(
+                {
+                    f"{pipeline}, share of the time": measure(
+                        [*ONE_CORE, SLIDEMILL, "run", pipeline, slide, *sweep]
+                    ).seconds
+                    / apart
+                }
+            )
             shutil.rmtree(folder / "swept")
         print_medians(rounds)
 

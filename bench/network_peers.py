@@ -42,7 +42,11 @@ def read_layers(name: str) -> list[Layer]:
         level, *sources, channels = struct.unpack_from("<4i", data, at)
         sources = [source for source in sources if source >= 0]
         count = 9 * channels * sum(len(layers[source].weights) for source in sources)
-        layers.append(Layer(level, sources, np.frombuffer(data, np.int8, count, at + 16 + 8 * channels).reshape(channels, -1, 3, 3)))
+        layers.append(
+            Layer(
+                level, sources, np.frombuffer(data, np.int8, count, at + 16 + 8 * channels).reshape(channels, -1, 3, 3)
+            )
+        )
         at += 16 + 8 * channels + count
     return layers
 
@@ -60,16 +64,30 @@ def onnx_runtime_on(layers: list[Layer], side: int) -> Callable[[], object]:
                 nodes.append(helper.make_node("Resize", [str(source), "", "twice"], [name], mode="nearest"))
             else:
                 nodes.append(helper.make_node("Identity", [str(source)], [name]))
-        nodes.append(helper.make_node("Concat" if len(names) > 1 else "Identity", names, [f"in{index}"], **({"axis": 1} if len(names) > 1 else {})))
+        nodes.append(
+            helper.make_node(
+                "Concat" if len(names) > 1 else "Identity",
+                names,
+                [f"in{index}"],
+                **({"axis": 1} if len(names) > 1 else {}),
+            )
+        )
         constants[f"w{index}"] = layer.weights
         inputs = [f"in{index}", "scale", "zero", f"w{index}", "scale", "signed", "scale", "zero"]
         nodes.append(helper.make_node("QLinearConv", inputs, [str(index)], pads=[1] * 4, kernel_shape=[3, 3]))
     image = np.random.default_rng(0).integers(256, size=(1, 12, side // 2, side // 2), dtype=np.uint8)
-    ends = [[helper.make_tensor_value_info(name, TensorProto.UINT8, shape)] for name, shape in [("0", image.shape), (str(len(layers) - 1), None)]]
-    graph = helper.make_graph(nodes, "network", *ends, [numpy_helper.from_array(value, name) for name, value in constants.items()])
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.UINT8, shape)]
+        for name, shape in [("0", image.shape), (str(len(layers) - 1), None)]
+    ]
+    graph = helper.make_graph(
+        nodes, "network", *ends, [numpy_helper.from_array(value, name) for name, value in constants.items()]
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)]).SerializeToString(), options)
+    session = onnxruntime.InferenceSession(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)]).SerializeToString(), options
+    )
     return lambda: session.run(None, {"0": image})
 
 
@@ -79,15 +97,24 @@ def one_dnn_on(layers: list[Layer], side: int) -> Callable[[], object]:
     for layer in layers[1:]:
         outputs, inputs = layer.weights.shape[:2]
         convolution = torch.ao.nn.quantized.Conv2d(inputs, outputs, 3, padding=1)
-        convolution.set_weight_bias(torch.quantize_per_tensor(torch.tensor(layer.weights).float(), 1, 0, torch.qint8), None)
+        convolution.set_weight_bias(
+            torch.quantize_per_tensor(torch.tensor(layer.weights).float(), 1, 0, torch.qint8), None
+        )
         image = 255 * torch.rand(1, inputs, side >> layer.level, side >> layer.level)
-        work.append((convolution, torch.quantize_per_tensor(image, 1, 0, torch.quint8).contiguous(memory_format=torch.channels_last)))
+        work.append(
+            (
+                convolution,
+                torch.quantize_per_tensor(image, 1, 0, torch.quint8).contiguous(memory_format=torch.channels_last),
+            )
+        )
     return lambda: [convolution(image) for convolution, image in work]
 
 
 def measure_round(layers: list[Layer], pipeline: Path, slide: Path) -> dict[str, float]:
     ours = json.loads(output_of([ROOT / "build/bench/steps_bench", pipeline, slide]))["maps"] / (WIDTH * HEIGHT)
-    figures = {"ours, 10^9 products a second": sum(layer.weights.size / 4**layer.level for layer in layers) / ours / 1e9}
+    figures = {
+        "ours, 10^9 products a second": sum(layer.weights.size / 4**layer.level for layer in layers) / ours / 1e9
+    }
     for name, prepare in {"ONNX Runtime": onnx_runtime_on, "oneDNN": one_dnn_on}.items():
         best = min(min(timeit.repeat(prepare(layers, side), number=1, repeat=5)) / side**2 for side in SIDES)
         figures[f"times as fast as {name}"] = best / ours

@@ -64,7 +64,9 @@ def features_of(image: Array) -> Array:
 def fit_peer(images: list[Array], truths: list[Array], microns: float) -> RandomForestClassifier:
     """The forest is that of scikit-image's example of trainable segmentation."""
     values = np.concatenate([features_of(at_resolution(image, microns)) for image in images])
-    classes = np.concatenate([at_resolution(truth.astype(np.uint8), microns, Image.NEAREST).ravel() for truth in truths])
+    classes = np.concatenate(
+        [at_resolution(truth.astype(np.uint8), microns, Image.NEAREST).ravel() for truth in truths]
+    )
     return RandomForestClassifier(50, max_depth=10, max_samples=20_000, random_state=0, n_jobs=2).fit(values, classes)
 
 
@@ -93,7 +95,9 @@ def main(folder: Path) -> None:
         forest = fit_peer([images[i] for i in seen], [truths[i] for i in seen], RESOLUTION)
         for i in range(fold, len(paths), FOLDS):
             output_of([SLIDEMILL, "run", folder / "image.yaml", paths[i], "--mpp", MPP, "-o", folder / str(i), "-q"])
-            scores["slidemill"].append(dice(tifffile.imread(folder / f"{i}/{paths[i].stem}/image.tif", key=0)[..., 0], truths[i]))
+            scores["slidemill"].append(
+                dice(tifffile.imread(folder / f"{i}/{paths[i].stem}/image.tif", key=0)[..., 0], truths[i])
+            )
             scores["scikit-learn"].append(dice(apply_peer(forest, images[i], RESOLUTION), truths[i]))
     for name, of_fields in scores.items():
         print(f"{name}: a mean Dice of {np.mean(of_fields):.3f} on {len(of_fields)} fields at {RESOLUTION} um")
@@ -102,7 +106,9 @@ def main(folder: Path) -> None:
     tifffile.imwrite(folder / "mosaic.tif", mosaic, tile=(256, 256))
     for round_ in range(3):
         flags = ("--mpp", MPP, "--set", "tissue=all", "-o", folder / f"timed-{round_}", "-q")
-        ours = measure([*ONE_CORE, SLIDEMILL, "run", folder / "stained.yaml", folder / "mosaic.tif", *flags], quiet=True).seconds
+        ours = measure(
+            [*ONE_CORE, SLIDEMILL, "run", folder / "stained.yaml", folder / "mosaic.tif", *flags], quiet=True
+        ).seconds
         began = time.perf_counter()
         apply_peer(forest, mosaic, RESOLUTION)
         print(f"{ours:.2f} s for the whole command, which is {(time.perf_counter() - began) / ours:.1f} times as fast")

@@ -50,7 +50,8 @@ int RunCommand(const JobOptions& options, Epilogue epilogue) {
   } else if (communicator == nullptr || communicator->rank() == 0) {
     const JobFolder folder{options.out};
     if (epilogue == Epilogue::kSummary) {
-      fmt::print("{} in {}; see {} and {}\n", DescribeSlides(status), DescribeDuration(status.seconds),
+      fmt::print("{}{} in {}; see {} and {}\n", options.sweep ? "over all values: " : "", DescribeSlides(status),
+                 DescribeDuration(status.seconds),
                  (options.sweep ? folder.path / Sweep::kTableName : folder.SlideTable()).string(),
                  (options.sweep ? folder.path / Sweep::kPageName : folder.Report()).string());
     }

@@ -29,7 +29,7 @@ std::vector<double> PlacesOfValues(const std::vector<std::string>& values) {
 }
 
 std::string SvgText(double x, double y, const char* anchor, std::string_view text) {
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, EscapeHtml(text));
+  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" style="text-anchor:{}">{}</text>)", x, y, anchor, EscapeHtml(text));
 }
 
 // A figure that does not move gets no plot.

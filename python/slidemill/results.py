@@ -125,7 +125,9 @@ class Study(Mapping[str, Objects]):
         """A row for each slide, as in slides.csv. Those that have failed are here too."""
         return _read_table(self._results.slide_table())
 
-    def summarize(self, by: Words = "id", features: Words = (), threads: int | None = None, of: str = "") -> pd.DataFrame:
+    def summarize(
+        self, by: Words = "id", features: Words = (), threads: int | None = None, of: str = ""
+    ) -> pd.DataFrame:
         """Pools the objects, as `slidemill summarize` does.
 
         Args:

@@ -55,7 +55,7 @@ bool AgreesBesideGlass(Device& device, Size size, int tissue_width, std::mt19937
   const std::vector<Case> cases = Cases();
   const Case& test = *std::ranges::find(cases, "network", &Case::operation);
   TissueMask tissue{Mask(size), 1, 1};
-  for (int y = 0; y < size.height; ++y) tissue.cells.SetSpan(y, 0, tissue_width);
+  for (int y = 0; y < size.height && tissue_width > 0; ++y) tissue.cells.SetSpan(y, 0, tissue_width);
   Attempt attempt(test, SignatureOf(test, test.arguments[0]),
                   {MakePicture(Pattern::kBlobs, size, test.inputs[0], random)});
   attempt.frame.tissue = &tissue;

@@ -26,7 +26,7 @@ ENVIRONMENT = os.environ | {
     "SLIDEMILL_PYTHON": sys.executable,
     "PYTHONPATH": str(ROOT / "build/onnxruntime/lib"),
 }
-DATA_FILES = ("objects*.csv", "objects*.geojson", "objects*.parquet", "labels*.tif", "image.tif")
+DATA_FILES = ("objects.csv", "objects.geojson", "objects.parquet", "labels.tif", "image.tif")
 EVERYTHING = ("--write", "table,geojson,labels")
 PATIENCE = 300  # seconds; only a hang takes this long
 
@@ -107,7 +107,7 @@ class Results:
 
     def data(self):
         """The bytes of every data file, by its path in the folder."""
-        paths = [path for name in DATA_FILES for path in self.folder.glob(f"*/{name}")]
+        paths = [path for name in DATA_FILES for path in self.folder.glob("*/" + name.replace(".", "*."))]
         return {str(path.relative_to(self.folder)): path.read_bytes() for path in paths}
 
     def has_records(self):

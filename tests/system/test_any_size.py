@@ -37,9 +37,11 @@ def write_pipeline(folder, segment=LABEL, measure=""):
 
 
 def maze(width, height, cell=8):
-    """Squares near the threshold of percolation, many of which meet only at corners. Those lie on the tiles' corners."""
+    """Squares near the threshold of percolation, many of which meet only at corners, where tiles meet too."""
     random = np.random.default_rng(3)
-    mask = (random.random((height // cell + 1, width // cell + 1)) < 0.42).repeat(cell, 0).repeat(cell, 1)[:height, :width]
+    mask = (
+        (random.random((height // cell + 1, width // cell + 1)) < 0.42).repeat(cell, 0).repeat(cell, 1)[:height, :width]
+    )
     return mask, np.where(mask, random.integers(0, 100, mask.shape), 230).astype(np.uint8)
 
 
@@ -61,12 +63,18 @@ def test_a_maze_is_as_scikit_image_has_it(connectivity, tmp_path):
     assert table.box_width.max() > (512 if connectivity == 8 else 64)
     assert table.area_px.tolist() == [region.area for region in regions]
     assert np.allclose(table[["y", "x"]] - 0.5, [region.centroid for region in regions], atol=0.00501, rtol=0)
-    for column, name in [("perimeter_px", "perimeter"), ("major_axis_px", "axis_major_length"), ("gray_mean", "intensity_mean")]:
+    for column, name in [
+        ("perimeter_px", "perimeter"),
+        ("major_axis_px", "axis_major_length"),
+        ("gray_mean", "intensity_mean"),
+    ]:
         assert np.allclose(table[column], [region[name] for region in regions], rtol=1e-5)
     assert np.allclose(table.gray_median, ndimage.median(gray, labels, table.id))
 
     for tile_size, ranks in [(256, 0), (77, 0), (300, 3)]:
-        cut = run(pipeline, slide, tmp_path / str(tile_size), *EVERYTHING, "--tile-size", tile_size, launcher=mpirun(ranks))
+        cut = run(
+            pipeline, slide, tmp_path / str(tile_size), *EVERYTHING, "--tile-size", tile_size, launcher=mpirun(ranks)
+        )
         assert cut.data() == whole.data() and cut.rows == whole.rows
     bounded = run(pipeline, slide, tmp_path / "bounded", *EVERYTHING, "--set", "max_object_size=1100px")
     assert bounded.data() == whole.data() and bounded.rows == whole.rows
@@ -77,7 +85,9 @@ def test_the_outline_of_an_object_that_is_too_large_for_a_stencil(tmp_path):
     mask[70] = True
     slide = save_gray(tmp_path / "long.tif", np.where(mask, 0, 230).astype(np.uint8))
     results = run(write_pipeline(tmp_path), slide, tmp_path / "out")
-    outlines = [shape(feature["geometry"]) for feature in json.loads(results.file("objects.geojson").read_text())["features"]]
+    outlines = [
+        shape(feature["geometry"]) for feature in json.loads(results.file("objects.geojson").read_text())["features"]
+    ]
     assert [outline.area for outline in outlines] == np.bincount(measure.label(mask).ravel())[1:].tolist()
     longest = max(outlines, key=lambda outline: outline.area)
     assert longest.is_valid and longest.bounds[2] == 34000 and any(part.interiors for part in longest.geoms)
@@ -89,15 +99,20 @@ def test_the_outline_of_an_object_that_is_too_large_for_a_stencil(tmp_path):
 @pytest.mark.parametrize(
     "segment",
     [
-        "- {op: fill_holes, up_to: 20px}\n- {op: label}\n- {op: area_threshold, min: 600px2, max: 30000px2, out: things}",
+        "- {op: fill_holes, up_to: 20px}\n- {op: label}\n"
+        "- {op: area_threshold, min: 600px2, max: 30000px2, out: things}",
         "- {op: fill_holes, up_to: 20px}\n- {op: area_threshold, min: 600px2, max: 30000px2}\n" + LABEL,
     ],
 )
 def test_thresholds_of_area_wait_for_whole_objects(segment, tmp_path):
     mask, gray = maze(900, 700)
-    results = run(write_pipeline(tmp_path, segment), save_gray(tmp_path / "a.tif", gray), tmp_path / "out", "--tile-size", 100)
+    results = run(
+        write_pipeline(tmp_path, segment), save_gray(tmp_path / "a.tif", gray), tmp_path / "out", "--tile-size", 100
+    )
     holes, _ = ndimage.label(ndimage.binary_fill_holes(mask) & ~mask)
-    small = [i + 1 for i, box in enumerate(ndimage.find_objects(holes)) if max(side.stop - side.start for side in box) <= 20]
+    small = [
+        i + 1 for i, box in enumerate(ndimage.find_objects(holes)) if max(side.stop - side.start for side in box) <= 20
+    ]
     areas = np.bincount(measure.label(mask | np.isin(holes, small)).ravel())[1:]
     assert areas.max() > 30000
     assert pd.read_csv(results.file("objects.csv")).area_px.tolist() == [a for a in areas if 600 <= a <= 30000]

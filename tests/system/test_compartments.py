@@ -39,7 +39,9 @@ def trained(tmp_path_factory):
     for seed, name in enumerate("ab"):
         drawing.write_svs(folder / f"{name}.svs", two_kinds(np.tile(np.arange(600) < 300, (400, 1)), seed))
     drawing.write_boxes(folder / "drawn.geojson", {"Tumour": (20, 20, 290, 380), "<Stroma>": (310, 20, 580, 380)})
-    report = slidemill("fit-pixels", "a.svs", "b.svs", "--roi", "drawn.geojson", "-o", "tissue.model", "--json", cwd=folder)
+    report = slidemill(
+        "fit-pixels", "a.svs", "b.svs", "--roi", "drawn.geojson", "-o", "tissue.model", "--json", cwd=folder
+    )
     assert json.loads(report.stdout)["accuracy"] > 0.95
     rows, columns = np.ogrid[:900, :1300]
     drawing.write_svs(folder / "c.svs", two_kinds(np.hypot(columns - 700, rows - 450) < 330, 7))
@@ -82,7 +84,10 @@ def test_a_later_run_keeps_the_regions(whole, tmp_path):
 def test_one_class_is_a_mask(whole, trained, tmp_path):
     step = "{op: classify_pixels, in: slide, model: tissue.model, class: tumour, out: tumour}"
     (trained / "mask.yaml").write_text(f"stages: [steps: [{step}]]\noutputs: {{image: tumour}}")
-    mask = tifffile.imread(run(trained / "mask.yaml", trained / "c.svs", tmp_path / "a").file("image.tif"), key=0)[..., 0] > 0
+    mask = (
+        tifffile.imread(run(trained / "mask.yaml", trained / "c.svs", tmp_path / "a").file("image.tif"), key=0)[..., 0]
+        > 0
+    )
     rows, columns = np.ogrid[:450, :650]
     assert (mask == (np.hypot(columns - 350, rows - 225) < 165)).mean() > 0.97
     for setting, message in [("tumour.class=tumor", 'did you mean "Tumour"'), ("resolution=2um", "one resolution")]:
@@ -90,9 +95,13 @@ def test_one_class_is_a_mask(whole, trained, tmp_path):
 
 
 def test_the_same_regions_give_the_same_model(trained, tmp_path):
-    slidemill("fit-pixels", "a.svs", "b.svs", "--roi", "drawn.geojson", "-o", tmp_path / "m", "--threads", 1, cwd=trained)
+    slidemill(
+        "fit-pixels", "a.svs", "b.svs", "--roi", "drawn.geojson", "-o", tmp_path / "m", "--threads", 1, cwd=trained
+    )
     assert (tmp_path / "m").read_bytes() == (trained / "tissue.model").read_bytes()
-    assert "at least two classes" in slidemill("fit-pixels", "a.svs", "-o", tmp_path / "m", cwd=trained, expect=2).stderr
+    assert (
+        "at least two classes" in slidemill("fit-pixels", "a.svs", "-o", tmp_path / "m", cwd=trained, expect=2).stderr
+    )
 
 
 def test_the_stained_area_of_slides_and_regions(tmp_path):
@@ -101,16 +110,22 @@ def test_the_stained_area_of_slides_and_regions(tmp_path):
     density[100:300, 200:400] += 0.5 * drawing.DAB
     density[400:500, 600:700] += 0.5 * drawing.DAB
     drawing.save(tmp_path / "a.png", drawing.light(density))
-    roi = drawing.write_boxes(tmp_path / "r.geojson", {"a": (100, 100, 300, 500), "b": (500, 100, 900, 550), "c": (400, 400, 450, 450)})
+    roi = drawing.write_boxes(
+        tmp_path / "r.geojson", {"a": (100, 100, 300, 500), "b": (500, 100, 900, 550), "c": (400, 400, 450, 450)}
+    )
     flags = ("--mpp", 1, "--set", "smooth.sigma=0.1um")
     everywhere = run("stained-area", tmp_path / "a.png", tmp_path / "all", *flags)
     assert float(everywhere.row["stained_area_mm2"]) == 0.05 and not everywhere.data()
-    assert float(everywhere.row["stained_share"]) == pytest.approx(0.05 / float(everywhere.row["tissue_area_mm2"]), 1e-3)
+    assert float(everywhere.row["stained_share"]) == pytest.approx(
+        0.05 / float(everywhere.row["tissue_area_mm2"]), 1e-3
+    )
 
     within = run("stained-area", tmp_path / "a.png", tmp_path / "within", *flags, "--roi", roi, "--tile-size", 128)
     regions = pd.read_csv(within.folder / "regions.csv")
     assert list(regions.columns[3:]) == ["tissue_area_mm2", "stained_area_mm2", "stained_share"]
-    assert regions.stained_area_mm2.tolist() == [0.02, 0.01, 0] and np.allclose(regions.stained_share, [1 / 4, 1 / 18, 0])
+    assert regions.stained_area_mm2.tolist() == [0.02, 0.01, 0] and np.allclose(
+        regions.stained_share, [1 / 4, 1 / 18, 0]
+    )
     for key, shares in [("id", [0.03 / 0.2625]), ("region", [1 / 4, 1 / 18, 0])]:
         pooled = pd.read_csv(io.StringIO(slidemill("summarize", within.folder, "--by", key).stdout))
         assert np.allclose(pooled.stained_share, shares, rtol=1e-4)

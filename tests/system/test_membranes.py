@@ -36,17 +36,30 @@ def with_membranes(pixels, labels, table, shares, densities, seed):
 def test_grades_and_completeness_of_drawn_cells(tmp_path):
     is_nucleus = drawing.discs(720, 300)[..., 0] < 110
     labels, count = ndimage.label(is_nucleus)
-    centres = pd.DataFrame(np.add(ndimage.center_of_mass(is_nucleus, labels, range(1, count + 1)), 0.5), columns=["y", "x"])
-    kinds = [(0, 0, "negative"), (1, 0.1, "negative"), (0.5, 0.8, "1+"), (1, 0.24, "1+"), (1, 0.42, "2+"), (1, 0.9, "3+")] * 10
+    centres = pd.DataFrame(
+        np.add(ndimage.center_of_mass(is_nucleus, labels, range(1, count + 1)), 0.5), columns=["y", "x"]
+    )
+    kinds = [
+        (0, 0, "negative"),
+        (1, 0.1, "negative"),
+        (0.5, 0.8, "1+"),
+        (1, 0.24, "1+"),
+        (1, 0.42, "2+"),
+        (1, 0.9, "3+"),
+    ] * 10
     shares, densities, grades = map(np.array, zip(*kinds))
     pixels = drawing.light(np.where(is_nucleus, 0.9, 0.05)[..., None] * drawing.HEMATOXYLIN)
     slide = drawing.save(tmp_path / "a.png", with_membranes(pixels, labels, centres, shares, densities, 1)[0])
     tifffile.imwrite(tmp_path / "labels.tif", labels.astype(np.uint16))
-    steps = "[{op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}, {op: membrane, in: [labels, dab]}]"
+    steps = (
+        "[{op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}, {op: membrane, in: [labels, dab]}]"
+    )
     (tmp_path / "p.yaml").write_text(f"tissue: all\nstages: [steps: {steps}]\noutputs: {{objects: labels}}")
     results = run(tmp_path / "p.yaml", slide, tmp_path / "out", "--labels", tmp_path / "labels.tif", "--tile-size", 100)
     table = pd.read_csv(results.file("objects.csv"))
-    assert table.membrane_class.tolist() == grades.tolist() and float(results.row["h_score"]) == pytest.approx(700 / 6, 1e-5)
+    assert table.membrane_class.tolist() == grades.tolist() and float(results.row["h_score"]) == pytest.approx(
+        700 / 6, 1e-5
+    )
     assert np.allclose(table.membrane_completeness, shares * (densities > 0.2), atol=0.07)
     assert np.allclose(table.membrane_dab_mean, shares * densities, atol=0.05, rtol=0.2)
 
@@ -74,10 +87,25 @@ def measure_on_tissue(pixels, folder, seed):
 
 @pytest.mark.heavy
 def test_membranes_over_real_tissue(shared, tmp_path):
-    real = run("convert", shared / "data/slides/OS-2-Ki67-vsi.ome.tif", tmp_path / "real", "--set", "resolution=0.5um", "--set", "resampling=exact")
+    real = run(
+        "convert",
+        shared / "data/slides/OS-2-Ki67-vsi.ome.tif",
+        tmp_path / "real",
+        "--set",
+        "resolution=0.5um",
+        "--set",
+        "resampling=exact",
+    )
     cells, whole = measure_on_tissue(without_dab(tifffile.imread(real.file("image.tif"), key=0)), tmp_path, seed=1)
     errors = cells.membrane_completeness - cells.share
-    assert len(cells) > 1000 and errors.abs().mean() < 0.1 and errors.groupby(cells.share.round(1)).mean().abs().max() < 0.1
+    assert (
+        len(cells) > 1000
+        and errors.abs().mean() < 0.1
+        and errors.groupby(cells.share.round(1)).mean().abs().max() < 0.1
+    )
     cut = run("cells-membrane", tmp_path / "a.jpg", tmp_path / "cut", *FLAGS, "--tile-size", 400, launcher=mpirun(2))
     assert cut.data() == whole.data()
-    assert run("cells-ihc", tmp_path / "a.jpg", tmp_path / "ihc", *FLAGS).data()["a/labels.tif"] == whole.data()["a/labels.tif"]
+    assert (
+        run("cells-ihc", tmp_path / "a.jpg", tmp_path / "ihc", *FLAGS).data()["a/labels.tif"]
+        == whole.data()["a/labels.tif"]
+    )

@@ -17,7 +17,9 @@ def microarray(tissue, rows, columns, degrees, seed, missing=0.2, gap_after=None
     spacing each way, and one in six is torn. No outer row or column is wholly missing."""
     random = np.random.default_rng(seed)
     while True:
-        is_there = random.permutation(np.arange(rows * columns) >= round(missing * rows * columns)).reshape(rows, columns)
+        is_there = random.permutation(np.arange(rows * columns) >= round(missing * rows * columns)).reshape(
+            rows, columns
+        )
         if is_there[[0, -1]].any(axis=1).all() and is_there[:, [0, -1]].any(axis=0).all():
             break
     pixels = drawing.field((columns + 4) * PITCH, (rows + 3) * PITCH, drawing.GLASS)
@@ -26,7 +28,9 @@ def microarray(tissue, rows, columns, degrees, seed, missing=0.2, gap_after=None
         place = complex(column - columns / 2 + (gap_after is not None and column > gap_after), row - rows / 2 + 0.5)
         at = (place + complex(*random.uniform(-1 / 6, 1 / 6, 2))) * PITCH * turn + complex(*pixels.shape[1::-1]) / 2
         x, y = centres[f"{chr(65 + row)}{column + 1}"] = round(at.real), round(at.imag)
-        disc = cv2.circle(np.zeros((2 * RADIUS + 1,) * 2, np.uint8), (RADIUS, RADIUS), RADIUS - random.integers(4), 1, -1)
+        disc = cv2.circle(
+            np.zeros((2 * RADIUS + 1,) * 2, np.uint8), (RADIUS, RADIUS), RADIUS - random.integers(4), 1, -1
+        )
         if random.random() < 1 / 6:
             cut = random.integers(15, 60)
             disc[:, cut : cut + random.integers(6, 30)] = 0
@@ -43,14 +47,20 @@ def assert_names(table, centres):
 
 
 def write_grid(path, rows, columns, separator=","):
-    lines = [["", *range(1, columns + 1)], *([chr(65 + row), *(f"P{row}-{column // 2}" for column in range(columns))] for row in range(rows))]
+    lines = [
+        ["", *range(1, columns + 1)],
+        *([chr(65 + row), *(f"P{row}-{column // 2}" for column in range(columns))] for row in range(rows)),
+    ]
     path.write_text("".join(separator.join(map(str, line)) + "\n" for line in lines))
     return path
 
 
 @pytest.mark.heavy
 def test_arrays_of_real_tissue_that_are_turned_and_lack_a_fifth(shared, tmp_path):
-    fields = [cv2.resize(cv2.imread(str(path))[..., ::-1], (62, 62), interpolation=cv2.INTER_AREA) for path in sorted((shared / "data/nuclei").glob("*.jpg"))]
+    fields = [
+        cv2.resize(cv2.imread(str(path))[..., ::-1], (62, 62), interpolation=cv2.INTER_AREA)
+        for path in sorted((shared / "data/nuclei").glob("*.jpg"))
+    ]
     tissue = np.vstack([np.hstack(fields[first : first + 6]) for first in range(0, 30, 6)])
     truths = {}
     for seed in range(60):
@@ -71,7 +81,9 @@ def array(tmp_path_factory):
 
 def test_each_core_is_a_region_with_its_patient(array, discs_yaml, tmp_path):
     slide, centres = array
-    slidemill("tma", slide, "--mpp", MPP, "--map", write_grid(tmp_path / "map.csv", 4, 6, ";"), "-o", tmp_path / "cores")
+    slidemill(
+        "tma", slide, "--mpp", MPP, "--map", write_grid(tmp_path / "map.csv", 4, 6, ";"), "-o", tmp_path / "cores"
+    )
     table = pd.read_csv(tmp_path / "cores/cores.csv")
     assert_names(table, centres)
     assert len(table) == 24 and table.set_index("core").patient["B4"] == "P1-1"
@@ -80,8 +92,13 @@ def test_each_core_is_a_region_with_its_patient(array, discs_yaml, tmp_path):
     results = run(discs_yaml, tmp_path / "cores/manifest.csv", tmp_path / "out")
     objects = pd.read_csv(results.file("objects.csv"))
     assert len(objects) == int(run(discs_yaml, slide, tmp_path / "all", "--mpp", MPP).row["objects"])
-    assert all(np.hypot(x - centres[core][0], y - centres[core][1]) < RADIUS + 1 for x, y, core in objects[["x", "y", "region"]].values)
-    pooled = pd.read_csv(io.StringIO(slidemill("summarize", results.folder, "--by", "region_class").stdout), index_col=0)
+    assert all(
+        np.hypot(x - centres[core][0], y - centres[core][1]) < RADIUS + 1
+        for x, y, core in objects[["x", "y", "region"]].values
+    )
+    pooled = pd.read_csv(
+        io.StringIO(slidemill("summarize", results.folder, "--by", "region_class").stdout), index_col=0
+    )
     assert pooled.objects["P1-1"] == objects.region.isin(["B3", "B4"]).sum() > 0
 
 
@@ -112,4 +129,6 @@ def test_a_doubt_about_the_names_is_told(array, discs_yaml, tmp_path):
 )
 def test_a_bad_map_is_refused(text, message, array, tmp_path):
     (tmp_path / "map.csv").write_text(text)
-    assert message in slidemill("tma", array[0], "--map", tmp_path / "map.csv", "-o", tmp_path / "cores", expect=2).stderr
+    assert (
+        message in slidemill("tma", array[0], "--map", tmp_path / "map.csv", "-o", tmp_path / "cores", expect=2).stderr
+    )

@@ -30,12 +30,17 @@ def test_the_widest_layer_with_the_largest_sums_is_exact(extreme, tmp_path):
 
     def layer(sources, weights, bias, shift):
         count = len(weights)
-        return struct.pack(f"<{4 + 2 * count}i", 1, *sources, count, *[bias] * count, *[shift] * count) + weights.astype("i1").tobytes()
+        return (
+            struct.pack(f"<{4 + 2 * count}i", 1, *sources, count, *[bias] * count, *[shift] * count)
+            + weights.astype("i1").tobytes()
+        )
 
     body = b"SMILLNET" + struct.pack("<II", 1, 2) + layer((0, -1), wide, 400_000, 10) + layer((1, 1), last, bias, 20)
     (tmp_path / "m").write_bytes(body + struct.pack("<I", zlib.crc32(body)))
     (tmp_path / "p.yaml").write_text("stages: [steps: [{op: network, model: m, out: maps}]]\noutputs: {image: maps}")
-    maps = tifffile.imread(run(tmp_path / "p.yaml", drawing.save(tmp_path / "a.png", pixels), tmp_path / "out").file("image.tif"))
+    maps = tifffile.imread(
+        run(tmp_path / "p.yaml", drawing.save(tmp_path / "a.png", pixels), tmp_path / "out").file("image.tif")
+    )
     assert len(np.unique(expected)) > 8
     assert np.array_equal(maps, expected.reshape(3, 2, 2, 7, 35).transpose(3, 1, 4, 2, 0).reshape(14, 70, 3))
 

@@ -43,7 +43,9 @@ STUDY = """\
 
 
 def write_pipeline(folder, stages=CELLS + GLANDS + STUDY, objects="[kept, full]"):
-    (folder / "p.yaml").write_text(f"resolution: 0.5um\ntissue: all\nstages:\n{stages}outputs: {{objects: {objects}}}\n")
+    (folder / "p.yaml").write_text(
+        f"resolution: 0.5um\ntissue: all\nstages:\n{stages}outputs: {{objects: {objects}}}\n"
+    )
     return folder / "p.yaml"
 
 
@@ -71,7 +73,9 @@ def test_each_set_is_as_it_is_alone(slide, tmp_path):
 
 
 def test_cells_know_their_glands_and_glands_count_their_cells(whole, slide, tmp_path):
-    labels = tifffile.imread(run(write_pipeline(tmp_path, GLANDS, "glands"), slide, tmp_path / "out", *EVERYTHING).file("labels.tif"), key=0)
+    labels = tifffile.imread(
+        run(write_pipeline(tmp_path, GLANDS, "glands"), slide, tmp_path / "out", *EVERYTHING).file("labels.tif"), key=0
+    )
     cells, glands = (pd.read_csv(whole.file(name)) for name in ("objects.csv", "objects.full.csv"))
     under = labels[(cells.y // 4).astype(int), (cells.x // 4).astype(int)]
     is_large = np.bincount(labels.ravel()) * 4 > 2000
@@ -80,7 +84,9 @@ def test_cells_know_their_glands_and_glands_count_their_cells(whole, slide, tmp_
     counts = pd.crosstab(cells.large_id, cells.side)
     counts = counts[counts.sum(axis=1) > 12]
     assert glands.id.tolist() == counts.index.tolist() and len(glands) == 2
-    assert np.array_equal(glands[["kept_count_left", "kept_count_right", "kept_count"]], counts.assign(all=counts.sum(axis=1)))
+    assert np.array_equal(
+        glands[["kept_count_left", "kept_count_right", "kept_count"]], counts.assign(all=counts.sum(axis=1))
+    )
 
 
 def test_a_stopped_job_resumes_under_mpirun(whole, slide, tmp_path):
@@ -111,6 +117,14 @@ def test_stored_sets_are_exported_and_summed_up(whole, slide, tmp_path):
     assert 'did you mean "full"' in slidemill("summarize", whole.folder, "--by", "id", "--of", "ful", expect=2).stderr
 
 
+def test_a_users_file_with_a_sets_name_is_kept(slide, tmp_path):
+    mine = tmp_path / "out" / slide.stem / "objects.full.csv"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    [row] = run(write_pipeline(tmp_path), slide, tmp_path / "out", "--overwrite", expect=1).rows
+    assert "objects.full.csv" in row["message"] and "in the way" in row["message"] and mine.read_text() == "mine"
+
+
 def test_a_stage_s_setting_can_be_overridden(slide, tmp_path):
     results = run(write_pipeline(tmp_path), slide, tmp_path / "out", *EVERYTHING, "--set", "coarse.resolution=4um")
     assert tifffile.imread(results.file("labels.full.tif"), key=0).shape == (90, 150)
@@ -124,7 +138,11 @@ def test_a_stage_s_setting_can_be_overridden(slide, tmp_path):
         (CELLS + GLANDS + "      - {op: parent, in: cells}\n", "[cells, glands]", "takes two sets"),
         (CELLS + GLANDS + "      - {op: parent, in: [cells, cells]}\n", "[cells, glands]", "two different sets"),
         (CELLS + GLANDS + STUDY.replace("kept_count", "kept_cont"), "[kept, full]", 'did you mean "kept_count"'),
-        (GLANDS + "  - {resolution: 1um, steps: [{op: area_threshold, in: glands, min: 1, out: b}]}\n", "[b, glands]", "one resolution"),
+        (
+            GLANDS + "  - {resolution: 1um, steps: [{op: area_threshold, in: glands, min: 1, out: b}]}\n",
+            "[b, glands]",
+            "one resolution",
+        ),
     ],
 )
 def test_mistakes_show_before_any_work(stages, objects, message, slide, tmp_path):

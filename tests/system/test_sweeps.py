@@ -36,7 +36,16 @@ def assert_as_separate_runs(pipeline, source, out, parameter, values, *flags):
     ],
 )
 def test_the_tiles_are_read_once(pipeline, parameter, values, ranks, slide, tmp_path):
-    run(pipeline, slide, tmp_path / "out", "--sweep", f"{parameter}={', '.join(values)}", "--tile-size", 256, launcher=mpirun(ranks))
+    run(
+        pipeline,
+        slide,
+        tmp_path / "out",
+        "--sweep",
+        f"{parameter}={', '.join(values)}",
+        "--tile-size",
+        256,
+        launcher=mpirun(ranks),
+    )
     assert_as_separate_runs(pipeline, slide, tmp_path / "out", parameter, values, "--tile-size", 256)
     first, *others = (Results(tmp_path / f"out/{parameter}={value}").record["tasks"] for value in values)
     assert first["computed"] > 1 and all(tasks["resumed"] == first["computed"] for tasks in others)
@@ -70,7 +79,9 @@ def test_the_table_and_the_plot(tmp_path):
         objects = pd.concat(map(pd.read_csv, (tmp_path / f"out/dark.below={value}").glob("*/objects.csv")))
         assert table.objects[value] == len(objects)
         assert table.area_um2_mean[value] == pytest.approx(objects.area_um2.mean(), 1e-5)
-        assert table.aji[value] == pytest.approx(evaluate("basic", manifest, "--set", f"dark.below={value}")["mean"]["aji"], 1e-5)
+        assert table.aji[value] == pytest.approx(
+            evaluate("basic", manifest, "--set", f"dark.below={value}")["mean"]["aji"], 1e-5
+        )
     page = (tmp_path / "out/sweep.html").read_text()
     assert f"<title>130: {table.objects[130]}</title>" in page and ">aji</text>" in page
 
