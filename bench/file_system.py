@@ -17,10 +17,13 @@ def count_calls(pipeline: str, slide: Path) -> Counter[str]:
     log = slide.with_suffix(".calls")
     run_pipeline(pipeline, slide, "--write", "parquet", launcher=(*ONE_CORE, "strace", "-ffy", "-s", 0, "-o", log))
     counts: Counter[str] = Counter()
-    for path in slide.parent.glob(f"{log.name}.*"):
+    threads = sorted(slide.parent.glob(f"{log.name}.*"), key=lambda path: int(path.suffix[1:]))
+    for path in threads:
         for line in path.read_text().splitlines():
             call = re.match(r"(\w+)\((.*)\) += (-?\d+)", line)
             if not call or not re.search(rf"{slide.stem}(\.svs|\.out/\.lock|\.out/{slide.stem})", call[2]):
+                continue
+            if path == threads[0] and ".lock" in call[2]:
                 continue
             counts["operations"] += call[1] in ON_METADATA
             if call[1] == "write":

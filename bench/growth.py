@@ -8,7 +8,6 @@ import argparse
 import json
 import sys
 import tempfile
-import timeit
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from harness import (
     Run,
     make_cohort,
     make_slide,
-    output_of,
+    measure,
     print_medians,
     run_classic,
     shared_tool,
@@ -77,13 +76,15 @@ def run_on_square(slide: Path, side: int) -> Run:
 def measure_regions_round(slide: Path) -> dict[str, float]:
     runs = {tiles: run_on_square(slide, round(TILE * tiles**0.5)) for tiles in (1 / 16, 1, 4, 9)}
     survey = runs[1].record["steps"][0]["seconds"]
-    tile = (runs[9].seconds - runs[1].seconds) / 8
-    command = [*ONE_CORE, SLIDEMILL, "preview", "classic", slide, "--region=30000,30000,1024,1024", f"-o{slide}.look"]
-    preview = timeit.timeit(lambda: output_of(list(map(str, command))), number=1)
+    with tempfile.TemporaryDirectory() as cache:
+        preview = ("preview", "classic", slide, "--region=30000,30000,1024,1024", f"-o{slide}.look")
+        first, second = (
+            measure(["env", f"XDG_CACHE_HOME={cache}", *ONE_CORE, SLIDEMILL, *preview]).seconds for _ in range(2)
+        )
     return {f"a region of {tiles:g} tiles' area, seconds": run.seconds for tiles, run in runs.items()} | {
         "the survey, seconds": survey,
-        "preview, seconds": preview,
-        "  over the survey and two tiles": preview / (survey + 2 * tile),
+        "a first preview, seconds": first,
+        "a second one, as a share of that": second / first,
     }
 
 

@@ -42,7 +42,7 @@ def count_changed_rows(folder: Path) -> None:
     ]
     lines.append(f"{make_slide(folder, 4096, 0.5)},")
     for line in (SHARED / "data/nuclei/manifest.csv").read_text().splitlines()[1:]:
-        lines.append(f"{SHARED}/data/nuclei/" + ",".join(line.split(",")[:2]))
+        lines.append(f"{SHARED}/data/nuclei/" + ",".join(line.split(",")[1:3]))
     (folder / "m.csv").write_text("path,mpp\n" + "\n".join(lines))
 
     def rows(pipeline: tuple[str, ...], tile_size: int) -> set[tuple[str, str]]:

@@ -2,6 +2,8 @@
 
 #include <cstring>
 #include <deque>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -185,12 +187,20 @@ int Network::Reach() const {
 int Network::Stride() const { return 1 << std::ranges::max_element(layers, {}, &Layer::level)->level; }
 
 Maps RunNetwork(const Network& network, const Rgb& image, const Rect& domain) {
-  constexpr int kGrain = 512;  // each range pays again for the rows within reach
+  constexpr int kGrain = 512;  // A new evaluation pays again for the rows within reach.
   Maps out;
   for (int map = 0; map < network.Outputs(); ++map) out.planes.emplace_back(image.size());
+  std::mutex mutex;
+  std::unique_ptr<Evaluation> paused;  // It serves the range that begins at `next_row`.
+  int next_row = -1;
   ParallelFor(image.size().height, kGrain, [&](int y0, int y1) {
-    Evaluation evaluation(network, image, domain);
-    for (int y = y0; y < y1; ++y) evaluation.Unfold(y, out);
+    std::unique_ptr<Evaluation> evaluation;
+    if (const std::lock_guard lock(mutex); y0 == next_row) evaluation = std::move(paused);
+    if (evaluation == nullptr) evaluation = std::make_unique<Evaluation>(network, image, domain);
+    for (int y = y0; y < y1; ++y) evaluation->Unfold(y, out);
+    const std::lock_guard lock(mutex);
+    paused = std::move(evaluation);
+    next_row = y1;
   });
   return out;
 }
