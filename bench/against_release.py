@@ -92,7 +92,7 @@ def compare_on_one_core(release: Path, folder: Path, rounds: int) -> None:
     print_medians(
         [{"classic, times as long": new.seconds / old.seconds, "MB": new.peak_megabytes} for old, new in pairs]
     )
-    for name, slide in {"dense": make_slide(folder, 4096, 0.5), "CMU": CMU}.items():
+    for name, slide in {"dense": make_slide(folder, 8192, 0.5), "CMU": CMU}.items():
         pairs = in_turns(release, ONE_CORE, ("run", "nuclei-net", slide), folder / "out", rounds)
         print_medians([{f"nuclei-net, {name}, times as fast": old.seconds / new.seconds} for old, new in pairs])
     arguments = ("run", "basic", make_slide(folder, 256, 0.5))

@@ -18,17 +18,18 @@ constexpr double kSecondsToFinish = 0.4;
 // The defaults are measured by bench/file_system.py on dense tissue with --write parquet. Those of the file system are
 // assumed.
 struct Costs {
-  double tile = 0.45;             // seconds of a core
-  double survey = 0.015;          // seconds per tile of the slide
-  double assembly = 0.09;         // seconds per tile of the slide, for each data file
-  double message = 4e-6;          // seconds of the manager's time for each report
-  double latency = 2e-3;          // seconds each way: the longest nap between two polls
-  double slide_megabytes = 5;     // per tile
-  double record_megabytes = 3.6;  // per tile
-  double file_megabytes = 2.7;    // per tile, of each data file
+  double tile = 0.44;              // seconds of a core
+  double survey = 0.017;           // seconds per tile of the slide
+  double assembly = 0.093;         // seconds per tile of the slide, for each data file
+  double message = 4e-6;           // seconds of the manager's time for each report
+  double latency = 2e-3;           // seconds each way: the longest nap between two polls
+  double slide_megabytes = 9.1;    // per tile
+  double record_megabytes = 3.87;  // per tile
+  double record_reads = 1;         // for each data file; a summary of classes reads the records once more
+  double file_megabytes = 2.34;    // per tile, of each data file
   int files = 1;
-  double tile_operations = 5;     // on metadata, for each tile
-  double slide_operations = 100;  // the same for each slide
+  double tile_operations = 8;     // on metadata, for each tile
+  double slide_operations = 200;  // the same for each slide
   double node_gigabytes = 2;      // per second, between a node and the file system
   double total_gigabytes = 50;    // per second, of the file system
   double operations = 50'000;     // per second, of the server of metadata
@@ -107,7 +108,7 @@ class Simulation {
       work.seconds = costs_.tile / kStagesPerTile;
     } else if (task.pass == kAssemblePass) {  // Each file reads all records.
       work.rounds = tiles;
-      work.megabytes = costs_.record_megabytes + costs_.file_megabytes;
+      work.megabytes = costs_.record_reads * costs_.record_megabytes + costs_.file_megabytes;
       work.seconds = costs_.assembly;
     } else {
       work.operations = costs_.slide_operations / 2;
@@ -143,6 +144,7 @@ int main(int argc, char** argv) try {
   app.add_option("--survey", costs.survey, "Seconds of a core that the survey takes for a tile");
   app.add_option("--slide", costs.slide_megabytes, "Megabytes of the slide for a tile");
   app.add_option("--record", costs.record_megabytes, "Megabytes of the journal for a tile");
+  app.add_option("--reads", costs.record_reads, "How often the journal is read for each data file");
   app.add_option("--files", costs.files, "Data files for each slide");
   app.add_option("--file", costs.file_megabytes, "Megabytes of each data file for a tile");
   app.add_option("--assembly", costs.assembly, "Seconds of a core that each data file takes for a tile");

@@ -13,7 +13,7 @@ ON_METADATA = {"openat", "newfstatat", "access", "unlink", "rename", "mkdir", "r
 
 
 def count_calls(pipeline: str, slide: Path) -> Counter[str]:
-    """The job's own files are left out, since one rank writes those now and then for all."""
+    """The job's own files and the manager's looks at the lock are left out, since one rank does those for all."""
     log = slide.with_suffix(".calls")
     run_pipeline(pipeline, slide, "--write", "parquet", launcher=(*ONE_CORE, "strace", "-ffy", "-s", 0, "-o", log))
     counts: Counter[str] = Counter()
@@ -45,6 +45,7 @@ def main(folder: Path, pipeline: str) -> None:
     total = sum(step["seconds"] for step in record["steps"]) / 16
     costs = {name: per_tile[name] / 1e6 for name in ("slide", "record", "file")} | {
         "tile": total - seconds["survey"] - seconds["assemble"] - seconds["finish"],
+        "reads": per_tile["record read"] / per_tile["record"],
         "survey": seconds["survey"],
         "assembly": seconds["assemble"],
         "tile-operations": per_tile["operations"],
