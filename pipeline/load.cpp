@@ -242,7 +242,10 @@ class Loader {
     } else {
       for (const Node& name : NamesIn(*in)) step.inputs.push_back(Resolve(name));
     }
-    const Node& culprit = in != nullptr ? *in : node;
+    CheckInputs(step, in != nullptr ? *in : node);
+  }
+
+  void CheckInputs(const Step& step, const Node& culprit) const {
     const Operation& operation = *step.operation;
     if (step.inputs.size() != operation.inputs.size()) {
       std::vector<std::string> ports;

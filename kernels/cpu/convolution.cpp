@@ -66,15 +66,33 @@ HWY_INLINE void TransformInput(const Convolution::Source& source, const std::arr
   }
 }
 
+// VNNI does AddProducts in one instruction. Highway 1.0 does not use it, so it is chosen here.
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE bool HasVnni() { return __builtin_cpu_supports("avx512vnni"); }
+#else
+constexpr bool HasVnni() { return false; }
+#endif
+
+template <bool kByVnni>
+HWY_INLINE Vector Accumulated(Vector sum, const int32_t* values, int32_t weights) {
+  if constexpr (kByVnni && HWY_TARGET == HWY_AVX3) {
+    auto raw = sum.raw;
+    asm("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(hn::Load(Ints(), values).raw), "v"(hn::Set(Ints(), weights).raw));
+    return {raw};
+  }
+  return AddProducts(Ints(), sum, hn::Load(Ints(), values), hn::Set(Ints(), weights));
+}
+
 // For one place and one group of channels, whose sums fill the registers.
+template <bool kByVnni>
 HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pairs, int32_t* sums) {
   Four left{hn::Zero(Ints()), hn::Zero(Ints()), hn::Zero(Ints()), hn::Zero(Ints())};
   Four right = left;
 #pragma GCC unroll 2
   for (const int32_t* end = values + pairs * kBatch; values < end; values += kBatch, weights += Layer::kChannelGroup) {
     for (int k = 0; k < Layer::kChannelGroup; ++k) {
-      left[k] = AddProducts(Ints(), left[k], hn::Load(Ints(), values), hn::Set(Ints(), weights[k]));
-      right[k] = AddProducts(Ints(), right[k], hn::Load(Ints(), values + kLanes), hn::Set(Ints(), weights[k]));
+      left[k] = Accumulated<kByVnni>(left[k], values, weights[k]);
+      right[k] = Accumulated<kByVnni>(right[k], values + kLanes, weights[k]);
     }
   }
   for (int k = 0; k < Layer::kChannelGroup; ++k) {
@@ -130,7 +148,13 @@ class Patches {
       const int pairs = part.PairsAt(place);
       FetchAhead(place, x);
       for (int first = 0; first < layer_.channels; first += Layer::kChannelGroup) {
-        Multiply(values_ + place * place_stride, weights, pairs, sums_ + (first * kPlaces + place) * kBatch);
+        const int32_t* values = values_ + place * place_stride;
+        int32_t* sums = sums_ + (first * kPlaces + place) * kBatch;
+        if (HasVnni()) {
+          Multiply<true>(values, weights, pairs, sums);
+        } else {
+          Multiply<false>(values, weights, pairs, sums);
+        }
         weights += pairs * Layer::kChannelGroup;
       }
     }
