@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <deque>
 #include <map>
 #include <random>
 
@@ -14,6 +15,7 @@ namespace {
 constexpr int kCoresPerNode = 16;
 constexpr double kTilesPerNode = 68'284.0 / 192;  // as in the paper
 constexpr double kSecondsToFinish = 0.4;
+constexpr size_t kSlidesKeptOpen = 3;  // as in a worker
 
 // The defaults are measured by bench/file_system.py on dense tissue with --write parquet. Those of the file system are
 // assumed.
@@ -30,10 +32,12 @@ struct Costs {
   int files = 1;
   double tile_operations = 8;     // on metadata, for each tile
   double slide_operations = 200;  // the same for each slide
-  double node_gigabytes = 2;      // per second, between a node and the file system
-  double total_gigabytes = 50;    // per second, of the file system
-  double operations = 50'000;     // per second, of the server of metadata
-  double round_trip = 5e-4;       // seconds, of one operation
+  double open_operations = 30;    // the same for each further node that opens the slide
+  double open_megabytes = 5;
+  double node_gigabytes = 2;    // per second, between a node and the file system
+  double total_gigabytes = 50;  // per second, of the file system
+  double operations = 50'000;   // per second, of the server of metadata
+  double round_trip = 5e-4;     // seconds, of one operation
 };
 
 // It serves one request after the other.
@@ -49,6 +53,7 @@ class Simulation {
   Simulation(int nodes, const Costs& costs)
       : costs_(costs),
         links_(nodes),
+        open_slides_(nodes),
         cohort_(static_cast<int>(std::lround(nodes * kTilesPerNode)), costs.files),
         graph_(cohort_, IdlePasses(), crashes_, {}),
         manager_(graph_, nodes, 30, 0, [this](int node, const Order& order) { Begin(node, std::get<Task>(order)); }) {
@@ -73,6 +78,7 @@ class Simulation {
   }
 
   int tiles() const { return cohort_.tiles; }
+  double TilesPerOpening() const { return 1.0 * tiles() / openings_; }
   double ManagerLoad() const { return busy_ / now_; }
 
  private:
@@ -99,6 +105,15 @@ class Simulation {
     return ready + work.seconds * std::uniform_real_distribution(0.8, 1.2)(random_);
   }
 
+  // Returns whether the node has to open the slide.
+  bool Use(int node, const std::string& slide) {
+    std::deque<std::string>& open = open_slides_[node];
+    const bool is_new = std::erase(open, slide) == 0;
+    open.push_front(slide);
+    if (open.size() > kSlidesKeptOpen) open.pop_back();
+    return is_new;
+  }
+
   void Begin(int node, const Task& task) {
     const int tiles = cohort_.TilesOf(task.slide);
     Work work{node, cohort_.Answer(task), 1};
@@ -114,11 +129,18 @@ class Simulation {
       work.operations = costs_.slide_operations / 2;
       work.seconds = task.pass == kSurveyPass ? tiles * costs_.survey : kSecondsToFinish;
     }
+    if (task.stage == 0 && Use(node, task.slide.id)) {
+      ++openings_;
+      work.operations += costs_.open_operations / work.rounds;
+      if (task.pass != kAssemblePass) work.megabytes += costs_.open_megabytes;  // Assembly needs no pixels.
+    }
     events_.emplace(now_ + 2 * costs_.latency, std::move(work));
   }
 
   Costs costs_;
   std::vector<Server> links_;
+  std::vector<std::deque<std::string>> open_slides_;  // by node, with the last one used first
+  int openings_ = 0;
   Server disks_;
   Server metadata_;
   std::mt19937 random_;
@@ -152,19 +174,22 @@ int main(int argc, char** argv) try {
   app.add_option("--total-bandwidth", costs.total_gigabytes, "GB/s of the file system");
   app.add_option("--tile-operations", costs.tile_operations, "Operations on metadata for a tile");
   app.add_option("--slide-operations", costs.slide_operations, "Operations on metadata for a slide");
+  app.add_option("--open-operations", costs.open_operations, "Operations on metadata for a node that opens a slide");
+  app.add_option("--open", costs.open_megabytes, "Megabytes that a node reads when it opens a slide");
   app.add_option("--operations", costs.operations, "Operations a second of the server of metadata");
   CLI11_PARSE(app, argc, argv);
 
   fmt::print("SIMULATED, for nodes of {} cores; assumes {} GB/s a node and {} GB/s in all\n", kCoresPerNode,
              costs.node_gigabytes, costs.total_gigabytes);
-  fmt::print("{:>6} {:>8} {:>8} {:>11} {:>13}\n", "nodes", "tiles", "seconds", "efficiency", "manager load");
+  fmt::print("{:>6} {:>8} {:>8} {:>11} {:>13} {:>17}\n", "nodes", "tiles", "seconds", "efficiency", "manager load",
+             "tiles an opening");
   double on_four = 0;
   for (const int nodes : {4, 64, 192, 1000, 2000, 8000}) {
     Simulation simulation(nodes, costs);
     const double seconds = simulation.Run();
     if (nodes == 4) on_four = seconds;
-    fmt::print("{:6} {:8} {:8.1f} {:10.0f}% {:12.0f}%\n", nodes, simulation.tiles(), seconds, 100 * on_four / seconds,
-               100 * simulation.ManagerLoad());
+    fmt::print("{:6} {:8} {:8.1f} {:10.0f}% {:12.0f}% {:17.1f}\n", nodes, simulation.tiles(), seconds,
+               100 * on_four / seconds, 100 * simulation.ManagerLoad(), simulation.TilesPerOpening());
   }
 } catch (const std::exception& error) {
   std::puts(error.what());

@@ -12,10 +12,11 @@ from harness import ONE_CORE, ROOT, make_slide, output_of, run_pipeline
 ON_METADATA = {"openat", "newfstatat", "access", "unlink", "rename", "mkdir", "rmdir", "getdents64", "fdatasync"}
 
 
-def count_calls(pipeline: str, slide: Path) -> Counter[str]:
+def count_calls(pipeline: str, slide: Path, ranks: int) -> Counter[str]:
     """The job's own files and the manager's looks at the lock are left out, since one rank does those for all."""
     log = slide.with_suffix(".calls")
-    run_pipeline(pipeline, slide, "--write", "parquet", launcher=(*ONE_CORE, "strace", "-ffy", "-s", 0, "-o", log))
+    launcher = ("mpirun", "--oversubscribe", "-n", ranks, "strace", "-ffy", "-s", 0, "-o", log)
+    run_pipeline(pipeline, slide, "--write", "parquet", "--threads", 1, launcher=launcher)
     counts: Counter[str] = Counter()
     threads = sorted(slide.parent.glob(f"{log.name}.*"), key=lambda path: int(path.suffix[1:]))
     for path in threads:
@@ -36,9 +37,12 @@ def count_calls(pipeline: str, slide: Path) -> Counter[str]:
 
 
 def main(folder: Path, pipeline: str) -> None:
-    small, large = (make_slide(folder, side, 0.5) for side in (8192, 16384))
-    few, many = count_calls(pipeline, small), count_calls(pipeline, large)
-    per_tile = {name: (many[name] - few[name]) / 12 for name in many}
+    """Each of four ranks takes a row of 1, 4 or 8 tiles, so tiles share their overlap along the rows alone."""
+    narrow, large, wide = (make_slide(folder, 4096 * columns, 0.5, height=16384) for columns in (1, 4, 8))
+    alone = count_calls(pipeline, narrow, 1)
+    spread, few, many = (count_calls(pipeline, slide, 4) for slide in (narrow, large, wide))
+    per_tile = {name: (many[name] - few[name]) / 16 for name in many}
+    per_opening = {name: (spread[name] - alone[name]) / 3 for name in ("slide", "operations")}
     print("for each tile:", {name: round(count, 1) for name, count in per_tile.items()})
     record = run_pipeline(pipeline, large, "--write", "parquet", launcher=ONE_CORE).record
     seconds = {step["name"]: step["seconds"] / 16 for step in record["steps"] if not step["operation"]}
@@ -49,7 +53,9 @@ def main(folder: Path, pipeline: str) -> None:
         "survey": seconds["survey"],
         "assembly": seconds["assemble"],
         "tile-operations": per_tile["operations"],
-        "slide-operations": few["operations"] - 4 * per_tile["operations"],
+        "slide-operations": alone["operations"] - 4 * per_tile["operations"],
+        "open": per_opening["slide"] / 1e6,
+        "open-operations": per_opening["operations"],
     }
     flags = [f"--{name}={value:.3g}" for name, value in costs.items()]
     print(*flags)

@@ -35,10 +35,10 @@ def shared_tool(name: str, *arguments: str | int | float | Path) -> str:
     return output_of([sys.executable, "-B", SHARED / "tools" / name, *arguments])
 
 
-def make_slide(folder: Path, side: int, mpp: float) -> Path:
+def make_slide(folder: Path, side: int, mpp: float, height: int | None = None) -> Path:
     """Dense real tissue, from wall to wall."""
-    path = folder / f"dense-{side}-{mpp}.svs"
-    shared_tool("make_slide.py", path, side, side, "--mpp", mpp)
+    path = folder / f"dense-{side}-{height or side}-{mpp}.svs"
+    shared_tool("make_slide.py", path, side, height or side, "--mpp", mpp)
     return path
 
 

@@ -93,27 +93,21 @@ def measure_one_object(folder: Path) -> None:
     print(f"{cost.seconds:.0f} s, and {cost.peak_megabytes:.0f} MB at the peak")
 
 
+def share_of_sweep(pipeline: str, key: str, values: list[str], slide: Path) -> float:
+    runs = [run_pipeline(pipeline, slide, "--set", f"{key}={value}", launcher=ONE_CORE) for value in values]
+    out = slide.with_name("swept")
+    swept = measure([*ONE_CORE, SLIDEMILL, "run", pipeline, slide, "--sweep", f"{key}={','.join(values)}", "-qo", out])
+    shutil.rmtree(out)
+    return swept.seconds / sum(run.seconds for run in runs)
+
+
 def measure_sweeps(folder: Path) -> None:
-    slide = make_slide(folder, 4096, 0.5)
-    values = [f"{area}um2" for area in range(6, 22, 2)]
-    for pipeline in ("cells", "nuclei-net", "classic"):
-        rounds = []
-        for _ in range(3):
-            apart = sum(
-                run_pipeline(pipeline, slide, "--set", f"nuclei.min={value}", launcher=ONE_CORE).seconds
-                for value in values
-            )
-            sweep = ("--sweep", "nuclei.min=" + ",".join(values), "-o", folder / "swept", "-q")
-            rounds.append(
-                {
-                    f"{pipeline}, share of the time": measure(
-                        [*ONE_CORE, SLIDEMILL, "run", pipeline, slide, *sweep]
-                    ).seconds
-                    / apart
-                }
-            )
-            shutil.rmtree(folder / "swept")
-        print_medians(rounds)
+    slide = make_slide(folder, 8192, 0.5)
+    areas = [f"{area}um2" for area in range(6, 22, 2)]
+    sweeps = [(pipeline, "nuclei.min", areas) for pipeline in ("cells", "nuclei-net", "classic")]
+    sweeps.append(("classic", "edges.above", [str(level) for level in range(60, 140, 10)]))
+    for pipeline, key, values in sweeps:
+        print_medians([{f"{pipeline}, {key}, share": share_of_sweep(pipeline, key, values, slide)} for _ in range(3)])
 
 
 if __name__ == "__main__":

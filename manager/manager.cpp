@@ -87,7 +87,7 @@ void Manager::Dispatch(double now) {
     const int worker = waiting_workers_.front();
     WorkerState& state = workers_[worker];
     if (HasRoom(state)) {
-      const std::optional<TaskId> task = graph_.Next(slots_);
+      const std::optional<TaskId> task = graph_.Next(worker, slots_);
       if (!task) return;
       ++in_flight_;
       state.leases[next_lease_] = {*task};

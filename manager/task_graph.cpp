@@ -48,7 +48,7 @@ TaskGraph::TaskGraph(const Cohort& cohort, std::vector<PassShape> passes, CrashC
   std::ranges::stable_sort(suspects_, {}, [this](int slide) { return slides_[slide].crashes; });
 }
 
-std::optional<TaskId> TaskGraph::Next(int slots) {
+std::optional<TaskId> TaskGraph::Next(int worker, int slots) {
   if (is_stopping_) return std::nullopt;
   if (with_other_tasks_.empty() && !unopened_.empty()) {
     const double foreseen_tiles =
@@ -59,8 +59,8 @@ std::optional<TaskId> TaskGraph::Next(int slots) {
     }
   }
   if (running_ == 0) StartSuspect();
-  if (!with_other_tasks_.empty()) return Take(*with_other_tasks_.begin());
-  if (!with_tiles_.empty()) return Take(*with_tiles_.begin());
+  if (!with_other_tasks_.empty()) return Take(*with_other_tasks_.begin(), worker);
+  if (!with_tiles_.empty()) return Take(ChooseSlideForTile(worker), worker);
   return std::nullopt;
 }
 
@@ -90,10 +90,20 @@ void TaskGraph::StartSuspect() {
   Start(slide);
 }
 
-TaskId TaskGraph::Take(int slide) {
+// Opening a slide costs about as many bytes as half a tile, so a worker stays with its slide as long as that has tiles.
+int TaskGraph::ChooseSlideForTile(int worker) {
+  int& own = slide_of_worker_.try_emplace(worker, -1).first->second;
+  if (with_tiles_.contains(own)) return own;
+  const auto is_unclaimed = [this](int slide) { return slides_[slide].waiting.HasUnclaimed(); };
+  const auto share = [this](int slide) { return slides_[slide].waiting.ShareOfNewcomer(); };
+  const auto unclaimed = std::ranges::find_if(with_tiles_, is_unclaimed);
+  own = unclaimed != with_tiles_.end() ? *unclaimed : std::ranges::max(with_tiles_, {}, share);
+  return own;
+}
+
+TaskId TaskGraph::Take(int slide, int worker) {
   Slide& state = slides_[slide];
-  const TaskId id{slide, state.pass, state.waiting.back()};
-  state.waiting.pop_back();
+  const TaskId id{slide, state.pass, state.waiting.Take(worker)};
   ++state.in_flight;
   if (id.pass == 0) ++in_first_pass_;
   if (IsAtTiles(state)) --waiting_tiles_;
@@ -141,7 +151,7 @@ void TaskGraph::Lose(const std::vector<TaskId>& ids) {
   for (const TaskId& id : ids) {
     Slide& state = slides_[id.slide];
     --state.in_flight;
-    state.waiting.push_back(id.index);
+    state.waiting.PutBack(id.index);
     if (id.pass == 0) --in_first_pass_;
     if (IsAtTiles(state)) ++waiting_tiles_;
     affected.insert(id.slide);
@@ -175,9 +185,8 @@ void TaskGraph::Advance(int slide) {
   Slide& state = slides_[slide];
   while (state.waiting.empty() && state.in_flight == 0) {
     state.pass = state.failure.empty() ? state.pass + 1 : last_pass();
-    state.waiting = state.pass == last_pass() ? std::vector{0} : std::move(state.planned[state.pass]);
-    std::ranges::reverse(state.waiting);
-    if (IsAtTiles(state)) waiting_tiles_ += std::ssize(state.waiting);
+    state.waiting = Backlog(state.pass == last_pass() ? std::vector{0} : std::move(state.planned[state.pass]));
+    if (IsAtTiles(state)) waiting_tiles_ += state.waiting.size();
   }
   UpdateReadiness(slide);
 }
@@ -193,10 +202,10 @@ void TaskGraph::UpdateReadiness(int slide) {
 void TaskGraph::DropTasks(Slide& slide) {
   if (slide.pass == 0) ++progress_.slides_surveyed;
   if (IsAtTiles(slide)) {
-    waiting_tiles_ -= std::ssize(slide.waiting);
-    progress_.dropped += std::ssize(slide.waiting);
+    waiting_tiles_ -= slide.waiting.size();
+    progress_.dropped += slide.waiting.size();
   }
-  slide.waiting.clear();
+  slide.waiting = {};
 }
 
 // The first reason stands.
@@ -218,7 +227,7 @@ void TaskGraph::End(int slide, SlideRow row) {
   ++progress_.slides_ended;
   if (std::exchange(state.is_running, false)) --running_;
   if (state.failure.empty()) state.crashes = 0;
-  state.waiting.shrink_to_fit();
+  state.waiting = {};
   state.planned.clear();
   NoteRisk(slide);
   listeners_.slide_ended(slide);

@@ -2,14 +2,16 @@
 // all tasks of the one before it have ended. The first pass has one task, which lists those of the others. The last has
 // one too, which gives the slide's row, and runs even if the slide has failed.
 //
-// It knows nothing of what a pass does, of workers or of time.
+// It knows nothing of what a pass does, or of time. Of a worker it knows only where it took its last tile.
 #pragma once
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "core/progress.h"
+#include "manager/backlog.h"
 #include "manager/crash_counts.h"
 #include "transport/messages.h"
 
@@ -38,7 +40,7 @@ class TaskGraph {
   TaskGraph(const Cohort& cohort, std::vector<PassShape> passes, CrashCounts& crashes, Listeners listeners);
 
   // The most urgent task that is ready. Slides are begun far enough ahead to keep `slots` busy.
-  std::optional<TaskId> Next(int slots);
+  std::optional<TaskId> Next(int worker, int slots);
   Task TaskFor(const TaskId& id, int slots) const;
   const PassShape& ShapeOf(const TaskId& id) const { return passes_[id.pass]; }
 
@@ -55,8 +57,8 @@ class TaskGraph {
  private:
   struct Slide {
     int pass = 0;
-    std::vector<int> waiting{0};            // the indices of the pass's tasks, with the next one last
-    std::vector<std::vector<int>> planned;  // those of the passes to come, by pass
+    Backlog waiting{std::vector{0}};
+    std::vector<std::vector<int>> planned;  // the indices of the tasks of the passes to come, by pass
     int in_flight = 0;
     int crashes = 0;
     bool is_running = false;  // It is not while it waits for its turn, or once it has ended.
@@ -68,7 +70,8 @@ class TaskGraph {
 
   void Start(int slide);
   void StartSuspect();
-  TaskId Take(int slide);
+  int ChooseSlideForTile(int worker);
+  TaskId Take(int slide, int worker);
   void AdoptPlan(Slide& slide, const Planned& planned);
   void Advance(int slide);
   void UpdateReadiness(int slide);
@@ -90,6 +93,7 @@ class TaskGraph {
   std::deque<int> suspects_;  // Each of these slides runs alone, after the others, so that a crash is clearly its own.
   std::set<int> with_tiles_;
   std::set<int> with_other_tasks_;
+  std::map<int, int> slide_of_worker_;  // that of its last tile
   int running_ = 0;
   int in_first_pass_ = 0;  // tasks in flight
   int64_t waiting_tiles_ = 0;

@@ -124,6 +124,27 @@ TEST(Manager, GivesTilesToWhoeverAsksAndLaterStagesToTheHolder) {
   EXPECT_EQ(Rig::NameOf(rig.held.at(1)), "a0.1");
 }
 
+TEST(Manager, GivesEachWorkerNeighbouringTiles) {
+  Rig rig("a", 2);
+  rig.Answer(0, Planned{{{}, {0, 1, 2, 3, 4, 5, 6, 7}, {}, {0}}});
+  std::array<std::vector<int>, 2> tiles;
+  for (int turn = 0; turn < 8; ++turn) {
+    const int worker = 1 - turn % 2;
+    tiles[worker].push_back(rig.held.at(worker).index);
+    for (int stage = 0; stage < 2; ++stage) rig.Answer(worker);
+  }
+  EXPECT_THAT(tiles, ElementsAre(ElementsAre(4, 5, 6, 7), ElementsAre(0, 1, 2, 3)));
+}
+
+TEST(Manager, KeepsAWorkerOnItsSlideWhileAnEarlierOneHasTilesToo) {
+  Rig rig("ab", 2);
+  for (const int worker : {1, 0}) rig.Answer(worker, Planned{{{}, {0, 1, 2, 3}, {}, {0}}});
+  for (int stage = 0; stage < 8; ++stage) {
+    ASSERT_EQ(rig.held.at(0).slide.id + rig.held.at(1).slide.id, "ab");
+    for (const int worker : {1, 0}) rig.Answer(worker);
+  }
+}
+
 TEST(Manager, OpensSlidesLazilyAndLeavesNoWorkerWaitingAtTheEndOfOne) {
   Rig rig("abcdefghijkl", 2);
   for (int turn = 0; rig.graph.progress().slides_surveyed < 12; ++turn) {
