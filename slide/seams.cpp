@@ -19,6 +19,19 @@ constexpr size_t kBytesForSeams = 64 << 20;
 
 size_t BytesIn(Size size) { return size_t{3} * (RoundUp(size.width, Gray8::kSlack) + 2 * Gray8::kSlack) * size.height; }
 
+// A block's rows lie far apart in the window, which is not in the cache. So each is asked for some rows ahead.
+void CopyIntoWindow(const Rgb& block, const Rect& area, Rgb& window, Point at) {
+  constexpr int kRowsAhead = 8;
+  constexpr int kCacheLine = 64;
+  for (int c = 0; c < 3; ++c) {
+    for (int y = 0; y < area.height(); ++y) {
+      const int ahead = at.y + std::min(y + kRowsAhead, area.height() - 1);
+      for (int x = 0; x < area.width() + kCacheLine - 1; x += kCacheLine) Prefetch(window.channels[c], at.x + x, ahead);
+      std::copy_n(block.channels[c].Row(area.y0 + y) + area.x0, area.width(), window.channels[c].Row(at.y + y) + at.x);
+    }
+  }
+}
+
 }  // namespace
 
 Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
@@ -51,10 +64,10 @@ Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
       const Rect part = cell.Intersection(window);
       const Point at = part.origin() + -window.origin();
       if (const auto shared = std::cmp_less(i, shared_count) ? SharedBlock(source, cell, most_bytes) : nullptr) {
-        CopyPixels(*shared, part.Moved(-cell.origin()), out, at);
+        CopyIntoWindow(*shared, part.Moved(-cell.origin()), out, at);
       } else {
         const Rgb pixels = DecodeReduced(source.slide, 0, factor, part, damage != nullptr ? &damage_of[i] : nullptr);
-        CopyPixels(pixels, Rect::Of(part.size()), out, at);
+        CopyIntoWindow(pixels, Rect::Of(part.size()), out, at);
       }
     }
   });
