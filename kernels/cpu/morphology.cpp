@@ -36,6 +36,7 @@ class ChordFilter {
       for (int x0 = 0; x0 < image_.width(); x0 += kStretch) {
         const int x1 = std::min(x0 + kStretch, image_.width());
         MeasureChords(y, x0 - margin_, x1 + reach_);
+        for (const int next : {y + 2, y + 3}) FetchAhead(std::min(next, y1 - 1), x0, x1, out);
         PickChords(x1 - x0, out.Row(y) + x0, out.Row(std::min(y + 1, y1 - 1)) + x0);
       }
     }
@@ -43,12 +44,20 @@ class ChordFilter {
 
  private:
   using Vector = hn::Vec<Full<T>>;
-  static constexpr int kStretch = 768 / sizeof(T);
+  static constexpr int kStretch = 512 / sizeof(T);
   static constexpr int kAlignment = BufferPool::kAlignment / sizeof(T);
   static constexpr int kGroupSlack = 2 * Plane<T>::kSlack;
   static constexpr T kNeutral = kDilate ? 0 : std::numeric_limits<T>::max();
 
   static HWY_INLINE Vector Best(Vector a, Vector b) { return kDilate ? hn::Max(a, b) : hn::Min(a, b); }
+
+  // Asks for the pixels that row y adds to the chords, and for its place in the result.
+  HWY_INLINE void FetchAhead(int y, int x0, int x1, const Plane<T>& out) const {
+    for (int x = x0; x < x1; x += kAlignment) {
+      Prefetch(image_, x, std::min(y + reach_, image_.height() - 1));
+      Prefetch(out, x, y);
+    }
+  }
 
   // Column `left` of the image becomes column 0 of the chords. A repeated edge row changes no extreme.
   void MeasureChords(int y, int left, int right) {

@@ -134,6 +134,7 @@ class StripStepper {
         next[p] = hn::Load(d, &carried.next[p][x]);
         after_next[p] = hn::Load(d, &carried.after_next[p][x]);
       }
+#pragma GCC unroll 2
       for (int i = 0; i < kBandHeight; ++i) {
         std::array<Vector, kPhases> centre;
         for (int p = 0; p < kPhases; ++p) centre[p] = hn::Load(d, &in.rows[i][p][x]);
