@@ -42,6 +42,7 @@ def main(folder: Path, pipeline: str) -> None:
     alone = count_calls(pipeline, narrow, 1)
     spread, few, many = (count_calls(pipeline, slide, 4) for slide in (narrow, large, wide))
     per_tile = {name: (many[name] - few[name]) / 16 for name in many}
+    per_tile["file"] = alone["file"] / 4  # A wider slide repeats its tissue, which flatters the compression.
     per_opening = {name: (spread[name] - alone[name]) / 3 for name in ("slide", "operations")}
     print("for each tile:", {name: round(count, 1) for name, count in per_tile.items()})
     record = run_pipeline(pipeline, large, "--write", "parquet", launcher=ONE_CORE).record

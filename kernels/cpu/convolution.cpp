@@ -9,12 +9,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace slidemill::cpu::HWY_NAMESPACE {
 
-// A lane holds one patch, and a batch is two vectors of them. The pieces are named as in Lavin and Gray (2016).
+// A lane holds one patch, and a batch is two vectors of them. More than 16 patches would crowd the cache. The pieces
+// are named as in Lavin and Gray (2016).
 using Ints = hn::CappedTag<int32_t, 16>;
 using Vector = hn::Vec<Ints>;
 using Four = std::array<Vector, 4>;
 constexpr int kLanes = hn::MaxLanes(Ints());
-constexpr int kBatch = 2 * kLanes;
+constexpr int kVectors = kLanes == 16 ? 1 : 2;
+constexpr int kBatch = kVectors * kLanes;
 constexpr int kPlaces = Convolution::kPlaces;
 
 int BatchSize() { return kBatch; }
@@ -83,22 +85,35 @@ HWY_INLINE Vector Accumulated(Vector sum, const int32_t* values, int32_t weights
   return AddProducts(Ints(), sum, hn::Load(Ints(), values), hn::Set(Ints(), weights));
 }
 
-// For one place and one group of channels, whose sums fill the registers.
-template <bool kByVnni>
+// For one place and some groups of channels, whose sums stay in registers.
+template <bool kByVnni, int kGroups>
 HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pairs, int32_t* sums) {
-  Four left{hn::Zero(Ints()), hn::Zero(Ints()), hn::Zero(Ints()), hn::Zero(Ints())};
-  Four right = left;
+  constexpr int kGroup = Layer::kChannelGroup;
+  constexpr int kSums = kGroups * kGroup * kVectors;
+  std::array<Vector, kSums> held;
+  for (Vector& sum : held) sum = hn::Zero(Ints());
 #pragma GCC unroll 2
-  for (const int32_t* end = values + pairs * kBatch; values < end; values += kBatch, weights += Layer::kChannelGroup) {
-    for (int k = 0; k < Layer::kChannelGroup; ++k) {
-      left[k] = Accumulated<kByVnni>(left[k], values, weights[k]);
-      right[k] = Accumulated<kByVnni>(right[k], values + kLanes, weights[k]);
+  for (const int32_t* end = values + pairs * kBatch; values < end; values += kBatch, weights += kGroup) {
+    for (int i = 0; i < kSums; ++i) {
+      const int channel = i / kVectors;
+      held[i] = Accumulated<kByVnni>(held[i], values + i % kVectors * kLanes,
+                                     weights[channel / kGroup * pairs * kGroup + channel % kGroup]);
     }
   }
-  for (int k = 0; k < Layer::kChannelGroup; ++k) {
-    hn::Store(left[k], Ints(), sums + k * kPlaces * kBatch);
-    hn::Store(right[k], Ints(), sums + k * kPlaces * kBatch + kLanes);
-  }
+  for (int i = 0; i < kSums; ++i)
+    hn::Store(held[i], Ints(), sums + i / kVectors * kPlaces * kBatch + i % kVectors * kLanes);
+}
+
+// For one place and all channels. It takes eight sums at once to keep the multipliers busy.
+template <bool kByVnni>
+HWY_INLINE void MultiplyAll(const int32_t* values, const int32_t* weights, int pairs, int channels, int32_t* sums) {
+  constexpr int kGroups = 2 / kVectors;
+  constexpr int kAtOnce = kGroups * Layer::kChannelGroup;
+  int first = 0;
+  for (; first + kAtOnce <= channels; first += kAtOnce)
+    Multiply<kByVnni, kGroups>(values, weights + first * pairs, pairs, sums + first * kPlaces * kBatch);
+  if (kGroups > 1 && first < channels)
+    Multiply<kByVnni, 1>(values, weights + first * pairs, pairs, sums + first * kPlaces * kBatch);
 }
 
 // Calls visit(row, column, sum) for one channel's outputs. The transform gives 576 = 9 x 64 times each, modulo 2^32, so
@@ -138,8 +153,8 @@ class Patches {
     }
     int32_t* out = values_;
     for (const auto [source, index] : part.pairs) {
-      for (const int half : {0, kLanes}) {
-        TransformInput(convolution_.sources[source], columns[source], index * kBatch + half, out, place_stride);
+      for (int lane = 0; lane < kBatch; lane += kLanes) {
+        TransformInput(convolution_.sources[source], columns[source], index * kBatch + lane, out, place_stride);
         out += kLanes;
       }
     }
@@ -147,25 +162,22 @@ class Patches {
     for (int place = 0; place < kPlaces; ++place) {
       const int pairs = part.PairsAt(place);
       FetchAhead(place, x);
-      for (int first = 0; first < layer_.channels; first += Layer::kChannelGroup) {
-        const int32_t* values = values_ + place * place_stride;
-        int32_t* sums = sums_ + (first * kPlaces + place) * kBatch;
-        if (HasVnni()) {
-          Multiply<true>(values, weights, pairs, sums);
-        } else {
-          Multiply<false>(values, weights, pairs, sums);
-        }
-        weights += pairs * Layer::kChannelGroup;
+      const int32_t* values = values_ + place * place_stride;
+      if (HasVnni()) {
+        MultiplyAll<true>(values, weights, pairs, layer_.channels, sums_ + place * kBatch);
+      } else {
+        MultiplyAll<false>(values, weights, pairs, layer_.channels, sums_ + place * kBatch);
       }
+      weights += pairs * layer_.channels;
     }
   }
 
   // This is for every part but the last.
   HWY_INLINE void Carry(bool is_first) {
     for (int channel = 0; channel < layer_.channels; ++channel) {
-      for (const int half : {0, kLanes}) {
-        TransformOutput(SumsOf(channel, half), [&](int row, int column, Vector sum) HWY_ATTR {
-          int32_t* carried = CarriedOf(channel, half, row, column);
+      for (int lane = 0; lane < kBatch; lane += kLanes) {
+        TransformOutput(SumsOf(channel, lane), [&](int row, int column, Vector sum) HWY_ATTR {
+          int32_t* carried = CarriedOf(channel, lane, row, column);
           hn::Store(is_first ? sum : sum + hn::Load(Ints(), carried), Ints(), carried);
         });
       }
@@ -176,12 +188,12 @@ class Patches {
   HWY_INLINE void Write(int x, const std::array<int32_t*, 4> out) {
     const int column_stride = layer_.channels / 2 * kBatch;
     for (int channel = 0; channel < layer_.channels; channel += 2) {
-      for (const int half : {0, kLanes}) {
+      for (int lane = 0; lane < kBatch; lane += kLanes) {
         std::array<Four, 4> low;
-        VisitBytes<kHasCarried>(channel, half,
+        VisitBytes<kHasCarried>(channel, lane,
                                 [&](int row, int column, Vector byte) HWY_ATTR { low[row][column] = byte; });
-        const int offset = x * column_stride + channel / 2 * kBatch + half;
-        VisitBytes<kHasCarried>(channel + 1, half, [&](int row, int column, Vector byte) HWY_ATTR {
+        const int offset = x * column_stride + channel / 2 * kBatch + lane;
+        VisitBytes<kHasCarried>(channel + 1, lane, [&](int row, int column, Vector byte) HWY_ATTR {
           hn::Store(low[row][column] | hn::ShiftLeft<16>(byte), Ints(), out[row] + offset + column * column_stride);
         });
       }
@@ -202,17 +214,17 @@ class Patches {
     }
   }
 
-  HWY_INLINE const int32_t* SumsOf(int channel, int half) const { return sums_ + channel * kPlaces * kBatch + half; }
-  HWY_INLINE int32_t* CarriedOf(int channel, int half, int row, int column) const {
-    return carried_ + (16 * channel + 4 * row + column) * kBatch + half;
+  HWY_INLINE const int32_t* SumsOf(int channel, int lane) const { return sums_ + channel * kPlaces * kBatch + lane; }
+  HWY_INLINE int32_t* CarriedOf(int channel, int lane, int row, int column) const {
+    return carried_ + (16 * channel + 4 * row + column) * kBatch + lane;
   }
 
   template <bool kHasCarried, class Visit>
-  HWY_INLINE void VisitBytes(int channel, int half, const Visit& visit) const {
+  HWY_INLINE void VisitBytes(int channel, int lane, const Visit& visit) const {
     const Vector bias = hn::Set(Ints(), layer_.biases[channel]);
     const int shift = layer_.shifts[channel];
-    TransformOutput(SumsOf(channel, half), [&](int row, int column, Vector sum) HWY_ATTR {
-      if constexpr (kHasCarried) sum += hn::Load(Ints(), CarriedOf(channel, half, row, column));
+    TransformOutput(SumsOf(channel, lane), [&](int row, int column, Vector sum) HWY_ATTR {
+      if constexpr (kHasCarried) sum += hn::Load(Ints(), CarriedOf(channel, lane, row, column));
       visit(row, column,
             hn::Min(hn::Max(hn::ShiftRightSame(sum + bias, shift), hn::Zero(Ints())), hn::Set(Ints(), 255)));
     });
