@@ -80,7 +80,7 @@ HWY_INLINE Vector Accumulated(Vector sum, const int32_t* values, int32_t weights
   if constexpr (kByVnni && HWY_TARGET == HWY_AVX3) {
     auto raw = sum.raw;
     asm("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(hn::Load(Ints(), values).raw), "v"(hn::Set(Ints(), weights).raw));
-    return {raw};
+    return Vector{raw};
   }
   return AddProducts(Ints(), sum, hn::Load(Ints(), values), hn::Set(Ints(), weights));
 }
