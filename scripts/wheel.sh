@@ -6,13 +6,15 @@ cd "$(dirname "$0")/.."
 
 [[ -n ${SLIDEMILL_SKIP_PACKAGES:-} ]] || scripts/packages.sh build wheel
 python=${PYTHON:-scripts/python.sh}
-tools=$PWD/build/wheel-tools-$("$python" -c 'import sysconfig; print(sysconfig.get_config_var("SOABI"))')
+abi=$("$python" -c 'import sysconfig; print(sysconfig.get_config_var("SOABI"))')
+tools=$PWD/build/wheel-tools-$abi
 [[ -x $tools/bin/pip ]] || "$python" -m venv "$tools"
 "$tools/bin/pip" install --quiet nanobind==2.9.2 scikit-build-core==0.11.6 auditwheel==6.4.2 patchelf==0.17.2.4
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-CC=${CC:-cc} CXX=${CXX:-c++} SKBUILD_BUILD_DIR=$tools/build CMAKE_GENERATOR=Ninja CMAKE_ARGS="${CMAKE_ARGS:-} $*" \
+# Its folder lies as deep as build/, so that ccache sees the same relative paths.
+CC=${CC:-cc} CXX=${CXX:-c++} SKBUILD_BUILD_DIR=$PWD/build-wheel-$abi CMAKE_GENERATOR=Ninja CMAKE_ARGS="${CMAKE_ARGS:-} $*" \
   "$tools/bin/pip" wheel --quiet --no-build-isolation --no-deps --wheel-dir "$scratch" .
 
 rm -rf build/wheel
