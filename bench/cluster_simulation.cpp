@@ -20,20 +20,20 @@ constexpr size_t kSlidesKeptOpen = 3;  // as in a worker
 // The defaults are measured by bench/file_system.py on dense tissue with --write parquet. Those of the file system are
 // assumed.
 struct Costs {
-  double tile = 0.44;              // seconds of a core
-  double survey = 0.017;           // seconds per tile of the slide
-  double assembly = 0.093;         // seconds per tile of the slide, for each data file
+  double tile = 0.376;             // seconds of a core
+  double survey = 0.014;           // seconds per tile of the slide
+  double assembly = 0.09;          // seconds per tile of the slide, for each data file
   double message = 4e-6;           // seconds of the manager's time for each report
   double latency = 2e-3;           // seconds each way: the longest nap between two polls
-  double slide_megabytes = 9.1;    // per tile
+  double slide_megabytes = 9.98;   // per tile
   double record_megabytes = 3.87;  // per tile
   double record_reads = 1;         // for each data file; a summary of classes reads the records once more
-  double file_megabytes = 2.34;    // per tile, of each data file
+  double file_megabytes = 5.63;    // per tile, of each data file
   int files = 1;
-  double tile_operations = 8;     // on metadata, for each tile
+  double tile_operations = 6;     // on metadata, for each tile
   double slide_operations = 200;  // the same for each slide
-  double open_operations = 30;    // the same for each further node that opens the slide
-  double open_megabytes = 5;
+  double open_operations = 33;    // the same for each further node that opens the slide
+  double open_megabytes = 5.24;
   double node_gigabytes = 2;    // per second, between a node and the file system
   double total_gigabytes = 50;  // per second, of the file system
   double operations = 50'000;   // per second, of the server of metadata
