@@ -78,11 +78,11 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
-# These have no hot loops, and optimising them fully takes long, above all when they are instrumented.
+# Optimising these fully takes longer than it saves, above all when they are instrumented.
 set(cold_targets slidemill cli api worker pipeline device)
 set(cold_level -O1)
 if(SLIDEMILL_SANITIZE)
-  list(APPEND cold_targets manager transport worker_resource_manager store survey study)
+  list(APPEND cold_targets manager transport worker_resource_manager store survey study slide ops report)
   set(cold_level -Og)
 endif()
 foreach(target IN LISTS cold_targets)
