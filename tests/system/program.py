@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -84,6 +85,13 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+def begins_with_a_whole_record(journal):
+    """docs/journal.md has the layout."""
+    header = struct.Struct("<24x" + "Q8x" * 8 + "8x")
+    content = journal.read_bytes()
+    return len(content) >= header.size and len(content) >= header.size + sum(header.unpack_from(content))
+
+
 @dataclass
 class Results:
     folder: Path
@@ -111,8 +119,9 @@ class Results:
         return {str(path.relative_to(self.folder)): path.read_bytes() for path in paths}
 
     def has_records(self):
+        """Whether a tile would outlive a kill. A journal's file is there before its first record is."""
         try:
-            return any(self.folder.glob("*/.journal/*.tiles"))
+            return any(map(begins_with_a_whole_record, self.folder.glob("*/.journal/*.tiles")))
         except FileNotFoundError:  # the job has just removed a journal
             return False
 
