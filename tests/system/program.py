@@ -6,6 +6,7 @@ import importlib.util
 import json
 import os
 import re
+import resource
 import shutil
 import struct
 import subprocess
@@ -128,6 +129,18 @@ class Results:
 
 def run(pipeline, source, out, *flags, **options):
     return Results(Path(out), slidemill("run", pipeline, source, "-o", out, *flags, **options).stderr)
+
+
+def stop_and_resume(pipeline, source, out, *flags):
+    """A full disk stops the job amid its tiles, however fast it is, and two ranks finish it. The tiles must be many."""
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    assert "cannot write" in run(pipeline, source, out, *flags, "--threads", 1, expect=75, preexec_fn=limit_files).log
+    resumed = run(pipeline, source, out, *flags, launcher=mpirun(2))
+    assert 0 < resumed.record["tasks"]["resumed"] < resumed.record["tasks"]["total"]
+    return resumed
 
 
 def inspect(path, *flags, expect=0, **options):

@@ -7,7 +7,7 @@ import drawing
 import numpy as np
 import pytest
 import tifffile
-from program import EVERYTHING, mpirun, read_csv, run
+from program import EVERYTHING, mpirun, read_csv, run, stop_and_resume
 from scipy import ndimage
 
 SNAKES = """\
@@ -65,6 +65,15 @@ def test_every_tiling_gives_the_same(size, tmp_path):
         flags = ("--mpp", 0.5, *EVERYTHING, "--tile-size", tile_size)
         cut = run(*arguments, tmp_path / str(tile_size), *flags, launcher=mpirun(ranks))
         assert cut.data() == whole.data() and figures(cut) == figures(whole), tile_size
+
+
+def test_a_stopped_job_resumes_with_the_same_clumps(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", chains(4700, 300, seed=3), tile=(64, 64))
+    (tmp_path / "p.yaml").write_text(SNAKES % "")
+    arguments, flags = (tmp_path / "p.yaml", tmp_path / "a.tif"), ("--mpp", 0.5, *EVERYTHING)
+    whole = run(*arguments, tmp_path / "whole", *flags)
+    resumed = stop_and_resume(*arguments, tmp_path / "resumed", *flags, "--tile-size", 48)
+    assert resumed.data() == whole.data() and figures(resumed) == figures(whole)
 
 
 def test_within_a_block_the_answer_is_that_of_the_whole_image(tmp_path):

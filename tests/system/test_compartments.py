@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from program import EVERYTHING, mpirun, run, slidemill
+from program import EVERYTHING, mpirun, run, slidemill, stop_and_resume
 
 PIPELINE = """\
 resolution: 0.5um
@@ -74,6 +74,12 @@ def test_any_tiling_and_ranks_give_the_same(whole, trained, tmp_path):
     cut = run(trained / "p.yaml", trained / "c.svs", tmp_path, *EVERYTHING, "--tile-size", 301, launcher=mpirun(2))
     assert cut.data() == whole.data() and cut.rows == whole.rows
     assert (cut.folder / "regions.csv").read_text() == (whole.folder / "regions.csv").read_text()
+
+
+def test_a_stopped_job_resumes_with_the_same_regions(whole, trained, tmp_path):
+    resumed = stop_and_resume(trained / "p.yaml", trained / "c.svs", tmp_path, *EVERYTHING, "--tile-size", 64)
+    assert resumed.data() == whole.data() and resumed.rows == whole.rows
+    assert (resumed.folder / "regions.csv").read_text() == (whole.folder / "regions.csv").read_text()
 
 
 def test_a_later_run_keeps_the_regions(whole, tmp_path):

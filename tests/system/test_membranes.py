@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from program import EVERYTHING, mpirun, run
+from program import EVERYTHING, run, stop_and_resume
 from scipy import ndimage
 from skimage.segmentation import expand_labels, find_boundaries
 
@@ -103,7 +103,7 @@ def test_membranes_over_real_tissue(shared, tmp_path):
         and errors.abs().mean() < 0.1
         and errors.groupby(cells.share.round(1)).mean().abs().max() < 0.1
     )
-    cut = run("cells-membrane", tmp_path / "a.jpg", tmp_path / "cut", *FLAGS, "--tile-size", 400, launcher=mpirun(2))
+    cut = stop_and_resume("cells-membrane", tmp_path / "a.jpg", tmp_path / "cut", *FLAGS, "--tile-size", 200)
     assert cut.data() == whole.data()
     assert (
         run("cells-ihc", tmp_path / "a.jpg", tmp_path / "ihc", *FLAGS).data()["a/labels.tif"]

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import random
-import resource
 import shutil
 import signal
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import drawing
 import pytest
-from program import EVERYTHING, Results, finish, mpirun, run, slidemill, start, wait_until
+from program import EVERYTHING, Results, finish, mpirun, run, slidemill, start, stop_and_resume, wait_until
 
 SMALL_TILES = (*EVERYTHING, "--tile-size", 128)
 
@@ -107,14 +106,7 @@ def test_a_live_job_holds_its_folder_and_a_dead_one_does_not(study, tmp_path):
 
 
 def test_a_full_disk_stops_the_job_until_there_is_room(study, undisturbed, tmp_path):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
-
-    log = run("classic", study, tmp_path, *SMALL_TILES, "--threads", 1, expect=75, preexec_fn=limit_files).log
-    assert "cannot write" in log
-    results = run("classic", study, tmp_path, *SMALL_TILES)
-    assert results.data() == undisturbed
-    assert results.record["tasks"]["resumed"] > 0
+    assert stop_and_resume("classic", study, tmp_path, *SMALL_TILES).data() == undisturbed
 
 
 def test_a_manager_that_fails_ends_the_job(study, tmp_path):
