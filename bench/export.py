@@ -18,7 +18,7 @@ def bytes_in(folder: Path, pattern: str) -> int:
 
 def print_sizes(folder: Path) -> None:
     tiles = 4
-    slide = make_slide(folder, 8192, 0.5)
+    slide = make_slide(folder, 4096, 0.5, height=4096 * tiles)  # A wider one repeats, which flatters the compression.
     for write in ("parquet", "table,geojson"):
         out = folder / write
         job = start([SLIDEMILL, "run", "classic", slide, "-o", out, "--write", write], quiet=True)
