@@ -6,7 +6,12 @@
 namespace slidemill {
 namespace {
 
-Json ToJson(const Cost& cost) { return {{"calls", cost.calls}, {"seconds", Significant(cost.seconds)}}; }
+Json ToJson(const Cost& cost) {
+  Json json{{"calls", cost.calls}, {"seconds", Significant(cost.seconds)}};
+  if (const auto& [launches, waits, bytes_up, bytes_down] = cost.traffic; waits > 0)
+    json.update({{"launches", launches}, {"waits", waits}, {"bytes_up", bytes_up}, {"bytes_down", bytes_down}});
+  return json;
+}
 
 Json ToJson(const std::map<std::string, Cost>& devices) {
   Json json = Json::object();

@@ -12,9 +12,6 @@ target_link_libraries(cluster_simulation PRIVATE manager CLI11::CLI11)
 add_executable(node_simulation node_simulation.cpp)
 target_link_libraries(node_simulation PRIVATE scheduler)
 
-add_executable(gpu_check gpu_check.cpp)
-target_link_libraries(gpu_check PRIVATE worker_resource_manager)
-
 add_executable(enhance_bench enhance.cpp)
 target_link_libraries(enhance_bench PRIVATE ops)
 

@@ -95,7 +95,7 @@ void PrintTable() {
     const SpareCores spare(other_cores);
     PrintCell(Seconds(image, Unsharp), Seconds(image, Copy));
     for (const auto& device : devices) {
-      Stream stream(*device, Lane::kCompute);
+      Stream stream(*device);
       const gpu::Image there = gpu::Upload(stream, image);
       const auto timed = [&](const std::function<void()>& launch) {
         return LeastSeconds(2, [&] { launch(), stream.Finish(); });

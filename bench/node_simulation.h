@@ -57,7 +57,8 @@ class Simulation {
       guesses.push_back({std::vector(node_.gpus + 1, node_.believed_gpu_seconds[step])});
       guesses.back().seconds[kCores] = kCoreSeconds[step];
     }
-    scheduler_ = MakeScheduler(node_.policy, node_.cores, {guesses, std::vector(node_.gpus, 1.0)});
+    scheduler_ =
+        MakeScheduler(node_.policy, node_.cores, {guesses, std::vector(node_.gpus, CostModel::Accelerator{1.0})});
   }
 
   double TilesPerSecond() {

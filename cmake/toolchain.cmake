@@ -22,6 +22,8 @@ endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
 
+add_link_options(LINKER:--build-id)  # for HashOfBuild
+
 # A fused multiply-add rounds differently, so results would depend on the processor.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 

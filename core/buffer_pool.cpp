@@ -47,7 +47,7 @@ std::shared_ptr<std::byte> BufferPool::Take(size_t bytes) {
   }
   lent_ += capacity;
   most_lent_ = std::max(most_lent_, lent_);
-  FreeIdleBeyond(most_lent_ + most_lent_ / 2);
+  if (!source_) FreeIdleBeyond(most_lent_ + most_lent_ / 2);
   lock.unlock();
   if (!source_) {
     ASAN_POISON_MEMORY_REGION(memory.get(), capacity);

@@ -17,7 +17,7 @@ class BufferPool {
   using Source = std::function<std::shared_ptr<std::byte>(size_t bytes)>;
 
   BufferPool() = default;
-  // For memory other than the host's.
+  // For a driver's memory. Only Trim frees any of it, since freeing waits for all of the device's work.
   explicit BufferPool(Source source) : source_(std::move(source)) {}
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
@@ -32,7 +32,7 @@ class BufferPool {
   // Frees the idle memory.
   void Trim();
 
-  // Lent or idle. At most one and a half times the most that was ever lent at once.
+  // Lent or idle. Of the host's memory, at most one and a half times the most that was ever lent at once.
   size_t HeldBytes() const;
 
  private:

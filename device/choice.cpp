@@ -108,7 +108,8 @@ std::vector<std::vector<std::string>> ShareOutDevices(const std::vector<std::vec
 }
 
 std::string Describe(const DeviceInfo& device) {
-  return fmt::format("{}: {}, {} MiB{}{}", device.backend, device.name, device.memory >> 20,
+  return fmt::format("{}: {}{}{}{}", device.backend, device.name,
+                     device.memory > 0 ? fmt::format(", {} MiB", device.memory >> 20) : "",
                      device.is_cpu ? " (really the CPU)" : "",
                      device.obstacle.empty() ? "" : " (cannot be used: " + device.obstacle + ")");
 }

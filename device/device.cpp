@@ -1,6 +1,7 @@
 #include "device/device.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/clock.h"
 
@@ -10,73 +11,92 @@ Device::Device(DeviceInfo info, std::unique_ptr<Driver> driver, Pooling pooling)
     : info_(std::move(info)),
       driver_(std::move(driver)),
       pooling_(pooling),
-      pool_([this](size_t bytes) { return driver_->Allocate(bytes); }) {}
+      memory_([this](size_t bytes) { return driver_->Allocate(bytes); }),
+      pinned_([this](size_t bytes) { return driver_->AllocatePinned(bytes); }) {}
 
-Stream::Stream(Device& device, Lane lane)
-    : device_(device), lane_(lane), state_(device.lanes_[static_cast<size_t>(lane)]), lock_(state_.mutex) {}
+Stream::Stream(Device& device) : device_(device) {
+  const std::lock_guard lock(device_.mutex_);
+  if (device_.idle_queues_.empty()) device_.idle_queues_.push_back(device_.driver_->NewQueue());
+  queue_ = std::move(device_.idle_queues_.back());
+  device_.idle_queues_.pop_back();
+}
 
 // Work is still in flight only if an error is already on its way up.
 Stream::~Stream() {
   try {
-    if (!in_use_.empty()) Finish();
+    Finish();
   } catch (const DeviceError&) {
-    in_use_.clear();
+    return;
   }
+  const std::lock_guard lock(device_.mutex_);
+  device_.idle_queues_.push_back(std::move(queue_));
 }
 
+// A buffer that the caller has let go serves this stream again at once, since the work is done in order.
 Buffer Stream::Allocate(size_t bytes) {
   bytes = std::max<size_t>(bytes, 1);
-  if (device_.pooling_ == Device::Pooling::kOff) return driver().Allocate(bytes);
+  if (device_.pooling_ == Device::Pooling::kOff)
+    return allocations_.emplace_back(Allocation{device_.driver_->Allocate(bytes), bytes}).buffer;
+
+  const auto is_free = [](const Allocation& one) { return one.buffer.use_count() == 1; };
+  for (const Allocation& one : allocations_) {
+    if (is_free(one) && bytes <= one.bytes && one.bytes <= 2 * bytes) return one.buffer;
+  }
+  Buffer buffer;
   try {
-    return device_.pool_.Take(bytes);
+    buffer = device_.memory_.Take(bytes);
   } catch (const DeviceMemoryError&) {
     Finish();
+    std::erase_if(allocations_, is_free);
     device_.Trim();
-    return device_.pool_.Take(bytes);
+    buffer = device_.memory_.Take(bytes);
   }
+  allocations_.push_back({buffer, bytes});
+  return buffer;
 }
 
 Buffer Stream::Filled(size_t bytes, uint8_t value) {
   Buffer buffer = Allocate(bytes);
-  in_use_.push_back(buffer);
-  if (bytes > 0) driver().Fill(lane_, buffer, value, bytes);
+  if (bytes > 0) Enqueue().Fill(buffer, value, bytes);
   return buffer;
-}
-
-std::span<std::byte> Stream::Staging(size_t bytes) {
-  if (bytes > state_.staging_size) {
-    state_.staging = nullptr;
-    state_.staging_size = 0;
-    state_.staging = driver().AllocatePinned(bytes + bytes / 8);
-    state_.staging_size = bytes + bytes / 8;
-  }
-  return {state_.staging.get(), bytes};
 }
 
 Buffer Stream::Upload(size_t bytes, const std::function<void(std::byte*)>& fill) {
   Buffer buffer = Allocate(bytes);
   if (bytes == 0) return buffer;
-  const std::span<std::byte> staging = Staging(bytes);
-  fill(staging.data());
-  driver().Write(lane_, buffer, staging);
-  in_use_.clear();
+  std::byte* const staging = uploading_.emplace_back(device_.pinned_.Take(bytes)).get();
+  fill(staging);
+  traffic_.bytes_up += static_cast<int64_t>(bytes);
+  Enqueue().Write(buffer, {staging, bytes});
   return buffer;
+}
+
+Buffer Stream::Resident(uint64_t hash, const std::function<Buffer()>& upload) {
+  const std::lock_guard lock(device_.mutex_);
+  if (!device_.resident_.contains(hash)) {
+    Buffer buffer = upload();
+    Finish();
+    device_.resident_[hash] = std::move(buffer);
+  }
+  return device_.resident_[hash];
 }
 
 const std::byte* Stream::DownloadBytes(const Buffer& buffer, size_t bytes) {
   if (bytes == 0) return nullptr;
-  const std::span<std::byte> staging = Staging(bytes);
-  driver().Read(lane_, buffer, staging);
-  in_use_.clear();
-  return staging.data();
+  downloaded_ = device_.pinned_.Take(bytes);
+  traffic_.bytes_down += static_cast<int64_t>(bytes);
+  Enqueue().Read(buffer, {downloaded_.get(), bytes});
+  Finish();
+  return downloaded_.get();
 }
 
 void Stream::LaunchTuned(const std::string& kernel, int64_t pixels, const std::function<void(int)>& launch) {
   constexpr int64_t kEnoughPixels = 1 << 20;
   constexpr std::array kGroupSizes{32, 64, 128, 256};
-  if (const auto known = state_.best_group_sizes.find(kernel); known != state_.best_group_sizes.end()) {
-    return launch(known->second);
-  }
+  std::unique_lock lock(device_.mutex_);
+  const int known = device_.best_group_sizes_[kernel];
+  lock.unlock();
+  if (known > 0) return launch(known);
   if (pixels < kEnoughPixels) return launch(kGroupSizes.back());
 
   std::map<double, int> by_seconds;
@@ -88,12 +108,15 @@ void Stream::LaunchTuned(const std::string& kernel, int64_t pixels, const std::f
     Finish();
     by_seconds[Now() - start] = size;
   }
-  state_.best_group_sizes[kernel] = by_seconds.begin()->second;
+  lock.lock();
+  device_.best_group_sizes_[kernel] = by_seconds.begin()->second;
 }
 
 void Stream::Finish() {
-  driver().Finish(lane_);
-  in_use_.clear();
+  if (!std::exchange(is_busy_, false)) return;
+  ++traffic_.waits;
+  queue_->Finish();
+  uploading_.clear();
 }
 
 }  // namespace slidemill

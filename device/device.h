@@ -1,4 +1,4 @@
-// An accelerator: its pool of memory, and its streams. The same launch code serves CUDA and OpenCL.
+// An accelerator: its pools of memory, and its streams. The same launch code serves CUDA and OpenCL.
 #pragma once
 
 #include <cstring>
@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "core/buffer_pool.h"
+#include "core/timings.h"
 #include "device/driver.h"
 
 namespace slidemill {
@@ -17,7 +18,7 @@ struct Constant {
   const T& value;
 };
 
-// It must outlive its buffers.
+// Thread-safe. A device must outlive its buffers.
 class Device {
  public:
   // Without a pool, a buffer is exactly as large as was asked, which lets checkers see an overrun.
@@ -27,34 +28,33 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
   // Returns the pool's idle memory to the driver.
-  void Trim() { pool_.Trim(); }
+  void Trim() { memory_.Trim(); }
 
  private:
   friend class Stream;
 
-  struct LaneState {
-    std::mutex mutex;
-    std::shared_ptr<std::byte> staging;
-    size_t staging_size = 0;
-    std::map<std::string, int> best_group_sizes;  // by kernel
-  };
-
   DeviceInfo info_;
   std::unique_ptr<Driver> driver_;
   Pooling pooling_;
-  BufferPool pool_;
-  std::array<LaneState, kLanes> lanes_;
+  BufferPool memory_;
+  BufferPool pinned_;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Queue>> idle_queues_;
+  std::map<uint64_t, Buffer> resident_;          // by the hash of their contents
+  std::map<std::string, int> best_group_sizes_;  // by kernel
 };
 
-// The sole use of one lane, for as long as it lives. Its buffers stay out of the pool until the work on them is done.
+// One thread's work on a device, in order, beside that of any number of other streams. Only Download, Finish and the
+// destructor wait. Another stream may use this one's buffers once one of those has.
 class Stream {
  public:
-  Stream(Device& device, Lane lane);
+  explicit Stream(Device& device);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  // It holds anything.
+  // The new buffer holds anything.
   Buffer Allocate(size_t bytes);
   Buffer Filled(size_t bytes, uint8_t value);
 
@@ -64,8 +64,10 @@ class Stream {
   Buffer Upload(const std::vector<T>& items) {
     return Upload(items.size() * sizeof(T), [&](std::byte* to) { std::ranges::copy(items, reinterpret_cast<T*>(to)); });
   }
+  // For what every tile needs, such as weights: the device keeps what `upload` gave when `hash` was first asked for.
+  Buffer Resident(uint64_t hash, const std::function<Buffer()>& upload);
 
-  // Waits for the lane's work. The items lie in pinned memory, until this stream's next copy.
+  // The items lie in pinned memory, until this stream's next download.
   template <class T>
   std::span<const T> Download(const Buffer& buffer, size_t count) {
     return {reinterpret_cast<const T*>(DownloadBytes(buffer, count * sizeof(T))), count};
@@ -76,7 +78,8 @@ class Stream {
   void Launch(const std::string& kernel, const Groups& groups, const Argument&... arguments) {
     if (groups.count[0] == 0 || groups.count[1] == 0) return;
     const std::array<KernelArgument, sizeof...(Argument)> list{Pass(arguments)...};
-    driver().Launch(lane_, kernel, groups, list);
+    ++traffic_.launches;
+    Enqueue().Launch(kernel, groups, list);
   }
 
   // Calls launch(group size) with the size that was fastest when this device first ran the kernel on enough pixels.
@@ -84,13 +87,21 @@ class Stream {
 
   void Finish();
 
+  const DeviceTraffic& traffic() const { return traffic_; }
+
  private:
-  Driver& driver() const { return *device_.driver_; }
-  std::span<std::byte> Staging(size_t bytes);
+  struct Allocation {
+    Buffer buffer;
+    size_t bytes;
+  };
+
+  Queue& Enqueue() {
+    is_busy_ = true;
+    return *queue_;
+  }
   const std::byte* DownloadBytes(const Buffer& buffer, size_t bytes);
 
-  KernelArgument Pass(const Buffer& buffer) {
-    in_use_.push_back(buffer);
+  static KernelArgument Pass(const Buffer& buffer) {
     return {KernelArgument::Kind::kBuffer, buffer.get(), sizeof(void*)};
   }
   template <class T>
@@ -104,10 +115,13 @@ class Stream {
   }
 
   Device& device_;
-  Lane lane_;
-  Device::LaneState& state_;
-  std::lock_guard<std::mutex> lock_;
-  std::vector<Buffer> in_use_;
+  std::unique_ptr<Queue> queue_;
+  bool is_busy_ = false;
+  DeviceTraffic traffic_;
+  // Held back from the pools, where another stream would get them while this one's work is in flight.
+  std::vector<Allocation> allocations_;
+  std::vector<std::shared_ptr<std::byte>> uploading_;
+  std::shared_ptr<std::byte> downloaded_;
 };
 
 }  // namespace slidemill

@@ -27,9 +27,10 @@ class DeviceMemoryError : public DeviceError {
   using DeviceError::DeviceError;
 };
 
-// A device's three streams. Work on one is done in order, and overlaps that on the others.
-enum class Lane : uint8_t { kUpload, kCompute, kDownload };
-inline constexpr size_t kLanes = 3;
+// The work lies outside what the kernels do, such as a rare kind of JPEG. A core does it, and nothing is amiss.
+class DeviceDeclines : public DeviceError {
+  using DeviceError::DeviceError;
+};
 
 // A handle on device memory, which the host cannot follow.
 using Buffer = std::shared_ptr<std::byte>;
@@ -48,32 +49,37 @@ struct KernelArgument {
   size_t size;
 };
 
-// Any thread may call it, but only one at a time for each lane. All but destructors throw DeviceError.
+// A CUDA stream or an OpenCL command queue, for one thread at a time. Its work is done in order, and overlaps that of
+// other queues. Only Finish waits, so the host's bytes of a copy must last until then. All of it throws DeviceError.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual void Write(const Buffer& to, std::span<const std::byte> from) = 0;
+  virtual void Read(const Buffer& from, std::span<std::byte> to) = 0;
+  virtual void Fill(const Buffer& buffer, uint8_t value, size_t bytes) = 0;
+  virtual void Launch(const std::string& kernel, const Groups& groups, std::span<const KernelArgument> arguments) = 0;
+  virtual void Finish() = 0;
+};
+
+// Thread-safe. All but the destructor throw DeviceError.
 class Driver {
  public:
   virtual ~Driver() = default;
 
+  virtual std::unique_ptr<Queue> NewQueue() = 0;
   virtual Buffer Allocate(size_t bytes) = 0;
   // A part of a buffer, from a multiple of 4096 bytes on.
   virtual Buffer Slice(const Buffer& whole, size_t offset, size_t bytes) = 0;
   // Host memory that the device can copy by itself.
   virtual std::shared_ptr<std::byte> AllocatePinned(size_t bytes) = 0;
-
-  // These three return when the lane has run dry.
-  virtual void Write(Lane lane, const Buffer& to, std::span<const std::byte> from) = 0;
-  virtual void Read(Lane lane, const Buffer& from, std::span<std::byte> to) = 0;
-  virtual void Finish(Lane lane) = 0;
-
-  // These two return at once.
-  virtual void Fill(Lane lane, const Buffer& buffer, uint8_t value, size_t bytes) = 0;
-  virtual void Launch(Lane lane, const std::string& kernel, const Groups& groups,
-                      std::span<const KernelArgument> arguments) = 0;
 };
 
 struct DeviceInfo {
   std::string backend;  // "cuda" or "opencl"
   std::string name;
   std::string id;  // the same for all processes on the node
+  std::string driver_version;
   int64_t memory = 0;
   bool is_cpu = false;
   bool is_nvidia = false;

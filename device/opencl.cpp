@@ -55,63 +55,34 @@ std::string Text(cl_device_id device, cl_device_info name) {
 
 cl_mem MemoryOf(const Buffer& buffer) { return reinterpret_cast<cl_mem>(buffer.get()); }
 
-class OpenClDriver final : public Driver {
+Owned<cl_mem> NewMemory(const Owned<cl_context>& context, cl_mem_flags flags, size_t bytes,
+                        const void* contents = nullptr) {
+  return Make("an allocation", clCreateBuffer, clReleaseMemObject, context.get(), flags, bytes,
+              const_cast<void*>(contents));
+}
+
+class OpenClQueue final : public Queue {
  public:
-  explicit OpenClDriver(cl_device_id device) : device_(device) {
-    const KeptSignalHandlers kept;
-    context_ = Make("making a context", clCreateContext, clReleaseContext, nullptr, 1, &device_, nullptr, nullptr);
-    for (Queue& queue : queues_) {
-      queue.commands = Make("making a queue", clCreateCommandQueue, clReleaseCommandQueue, context_.get(), device_, 0);
-    }
-    const std::string key = Text(device_, CL_DEVICE_NAME) + Text(device_, CL_DRIVER_VERSION) + kBuildOptions;
-    const Path cached = CacheFolder() / fmt::format("opencl-{:016x}.bin", Hash(key + std::string(kSource)));
-    if (!LoadProgram(cached)) CompileProgram(cached);
-  }
+  OpenClQueue(Owned<cl_context> context, Owned<cl_program> program, Owned<cl_command_queue> commands)
+      : context_(std::move(context)), program_(std::move(program)), commands_(std::move(commands)) {}
 
-  Buffer Allocate(size_t bytes) override { return AsBuffer(NewMemory(CL_MEM_READ_WRITE, bytes, nullptr)); }
-
-  Buffer Slice(const Buffer& whole, size_t offset, size_t bytes) override {
-    const cl_buffer_region region{offset, bytes};
-    return AsBuffer(Make("slicing", clCreateSubBuffer, clReleaseMemObject, MemoryOf(whole), CL_MEM_READ_WRITE,
-                         CL_BUFFER_CREATE_TYPE_REGION, &region));
-  }
-
-  // OpenCL pins only what it has allocated and mapped itself.
-  std::shared_ptr<std::byte> AllocatePinned(size_t bytes) override {
-    const Owned<cl_mem> memory = NewMemory(CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
-    const Owned<cl_command_queue> queue = QueueOf(Lane::kUpload).commands;
-    cl_int status = CL_SUCCESS;
-    void* mapped = clEnqueueMapBuffer(queue.get(), memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
-                                      nullptr, nullptr, &status);
-    Check(status, "pinning memory");
-    return {static_cast<std::byte*>(mapped), [memory, queue](std::byte* address) {
-              clEnqueueUnmapMemObject(queue.get(), memory.get(), address, 0, nullptr, nullptr);
-              clFinish(queue.get());
-            }};
-  }
-
-  // A blocking write may return before the device has the bytes.
-  void Write(Lane lane, const Buffer& to, std::span<const std::byte> from) override {
+  void Write(const Buffer& to, std::span<const std::byte> from) override {
     Check(
-        clEnqueueWriteBuffer(Commands(lane), MemoryOf(to), CL_FALSE, 0, from.size(), from.data(), 0, nullptr, nullptr),
+        clEnqueueWriteBuffer(commands_.get(), MemoryOf(to), CL_FALSE, 0, from.size(), from.data(), 0, nullptr, nullptr),
         "an upload");
-    Finish(lane);
   }
 
-  void Read(Lane lane, const Buffer& from, std::span<std::byte> to) override {
-    Check(clEnqueueReadBuffer(Commands(lane), MemoryOf(from), CL_TRUE, 0, to.size(), to.data(), 0, nullptr, nullptr),
+  void Read(const Buffer& from, std::span<std::byte> to) override {
+    Check(clEnqueueReadBuffer(commands_.get(), MemoryOf(from), CL_FALSE, 0, to.size(), to.data(), 0, nullptr, nullptr),
           "a download");
   }
 
-  void Finish(Lane lane) override { Check(clFinish(Commands(lane)), "a kernel or a copy"); }
-
-  void Fill(Lane lane, const Buffer& buffer, uint8_t value, size_t bytes) override {
-    Check(clEnqueueFillBuffer(Commands(lane), MemoryOf(buffer), &value, 1, 0, bytes, 0, nullptr, nullptr), "a fill");
+  void Fill(const Buffer& buffer, uint8_t value, size_t bytes) override {
+    Check(clEnqueueFillBuffer(commands_.get(), MemoryOf(buffer), &value, 1, 0, bytes, 0, nullptr, nullptr), "a fill");
   }
 
-  void Launch(Lane lane, const std::string& name, const Groups& groups,
-              std::span<const KernelArgument> arguments) override {
-    Owned<cl_kernel>& kernel = QueueOf(lane).kernels[name];
+  void Launch(const std::string& name, const Groups& groups, std::span<const KernelArgument> arguments) override {
+    Owned<cl_kernel>& kernel = kernels_[name];
     if (!kernel) kernel = Make(name, clCreateKernel, clReleaseKernel, program_.get(), name.c_str());
     // A kernel remembers its last arguments, and so would not miss one. CUDA checks nothing at all.
     cl_uint expected = 0;
@@ -123,7 +94,7 @@ class OpenClDriver final : public Driver {
       const auto& [kind, data, size] = arguments[i];
       const void* handle = data;
       if (kind == KernelArgument::Kind::kConstant) {
-        handle = constants.emplace_back(NewMemory(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size, data)).get();
+        handle = constants.emplace_back(NewMemory(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size, data)).get();
       }
       Check(kind == KernelArgument::Kind::kValue ? clSetKernelArg(kernel.get(), i, size, data)
                                                  : clSetKernelArg(kernel.get(), i, sizeof handle, &handle),
@@ -132,25 +103,62 @@ class OpenClDriver final : public Driver {
     const std::array<size_t, 3> local{static_cast<size_t>(groups.size), 1, 1};
     std::array<size_t, 3> global{};
     std::ranges::transform(local, groups.count, global.begin(), std::multiplies());
-    Check(clEnqueueNDRangeKernel(Commands(lane), kernel.get(), 3, nullptr, global.data(), local.data(), 0, nullptr,
+    Check(clEnqueueNDRangeKernel(commands_.get(), kernel.get(), 3, nullptr, global.data(), local.data(), 0, nullptr,
                                  nullptr),
           name);
   }
 
- private:
-  // Setting a kernel's arguments is not thread-safe, so each lane has kernels of its own.
-  struct Queue {
-    Owned<cl_command_queue> commands;
-    std::map<std::string, Owned<cl_kernel>> kernels;
-  };
+  void Finish() override { Check(clFinish(commands_.get()), "a kernel or a copy"); }
 
-  Queue& QueueOf(Lane lane) { return queues_[static_cast<size_t>(lane)]; }
-  cl_command_queue Commands(Lane lane) { return QueueOf(lane).commands.get(); }
+ private:
+  Owned<cl_context> context_;
+  Owned<cl_program> program_;
+  Owned<cl_command_queue> commands_;
+  // Setting a kernel's arguments is not thread-safe, so each queue has kernels of its own.
+  std::map<std::string, Owned<cl_kernel>> kernels_;
+};
+
+class OpenClDriver final : public Driver {
+ public:
+  explicit OpenClDriver(cl_device_id device) : device_(device) {
+    const KeptSignalHandlers kept;
+    context_ = Make("making a context", clCreateContext, clReleaseContext, nullptr, 1, &device_, nullptr, nullptr);
+    mapping_ = NewCommands();
+    const std::string key = Text(device_, CL_DEVICE_NAME) + Text(device_, CL_DRIVER_VERSION) + kBuildOptions;
+    const Path cached = CacheFolder() / fmt::format("opencl-{:016x}.bin", Hash(key + std::string(kSource)));
+    if (!LoadProgram(cached)) CompileProgram(cached);
+  }
+
+  std::unique_ptr<Queue> NewQueue() override {
+    return std::make_unique<OpenClQueue>(context_, program_, NewCommands());
+  }
+
+  Buffer Allocate(size_t bytes) override { return AsBuffer(NewMemory(context_, CL_MEM_READ_WRITE, bytes)); }
+
+  Buffer Slice(const Buffer& whole, size_t offset, size_t bytes) override {
+    const cl_buffer_region region{offset, bytes};
+    return AsBuffer(Make("slicing", clCreateSubBuffer, clReleaseMemObject, MemoryOf(whole), CL_MEM_READ_WRITE,
+                         CL_BUFFER_CREATE_TYPE_REGION, &region));
+  }
+
+  // OpenCL pins only what it has allocated and mapped itself.
+  std::shared_ptr<std::byte> AllocatePinned(size_t bytes) override {
+    const Owned<cl_mem> memory = NewMemory(context_, CL_MEM_ALLOC_HOST_PTR, bytes);
+    cl_int status = CL_SUCCESS;
+    void* mapped = clEnqueueMapBuffer(mapping_.get(), memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
+                                      nullptr, nullptr, &status);
+    Check(status, "pinning memory");
+    return {static_cast<std::byte*>(mapped), [memory, queue = mapping_](std::byte* address) {
+              clEnqueueUnmapMemObject(queue.get(), memory.get(), address, 0, nullptr, nullptr);
+              clFinish(queue.get());
+            }};
+  }
+
+ private:
   static Buffer AsBuffer(const Owned<cl_mem>& memory) { return {memory, reinterpret_cast<std::byte*>(memory.get())}; }
 
-  Owned<cl_mem> NewMemory(cl_mem_flags flags, size_t bytes, const void* contents) const {
-    return Make("an allocation", clCreateBuffer, clReleaseMemObject, context_.get(), flags, bytes,
-                const_cast<void*>(contents));
+  Owned<cl_command_queue> NewCommands() const {
+    return Make("making a queue", clCreateCommandQueue, clReleaseCommandQueue, context_.get(), device_, 0);
   }
 
   bool Build() { return clBuildProgram(program_.get(), 1, &device_, kBuildOptions, nullptr, nullptr) == CL_SUCCESS; }
@@ -190,7 +198,7 @@ class OpenClDriver final : public Driver {
   cl_device_id device_;
   Owned<cl_context> context_;
   Owned<cl_program> program_;
-  std::array<Queue, kLanes> queues_;
+  Owned<cl_command_queue> mapping_;  // of pinned memory
 };
 
 std::string ObstacleOf(cl_device_id device) {
@@ -227,6 +235,7 @@ DeviceInfo InfoOf(cl_device_id device, size_t index) {
   return {.backend = "opencl",
           .name = Text(device, CL_DEVICE_NAME),
           .id = IdOf(device, index),
+          .driver_version = Text(device, CL_DRIVER_VERSION),
           .memory = Property<int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
           .is_cpu = (Property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
           .is_nvidia = Property<cl_uint>(device, CL_DEVICE_VENDOR_ID) == kNvidia,

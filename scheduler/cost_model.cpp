@@ -10,8 +10,8 @@ constexpr double kWeightOfNews = 0.2;
 
 }  // namespace
 
-CostModel::CostModel(const std::vector<Guess>& steps, std::vector<double> copy_rates)
-    : copy_rates_(std::move(copy_rates)) {
+CostModel::CostModel(const std::vector<Guess>& steps, std::vector<Accelerator> accelerators)
+    : accelerators_(std::move(accelerators)) {
   for (const Guess& guess : steps) steps_.push_back({guess, std::vector<Measure>(guess.seconds.size())});
 }
 
@@ -25,11 +25,16 @@ double CostModel::Seconds(int step, int processor) const {
   return correction * guess.seconds[processor];
 }
 
-// Trials grow with the logarithm of the runs, so their share tends to nothing.
+// Trials grow with the logarithm of the runs, so their share tends to nothing. They end where a step has proved far
+// slower than elsewhere, since one of them could then outlast the rest of the job.
 bool CostModel::IsDueForTrial(int step, int processor) const {
+  constexpr double kHopeless = 8;
   const auto& [guess, measures, runs] = steps_[step];
+  const auto is_far_faster = [seconds = measures[processor].seconds](const Measure& other) {
+    return other.seconds > 0 && kHopeless * other.seconds < seconds;
+  };
   const int deserved = static_cast<int>(std::bit_width(static_cast<unsigned>(runs))) / 2;
-  return !guess.speedup && measures[processor].runs < deserved;
+  return !guess.speedup && measures[processor].runs < deserved && std::ranges::none_of(measures, is_far_faster);
 }
 
 void CostModel::Learn(int step, int processor, double seconds_per_megapixel) {
@@ -42,7 +47,7 @@ void CostModel::Learn(int step, int processor, double seconds_per_megapixel) {
 // Small copies tell of latency, not of the rate.
 void CostModel::LearnCopy(int accelerator, double bytes, double seconds) {
   constexpr double kLargeCopy = 1 << 20;
-  double& rate = copy_rates_[accelerator - 1];
+  double& rate = accelerators_[accelerator - 1].copy_rate;
   if (bytes >= kLargeCopy && seconds > 0) rate += (bytes / seconds - rate) * kWeightOfNews;
 }
 

@@ -16,15 +16,20 @@ class CostModel {
     std::optional<double> speedup;  // pinned by the pipeline, and never learnt
   };
 
-  // `copy_rates` are in bytes per second, by accelerator.
-  CostModel(const std::vector<Guess>& steps, std::vector<double> copy_rates);
+  struct Accelerator {
+    double copy_rate;       // in bytes per second
+    int tasks_at_once = 1;  // that compute side by side. A step's seconds there are those that it takes in such company
+  };
+
+  CostModel(const std::vector<Guess>& steps, std::vector<Accelerator> accelerators);
 
   int steps() const { return static_cast<int>(steps_.size()); }
-  int processors() const { return static_cast<int>(copy_rates_.size()) + 1; }
+  int processors() const { return static_cast<int>(accelerators_.size()) + 1; }
+  int TasksAtOnce(int accelerator) const { return accelerators_[accelerator - 1].tasks_at_once; }
 
   // Per megapixel.
   double Seconds(int step, int processor) const;
-  double CopySeconds(int accelerator, double bytes) const { return bytes / copy_rates_[accelerator - 1]; }
+  double CopySeconds(int accelerator, double bytes) const { return bytes / accelerators_[accelerator - 1].copy_rate; }
 
   // Whether the step has run there too seldom for the estimate to be trusted. A wrong guess that keeps a step away
   // from a processor would otherwise never be found out.
@@ -45,7 +50,7 @@ class CostModel {
   };
 
   std::vector<Step> steps_;
-  std::vector<double> copy_rates_;
+  std::vector<Accelerator> accelerators_;
 };
 
 }  // namespace slidemill

@@ -18,12 +18,16 @@ class Pats final : public Scheduler {
   // Among equals the oldest wins, so without accelerators this is first come, first served.
   Queue::const_iterator Choose(int processor, double now, bool a_core_is_idle) const override {
     const double backlog = a_core_is_idle ? 0 : SecondsOfBacklog();
+    const std::vector<double> queues = processor == kCores ? SecondsOfQueues(now) : std::vector<double>();
     auto best = ready().end();
     double best_merit = -kInfinity;
     for (auto task = ready().begin(); task != ready().end(); ++task) {
       if ((Candidates(*task) & Only(processor)) == 0) continue;
       const double merit = Merit(*task, processor);
-      if (merit <= best_merit || (processor != kCores && WouldHoldUp(*task, processor, backlog, now))) continue;
+      if (merit <= best_merit) continue;
+      if (processor == kCores ? merit < kInfinity && IsDoneSoonerElsewhere(*task, queues)
+                              : WouldHoldUp(*task, processor, backlog, now))
+        continue;
       best = task;
       best_merit = merit;
     }
@@ -44,6 +48,29 @@ class Pats final : public Scheduler {
 
   double Speedup(const ReadyTask& task, int accelerator) const {
     return Seconds(task, kCores) / Seconds(task, accelerator);
+  }
+
+  // By accelerator, the time until it would have done all the ready tasks that it may take.
+  std::vector<double> SecondsOfQueues(double now) const {
+    std::vector<double> queues(model().processors());
+    for (int accelerator = 1; accelerator < model().processors(); ++accelerator) {
+      queues[accelerator] = Wait(accelerator, now);
+      for (const ReadyTask& task : ready()) {
+        if ((Candidates(task) & Only(accelerator)) != 0)
+          queues[accelerator] += Seconds(task, accelerator) / model().TasksAtOnce(accelerator);
+      }
+    }
+    return queues;
+  }
+
+  // A core that began what a GPU does a hundred times as fast would only hold up the tile, even if that GPU is busy.
+  bool IsDoneSoonerElsewhere(const ReadyTask& task, const std::vector<double>& queues) const {
+    for (int accelerator = 1; accelerator < model().processors(); ++accelerator) {
+      if ((Candidates(task) & Only(accelerator)) != 0 &&
+          queues[accelerator] + Seconds(task, accelerator) < Seconds(task, kCores))
+        return true;
+    }
+    return false;
   }
 
   // An accelerator that is slower than a core still helps, while all cores are busy and have more to do than the tile

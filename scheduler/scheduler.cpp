@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace slidemill {
 
@@ -21,13 +22,14 @@ void Scheduler::Push(ReadyTask task) {
   ready_.push_back(std::move(task));
 }
 
-// Every accelerator gets a task to compute before any gets one to prefetch.
+// The accelerator that holds the fewest tasks chooses first.
 std::optional<Assignment> Scheduler::Pop(double now, bool a_core_is_idle) {
-  for (int tasks = 0; tasks < kTasksPerAccelerator; ++tasks) {
-    for (int accelerator = 1; accelerator < costs_.processors(); ++accelerator) {
-      if (accelerators_[accelerator].tasks != tasks) continue;
-      if (std::optional<Assignment> assignment = Assign(accelerator, now, a_core_is_idle)) return assignment;
-    }
+  std::vector<int> order(costs_.processors() - 1);
+  std::iota(order.begin(), order.end(), 1);
+  std::ranges::stable_sort(order, {}, [&](int accelerator) { return accelerators_[accelerator].tasks; });
+  for (const int accelerator : order) {
+    if (accelerators_[accelerator].tasks == Capacity(accelerator)) continue;
+    if (std::optional<Assignment> assignment = Assign(accelerator, now, a_core_is_idle)) return assignment;
   }
   return a_core_is_idle ? Assign(kCores, now, true) : std::nullopt;
 }
@@ -75,8 +77,9 @@ double Scheduler::Seconds(const ReadyTask& task, int processor) const {
 
 double Scheduler::Wait(int accelerator, double now) const {
   const Accelerator& state = accelerators_[accelerator];
-  return state.tasks == 0 ? 0
-                          : std::abs(state.since + state.expected_seconds - now);  // the overdue go on as long again
+  const int at_once = costs_.TasksAtOnce(accelerator);
+  if (state.tasks < at_once) return 0;
+  return std::abs(state.since + state.expected_seconds / at_once / at_once - now);  // the overdue go on as long again
 }
 
 // With more tiles than cores, each has only its share of one.

@@ -41,8 +41,6 @@ struct Assignment {
 // Keeps the books, and leaves the choice to a policy. Not thread-safe: the resource manager calls it under its lock.
 class Scheduler {
  public:
-  // One task computes while the next one's inputs are uploaded.
-  static constexpr int kTasksPerAccelerator = 2;
   // Without more tiles than processors, there is nothing to choose among.
   static constexpr int kTilesPerAccelerator = 8;
 
@@ -50,6 +48,8 @@ class Scheduler {
   virtual ~Scheduler() = default;
 
   CostModel& costs() { return costs_; }
+  // Beside the tasks that compute, an accelerator holds one whose inputs are being uploaded.
+  int Capacity(int accelerator) const { return costs_.TasksAtOnce(accelerator) + 1; }
 
   void Push(ReadyTask task);
   // Call it until it gives nothing, whenever something has changed. Accelerators choose first.
@@ -71,7 +71,7 @@ class Scheduler {
   ProcessorSet Candidates(const ReadyTask& task) const;
   // With the copies that it needs first.
   double Seconds(const ReadyTask& task, int processor) const;
-  // Until the accelerator has done what it has been given.
+  // Until the accelerator can begin another task.
   double Wait(int accelerator, double now) const;
   // On the cores, for the rest of one tile.
   double SecondsLeft(uint64_t tile) const;

@@ -29,6 +29,9 @@ class CoveredSlide final : public Slide {
   }
 
   void Expect(int level, const Rect& area) const override { slide_.Expect(level, area); }
+  std::optional<JpegTiles> JpegTilesUnder(const Rect& area) const override {
+    return canvas_.Touches(area) ? std::nullopt : slide_.JpegTilesUnder(area);
+  }
 
  private:
   const Slide& slide_;

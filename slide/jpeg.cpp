@@ -51,6 +51,35 @@ class Decompressor {
     return {};
   }
 
+  // After the header. Starting to decompress has libjpeg check the tables.
+  std::optional<JpegCoding> Coding() {
+    if (IsUnmarkedRgb()) state_.jpeg_color_space = JCS_RGB;
+    if (state_.num_components != 3 || state_.comps_in_scan != 3 || state_.progressive_mode != FALSE ||
+        state_.arith_code != FALSE || state_.restart_interval != 0) {
+      return std::nullopt;
+    }
+    JpegCoding coding{.size = {static_cast<int>(state_.image_width), static_cast<int>(state_.image_height)},
+                      .subsampling = {state_.max_h_samp_factor, state_.max_v_samp_factor},
+                      .is_ycbcr = state_.jpeg_color_space == JCS_YCbCr,
+                      .header_bytes = stream_.bytes.size() - state_.src->bytes_in_buffer};
+    const auto [across, down] = coding.subsampling;
+    if (across > 2 || down > across || coding.size.width % (DCTSIZE * across) != 0 ||
+        coding.size.height % (DCTSIZE * down) != 0)
+      return std::nullopt;
+    Guarded([&] { jpeg_start_decompress(&state_); });
+    const auto huffman = [](const JHUFF_TBL* table) {
+      return JpegCoding::Huffman{std::to_array(table->bits), std::to_array(table->huffval)};
+    };
+    for (int c = 0; c < 3; ++c) {
+      const jpeg_component_info& component = *state_.cur_comp_info[c];
+      if (component.component_index != c || component.MCU_blocks != (c == 0 ? across * down : 1)) return std::nullopt;
+      coding.components[c] = {std::to_array(component.quant_table->quantval),
+                              huffman(state_.dc_huff_tbl_ptrs[component.dc_tbl_no]),
+                              huffman(state_.ac_huff_tbl_ptrs[component.ac_tbl_no])};
+    }
+    return coding;
+  }
+
   void ReadPixels(Rgb& out) {
     if (state_.num_components != 1 && state_.num_components != 3) {
       throw SlideError("JPEG with {} channels is not supported", state_.num_components);
@@ -155,6 +184,14 @@ JpegHeader ReadJpegHeader(const JpegStream& stream) {
     return {.size = SizeOf(header), .color_profile = decompressor.ColorProfile()};
   const double cm_per_unit = header.density_unit == 1 ? 2.54 : 1;
   return {SizeOf(header), header.X_density / cm_per_unit, header.Y_density / cm_per_unit, decompressor.ColorProfile()};
+}
+
+std::optional<JpegCoding> ReadJpegCoding(const JpegStream& stream) try {
+  Decompressor decompressor(stream);
+  decompressor.ReadHeader();
+  return decompressor.Coding();
+} catch (const SlideError&) {
+  return std::nullopt;
 }
 
 void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out) { DecodeInto(stream, needed, out); }

@@ -1,9 +1,11 @@
 // JPEG streams through libjpeg-turbo. Its warnings, such as for a stream that ends early, are errors here.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "core/image.h"
+#include "core/jpeg_tiles.h"
 
 namespace slidemill {
 
@@ -20,6 +22,9 @@ struct JpegHeader {
   double dots_per_cm_y = 0;
   std::string color_profile;
 };
+
+// Nothing if the header is damaged, or if the stream is of a kind that only libjpeg decodes.
+std::optional<JpegCoding> ReadJpegCoding(const JpegStream& stream);
 
 // These throw SlideError.
 JpegHeader ReadJpegHeader(const JpegStream& stream);

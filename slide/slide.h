@@ -8,6 +8,7 @@
 
 #include "core/file.h"
 #include "core/image.h"
+#include "core/jpeg_tiles.h"
 
 namespace slidemill {
 
@@ -83,6 +84,8 @@ class Slide {
   virtual void Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const = 0;
   // Says that `area` is about to be read, so that a slow file system can work while its first chunks are decoded.
   virtual void Expect(int /*level*/, const Rect& /*area*/) const {}
+  // The chunks of level 0 under `area`, if they are JPEG streams that decode to just what Read gives.
+  virtual std::optional<JpegTiles> JpegTilesUnder(const Rect& /*area*/) const { return std::nullopt; }
   // The chunks of level 0 for which the file has no bytes, as far as its format tells.
   virtual std::vector<Rect> EmptyChunks() const { return {}; }
 

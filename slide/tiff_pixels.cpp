@@ -259,6 +259,34 @@ void TiffPixels::Decode(const Rect& area, Rgb& out) const {
   planes = {std::move(planes[rgb_places_[0]]), std::move(planes[rgb_places_[1]]), std::move(planes[rgb_places_[2]])};
 }
 
+std::optional<JpegTiles> TiffPixels::JpegTilesUnder(const Rect& area, Color background) const {
+  if (!IsPlainJpeg(tags_) || !tags_.tiled || rgb_places_ != kInOrder) return std::nullopt;
+  JpegTiles tiles{.cells = grid().CellsUnder(area), .background = background};
+  std::vector<Extent> stored;
+  for (int row = tiles.cells.y0; row < tiles.cells.y1; ++row) {
+    for (const Extent& extent :
+         std::span(extents_).subspan(row * grid().columns() + tiles.cells.x0, tiles.cells.width())) {
+      if (std::cmp_greater(extent.bytes, 4 * tags_.chunk.Area() + 4096)) return std::nullopt;
+      tiles.lengths.push_back(static_cast<uint32_t>(extent.bytes));
+      if (extent.bytes > 0) stored.push_back(extent);
+    }
+  }
+  if (stored.empty()) return std::nullopt;
+  const std::string first = file_.ReadAt(stored[0].offset, stored[0].bytes);
+  const auto coding = ReadJpegCoding({first, tags_.jpeg_tables, tags_.photometric == PHOTOMETRIC_RGB});
+  if (!coding || coding->size != tags_.chunk) return std::nullopt;
+  tiles.coding = *coding;
+  tiles.read = [this, stored, header = first.substr(0, coding->header_bytes)](std::span<char> bytes) {
+    for (const auto& [offset, length] : stored) {
+      const std::string_view stream(bytes.data(), file_.ReadAt(offset, bytes.first(length)));
+      if (stream.size() < length || !stream.starts_with(header)) return false;
+      bytes = bytes.subspan(length);
+    }
+    return true;
+  };
+  return tiles;
+}
+
 unsigned TiffPixels::LargestSample() const {
   constexpr int kPixelsWanted = 1 << 20;
   if (!HasPlainSamples(tags_)) return 0;

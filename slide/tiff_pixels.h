@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/image.h"
+#include "core/jpeg_tiles.h"
 #include "slide/handle_pool.h"
 #include "slide/metadata.h"
 #include "slide/tiff_file.h"
@@ -22,6 +23,7 @@ class TiffPixels {
 
   // Fills the top left of `out`, which has the size of a chunk, with the one at `area`.
   void Decode(const Rect& area, Rgb& out) const;
+  std::optional<JpegTiles> JpegTilesUnder(const Rect& area, Color background) const;
   // The largest sample in a few chunks that are spread over the image, as far as they can be decoded.
   unsigned LargestSample() const;
 

@@ -66,6 +66,10 @@ class TiffSlide final : public ChunkedSlide {
     ask();
   }
 
+  std::optional<JpegTiles> JpegTilesUnder(const Rect& area) const override {
+    return levels_[0].JpegTilesUnder(area, info_.background);
+  }
+
   std::vector<Rect> EmptyChunks() const override { return CellsWithoutBytes(levels_[0].grid(), levels_[0].extents()); }
 
  private:

@@ -25,9 +25,9 @@ foreach(library test_cases oracles)
 endforeach()
 
 # So do those of the devices, which scripts/gpu-check.sh takes to a node that has no libraries.
-add_executable(device_tests device/choice_test.cpp device/conformance_test.cpp)
+add_executable(device_tests device/choice_test.cpp device/conformance_test.cpp device/reading_test.cpp)
 target_include_directories(device_tests PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(device_tests PRIVATE test_cases)
+target_link_libraries(device_tests PRIVATE test_cases worker PkgConfig::jpeg)
 
 # What the system tests need beside the program.
 add_executable(transform system/transform.cpp)

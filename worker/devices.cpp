@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "worker/device_proof.h"
 
 namespace slidemill {
 namespace {
@@ -18,6 +19,14 @@ std::vector<std::string> OwnShare(Mailbox& mailbox, const std::vector<DeviceInfo
     visible.emplace_back(words.begin() + 1, words.end());
   }
   return ShareOutDevices(visible, all_need_one)[std::ranges::find(node, own) - node.begin()];
+}
+
+// An empty text for a device that can be trusted.
+std::string WhyUnfit(Device& device) try {
+  const std::string wrong = FindWrongOperations(device);
+  return wrong.empty() ? "" : "does not give the CPU's bytes in " + wrong;
+} catch (const DeviceError& error) {
+  return fmt::format("failed while it was compared with the CPU: {}", error.what());
 }
 
 }  // namespace
@@ -41,7 +50,13 @@ OpenedDevices OpenAccelerators(Mailbox& mailbox, const std::vector<std::string>&
   for (const DeviceInfo& device : chosen) {
     if (std::ranges::count(share, device.id) == 0 || opened.accelerators.size() + 1 == kMostProcessors) continue;
     try {
-      opened.accelerators.push_back(std::make_shared<Device>(device, device.open()));
+      auto accelerator = std::make_shared<Device>(device, device.open());
+      if (const std::string why = WhyUnfit(*accelerator); !why.empty()) {
+        go_without(fmt::format("{} device {} {}. The CPU does its work, and the results are the same", device.backend,
+                               device.name, why));
+      } else {
+        opened.accelerators.push_back(std::move(accelerator));
+      }
     } catch (const DeviceError& error) {
       const std::string message =
           fmt::format("{} device {} cannot be opened: {}", device.backend, device.name, error.what());

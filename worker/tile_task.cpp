@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 #include "export/image.h"
+#include "kernels/gpu/reading.h"
 #include "pipeline/shared_steps.h"
 #include "store/tile_record.h"
 
@@ -37,6 +38,7 @@ class TileTask {
                   .record = [self](const std::vector<Value>& values) { self->RecordAll(values); },
                   .counts = &first.totals.counts,
                   .kept = first.target.set->SlideBlocks().StepsToKeep(first.frame)};
+    if (first.slide.plan.reads_colors) work.read_on_device = [self](Stream& stream) { return self->Read(stream); };
     for (const Variant& variant : variants_)
       work.kept.insert(work.kept.end(), variant.taken.begin(), variant.taken.end());
     return work;
@@ -80,6 +82,18 @@ class TileTask {
                                first.frame.scale.factor,
                                [&](const Rect& area) { return CountCoresOn(area.Grown(halo_), slide); }};
     return seams.Read(source, first.frame.window, slide.survey.skip_damaged ? &first.totals.damage : nullptr);
+  }
+
+  gpu::Image Read(Stream& stream) const {
+    const Variant& first = variants_[0];
+    const Slide& slide = first.target.set->Files().PixelsFor(first.slide.survey);
+    return gpu::Resample(stream, slide.info().size(), first.frame.scale.factor, first.frame.window,
+                         [&](const Rect& area) {
+                           slide.Expect(0, area);
+                           const std::optional<JpegTiles> tiles = slide.JpegTilesUnder(area);
+                           if (!tiles) throw DeviceDeclines("the slide is not stored in plain JPEG tiles");
+                           return gpu::DecodeJpegTiles(stream, *tiles, area);
+                         });
   }
 
   // The first comes last, since its record says that the tile is done.

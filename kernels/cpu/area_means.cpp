@@ -11,11 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace slidemill::cpu::HWY_NAMESPACE {
 
-// The sums down the columns keep this many bits below a grey level.
-constexpr int kFractionBits = 6;
-
 void WeighDown(const Gray8& source, int first_row, std::span<const int16_t> weights, Plane<int16_t>& sums) {
-  constexpr int kShift = AreaWeights::kBits - kFractionBits;
+  constexpr int kShift = AreaWeights::kBits - AreaWeights::kFractionBits;
   const Full<int32_t> d;
   const uint8_t* const top = source.Row(first_row);
   const ptrdiff_t stride = source.stride();
@@ -32,7 +29,7 @@ void WeighDown(const Gray8& source, int first_row, std::span<const int16_t> weig
 }
 
 void WeighAcross(const Plane<int16_t>& sums, const Plane<int32_t>& offsets, const Plane<int32_t>& pairs, uint8_t* out) {
-  constexpr int kShift = AreaWeights::kBits + kFractionBits;
+  constexpr int kShift = AreaWeights::kBits + AreaWeights::kFractionBits;
   const Full<int32_t> d;
   const auto* const two_sums = reinterpret_cast<const int32_t*>(sums.Row(0));
   for (int x = 0; x < offsets.width(); x += LanesOf(d)) {

@@ -14,6 +14,8 @@ namespace slidemill::cpu {
 // The weights along one axis. They depend only on a pixel's place in the whole image, and so not on any window.
 struct AreaWeights {
   static constexpr int kBits = 14;
+  // The sums down the columns keep this many bits below a grey level.
+  static constexpr int kFractionBits = 6;
 
   // For the new pixels from `begin` to `end`, over an axis of `length` old ones whose ends repeat.
   AreaWeights(double factor, int begin, int end, int length);

@@ -54,7 +54,6 @@ void AddUpEqualValues(ValueCounts& counts) {
   counts.resize(kept);
 }
 
-// A bin may hold more than the 32 bits that FromCounts takes, so the entropy and the energy are worked out here.
 Statistics SummarizeCounts(const ValueCounts& counts, Bins bins, int edge) {
   SampleCounts sums{.min = static_cast<int>(counts.front().value), .max = static_cast<int>(counts.back().value)};
   std::array<uint64_t, 256> by_bin{};
@@ -68,17 +67,13 @@ Statistics SummarizeCounts(const ValueCounts& counts, Bins bins, int edge) {
   sums.middle_sum = ValueOfRank(counts, (sums.count - 1) / 2) + ValueOfRank(counts, sums.count / 2);
   AddPowersOf(counts, sums);
 
-  double information = 0;
   __uint128_t collisions = 0;
   for (const uint64_t in_bin : by_bin) {
-    information += NLog2N(in_bin);
+    sums.information += NLog2N(in_bin);
     collisions += __uint128_t{in_bin} * in_bin;
   }
-  const auto count = static_cast<double>(sums.count);
-  Statistics statistics = FromCounts(sums);
-  statistics.entropy = (NLog2N(sums.count) - information) / count;
-  statistics.energy = static_cast<double>(collisions) / (count * count);
-  return statistics;
+  sums.collisions = static_cast<double>(collisions);
+  return FromCounts(sums);
 }
 
 }  // namespace slidemill::cpu

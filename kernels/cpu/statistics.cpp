@@ -148,7 +148,12 @@ Statistics Summarize(Samples samples, Bins bins, int edge) {
   if (edge < counts.max) counts.above = counts.count - static_cast<int64_t>(CountBelow(samples, edge + 1));
   AddPowers(samples, counts);
   Histogram histogram{};
-  counts.histogram = CountBins(samples, bins, counts, histogram);
+  auto collisions = static_cast<uint64_t>(counts.count);
+  for (const uint64_t in_bin : CountBins(samples, bins, counts, histogram)) {
+    counts.information += NLog2N(in_bin);
+    collisions += in_bin * (in_bin - 1);
+  }
+  counts.collisions = static_cast<double>(collisions);
   return FromCounts(counts);
 }
 
@@ -174,13 +179,6 @@ Statistics Summarize(std::span<uint16_t> samples, Bins bins, int edge) {
 double NLog2N(uint64_t n) { return n < kSmallNLog2N.size() ? kSmallNLog2N[n] : static_cast<double>(n) * std::log2(n); }
 
 Statistics FromCounts(const SampleCounts& counts) {
-  double information = 0;
-  auto collisions = static_cast<uint64_t>(counts.count);
-  for (const uint64_t in_bin : counts.histogram) {
-    information += NLog2N(in_bin);
-    collisions += in_bin * (in_bin - 1);
-  }
-
   const auto count = static_cast<double>(counts.count);
   const int64_t centre = (counts.total + counts.count / 2) / counts.count;
   const double m1 = static_cast<double>(counts.total - centre * counts.count) / count;
@@ -198,8 +196,8 @@ Statistics FromCounts(const SampleCounts& counts) {
       .deviation = deviation,
       .skewness = m2 == 0 ? kUndefined : (m3 - m1 * (3 * m2 - 2 * m1 * m1)) / (variance * deviation),
       .kurtosis = m2 == 0 ? kUndefined : (m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1))) / (variance * variance) - 3,
-      .entropy = (NLog2N(counts.count) - information) / count,
-      .energy = static_cast<double>(collisions) / (count * count),
+      .entropy = (NLog2N(counts.count) - counts.information) / count,
+      .energy = counts.collisions / (count * count),
       .share_above = static_cast<double>(counts.above) / count};
 }
 

@@ -27,7 +27,7 @@ struct Statistics {
   double share_above;
 };
 
-// The whole numbers that statistics are made from.
+// The sums that statistics are made from.
 struct SampleCounts {
   int64_t count = 0;
   int64_t total = 0;
@@ -38,7 +38,8 @@ struct SampleCounts {
   int max = 0;
   int middle_sum = 0;  // twice the median
   int64_t above = 0;
-  std::span<const uint32_t> histogram;  // bins with fewer than two samples may be left out
+  double information = 0;  // NLog2N of the bins' counts, added up from the lowest bin
+  double collisions = 0;   // the sum of the squares of those counts
 };
 
 Statistics FromCounts(const SampleCounts& counts);

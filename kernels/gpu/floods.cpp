@@ -30,10 +30,12 @@ class Wavefront {
   template <class... Argument>
   Image Converge(const Argument&... arguments) {
     constexpr int kLongestBatch = 64;
-    for (int batch = 4;; batch = std::min(2 * batch, kLongestBatch)) {
+    constexpr int kMostLaunches = 1 << 14;
+    for (int batch = 8; launches_ < kMostLaunches; batch = std::min(2 * batch, kLongestBatch)) {
       for (int i = 0; i < batch; ++i) Advance(arguments...);
       if (stream_.Download<int>(latest_change_, 1)[0] < launches_) return image_;
     }
+    throw DeviceDeclines("a flood winds through a maze, which a core follows sooner");
   }
 
  private:
@@ -58,11 +60,14 @@ Image ReconstructSteps(Stream& stream, const Image& marker, const Image& limit, 
 
 Image Reconstruct(Stream& stream, const Image& marker, const Image& limit, Connectivity connectivity) {
   constexpr int kSweepPairs = 2;
+  constexpr int kColumnsPerGroup = 16;
   Image grown = Combine(stream, marker, limit, kRuleMin);
   const auto [width, height] = limit.size;
   for (int pair = 0; pair < kSweepPairs; ++pair) {
-    stream.Launch("Sweep", ItemEach(width), grown.data, limit.data, limit.wide(), width, 1, height, width);
-    stream.Launch("Sweep", ItemEach(height), grown.data, limit.data, limit.wide(), height, width, width, 1);
+    stream.Launch("Sweep", GroupEach(CeilDiv(width, kColumnsPerGroup), kGroupSize), grown.data, limit.data,
+                  limit.wide(), width, 1, height, width, kColumnsPerGroup);
+    stream.Launch("Sweep", GroupEach(height, kGroupSize), grown.data, limit.data, limit.wide(), height, width, width, 1,
+                  1);
   }
   return Wavefront(stream, "Grow", std::move(grown)).Converge(limit.data, limit.wide(), connectivity, kWaveHalo);
 }

@@ -43,8 +43,10 @@ struct ObjectTable {
 };
 
 inline Groups ItemEach(int count) { return {{CeilDiv<int>(count, kGroupSize), 1, 1}, kGroupSize}; }
-// GROUP_Y is the row.
-inline Groups ItemPerPixel(Size size) { return {{CeilDiv<int>(size.width, kGroupSize), size.height, 1}, kGroupSize}; }
+// GROUP_Y is the row, and GROUP_Z the plane.
+inline Groups ItemPerPixel(Size size, int planes = 1) {
+  return {{CeilDiv<int>(size.width, kGroupSize), size.height, planes}, kGroupSize};
+}
 inline Groups GroupEach(int count, int size) { return {{count, 1, 1}, size}; }
 inline Groups GroupPerBlock(Size size, int side, int items) {
   return {{CeilDiv(size.width, side), CeilDiv(size.height, side), 1}, items};
@@ -64,7 +66,7 @@ template <class T>
 Plane<T> DownloadPlane(Stream& stream, const Image& image);
 Mask DownloadMask(Stream& stream, const Image& image);
 Labels DownloadLabels(Stream& stream, const Image& image);
-// Of any 32-bit values but 0. They lie in pinned memory, until the stream's next copy.
+// Of any 32-bit values but 0. They lie in pinned memory, until the stream's next download.
 std::span<const Span> DownloadRuns(Stream& stream, const Image& image);
 
 }  // namespace slidemill::gpu

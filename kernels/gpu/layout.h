@@ -24,7 +24,15 @@ enum {
   kHistogramBins = 256,
   kPairsOfLevels = 32 * 33 / 2,
 
-  kConvolutionSide = 16,
+  // A group of the network's makes this many pixels and channels, and each of its warps some of the rows.
+  kConvolvedColumns = 16,
+  kConvolvedRows = 32,
+  kConvolvedChannels = 32,
+  kChannelsPerCell = 16,
+
+  kHuffmanFastBits = 10,
+  kJpegRowsPerItem = 8,
+  kScansPerGroup = 8,  // few, since the work-items of a warp all wait when one misses the cache
 
   kMostWaveletTaps = 64,
   kMagnitudeSteps = 4,
@@ -64,6 +72,47 @@ typedef struct {
   float g[kMostWaveletTaps];
 } WaveletTaps;
 
+// Sixteen channels of one pixel of a layer, or their weights, four to a word.
+typedef struct __attribute__((aligned(16))) {
+  unsigned words[4];
+} Cell;
+
+// What turns a channel's sum into a byte.
+typedef struct {
+  int bias;
+  int shift;
+} Activation;
+
+// The size of a layer, and how many planes of cells it has.
+typedef struct {
+  int width;
+  int height;
+  int planes;
+} LayerShape;
+
+typedef struct {
+  unsigned short fast[1 << kHuffmanFastBits];  // by the next bits: 256 * the code's length + its symbol, or 0
+  int limits[17];                              // by length: the next 16 bits are below this if the code is no longer
+  int offsets[17];                             // by length: from a code to its place among the symbols
+  unsigned char symbols[256];
+} HuffmanTable;
+
+// The coded data of one JPEG tile, among the bytes of all. An empty tile has none.
+typedef struct {
+  int begin;
+  int end;
+} Scan;
+
+// What the JPEG tiles of one read have in common. The tiles lie in `columns` x `rows`.
+typedef struct {
+  int tile_width;
+  int tile_height;
+  int columns;
+  int rows;
+  int across;  // the blocks of the first component in a minimum coded unit, where the others have one
+  int down;
+} JpegShape;
+
 typedef struct {
   int x0;
   int y0;
@@ -90,7 +139,7 @@ typedef struct {
   long convex_area;
 } ShapeSums;
 
-// The powers are taken about the rounded mean. The higher ones come in halves: high * 2^32 + low.
+// A cpu::SampleCounts. The powers are taken about the rounded mean. The higher ones come in halves: high * 2^32 + low.
 typedef struct {
   long total;
   long squares;
@@ -98,11 +147,12 @@ typedef struct {
   long cubes_low;
   long fourths_high;
   long fourths_low;
+  unsigned long information;  // the bits of a double
+  unsigned long collisions;
   int min;
   int max;
   int middle_sum;  // twice the median
   int above;
-  unsigned histogram[kHistogramBins];
 } SampleSums;
 
 #if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)

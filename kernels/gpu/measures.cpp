@@ -1,5 +1,7 @@
 #include "kernels/gpu/measures.h"
 
+#include <bit>
+
 #include "kernels/cpu/rings.h"
 
 namespace slidemill::gpu {
@@ -14,7 +16,23 @@ Buffer PaintObjects(Stream& stream, const ObjectTable& table, Size size) {
   return owners;
 }
 
+// Up to the area of the largest object.
+Buffer UploadNLog2N(Stream& stream, const Objects& objects) {
+  std::vector<double> table;
+  for (const Object& object : objects.list) {
+    while (std::ssize(table) <= object.area) table.push_back(cpu::NLog2N(table.size()));
+  }
+  return stream.Upload(table);
+}
+
 }  // namespace
+
+std::span<const long> SumPlanes(Stream& stream, const ObjectTable& table, const Image& image) {
+  const Buffer sums = stream.Allocate(sizeof(long) * table.count * image.planes);
+  stream.Launch("SumPlanes", ItemPerPixel({table.count, image.planes}), table.entries, table.count, table.runs,
+                image.data, image.width(), image.height(), image.wide(), sums);
+  return stream.Download<long>(sums, table.count * image.planes);
+}
 
 std::vector<cpu::ShapeCounts> CountShapes(Stream& stream, const ObjectTable& table) {
   static_assert(sizeof(ShapeSums) == sizeof(cpu::ShapeCounts));
@@ -34,9 +52,10 @@ std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, c
   stream.Launch("TakeSamples", ItemEach(4 * table.run_count), image.data, image.width(), image.height(), image.wide(),
                 probe, table.runs, table.run_count, samples);
   stream.Launch("SumSamples", GroupEach(table.count, kObjectGroupSize), table.entries, samples, bits, bins.first,
-                bins.shift, edge, all_sums);
+                bins.shift, edge, UploadNLog2N(stream, objects), all_sums);
 
   std::vector<cpu::Statistics> statistics;
+  statistics.reserve(table.count);
   for (const SampleSums& sums : stream.Download<SampleSums>(all_sums, table.count)) {
     statistics.push_back(cpu::FromCounts({.count = objects.list[statistics.size()].area,
                                           .total = sums.total,
@@ -47,7 +66,8 @@ std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, c
                                           .max = sums.max,
                                           .middle_sum = sums.middle_sum,
                                           .above = sums.above,
-                                          .histogram = sums.histogram}));
+                                          .information = std::bit_cast<double>(sums.information),
+                                          .collisions = static_cast<double>(sums.collisions)}));
   }
   return statistics;
 }

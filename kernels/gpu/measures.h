@@ -13,11 +13,15 @@ namespace slidemill::gpu {
 
 std::vector<cpu::ShapeCounts> CountShapes(Stream& stream, const ObjectTable& table);
 
+// The sum of each plane under each object, by object and then by plane. The sums lie in pinned memory, until the
+// stream's next download.
+std::span<const long> SumPlanes(Stream& stream, const ObjectTable& table, const Image& image);
+
 // `table` holds `objects`.
 std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, const ObjectTable& table,
                                        const Image& image, cpu::Probe probe, cpu::Bins bins, int edge);
 
-// They lie in pinned memory, until the stream's next copy.
+// The counts lie in pinned memory, until the stream's next download.
 std::span<const cpu::PairCounts> CountPairs(Stream& stream, const ObjectTable& table, const Image& levels,
                                             int distance);
 

@@ -20,11 +20,20 @@
 #define GROUPS_X ((int)get_num_groups(0))
 #define GROUPS_Y ((int)get_num_groups(1))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define UNROLL_FOR_TENSOR_CORES
+
+// Adds the products of four unsigned and four signed bytes.
+FUNCTION int AddProducts(uint values, uint weights, int sum) {
+  const int4 products = convert_int4(as_uchar4(values)) * convert_int4(as_char4(weights));
+  return sum + products.x + products.y + products.z + products.w;
+}
+
+FUNCTION uint MaxOfBytes(uint a, uint b) { return as_uint(max(as_uchar4(a), as_uchar4(b))); }
 
 #else
 
 #define KERNEL extern "C" __global__ void
-#define FUNCTION static __device__ inline
+#define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define SHARED __shared__
 #define LOCAL
@@ -39,6 +48,11 @@
 #define GROUPS_X ((int)gridDim.x)
 #define GROUPS_Y ((int)gridDim.y)
 #define BARRIER() __syncthreads()
+#if __CUDA_ARCH__ >= 800
+#define UNROLL_FOR_TENSOR_CORES _Pragma("unroll")
+#else
+#define UNROLL_FOR_TENSOR_CORES _Pragma("unroll 1")
+#endif
 
 #define atomic_add atomicAdd
 #define atomic_min atomicMin
@@ -52,7 +66,17 @@ typedef unsigned long ulong;
 
 FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }
 
+FUNCTION int AddProducts(uint values, uint weights, int sum) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(values), "r"(weights));
+  return sum;
+}
+
+#define MaxOfBytes __vmaxu4
+
 #endif
+
+// Before a loop whose counter indexes an array, so that the array can lie in registers.
+#define UNROLL _Pragma("unroll")
 
 // The work-item's place along the first dimension of the whole grid.
 #define GLOBAL_X (GROUP_X * ITEMS + ITEM)

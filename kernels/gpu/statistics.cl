@@ -39,9 +39,25 @@ FUNCTION int SumOfMiddles(GLOBAL const ushort* samples, int count, int bits, LOC
   return lower + upper;
 }
 
-// A work-group for each object, whose samples have at most `bits` bits.
+FUNCTION int BinOf(int sample, int first, int shift) { return clamp((sample - first) >> shift, 0, kHistogramBins - 1); }
+
+// The sum of two doubles that are not negative, on their bits, since not every device has doubles.
+FUNCTION ulong AddDoubles(ulong a, ulong b) {
+  const ulong one = 1UL << 52;
+  const ulong high = max(a, b);
+  const ulong low = min(a, b);
+  if (low == 0) return high;
+  const int shift = min((int)(high / one - low / one), 63);
+  const ulong lesser = (low % one + one) << 9;
+  ulong sum = ((high % one + one) << 9) + (lesser >> shift | (lesser >> shift << shift != lesser ? 1 : 0));
+  const ulong carry = sum >> 62;
+  sum = sum >> carry | (sum & carry);
+  return (high / one + carry - 1) * one + ((sum + 255 + (sum >> 9 & 1)) >> 9);
+}
+
+// A work-group for each object, whose samples have at most `bits` bits. `n_log_n` is a table of cpu::NLog2N.
 KERNEL SumSamples(GLOBAL const ObjectEntry* objects, GLOBAL const ushort* all_samples, int bits, int first_bin,
-                  int bin_shift, int edge, GLOBAL SampleSums* all_sums) {
+                  int bin_shift, int edge, GLOBAL const ulong* n_log_n, GLOBAL SampleSums* all_sums) {
   SHARED long scratch[kObjectGroupSize];
   SHARED uint histogram[kHistogramBins];
   SHARED int extremes[2];
@@ -62,7 +78,7 @@ KERNEL SumSamples(GLOBAL const ObjectEntry* objects, GLOBAL const ushort* all_sa
     above += sample > edge ? 1 : 0;
     lowest = min(lowest, sample);
     highest = max(highest, sample);
-    atomic_add(&histogram[clamp((sample - first_bin) >> bin_shift, 0, kHistogramBins - 1)], 1U);
+    atomic_add(&histogram[BinOf(sample, first_bin, bin_shift)], 1U);
   }
   atomic_min(&extremes[0], lowest);
   atomic_max(&extremes[1], highest);
@@ -84,8 +100,15 @@ KERNEL SumSamples(GLOBAL const ObjectEntry* objects, GLOBAL const ushort* all_sa
   for (int k = 0; k < 5; ++k) powers[k] = SumOverGroup(powers[k], scratch);
   const int middle_sum = SumOfMiddles(samples, count, bits, scratch);
 
-  for (int bin = ITEM; bin < kHistogramBins; bin += ITEMS) out->histogram[bin] = histogram[bin];
   if (ITEM > 0) return;
+  ulong information = 0;
+  ulong collisions = 0;
+  for (int bin = BinOf(extremes[0], first_bin, bin_shift); bin <= BinOf(extremes[1], first_bin, bin_shift); ++bin) {
+    if (histogram[bin] > 1) information = AddDoubles(information, n_log_n[histogram[bin]]);
+    collisions += (ulong)histogram[bin] * histogram[bin];
+  }
+  out->information = information;
+  out->collisions = collisions;
   out->total = total;
   out->squares = powers[0];
   out->cubes_high = powers[1];
@@ -96,4 +119,17 @@ KERNEL SumSamples(GLOBAL const ObjectEntry* objects, GLOBAL const ushort* all_sa
   out->max = extremes[1];
   out->middle_sum = middle_sum;
   out->above = (int)above;
+}
+
+// A work-item for each plane of each object.
+KERNEL SumPlanes(GLOBAL const ObjectEntry* objects, int count, GLOBAL const Span* runs, GLOBAL const uchar* image,
+                 int width, int height, int wide, GLOBAL long* sums) {
+  if (GLOBAL_X >= count) return;
+  const ObjectEntry object = objects[GLOBAL_X];
+  image += (long)GROUP_Y * width * height << wide;
+  long sum = 0;
+  for (int i = object.first_run; i < object.first_run + object.runs; ++i) {
+    for (int x = runs[i].x0; x < runs[i].x1; ++x) sum += Load(image, runs[i].y * width + x, wide);
+  }
+  sums[GLOBAL_X * GROUPS_Y + GROUP_Y] = sum;
 }

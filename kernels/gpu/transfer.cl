@@ -51,3 +51,19 @@ KERNEL ListRuns(GLOBAL const uint* labels, int width, GLOBAL const int* first_of
     if (row[x] != 0 && (x + 1 == width || row[x + 1] != row[x])) runs[next - 1].x1 = x + 1;
   }
 }
+
+// Replaces each run's label by the place of the run that begins at its anchor.
+KERNEL FindFirstRuns(GLOBAL Span* runs, int count, GLOBAL const int* first_of_row, int width) {
+  if (GLOBAL_X >= count) return;
+  const int anchor = (int)runs[GLOBAL_X].tag - 1;
+  int low = first_of_row[anchor / width];
+  for (int high = first_of_row[anchor / width + 1]; high - low > 1;) {
+    const int middle = (low + high) / 2;
+    if (runs[middle].x0 <= anchor % width) {
+      low = middle;
+    } else {
+      high = middle;
+    }
+  }
+  runs[GLOBAL_X].tag = (uint)low;
+}

@@ -30,6 +30,25 @@ int RowBytes(const Mask& mask) { return mask.words_per_row() * static_cast<int>(
 
 unsigned LabelAnchoredAt(int x, int y, Size size) { return y * size.width + x + 1; }
 
+struct RunList {
+  int count;
+  Buffer first_of_row;
+  Buffer spans;
+};
+
+RunList ListRuns(Stream& stream, const Image& image) {
+  const Groups rows = GroupEach(image.height(), kGroupSize);
+  const Buffer counts = stream.Allocate(image.height() * sizeof(int));
+  stream.Launch("CountRuns", rows, image.data, image.width(), counts);
+  std::vector<int> firsts(image.height() + 1);
+  const std::span<const int> per_row = stream.Download<int>(counts, image.height());
+  std::partial_sum(per_row.begin(), per_row.end(), firsts.begin() + 1);
+
+  RunList runs{firsts.back(), stream.Upload(firsts), stream.Allocate(firsts.back() * sizeof(Span))};
+  stream.Launch("ListRuns", rows, image.data, image.width(), runs.first_of_row, runs.spans);
+  return runs;
+}
+
 }  // namespace
 
 Image Upload(Stream& stream, const Rgb& image) { return UploadPlanes<uint8_t>(stream, image.channels); }
@@ -102,34 +121,24 @@ Image Upload(Stream& stream, const Labels& labels) {
 }
 
 std::span<const Span> DownloadRuns(Stream& stream, const Image& image) {
-  const Groups rows = GroupEach(image.height(), kGroupSize);
-  const Buffer counts = stream.Allocate(image.height() * sizeof(int));
-  stream.Launch("CountRuns", rows, image.data, image.width(), counts);
-  std::vector<int> firsts(image.height() + 1);
-  const std::span<const int> per_row = stream.Download<int>(counts, image.height());
-  std::partial_sum(per_row.begin(), per_row.end(), firsts.begin() + 1);
-
-  const Buffer spans = stream.Allocate(firsts.back() * sizeof(Span));
-  stream.Launch("ListRuns", rows, image.data, image.width(), stream.Upload(firsts), spans);
-  return stream.Download<Span>(spans, firsts.back());
+  const RunList runs = ListRuns(stream, image);
+  return stream.Download<Span>(runs.spans, runs.count);
 }
 
 Labels DownloadLabels(Stream& stream, const Image& image) {
-  const std::span<const Span> spans = DownloadRuns(stream, image);
+  const RunList runs = ListRuns(stream, image);
+  stream.Launch("FindFirstRuns", ItemEach(runs.count), runs.spans, runs.count, runs.first_of_row, image.width());
   Labels labels{image.size};
-  labels.runs.reserve(spans.size());
-  std::vector<unsigned> anchors;
-  for (const auto& [y, x0, x1, tag] : spans) {
-    if (tag == LabelAnchoredAt(x0, y, image.size)) anchors.push_back(tag);
-    labels.runs.push_back({y, x0, x1, static_cast<uint32_t>(std::ranges::lower_bound(anchors, tag) - anchors.begin())});
-  }
-  labels.count = anchors.size();
+  labels.runs.reserve(runs.count);
+  for (const auto& [y, x0, x1, first] : stream.Download<Span>(runs.spans, runs.count))
+    labels.runs.push_back({y, x0, x1, first < labels.runs.size() ? labels.runs[first].label : labels.count++});
   return labels;
 }
 
 ObjectTable Upload(Stream& stream, const Objects& objects) {
   std::vector<ObjectEntry> entries;
   std::vector<Span> spans;
+  spans.reserve(objects.runs.size());
   int pixels = 0;
   for (const Object& object : objects.list) {
     entries.push_back({static_cast<int>(spans.size()), static_cast<int>(object.runs.size()), pixels, object.area,

@@ -48,8 +48,10 @@ KERNEL Grow(GLOBAL const uchar* image, GLOBAL uchar* out, GLOBAL int* changes, G
     for (int k = 0, cell = ITEM; k < kWaveCellsPerItem; ++k, cell += kGroupSize) {
       int value = cells[step % 2][cell];
       if (value < limits[k] && IsWithinRim(cell, 1)) {
-        for (int n = 0; n < neighbours; ++n)
-          value = max(value, cells[step % 2][cell + StepY(n) * kWaveSide + StepX(n)]);
+        UNROLL
+        for (int n = 0; n < 8; ++n) {
+          if (n < 4 || neighbours == 8) value = max(value, cells[step % 2][cell + StepY(n) * kWaveSide + StepX(n)]);
+        }
       }
       cells[1 - step % 2][cell] = min(value, limits[k]);
     }
@@ -102,14 +104,61 @@ KERNEL Trickle(GLOBAL const int* values, GLOBAL int* out, GLOBAL int* changes, G
   ReportChange(has_changed, &reporters, changes, latest, launch);
 }
 
-// A work-item carries values to the end of one line and back, which a wavefront would take hundreds of launches for.
-KERNEL Sweep(GLOBAL uchar* image, GLOBAL const uchar* limit, int wide, int lines, int line_stride, int length,
-             int stride) {
-  if (GLOBAL_X >= lines) return;
-  int carried = 0;
-  for (int i = 0; i < 2 * length; ++i) {
-    const int index = GLOBAL_X * line_stride + min(i, 2 * length - 1 - i) * stride;
-    carried = min(max(carried, Load(image, index, wide)), Load(limit, index, wide));
-    Store(image, index, wide, carried);
+// Loads come in batches, since each would otherwise wait for the store before it.
+FUNCTION void Carry(GLOBAL uchar* image, GLOBAL const uchar* limit, int wide, int first, int stride, int count,
+                    int carried) {
+  enum { kBatch = 8 };
+  for (int done = 0; done < count; done += kBatch) {
+    int values[kBatch];
+    int bounds[kBatch];
+    UNROLL
+    for (int i = 0; i < kBatch; ++i) {
+      values[i] = Load(image, first + min(done + i, count - 1) * stride, wide);
+      bounds[i] = Load(limit, first + min(done + i, count - 1) * stride, wide);
+    }
+    UNROLL
+    for (int i = 0; i < kBatch; ++i) {
+      carried = min(max(carried, values[i]), bounds[i]);
+      if (done + i < count && carried != values[i]) Store(image, first + (done + i) * stride, wide, carried);
+    }
   }
+}
+
+// Carries values to both ends of each line, which a wavefront would take hundreds of launches for. A group has
+// `lines_per_group` lines, cut into stretches. What a stretch does to the value that is carried through it is a clamp,
+// so once each work-item has found the bounds of its own, all know what reaches them.
+KERNEL Sweep(GLOBAL uchar* image, GLOBAL const uchar* limit, int wide, int lines, int line_stride, int length,
+             int stride, int lines_per_group) {
+  SHARED int forward[kGroupSize];  // what leaves a stretch if nothing enters it
+  SHARED int backward[kGroupSize];
+  SHARED int lowest_limit[kGroupSize];
+  const int line = GROUP_X * lines_per_group + ITEM % lines_per_group;
+  const int stretch = (length * lines_per_group + kGroupSize - 1) / kGroupSize;
+  const int begin = min(ITEM / lines_per_group * stretch, length);
+  const int count = line < lines ? min(stretch, length - begin) : 0;
+  const int first = line * line_stride + begin * stride;
+
+  int ahead = 0;
+  int behind = 0;
+  int lowest = 65535;
+  for (int i = 0; i < count; ++i) {
+    const int value = Load(image, first + i * stride, wide);
+    const int bound = Load(limit, first + i * stride, wide);
+    lowest = min(lowest, bound);
+    ahead = min(max(ahead, value), bound);
+    behind = max(behind, min(value, lowest));
+  }
+  forward[ITEM] = ahead;
+  backward[ITEM] = behind;
+  lowest_limit[ITEM] = lowest;
+  BARRIER();
+
+  ahead = 0;
+  behind = 0;
+  for (int i = ITEM % lines_per_group; i < ITEM; i += lines_per_group)
+    ahead = max(min(ahead, lowest_limit[i]), forward[i]);
+  for (int i = kGroupSize - lines_per_group + ITEM % lines_per_group; i > ITEM; i -= lines_per_group)
+    behind = max(min(behind, lowest_limit[i]), backward[i]);
+  Carry(image, limit, wide, first, stride, count, ahead);
+  Carry(image, limit, wide, first + (count - 1) * stride, -stride, count, behind);
 }

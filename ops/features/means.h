@@ -18,10 +18,19 @@ Features MeansUnder(const Objects& objects, const Plane<T>& image) {
   });
 }
 
-// The objects are the call's first input.
-inline Features MeansUnder(const DeviceCall& call, const gpu::Image& image) {
-  const auto all = gpu::Summarize(call.stream, call.In<Objects>(), call.Table(), image, cpu::Probe::kValue, {}, 0);
-  return FillRows(call.In<Objects>(), 1, [&](size_t i, double* row) { *row = all[i].mean; });
+// A table for each plane of the image. The objects are the call's first input.
+inline std::vector<Features> MeansOfPlanes(const DeviceCall& call, const gpu::Image& image) {
+  const auto& objects = call.In<Objects>();
+  const std::span<const long> sums = gpu::SumPlanes(call.stream, call.Table(), image);
+  std::vector<Features> means(image.planes);
+  for (int plane = 0; plane < image.planes; ++plane) {
+    means[plane] = FillRows(objects, 1, [&](size_t i, double* row) {
+      *row = static_cast<double>(sums[i * image.planes + plane]) / objects.list[i].area;
+    });
+  }
+  return means;
 }
+
+inline Features MeansUnder(const DeviceCall& call, const gpu::Image& image) { return MeansOfPlanes(call, image)[0]; }
 
 }  // namespace slidemill

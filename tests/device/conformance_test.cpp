@@ -4,30 +4,12 @@
 
 #include "core/text.h"
 #include "ops/catalog.h"
-#include "tests/device/guarded_driver.h"
+#include "tests/device/devices.h"
 #include "tests/ops/cases.h"
 #include "worker/resource_manager/trial.h"
 
 namespace slidemill::test {
 namespace {
-
-std::vector<DeviceInfo> DevicesPresent() {
-  std::vector<DeviceInfo> devices = TakeInventory({"cuda", "opencl"}).devices;
-  std::erase_if(devices, [](const DeviceInfo& device) { return !device.obstacle.empty(); });
-  return devices;
-}
-
-const Accelerators& GuardedDevices() {
-  static const auto* const kDevices = [] {  // never destroyed, since the drivers may be gone by then
-    auto* devices = new Accelerators;
-    for (const DeviceInfo& info : DevicesPresent()) {
-      devices->push_back(
-          std::make_shared<Device>(info, std::make_unique<GuardedDriver>(info.open(), true), Device::Pooling::kOff));
-    }
-    return devices;
-  }();
-  return *kDevices;
-}
 
 bool Agrees(Device& device, const Operation& operation, Call call) {
   StepCounts on_cpu;
@@ -100,7 +82,7 @@ TEST_F(DeviceTest, SkipsTheSameGlass) {
 
 TEST_F(DeviceTest, TheGuardsNoticeAnOverrun) {
   const auto overrun = [] {
-    Stream stream(*GuardedDevices()[0], Lane::kCompute);
+    Stream stream(*GuardedDevices()[0]);
     const Buffer buffer = stream.Allocate(10);
     stream.Launch("InRange", gpu::ItemEach(11), stream.Filled(11, 0), buffer, 11, 0, 0, 0);
   };
@@ -148,6 +130,7 @@ TEST(SmallImages, RunEveryKernel) {
     }
     EXPECT_TRUE(AgreesOnOwnObjects(device, Pattern::kNoise, kSize, random));
     EXPECT_TRUE(AgreesBesideGlass(device, kSize, 0, random));
+    ExpectToReadSmallTiles(device);
     EXPECT_THAT(launched, testing::ContainerEq(KernelsInSource()));
   }
 }

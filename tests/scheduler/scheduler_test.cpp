@@ -10,7 +10,7 @@ constexpr ProcessorSet kAny = ~ProcessorSet{0};
 
 // Steps 0, 1 and 2 have speedups of 5, 2 and 10. A byte takes a second to copy.
 CostModel ThreeSteps(std::optional<double> pinned_second = {}) {
-  return {{{{10, 2}}, {{10, 5}, pinned_second}, {{10, 1}}}, {1.0}};
+  return {{{{10, 2}}, {{10, 5}, pinned_second}, {{10, 1}}}, {{1.0}}};
 }
 
 std::vector<std::pair<int, int>> ProcessorsAndSteps(Scheduler& scheduler) {

@@ -30,7 +30,7 @@ int main(int /*argc*/, char** argv) try {
     return 0;
   }
   Device device(chosen[0], chosen[0].open());
-  Stream stream(device, Lane::kCompute);
+  Stream stream(device);
   std::vector<gpu::Image> bands =
       gpu::Decompose(stream, {size, sizeof(float), 1, stream.Upload(samples)}, filter, levels, dimensions);
   bands.push_back(gpu::Recompose(stream, bands, filter, dimensions));

@@ -21,6 +21,13 @@ constexpr double kTypicalRead = 8e-3;
 constexpr double kTypicalRecord = 3e-3;
 constexpr double kTypicalCopyRate = 5e9;
 constexpr double kSpeedupOfCpuDevice = 0.05;
+constexpr double kSpeedupOfRead = 5;
+
+// One task leaves a card idle while its thread prepares it and reads its result. Each may take 2 GB, beside the tiles.
+int TasksAtOnce(const DeviceInfo& device) {
+  constexpr int64_t kBytesPerTask = int64_t{3} << 30;
+  return device.is_cpu ? 1 : static_cast<int>(std::clamp<int64_t>(device.memory / kBytesPerTask, 1, 8));
+}
 
 std::string ProcessorName() {
   std::ifstream info("/proc/cpuinfo");
@@ -36,6 +43,8 @@ double Positive(const Json& json) {
 }
 
 Profile::Speed SpeedOf(const Plan::Step& step, const std::optional<Profile>& profile, const DeviceInfo& device) {
+  if (step.operation == nullptr)
+    return {kTypicalRead, kTypicalRead / (device.is_cpu ? kSpeedupOfCpuDevice : kSpeedupOfRead)};
   if (profile && profile->operations.contains(ProfileKey(step))) return profile->operations.at(ProfileKey(step));
   return {kTypicalOperation, kTypicalOperation / (device.is_cpu ? kSpeedupOfCpuDevice : step.operation->speedup)};
 }
@@ -78,22 +87,21 @@ void StoreProfile(const Profile& profile, const DeviceInfo& device) {
 
 CostModel GuessCosts(std::span<const Plan> plans, const Accelerators& accelerators) {
   std::vector<CostModel::Guess> guesses;
-  std::vector<const Plan::Step*> steps;  // by guess; null for reading and recording
+  std::vector<const Plan::Step*> steps;  // by guess; null for recording
   for (const Plan& plan : plans) {
-    guesses.push_back({{kTypicalRead}});
-    steps.push_back(nullptr);
-    for (const Plan::Step& step : std::span(plan.steps).subspan(1)) {
-      guesses.push_back({{kTypicalOperation}, step.placement.speedup});
+    for (const Plan::Step& step : plan.steps) {
+      guesses.push_back({{step.operation != nullptr ? kTypicalOperation : kTypicalRead}, step.placement.speedup});
       steps.push_back(&step);
     }
     guesses.push_back({{kTypicalRecord}});
     steps.push_back(nullptr);
   }
 
-  std::vector<double> copy_rates;
+  std::vector<CostModel::Accelerator> described;
   for (const std::shared_ptr<Device>& device : accelerators) {
     const std::optional<Profile> profile = LoadProfile(device->info());
-    copy_rates.push_back(profile ? (profile->upload_rate + profile->download_rate) / 2 : kTypicalCopyRate);
+    described.push_back({profile ? (profile->upload_rate + profile->download_rate) / 2 : kTypicalCopyRate,
+                         TasksAtOnce(device->info())});
     for (size_t i = 0; i < steps.size(); ++i) {
       if (steps[i] == nullptr) continue;
       const Profile::Speed speed = SpeedOf(*steps[i], profile, device->info());
@@ -102,7 +110,7 @@ CostModel GuessCosts(std::span<const Plan> plans, const Accelerators& accelerato
       seconds.push_back(seconds[kCores] * speed.device_seconds / speed.core_seconds);
     }
   }
-  return {guesses, copy_rates};
+  return {guesses, described};
 }
 
 }  // namespace slidemill

@@ -24,7 +24,7 @@ ResourceManager::ResourceManager(Processors processors, std::unique_ptr<Schedule
       health_(processors_.accelerators.size() + 1),
       time_log_(processors_.accelerators, keeps_trace) {
   for (int processor = 0; processor < std::ssize(health_); ++processor) {
-    for (int i = 0; i < (processor == kCores ? processors_.cores : Scheduler::kTasksPerAccelerator); ++i) {
+    for (int i = 0; i < (processor == kCores ? processors_.cores : scheduler_->Capacity(processor)); ++i) {
       slots_.emplace_back().processor = processor;
       slots_.back().number = i;
     }
@@ -99,7 +99,7 @@ ProcessorSet ResourceManager::ProcessorsFor(const Plan::Step& step) const {
 void ResourceManager::Push(uint64_t key, int step, ProcessorSet allowed) {
   const TileValues& values = tiles_.at(key).values;
   ReadyTask task{key, values.first_cost() + step, values.megapixels()};
-  if (step > 0 && step < values.RecordStep()) {
+  if (step == 0 ? values.CanBeReadOnDevice() : step < values.RecordStep()) {
     task.allowed = allowed & ProcessorsFor(values.plan().steps[step]);
     for (const int input : values.plan().steps[step].inputs) task.inputs.push_back(&values.ResidenceOf(input));
   }
@@ -182,8 +182,8 @@ void ResourceManager::RunTaskOf(ThreadSlot& slot, Lock& lock) {
   slot.is_idle = true;
   scheduler_->Finish(assignment, log.seconds, Now());
   for (const TaskLog::Entry& entry : log.entries) {
-    time_log_.AddTask(tile.values, task, entry, slot.number);
-    if (entry.lane != Lane::kCompute) scheduler_->costs().LearnCopy(entry.processor, entry.bytes, entry.seconds);
+    time_log_.AddTask(tile.values, task, entry, slot.processor, slot.number);
+    if (entry.phase != Phase::kCompute) scheduler_->costs().LearnCopy(entry.processor, entry.bytes, entry.seconds);
   }
   if (log.seconds) health_[slot.processor].shortages = 0;
   for (const TaskLog::Fault& fault : log.faults) NoteFault(fault);

@@ -13,7 +13,7 @@ namespace slidemill {
 struct Processors {
   int cores = 1;
   Accelerators accelerators;
-  bool cores_take_operations = true;  // if not, they only read, record, and stand in for a device that fails
+  bool cores_take_operations = true;  // if not, they only record, and do what a device cannot
 };
 
 // Thread-safe. Callbacks and host tasks run on its threads, and must not throw.

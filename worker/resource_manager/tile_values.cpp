@@ -8,11 +8,23 @@ namespace slidemill {
 namespace {
 
 template <class Work>
-double Timed(TaskLog& log, Lane lane, int processor, double bytes, const Work& work) {
+double Timed(TaskLog& log, Phase phase, int processor, double bytes, const Work& work) {
   const double start = Now();
   work();
-  log.entries.push_back({lane, processor, start, Now() - start, bytes});
+  log.entries.push_back({phase, processor, start, Now() - start, bytes});
   return log.entries.back().seconds;
+}
+
+// Calls work(stream), and waits for the device.
+template <class Work>
+double TimedOn(Device& device, TaskLog& log, Phase phase, int processor, double bytes, const Work& work) {
+  Stream stream(device);
+  const double seconds = Timed(log, phase, processor, bytes, [&] {
+    work(stream);
+    stream.Finish();
+  });
+  log.entries.back().traffic = stream.traffic();
+  return seconds;
 }
 
 void NoteFault(TaskLog& log, int accelerator, const DeviceError& error) {
@@ -42,6 +54,8 @@ void TileValues::Run(int step, int processor, TaskLog& log) {
   if (processor == kCores) return RunOnCore(step, log);
   try {
     RunOnAccelerator(step, processor, log);
+  } catch (const DeviceDeclines&) {
+    return;
   } catch (const DeviceError& error) {
     NoteFault(log, processor, error);
   }
@@ -62,32 +76,33 @@ Call TileValues::CallOf(int step) const {
 
 void TileValues::RunOnCore(int step, TaskLog& log) {
   BringTo(kCores, step == RecordStep() ? Recorded() : plan().steps[step].inputs, log);
-  log.seconds = Timed(log, Lane::kCompute, kCores, 0, [&] {
+  log.seconds = Timed(log, Phase::kCompute, kCores, 0, [&] {
     if (step == RecordStep()) return work_.record(host_);
     host_[step] = step == 0 ? work_.read() : plan().steps[step].operation->on_cpu(CallOf(step));
     residences_[step].holders = Only(kCores);
   });
 }
 
-void TileValues::RunOnAccelerator(int step, int accelerator, TaskLog& log) {
-  const Plan::Step& planned = plan().steps[step];
-  BringTo(accelerator, planned.inputs, log);
-  Stream stream(*accelerators_[accelerator - 1], Lane::kCompute);
+DeviceResult TileValues::Compute(int step, int accelerator, Stream& stream) const {
+  if (step == 0) return work_.read_on_device(stream);
   DeviceCall call{CallOf(step), stream};
-  for (const int input : planned.inputs) call.on_device.push_back(&copies_[input][accelerator]);
+  for (const int input : plan().steps[step].inputs) call.on_device.push_back(&copies_[input][accelerator]);
+  return plan().steps[step].operation->on_device(call);
+}
 
-  DeviceResult result;
-  log.seconds = Timed(log, Lane::kCompute, accelerator, 0, [&] {
-    result = planned.operation->on_device(call);
-    stream.Finish();
+void TileValues::RunOnAccelerator(int step, int accelerator, TaskLog& log) {
+  BringTo(accelerator, plan().steps[step].inputs, log);
+  int holder = accelerator;
+  log.seconds = TimedOn(*accelerators_[accelerator - 1], log, Phase::kCompute, accelerator, 0, [&](Stream& stream) {
+    DeviceResult result = Compute(step, accelerator, stream);
+    if (const auto* image = std::get_if<gpu::Image>(&result)) {
+      copies_[step][accelerator] = *image;
+    } else {
+      host_[step] = ToHost(stream, std::move(result), plan().steps[step].type.kind);
+      holder = kCores;
+    }
   });
-  if (const auto* image = std::get_if<gpu::Image>(&result)) {
-    copies_[step][accelerator] = *image;
-    residences_[step].holders = Only(accelerator);
-  } else {
-    host_[step] = ToHost(stream, std::move(result), planned.type.kind);
-    residences_[step].holders = Only(kCores);
-  }
+  residences_[step].holders = Only(holder);
 }
 
 // The lock is not taken for what is already there, so one step's copy does not hold up another's work.
@@ -98,9 +113,8 @@ void TileValues::BringTo(int processor, const std::vector<int>& steps, TaskLog& 
     const std::lock_guard lock(moving_);
     if (!is_on(kCores) && !is_on(processor)) BringToHost(step, log);
     if (is_on(processor)) continue;
-    Stream stream(*accelerators_[processor - 1], Lane::kUpload);
-    Timed(log, Lane::kUpload, processor, residences_[step].bytes,
-          [&] { copies_[step][processor] = Upload(stream, host_[step]); });
+    TimedOn(*accelerators_[processor - 1], log, Phase::kUpload, processor, residences_[step].bytes,
+            [&](Stream& stream) { copies_[step][processor] = Upload(stream, host_[step]); });
     residences_[step].holders |= Only(processor);
   }
 }
@@ -108,8 +122,7 @@ void TileValues::BringTo(int processor, const std::vector<int>& steps, TaskLog& 
 void TileValues::BringToHost(int step, TaskLog& log) {
   const int holder = std::countr_zero(residences_[step].holders.load());
   try {
-    Stream stream(*accelerators_[holder - 1], Lane::kDownload);
-    Timed(log, Lane::kDownload, holder, residences_[step].bytes, [&] {
+    TimedOn(*accelerators_[holder - 1], log, Phase::kDownload, holder, residences_[step].bytes, [&](Stream& stream) {
       host_[step] = Download(stream, std::get<gpu::Image>(copies_[step][holder]), plan().steps[step].type.kind);
     });
   } catch (const DeviceError& error) {

@@ -20,16 +20,20 @@ struct TileWork {
   std::vector<StepCounts>* counts = nullptr;
   std::vector<int> kept;  // The record needs these steps beside the plan's results.
   int first_cost = 0;     // Where the plan's steps begin in the scheduler's costs, which have those of every set.
+  std::function<gpu::Image(Stream&)> read_on_device;  // If set, it gives what `read` does.
 };
+
+enum class Phase : uint8_t { kUpload, kCompute, kDownload };
 
 // What happened while a task ran.
 struct TaskLog {
   struct Entry {
-    Lane lane;  // on a core, kCompute
+    Phase phase;
     int processor;
     double start;
     double seconds;
     double bytes;
+    DeviceTraffic traffic;
   };
   struct Fault {
     int accelerator;
@@ -54,6 +58,7 @@ class TileValues {
   int RecordStep() const { return static_cast<int>(host_.size()); }
   std::vector<int> Recorded() const;
   int first_cost() const { return work_.first_cost; }
+  bool CanBeReadOnDevice() const { return work_.read_on_device != nullptr; }
   const Residence& ResidenceOf(int step) const { return residences_[step]; }
 
   // A device's error goes into the log, and leaves the step undone. All others are thrown.
@@ -66,6 +71,7 @@ class TileValues {
   void RunOnAccelerator(int step, int accelerator, TaskLog& log);
   void BringTo(int processor, const std::vector<int>& steps, TaskLog& log);
   void BringToHost(int step, TaskLog& log);
+  DeviceResult Compute(int step, int accelerator, Stream& stream) const;
   Call CallOf(int step) const;
   Value Recompute(int step) const;
 

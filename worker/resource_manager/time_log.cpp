@@ -6,7 +6,7 @@
 namespace slidemill {
 namespace {
 
-constexpr std::array<const char*, kLanes> kLaneNames{"upload", "compute", "download"};
+constexpr std::array<const char*, 3> kPhaseNames{"upload", "compute", "download"};
 constexpr int kFirstCopyKey = 9000;  // after any plan's steps
 
 }  // namespace
@@ -16,23 +16,25 @@ void TimeLog::AddHostTask(int key, const std::string& name, int core, double sta
   if (keeps_trace_) trace_.push_back({name, fmt::format("core {}", core), -1, ToCalendarTime(start), seconds});
 }
 
-void TimeLog::AddTask(const TileValues& tile, const ReadyTask& task, const TaskLog::Entry& entry, int core) {
+void TimeLog::AddTask(const TileValues& tile, const ReadyTask& task, const TaskLog::Entry& entry, int processor,
+                      int thread) {
   const Plan& plan = tile.plan();
-  const auto lane = static_cast<int>(entry.lane);
+  const auto phase = static_cast<int>(entry.phase);
   const std::string device = entry.processor == kCores ? "cpu" : accelerators_[entry.processor - 1]->info().backend;
-  Timing timing{task.step == 0 ? "read" : "record", "", {{device, {1, entry.seconds}}}};
-  if (entry.lane != Lane::kCompute) {
-    timing.step = kLaneNames[lane];
+  Timing timing{task.step == 0 ? "read" : "record", "", {{device, {1, entry.seconds, entry.traffic}}}};
+  if (entry.phase != Phase::kCompute) {
+    timing.step = kPhaseNames[phase];
   } else if (task.step > 0 && task.step < std::ssize(plan.steps)) {
     const Plan::Step& step = plan.steps[task.step];
     timing.step = step.name;
     if (FindOperation(step.Declared().name) != nullptr) timing.operation = step.Declared().name;
   }
-  AddTiming(timings_, entry.lane == Lane::kCompute ? tile.first_cost() + task.step : kFirstCopyKey + lane, timing);
+  AddTiming(timings_, entry.phase == Phase::kCompute ? tile.first_cost() + task.step : kFirstCopyKey + phase, timing);
   if (!keeps_trace_) return;
-  const std::string track = entry.processor == kCores
-                                ? fmt::format("core {}", core)
-                                : fmt::format("{} {} {}", device, entry.processor - 1, kLaneNames[lane]);
+  const std::string track =
+      processor == kCores
+          ? fmt::format("core {}", thread)
+          : fmt::format("{} {} stream {}", accelerators_[processor - 1]->info().backend, processor - 1, thread);
   trace_.push_back({timing.step, track, static_cast<int64_t>(task.tile), ToCalendarTime(entry.start), entry.seconds});
 }
 

@@ -13,7 +13,8 @@ class TimeLog {
       : accelerators_(accelerators), keeps_trace_(keeps_trace) {}
 
   void AddHostTask(int key, const std::string& name, int core, double start, double seconds);
-  void AddTask(const TileValues& tile, const ReadyTask& task, const TaskLog::Entry& entry, int core);
+  // The task ran on that thread of `processor`, which for a copy need not be the entry's.
+  void AddTask(const TileValues& tile, const ReadyTask& task, const TaskLog::Entry& entry, int processor, int thread);
 
   const Timings& timings() const { return timings_; }
   std::vector<TraceSpan> TakeTrace() { return std::exchange(trace_, {}); }

@@ -62,13 +62,10 @@ stages:
 outputs: {objects: nuclei}
 )";
 
-// The first run fills pools and caches.
-constexpr int kRuns = 3;
-
 template <class Work>
-double LeastSeconds(const Work& work) {
+double LeastSeconds(int runs, const Work& work) {
   double least = std::numeric_limits<double>::infinity();
-  for (int run = 0; run < kRuns; ++run) {
+  for (int run = 0; run < runs; ++run) {
     const double start = Now();
     work();
     least = std::min(least, Now() - start);
@@ -76,16 +73,16 @@ double LeastSeconds(const Work& work) {
   return least;
 }
 
-void TimeCopies(Device& device, const Value& tile, double bytes, Profile& profile) {
-  Stream stream(device, Lane::kUpload);
+void TimeCopies(Device& device, const Value& tile, double bytes, int runs, Profile& profile) {
+  Stream stream(device);
   DeviceValue copy;
-  profile.upload_rate = bytes / LeastSeconds([&] { copy = Upload(stream, tile); });
-  profile.download_rate = bytes / LeastSeconds([&] { Download(stream, std::get<gpu::Image>(copy), Kind::kRgb); });
+  profile.upload_rate = bytes / LeastSeconds(runs, [&] { copy = Upload(stream, tile); });
+  profile.download_rate = bytes / LeastSeconds(runs, [&] { Download(stream, std::get<gpu::Image>(copy), Kind::kRgb); });
 }
 
 }  // namespace
 
-Trial TryDevice(Device& device, int side) {
+Trial TryDevice(Device& device, int side, int runs) {
   const Size size{side, side};
   const Plan plan = MakePlan(LoadPipeline({"calibration", kEveryOperation}), {size, 1, 0.5});
   const TissueMask tissue = TissueMask::Everywhere(size);
@@ -95,12 +92,12 @@ Trial TryDevice(Device& device, int side) {
   values[0] = DrawTissue(size).image;
 
   Trial trial;
-  TimeCopies(device, values[0], 3e6 * megapixels, trial.profile);
+  TimeCopies(device, values[0], 3e6 * megapixels, runs, trial.profile);
   for (int i = 1; i < std::ssize(plan.steps); ++i) {
     const Plan::Step& step = plan.steps[i];
     const Call call = plan.CallOf(i, frame, values);
-    const double core_seconds = LeastSeconds([&] { values[i] = step.operation->on_cpu(call); });
-    std::array<double, kRuns> device_seconds{};
+    const double core_seconds = LeastSeconds(runs, [&] { values[i] = step.operation->on_cpu(call); });
+    std::vector<double> device_seconds(runs);
     bool agrees = true;
     for (double& seconds : device_seconds) {
       agrees &= HaveSameBytes(RunOnDevice(*step.operation, call, step.type.kind, device, &seconds), values[i]);
@@ -126,7 +123,7 @@ std::string Describe(const Trial& trial, int side) {
 }
 
 Value RunOnDevice(const Operation& operation, const Call& call, Kind result_kind, Device& device, double* seconds) {
-  Stream stream(device, Lane::kCompute);
+  Stream stream(device);
   std::vector<DeviceValue> copies(call.inputs.size());
   DeviceCall device_call{call, stream};
   for (size_t port = 0; port < copies.size(); ++port) {

@@ -10,8 +10,8 @@ struct Trial {
   std::vector<std::string> disagreements;  // the operations whose results differ from the CPU's
 };
 
-// On a square tile. Throws DeviceError.
-Trial TryDevice(Device& device, int side);
+// On a square tile. A time is the least of the runs, of which the first fills pools and caches. Throws DeviceError.
+Trial TryDevice(Device& device, int side, int runs = 3);
 
 // A table of the times and the speedups.
 std::string Describe(const Trial& trial, int side);
