@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(slidemill VERSION 0.1.0 LANGUAGES C CXX
+project(slidemill VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Finds and measures every nucleus in whole-slide images")
 
 option(SLIDEMILL_TESTS "Build the tests and the benchmarks" OFF)

@@ -65,19 +65,21 @@ std::set<std::string> FoldersIn(const JobFolder& folder) {
   return names;
 }
 
-// The ids of the slides that `overwrite` discards. Without it there must be none.
+// The ids of the slides whose results must go. Throws UsageError unless the request allows that.
 std::set<std::string> FindOtherResults(const JobFolder& folder, const Claim::Request& request) {
   std::set<std::string> others;
   for (const std::string& id : FoldersIn(folder)) {
     const std::string found = PipelineOf(folder.Slide(id));
     if (found == request.fingerprint) continue;
-    if (!found.empty() && !request.overwrite) {
+    const bool may_discard =
+        request.overwrite || (request.takes_over && std::ranges::count(request.cohort.slides, id, &SlideInput::id) > 0);
+    if (!found.empty() && !may_discard) {
       throw UsageError(
           "{} holds results of a different pipeline, of other --set values, or of another version of its operations; "
           "choose another folder with -o, or discard them with --overwrite",
           folder.path.string());
     }
-    if (request.overwrite && (!found.empty() || LoadSummary(folder.Slide(id)))) others.insert(id);
+    if (may_discard && (!found.empty() || LoadSummary(folder.Slide(id)))) others.insert(id);
   }
   return others;
 }
@@ -153,6 +155,9 @@ Claim::Claim(const JobFolder& folder, const Request& request) {
 
     WriteToken(folder);
     DraftFile::RemoveLeftovers(folder.path);
+    if (!others.empty() && !request.overwrite)
+      log::Warning("another release began this job, and its results would differ, so {} slide(s) start again",
+                   others.size());
     for (const std::string& id : others) WrittenFiles(folder.Slide(id)).DiscardAll();
     if (is_other_pipeline && request.overwrite && std::filesystem::is_regular_file(folder.CrashCounts())) {
       Remove(folder.CrashCounts());

@@ -14,6 +14,8 @@ class Claim {
     std::vector<Path> other_inputs;  // such as manifests
     std::string fingerprint;         // of the pipeline
     bool overwrite = false;
+    // Whether the job takes over from another release, whose results for the cohort are then made again if they differ.
+    bool takes_over = false;
   };
 
   // Makes the folder. Results of a different pipeline are removed if `overwrite` says so, and refused otherwise. So is

@@ -7,6 +7,7 @@
 #include "api/callback_guard.h"
 #include "api/claim.h"
 #include "api/job_files.h"
+#include "api/run_record.h"
 #include "api/sweep.h"
 #include "core/error.h"
 #include "kernels/cpu/instruction_sets.h"
@@ -81,8 +82,11 @@ std::vector<JobSpec> SpecifyAndClaim(const std::vector<JobOptions>& jobs, Rank& 
   for (size_t i = 0; i < jobs.size(); ++i) {
     const JobOptions& options = jobs[i];
     Job& job = specs[i].job;
-    const Claim::Request request{
-        specs[i].cohort, {options.inputs.begin(), options.inputs.end()}, job.fingerprint, options.overwrite};
+    const Claim::Request request{specs[i].cohort,
+                                 {options.inputs.begin(), options.inputs.end()},
+                                 job.fingerprint,
+                                 options.overwrite,
+                                 WasStoppedByOtherRelease(specs[i])};
     job.token = rank.claims.emplace_back(JobFolder{options.out}, request).token();
     if (i > 0) specs[0].job.followers.push_back(job);
   }

@@ -113,4 +113,14 @@ std::optional<JobStatus> ReadJobStatus(const JobFolder& folder) {
   }
 }
 
+bool WasStoppedByOtherRelease(const JobSpec& spec) {
+  const JobFolder folder{spec.job.out};
+  const std::optional<JobStatus> status = ReadJobStatus(folder);
+  if (!status || status->state == "done" || spec.command.size() < 2) return false;
+  const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
+  const Json command = json.value("command", Json());
+  return json.value("version", Json()) != Version() && command.is_array() && command.size() == spec.command.size() &&
+         std::equal(spec.command.begin() + 1, spec.command.end(), command.begin() + 1);
+}
+
 }  // namespace slidemill

@@ -70,10 +70,12 @@ class Run:
     record: dict[str, Any]  # run.json
 
 
-def run_pipeline(pipeline: str, slide: Path, *flags: str | float | Path, launcher: Command = ()) -> Run:
+def run_pipeline(
+    pipeline: str, slide: Path, *flags: str | float | Path, launcher: Command = (), program: Path = SLIDEMILL
+) -> Run:
     """Times the whole command, with its default outputs unless the flags say otherwise."""
     out = slide.with_suffix(".out")
-    cost = measure([*launcher, SLIDEMILL, "run", pipeline, slide, "-o", out, "--quiet", *flags])
+    cost = measure([*launcher, program, "run", pipeline, slide, "-o", out, "--quiet", *flags])
     record = json.loads((out / "run.json").read_text())
     shutil.rmtree(out)
     return Run(cost.seconds, cost.peak_megabytes, record)

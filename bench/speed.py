@@ -28,6 +28,7 @@ from harness import (
 
 SIDE = 16384
 TILES = (SIDE // 4096) ** 2
+EXACT = ("--set", "resampling=exact")
 
 
 def decoding_seconds(slide: Path) -> float:
@@ -64,21 +65,26 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
     return figures, classic
 
 
-def measure_cells_round(small: Path, slides: dict[float, Path]) -> dict[str, float]:
-    figures = {"reference.py, seconds a tile": (reference := reference_seconds(small))}
-    for mpp, slide in slides.items():
-        run = run_pipeline("cells", slide, "--mpp", mpp, launcher=ONE_CORE)
-        figures[f"cells at {mpp} um, seconds a tile"] = run.seconds / 4
-        figures[f"cells at {mpp} um, times as fast"] = 4 * reference / run.seconds
-        figures[f"cells at {mpp} um, peak memory, MB"] = run.peak_megabytes
+def measure_scale_round(slide: Path, tiles: int, baseline: Path | None) -> dict[str, float]:
+    decoding = decoding_seconds(slide)
+    figures = {"decoding alone, seconds a tile": decoding / tiles}
+    for name in ("cells", "classic"):
+        run = run_pipeline(name, slide, *EXACT, launcher=ONE_CORE)
+        figures[f"{name}, seconds a tile"] = run.seconds / tiles
+        figures[f"  {name}, times the decoding"] = run.seconds / decoding
+        figures[f"  {name}, peak memory, MB"] = run.peak_megabytes
+        if baseline:
+            other = run_pipeline(name, slide, *EXACT, launcher=ONE_CORE, program=baseline)
+            figures[f"  {name}, times the baseline's time"] = run.seconds / other.seconds
     return figures
 
 
-def measure_cells(folder: Path, rounds: int) -> None:
+def measure_scales(folder: Path, rounds: int, baseline: Path | None) -> None:
     """Each slide has four tiles at the resolution of the analysis."""
-    small = make_slide(folder, 4096, 0.5)
-    slides = {0.5: make_slide(folder, 8192, 0.5), 0.26: make_slide(folder, int(4096 / 0.26), 0.25)}
-    print_medians([measure_cells_round(small, slides) for _ in range(rounds)])
+    for mpp in (0.263, 0.5):
+        print(f"At {mpp} um")
+        slide = make_slide(folder, int(4096 / mpp), mpp)
+        print_medians([measure_scale_round(slide, 4, baseline) for _ in range(rounds)])
 
 
 def milliseconds_by_work(runs: list[Run]) -> dict[str, float]:
@@ -150,14 +156,15 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--memory", action="store_true", help="instead, the peak memory on a very large slide")
     parser.add_argument("--scaling", action="store_true", help="instead, two cores against one")
-    parser.add_argument("--cells", action="store_true", help="instead, `cells` against the reference script")
+    parser.add_argument("--scales", action="store_true", help="instead, `cells` and `classic` at scanners' scales")
+    parser.add_argument("--baseline", type=Path, help="with --scales, another build of slidemill to compare with")
     parser.add_argument("--chart", type=Path, help="draws where the time goes, such as docs/pictures/time.png")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.memory:
             measure_memory(Path(scratch))
-        elif arguments.cells:
-            measure_cells(Path(scratch), arguments.rounds)
+        elif arguments.scales:
+            measure_scales(Path(scratch), arguments.rounds, arguments.baseline)
         elif arguments.scaling:
             measure_scaling(Path(scratch), arguments.rounds)
         else:

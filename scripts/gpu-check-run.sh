@@ -3,10 +3,11 @@
 # Exits with 0 if all agrees, 1 if something does not, and 2 if there is no GPU. BACKEND=opencl picks that back end.
 set -u
 here=$(dirname "$0")
+loader=$(echo "$here"/lib/ld-linux-*.so.*)
 packed() {
   program=$1
   shift
-  "$here"/lib/ld-linux-*.so.* --library-path "$here/lib:${LD_LIBRARY_PATH:-/usr/lib64}" "$here/$program" "$@"
+  "$loader" --library-path "$here/lib:${LD_LIBRARY_PATH:-/usr/lib64}" "$here/$program" "$@"
 }
 fail() {
   echo "FAILED: $1"

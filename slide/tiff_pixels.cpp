@@ -241,9 +241,25 @@ TiffPixels::TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags
   }
 }
 
+const TiffPixels::CommonJpeg* TiffPixels::CommonJpegOf(std::string_view stream) const {
+  std::call_once(first_jpeg_, [&] {
+    const auto coding = ReadJpegCoding({stream, tags_.jpeg_tables, tags_.photometric == PHOTOMETRIC_RGB});
+    if (coding && coding->size == tags_.chunk)
+      common_jpeg_ = CommonJpeg{std::string(stream.substr(0, coding->header_bytes)), cpu::JpegDecoder(*coding)};
+  });
+  return common_jpeg_ && stream.starts_with(common_jpeg_->header) ? &*common_jpeg_ : nullptr;
+}
+
+void TiffPixels::DecodePlainJpeg(const Rect& area, Rgb& out) const {
+  const std::string stream = StreamOf(area, 0);
+  const CommonJpeg* common = CommonJpegOf(stream);
+  if (common == nullptr || !common->decoder.Decode(stream, out))
+    DecodeJpeg({stream, tags_.jpeg_tables, tags_.photometric == PHOTOMETRIC_RGB}, area.size(), out);
+}
+
 void TiffPixels::Decode(const Rect& area, Rgb& out) const {
   if (IsPlainJpeg(tags_)) {
-    DecodeJpeg({StreamOf(area, 0), tags_.jpeg_tables, tags_.photometric == PHOTOMETRIC_RGB}, area.size(), out);
+    DecodePlainJpeg(area, out);
   } else if (IsPlanarJpeg(tags_) && tags_.photometric == PHOTOMETRIC_RGB) {
     for (int c = 0; c < 3; ++c) DecodeGrayJpeg({StreamOf(area, c), tags_.jpeg_tables}, area.size(), out.channels[c]);
   } else if (HasPlainSamples(tags_)) {
@@ -272,14 +288,13 @@ std::optional<JpegTiles> TiffPixels::JpegTilesUnder(const Rect& area, Color back
     }
   }
   if (stored.empty()) return std::nullopt;
-  const std::string first = file_.ReadAt(stored[0].offset, stored[0].bytes);
-  const auto coding = ReadJpegCoding({first, tags_.jpeg_tables, tags_.photometric == PHOTOMETRIC_RGB});
-  if (!coding || coding->size != tags_.chunk) return std::nullopt;
-  tiles.coding = *coding;
-  tiles.read = [this, stored, header = first.substr(0, coding->header_bytes)](std::span<char> bytes) {
+  const CommonJpeg* common = CommonJpegOf(file_.ReadAt(stored[0].offset, stored[0].bytes));
+  if (common == nullptr) return std::nullopt;
+  tiles.coding = common->decoder.coding;
+  tiles.read = [this, stored, common](std::span<char> bytes) {
     for (const auto& [offset, length] : stored) {
       const std::string_view stream(bytes.data(), file_.ReadAt(offset, bytes.first(length)));
-      if (stream.size() < length || !stream.starts_with(header)) return false;
+      if (stream.size() < length || !stream.starts_with(common->header)) return false;
       bytes = bytes.subspan(length);
     }
     return true;

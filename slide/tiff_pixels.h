@@ -1,8 +1,10 @@
 // From a TIFF's tiles or strips, however their samples are laid out, to 8-bit colour on white.
 #pragma once
 
+#include <mutex>
+
 #include "core/image.h"
-#include "core/jpeg_tiles.h"
+#include "kernels/cpu/jpeg.h"
 #include "slide/handle_pool.h"
 #include "slide/metadata.h"
 #include "slide/tiff_file.h"
@@ -29,7 +31,15 @@ class TiffPixels {
 
  private:
   class Samples;
+  // Nearly always, all of a level's JPEG tiles have one header.
+  struct CommonJpeg {
+    std::string header;
+    cpu::JpegDecoder decoder;
+  };
 
+  // Null if only libjpeg can decode the tile's stream. The first stream to come sets the common header.
+  const CommonJpeg* CommonJpegOf(std::string_view stream) const;
+  void DecodePlainJpeg(const Rect& area, Rgb& out) const;
   int IndexOf(const Rect& area) const;
   std::string StreamOf(const Rect& area, int plane) const;
   Samples ReadSamples(const Rect& area) const;
@@ -42,6 +52,8 @@ class TiffPixels {
   bool was_misread_ = false;
   std::vector<Extent> extents_;
   HandlePool<TiffFile> handles_;
+  mutable std::once_flag first_jpeg_;
+  mutable std::optional<CommonJpeg> common_jpeg_;
 };
 
 }  // namespace slidemill

@@ -34,6 +34,8 @@ add_executable(transform system/transform.cpp)
 target_link_libraries(transform PRIVATE ops)
 add_library(read_faults MODULE system/read_faults.cpp)
 add_library(opencl_faults MODULE system/opencl_faults.cpp)
+add_library(old_cuda_driver MODULE system/old_cuda_driver.cpp)
+set_target_properties(old_cuda_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY old_driver)
 target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)

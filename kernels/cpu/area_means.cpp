@@ -28,15 +28,27 @@ void WeighDown(const Gray8& source, int first_row, std::span<const int16_t> weig
   }
 }
 
-void WeighAcross(const Plane<int16_t>& sums, const Plane<int32_t>& offsets, const Plane<int32_t>& pairs, uint8_t* out) {
+// A vector's pixels pick their pairs of sums from the few vectors of them that they span, which beats gathering.
+void WeighAcross(const Plane<int16_t>& sums, const Plane<int32_t>& firsts, const Plane<int32_t>& pairs, uint8_t* out) {
   constexpr int kShift = AreaWeights::kBits + AreaWeights::kFractionBits;
   const Full<int32_t> d;
+  const int lanes = LanesOf(d);
+  const int32_t* const first_of = firsts.Row(0);
+  const int32_t* const weights = pairs.Row(0);
   const auto* const two_sums = reinterpret_cast<const int32_t*>(sums.Row(0));
-  for (int x = 0; x < offsets.width(); x += LanesOf(d)) {
-    const auto firsts = hn::Load(d, offsets.Row(0) + x);
+  const ptrdiff_t stride = pairs.stride();
+  for (int x = 0, width = pairs.width(), count = pairs.height(); x < width; x += lanes) {
+    const int span = first_of[x + lanes - 1] - first_of[x];
+    const auto places = hn::Load(d, first_of + x) - hn::Set(d, first_of[x]);
+    const auto within = hn::IndicesFromVec(d, places & hn::Set(d, lanes - 1));
     auto sum = hn::Set(d, 1 << (kShift - 1));
-    for (int pair = 0; pair < pairs.height(); ++pair) {
-      sum = AddProducts(d, sum, hn::GatherOffset(d, two_sums + pair, firsts), hn::Load(d, pairs.Row(pair) + x));
+    for (int pair = 0; pair < count; ++pair) {
+      const int32_t* const from = two_sums + first_of[x] + pair;
+      auto picked = hn::TableLookupLanes(hn::LoadU(d, from), within);
+      for (int further = lanes; further <= span; further += lanes)
+        picked = hn::IfThenElse(places < hn::Set(d, further), picked,
+                                hn::TableLookupLanes(hn::LoadU(d, from + further), within));
+      sum = AddProducts(d, sum, picked, hn::Load(d, weights + pair * stride + x));
     }
     StoreNarrow(hn::ShiftRight<kShift>(sum), d, out + x);
   }
@@ -82,21 +94,22 @@ AreaWeights::AreaWeights(double factor, int begin, int end, int length)
 }
 
 AreaResampler::AreaResampler(const AreaWeights& across)
-    : offsets_({across.count(), 1}, 0),
-      pairs_({across.count(), CeilDiv(across.taps, 2)}, 0),
+    : firsts_({across.count(), 1}, (across.firsts.back() - across.source_begin()) / 2),
+      pairs_({across.count(), across.taps / 2 + 1}, 0),
       sums_({across.source_end() - across.source_begin(), 1}, 0) {
   for (int x = 0; x < across.count(); ++x) {
-    offsets_(x, 0) = (across.firsts[x] - across.source_begin()) * static_cast<int>(sizeof(int16_t));
-    for (int tap = 0; tap < across.taps; ++tap) {
+    const int first = across.firsts[x] - across.source_begin();
+    firsts_(x, 0) = first / 2;
+    for (int tap = 0, half = first % 2; tap < across.taps; ++tap, ++half) {
       const int16_t weight = across.weights[x * across.taps + tap];
-      pairs_(x, tap / 2) += tap % 2 == 0 ? static_cast<uint16_t>(weight) : weight * 65536;
+      pairs_(x, half / 2) += half % 2 == 0 ? static_cast<uint16_t>(weight) : weight * 65536;
     }
   }
 }
 
 void AreaResampler::MakeRow(const Gray8& source, int first_row, std::span<const int16_t> down, uint8_t* out) {
   SLIDEMILL_DISPATCH(WeighDown)(source, first_row, down, sums_);
-  SLIDEMILL_DISPATCH(WeighAcross)(sums_, offsets_, pairs_, out);
+  SLIDEMILL_DISPATCH(WeighAcross)(sums_, firsts_, pairs_, out);
 }
 
 }  // namespace slidemill::cpu

@@ -39,9 +39,9 @@ class AreaResampler {
   void MakeRow(const Gray8& source, int first_row, std::span<const int16_t> down, uint8_t* out);
 
  private:
-  Plane<int32_t> offsets_;  // of each new pixel's first tap in `sums_`, in bytes
-  Plane<int32_t> pairs_;    // a row for every two taps, whose weights are the halves of a number
-  Plane<int16_t> sums_;     // down the columns
+  Plane<int32_t> firsts_;  // the pair of `sums_` that holds each new pixel's first tap
+  Plane<int32_t> pairs_;   // a row for each further pair, whose weights are the halves of a number
+  Plane<int16_t> sums_;    // down the columns
 };
 
 }  // namespace slidemill::cpu

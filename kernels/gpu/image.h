@@ -66,7 +66,7 @@ template <class T>
 Plane<T> DownloadPlane(Stream& stream, const Image& image);
 Mask DownloadMask(Stream& stream, const Image& image);
 Labels DownloadLabels(Stream& stream, const Image& image);
-// Of any 32-bit values but 0. They lie in pinned memory, until the stream's next download.
-std::span<const Span> DownloadRuns(Stream& stream, const Image& image);
+// Of any 32-bit values but 0, which become their labels.
+std::vector<Run> DownloadRuns(Stream& stream, const Image& image);
 
 }  // namespace slidemill::gpu

@@ -49,6 +49,13 @@ typedef struct {
   unsigned tag;  // a label or, in an object, the place of the run's first sample
 } Span;
 
+// A run on its way to the host, which knows its row.
+typedef struct {
+  unsigned short x0;
+  unsigned short x1;
+  unsigned tag;
+} RowSpan;
+
 typedef struct {
   int first_run;
   int runs;
@@ -144,13 +151,13 @@ typedef struct {
   long total;
   long squares;
   long cubes_high;
-  long cubes_low;
   long fourths_high;
-  long fourths_low;
   unsigned long information;  // the bits of a double
   unsigned long collisions;
-  int min;
-  int max;
+  unsigned cubes_low;
+  unsigned fourths_low;
+  unsigned short min;
+  unsigned short max;
   int middle_sum;  // twice the median
   int above;
 } SampleSums;

@@ -100,8 +100,8 @@ Objects Rings(Stream& stream, const ObjectTable& table, const Image& labels, dou
   stream.Launch("NearestInRow", ItemPerPixel(labels.size), labels.data, labels.width(), reach, offsets.data);
   stream.Launch("ShareOutRings", ItemPerPixel(labels.size), offsets.data, PaintObjects(stream, table, labels.size),
                 labels.width(), labels.height(), reach, static_cast<int>(width * width), rings.data);
-  std::vector<Run> runs;
-  for (const auto& [y, x0, x1, tag] : DownloadRuns(stream, rings)) runs.push_back({y, x0, x1, tag - 1});
+  std::vector<Run> runs = DownloadRuns(stream, rings);
+  for (Run& run : runs) --run.label;
   return cpu::GatherRings(std::move(runs), table.count);
 }
 

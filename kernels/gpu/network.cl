@@ -27,18 +27,20 @@ KERNEL ClearArea(Box area, GLOBAL uchar* maps, int width, int height) {
   if (area.x0 + GLOBAL_X < area.x1) maps[((long)GROUP_Z * height + area.y0 + GROUP_Y) * width + area.x0 + GLOBAL_X] = 0;
 }
 
-// A cell of one plane of a source, as a layer of the shape `to` sees it: pooled, repeated or as it is.
-FUNCTION Cell InputAt(GLOBAL const Cell* source, LayerShape from, int plane, int x, int y, LayerShape to) {
-  Cell cell = {{0}};
-  if (!IsInside(x, y, to.width, to.height)) return cell;
+// Copies a cell of one plane of a source, as a layer of the shape `to` sees it: pooled, repeated or as it is.
+FUNCTION void LoadInput(GLOBAL const Cell* source, LayerShape from, int plane, int x, int y, LayerShape to,
+                        LOCAL Cell* out) {
   source += plane * from.height * from.width;
-  if (from.width == to.width) return source[y * from.width + x];
-  if (from.width < to.width) return source[y / 2 * from.width + x / 2];
-  for (int corner = 0; corner < 4; ++corner) {
-    const Cell finer = source[(2 * y + corner / 2) * from.width + 2 * x + corner % 2];
-    for (int word = 0; word < 4; ++word) cell.words[word] = MaxOfBytes(cell.words[word], finer.words[word]);
+  Cell cell = {{0}};
+  if (IsInside(x, y, to.width, to.height) && from.width > to.width) {
+    for (int corner = 0; corner < 4; ++corner) {
+      const Cell finer = source[(2 * y + corner / 2) * from.width + 2 * x + corner % 2];
+      for (int word = 0; word < 4; ++word) cell.words[word] = MaxOfBytes(cell.words[word], finer.words[word]);
+    }
+  } else if (IsInside(x, y, to.width, to.height)) {
+    cell = source[from.width < to.width ? y / 2 * from.width + x / 2 : y * from.width + x];
   }
-  return cell;
+  *out = cell;
 }
 
 enum {
@@ -85,8 +87,11 @@ KERNEL Convolve(GLOBAL const Cell* first, LayerShape first_shape, GLOBAL const C
     for (int i = ITEM; i < kPaddedCells; i += kGroupSize) {
       const int x = block.x0 - 1 + i % kPaddedColumns;
       const int y = block.y0 - 1 + i / kPaddedColumns;
-      pixels[i] = input < first_shape.planes ? InputAt(first, first_shape, input, x, y, shape)
-                                             : InputAt(second, second_shape, input - first_shape.planes, x, y, shape);
+      if (input < first_shape.planes) {
+        LoadInput(first, first_shape, input, x, y, shape, pixels + i);
+      } else {
+        LoadInput(second, second_shape, input - first_shape.planes, x, y, shape, pixels + i);
+      }
     }
     for (int i = ITEM; i < kFilterCells; i += kGroupSize)
       filters[i] = weights[(GROUP_Y * inputs + input) * kFilterCells + i];

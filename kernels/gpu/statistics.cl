@@ -111,12 +111,12 @@ KERNEL SumSamples(GLOBAL const ObjectEntry* objects, GLOBAL const ushort* all_sa
   out->collisions = collisions;
   out->total = total;
   out->squares = powers[0];
-  out->cubes_high = powers[1];
-  out->cubes_low = powers[2];
-  out->fourths_high = powers[3];
-  out->fourths_low = powers[4];
-  out->min = extremes[0];
-  out->max = extremes[1];
+  out->cubes_high = powers[1] + (powers[2] >> 32);
+  out->cubes_low = (uint)powers[2];
+  out->fourths_high = powers[3] + (powers[4] >> 32);
+  out->fourths_low = (uint)powers[4];
+  out->min = (ushort)extremes[0];
+  out->max = (ushort)extremes[1];
   out->middle_sum = middle_sum;
   out->above = (int)above;
 }

@@ -32,7 +32,7 @@ KERNEL CountRuns(GLOBAL const uint* labels, int width, GLOBAL int* counts) {
 }
 
 // A group for each row, and a stretch of it for each work-item. A run may end in another stretch than it began in.
-KERNEL ListRuns(GLOBAL const uint* labels, int width, GLOBAL const int* first_of_row, GLOBAL Span* runs) {
+KERNEL ListRuns(GLOBAL const uint* labels, int width, GLOBAL const int* first_of_row, GLOBAL RowSpan* runs) {
   SHARED int scratch[kGroupSize];
   GLOBAL const uint* row = labels + GROUP_X * width;
   const int stretch = (width + ITEMS - 1) / ITEMS;
@@ -44,16 +44,15 @@ KERNEL ListRuns(GLOBAL const uint* labels, int width, GLOBAL const int* first_of
   int next = first_of_row[GROUP_X] + SumBefore(count, scratch);
   for (int x = begin; x < end; ++x) {
     if (StartsRun(row, x)) {
-      runs[next].y = GROUP_X;
-      runs[next].x0 = x;
+      runs[next].x0 = (ushort)x;
       runs[next++].tag = row[x];
     }
-    if (row[x] != 0 && (x + 1 == width || row[x + 1] != row[x])) runs[next - 1].x1 = x + 1;
+    if (row[x] != 0 && (x + 1 == width || row[x + 1] != row[x])) runs[next - 1].x1 = (ushort)(x + 1);
   }
 }
 
 // Replaces each run's label by the place of the run that begins at its anchor.
-KERNEL FindFirstRuns(GLOBAL Span* runs, int count, GLOBAL const int* first_of_row, int width) {
+KERNEL FindFirstRuns(GLOBAL RowSpan* runs, int count, GLOBAL const int* first_of_row, int width) {
   if (GLOBAL_X >= count) return;
   const int anchor = (int)runs[GLOBAL_X].tag - 1;
   int low = first_of_row[anchor / width];

@@ -31,8 +31,8 @@ int RowBytes(const Mask& mask) { return mask.words_per_row() * static_cast<int>(
 unsigned LabelAnchoredAt(int x, int y, Size size) { return y * size.width + x + 1; }
 
 struct RunList {
-  int count;
-  Buffer first_of_row;
+  std::vector<int> firsts;  // of each row, and then the count
+  Buffer firsts_on_device;
   Buffer spans;
 };
 
@@ -44,8 +44,20 @@ RunList ListRuns(Stream& stream, const Image& image) {
   const std::span<const int> per_row = stream.Download<int>(counts, image.height());
   std::partial_sum(per_row.begin(), per_row.end(), firsts.begin() + 1);
 
-  RunList runs{firsts.back(), stream.Upload(firsts), stream.Allocate(firsts.back() * sizeof(Span))};
-  stream.Launch("ListRuns", rows, image.data, image.width(), runs.first_of_row, runs.spans);
+  RunList runs{firsts, stream.Upload(firsts), stream.Allocate(firsts.back() * sizeof(RowSpan))};
+  stream.Launch("ListRuns", rows, image.data, image.width(), runs.firsts_on_device, runs.spans);
+  return runs;
+}
+
+// The tags become the runs' labels.
+std::vector<Run> Download(Stream& stream, const RunList& list) {
+  const std::span<const RowSpan> spans = stream.Download<RowSpan>(list.spans, list.firsts.back());
+  std::vector<Run> runs;
+  runs.reserve(spans.size());
+  for (int y = 0; y + 1 < std::ssize(list.firsts); ++y) {
+    for (int i = list.firsts[y]; i < list.firsts[y + 1]; ++i)
+      runs.push_back({y, spans[i].x0, spans[i].x1, spans[i].tag});
+  }
   return runs;
 }
 
@@ -95,14 +107,15 @@ Image Upload(Stream& stream, const Mask& mask) {
   return image;
 }
 
+// The bits travel as runs of equal words, so a mask of large areas takes next to nothing.
 Mask DownloadMask(Stream& stream, const Image& image) {
   Mask mask(image.size);
-  const size_t row_bytes = RowBytes(mask);
-  const Buffer bits = stream.Allocate(row_bytes * mask.height());
-  stream.Launch("PackMask", ItemPerPixel({RowBytes(mask), mask.height()}), image.data, image.width(), bits,
+  const Image words = NewImage(stream, {2 * mask.words_per_row(), mask.height()}, sizeof(uint32_t));
+  stream.Launch("PackMask", ItemPerPixel({RowBytes(mask), mask.height()}), image.data, image.width(), words.data,
                 RowBytes(mask));
-  const std::byte* staging = stream.Download<std::byte>(bits, row_bytes * mask.height()).data();
-  for (int y = 0; y < mask.height(); ++y) std::memcpy(mask.Row(y), staging + y * row_bytes, row_bytes);
+  for (const auto& [y, x0, x1, word] : DownloadRuns(stream, words)) {
+    for (int x = x0; x < x1; ++x) mask.Row(y)[x / 2] |= uint64_t{word} << 32 * (x % 2);
+  }
   return mask;
 }
 
@@ -120,18 +133,17 @@ Image Upload(Stream& stream, const Labels& labels) {
   return image;
 }
 
-std::span<const Span> DownloadRuns(Stream& stream, const Image& image) {
-  const RunList runs = ListRuns(stream, image);
-  return stream.Download<Span>(runs.spans, runs.count);
-}
+std::vector<Run> DownloadRuns(Stream& stream, const Image& image) { return Download(stream, ListRuns(stream, image)); }
 
 Labels DownloadLabels(Stream& stream, const Image& image) {
-  const RunList runs = ListRuns(stream, image);
-  stream.Launch("FindFirstRuns", ItemEach(runs.count), runs.spans, runs.count, runs.first_of_row, image.width());
-  Labels labels{image.size};
-  labels.runs.reserve(runs.count);
-  for (const auto& [y, x0, x1, first] : stream.Download<Span>(runs.spans, runs.count))
-    labels.runs.push_back({y, x0, x1, first < labels.runs.size() ? labels.runs[first].label : labels.count++});
+  const RunList list = ListRuns(stream, image);
+  const int count = list.firsts.back();
+  stream.Launch("FindFirstRuns", ItemEach(count), list.spans, count, list.firsts_on_device, image.width());
+  Labels labels{image.size, 0, Download(stream, list)};
+  for (Run& run : labels.runs) {
+    const Run& first = labels.runs[run.label];
+    run.label = &first == &run ? labels.count++ : first.label;
+  }
   return labels;
 }
 

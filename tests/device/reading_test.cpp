@@ -1,4 +1,4 @@
-// A device decodes and resamples JPEG tiles to the bytes of libjpeg-turbo and the CPU, or declines.
+// Our decoders of JPEG tiles, on the CPU and on devices, give the bytes of libjpeg-turbo or decline.
 #include "kernels/gpu/reading.h"
 
 #include <cstdio>
@@ -8,6 +8,8 @@
 #include <jpeglib.h>
 
 #include "core/drawn_tissue.h"
+#include "kernels/cpu/instruction_sets.h"
+#include "kernels/cpu/jpeg.h"
 #include "ops/device_value.h"
 #include "slide/chunked_slide.h"
 #include "slide/jpeg.h"
@@ -117,6 +119,67 @@ Rgb TissueAndNoise(Size size) {
   return image;
 }
 
+// Nothing if our decoder declines. If it accepted what libjpeg refuses, this would throw.
+std::optional<bool> DecodesAsLibjpeg(const cpu::JpegDecoder& decoder, const std::string& stream) {
+  Rgb ours(decoder.coding.size);
+  if (!decoder.Decode(stream, ours)) return std::nullopt;
+  Rgb theirs(decoder.coding.size);
+  DecodeJpeg({stream}, theirs.size(), theirs);
+  return HaveSameBytes(std::move(ours), std::move(theirs));
+}
+
+// Cuts the coded data short, or flips one of its bits.
+std::string Damaged(std::string stream, size_t header_bytes, std::mt19937& random) {
+  const size_t at = header_bytes + random() % (stream.size() - header_bytes);
+  if (random() % 10 == 0) return stream.substr(0, at);
+  stream[at] = static_cast<char>(stream[at] ^ 1 << random() % 8);
+  return stream;
+}
+
+std::vector<JpegStyle> EveryStyle() {
+  std::vector<JpegStyle> styles;
+  for (const J_COLOR_SPACE space : {JCS_RGB, JCS_YCbCr}) {
+    for (const Size subsampling : {Size{1, 1}, {2, 1}, {2, 2}}) {
+      for (const int quality : {5, 70, 100}) styles.push_back({space, subsampling, quality});
+    }
+  }
+  return styles;
+}
+
+std::string DescribeStyle(const JpegStyle& style) {
+  return fmt::format("space {}, {} x {}, quality {}", static_cast<int>(style.space), style.subsampling.width,
+                     style.subsampling.height, style.quality);
+}
+
+TEST(CpuReading, DecodesEveryStyleAsLibjpegDoes) {
+  const Rgb image = TissueAndNoise({272, 64});
+  for (const JpegStyle& style : EveryStyle()) {
+    for (const int width : {16, 240, 272}) {
+      const std::string stream = Compress(image, {0, 0, width, style.quality > 5 ? 64 : 32}, style);
+      const cpu::JpegDecoder decoder(ReadJpegCoding({stream}).value());
+      for (const std::string& set : cpu::InstructionSets()) {
+        cpu::UseInstructionSet(set);
+        EXPECT_EQ(DecodesAsLibjpeg(decoder, stream), true) << DescribeStyle(style) << ", " << width << ", " << set;
+      }
+    }
+  }
+  cpu::UseInstructionSet(cpu::InstructionSets()[0]);
+}
+
+TEST(CpuReading, DeclinesDamageOrReadsItAsLibjpegDoes) {
+  std::mt19937 random(1);
+  std::map<std::optional<bool>, int> outcomes;
+  for (const JpegStyle& style : EveryStyle()) {
+    const std::string sound = Compress(TissueAndNoise({32, 32}), {0, 0, 32, 32}, style);
+    const cpu::JpegDecoder decoder(ReadJpegCoding({sound}).value());
+    for (int trial = 0; trial < 500; ++trial)
+      ++outcomes[DecodesAsLibjpeg(decoder, Damaged(sound, decoder.coding.header_bytes, random))];
+  }
+  EXPECT_EQ(outcomes[false], 0);
+  EXPECT_GT(outcomes[true], 2000);
+  EXPECT_GT(outcomes[std::nullopt], 2000);
+}
+
 class DeviceReading : public testing::Test {
   void SetUp() override {
     if (GuardedDevices().empty()) GTEST_SKIP() << "there is no device; pocl-opencl-icd gives one";
@@ -125,16 +188,9 @@ class DeviceReading : public testing::Test {
 
 TEST_F(DeviceReading, DecodesEveryStyleAsLibjpegDoes) {
   const Rgb image = TissueAndNoise({192, 144});
-  for (const J_COLOR_SPACE space : {JCS_RGB, JCS_YCbCr}) {
-    for (const Size subsampling : {Size{1, 1}, {2, 1}, {2, 2}}) {
-      for (const int quality : {5, 70, 100}) {
-        const JpegSlide slide(image, {64, 48}, {space, subsampling, quality});
-        for (const auto& device : GuardedDevices()) {
-          EXPECT_TRUE(slide.ReadsTheSameOn(*device, 1)) << fmt::format(
-              "space {}, {} x {}, quality {}", static_cast<int>(space), subsampling.width, subsampling.height, quality);
-        }
-      }
-    }
+  for (const JpegStyle& style : EveryStyle()) {
+    const JpegSlide slide(image, {64, 48}, style);
+    for (const auto& device : GuardedDevices()) EXPECT_TRUE(slide.ReadsTheSameOn(*device, 1)) << DescribeStyle(style);
   }
 }
 
@@ -171,13 +227,7 @@ TEST_F(DeviceReading, DeclinesDamageOrReadsItAsLibjpegDoes) {
       slide.streams[1] = slide.streams[0];
       const std::string sound = slide.streams[0];
       for (int trial = 0; trial < 200; ++trial) {
-        std::string& bytes = slide.streams[0] = sound;
-        const size_t at = slide.coding->header_bytes + random() % (sound.size() - slide.coding->header_bytes);
-        if (trial % 10 == 0) {
-          bytes.resize(at);
-        } else {
-          bytes[at] = static_cast<char>(bytes[at] ^ 1 << random() % 8);
-        }
+        slide.streams[0] = Damaged(sound, slide.coding.value().header_bytes, random);
         try {
           EXPECT_TRUE(slide.ReadsTheSameOn(*device, 1)) << trial;
           ++accepted;

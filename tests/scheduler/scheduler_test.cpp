@@ -47,6 +47,22 @@ TEST(Pats, PrefersWhatNeedsNoCopy) {
   EXPECT_EQ(OrderUnder("pats", ThreeSteps(), &on_device), (Order{{1, 2}, {1, 0}, {0, 1}}));
 }
 
+TEST(Pats, KeepsACoreFromWhatABusyAcceleratorWouldFinishSooner) {
+  const auto order_at = [](double speedup) {
+    const auto scheduler = MakePatsScheduler(1, {{{{10, 10 / speedup}}}, {{1.0}}});
+    for (uint64_t tile = 0; tile < 4; ++tile) scheduler->Push({tile, 0, 1, kAny});
+    return ProcessorsAndSteps(*scheduler);
+  };
+  EXPECT_EQ(order_at(100), (Order{{1, 0}, {1, 0}}));
+  EXPECT_EQ(order_at(3), (Order{{1, 0}, {1, 0}, {0, 0}, {0, 0}}));
+}
+
+TEST(Scheduler, FillsAnAcceleratorThatComputesSeveralTasksAtOnce) {
+  const auto scheduler = MakePatsScheduler(1, {{{{10, 1}}}, {{1.0, 4}}});
+  for (uint64_t tile = 0; tile < 9; ++tile) scheduler->Push({tile, 0, 1, Only(1)});
+  EXPECT_EQ(ProcessorsAndSteps(*scheduler), Order(5, {1, 0}));
+}
+
 TEST(Scheduler, TheCoresStandInForARetiredAccelerator) {
   const auto scheduler = MakePatsScheduler(1, ThreeSteps());
   scheduler->Push({0, 2, 1, Only(1)});

@@ -1,5 +1,6 @@
 // Preloaded into the program, this makes OpenCL fail. SLIDEMILL_FAULT is "allocation N", "launch N" or "lost N":
 // from the Nth allocation or launch on, those fail, or after the Nth launch everything does.
+// With "wrong N", a bit of the first byte is flipped in every download of N bytes or more.
 // With "bus N", the device tells where it is as AMD's driver does, and in no other way.
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
@@ -58,5 +59,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
                            void* to, cl_uint waits, const cl_event* wait_list, cl_event* event) {
   if (Fails("lost", launches)) return CL_OUT_OF_RESOURCES;
-  return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, to, waits, wait_list, event);
+  const bool is_wrong = Fails("wrong", static_cast<int>(size));
+  const cl_int status = REAL(clEnqueueReadBuffer)(queue, buffer, is_wrong ? CL_TRUE : blocking, offset, size, to, waits,
+                                                  wait_list, event);
+  if (is_wrong) *static_cast<unsigned char*>(to) ^= 1;
+  return status;
 }

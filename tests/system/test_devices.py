@@ -4,9 +4,11 @@ import json
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import drawing
 import pytest
+import tifffile
 from program import (
     ENVIRONMENT,
     EVERYTHING,
@@ -37,6 +39,12 @@ def on_cpu(slide, tmp_path_factory):
     return results
 
 
+@pytest.fixture(scope="module")
+def on_device(slide, tmp_path_factory):
+    """This run also leaves the verdict that the device is sound."""
+    return run("classic", slide, tmp_path_factory.mktemp("device"), *EVERYTHING, "--devices", "opencl")
+
+
 def devices_used(results):
     return {device for devices in results.record["operations"].values() for device in devices}
 
@@ -60,13 +68,14 @@ def test_ranks_share_a_device_and_one_trace(slide, on_cpu, tmp_path):
     assert devices_used(results) == {"opencl"}
     events = json.loads(trace.read_text())["traceEvents"]
     tracks = {event["args"]["name"] for event in events if event["name"] == "thread_name"}
-    assert {"core 0", "opencl 0 upload", "opencl 0 compute"} <= tracks
+    assert {"core 0", "opencl 0 stream 0"} <= tracks
     spans = [event for event in events if event["ph"] == "X"]
     assert len(spans) == sum(step["calls"] for step in results.record["steps"])
     assert all(0 <= span["ts"] <= 1e6 * (results.record["seconds"] + 1) for span in spans)
 
 
-@pytest.mark.parametrize("fault", ["allocation 1", "allocation 12", "launch 1", "launch 70", "lost 90", "lost 400"])
+@pytest.mark.parametrize("fault", ["allocation 1", "allocation 70", "launch 1", "launch 70", "lost 90", "lost 400"])
+@pytest.mark.usefixtures("on_device")
 def test_a_failing_device_costs_one_warning_and_no_result(fault, slide, on_cpu, tmp_path, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "LD_PRELOAD", str(TESTS / "libopencl_faults.so"))
     monkeypatch.setitem(ENVIRONMENT, "SLIDEMILL_FAULT", fault)
@@ -75,6 +84,54 @@ def test_a_failing_device_costs_one_warning_and_no_result(fault, slide, on_cpu, 
     assert results.log.count("the results are the same") == 1
     assert ("out of memory" in results.log) == fault.startswith("allocation")
     assert devices_used(results) == ({"cpu"} if fault.endswith(" 1") else {"cpu", "opencl"})
+
+
+def test_the_record_counts_what_a_tile_asks_of_the_device(on_device):
+    steps = {step["name"]: step for step in on_device.record["steps"]}
+    assert list(steps["read"]["devices"]) == ["opencl"]
+    assert 0 < steps["read"]["bytes_up"] < 560 * 420  # as JPEG
+    assert [steps["dark"][key] for key in ("launches", "waits", "bytes_up", "bytes_down")] == [1, 1, 0, 0]
+    assert steps["edges"]["bytes_down"] == 72 * int(on_device.row["objects"])
+
+
+@pytest.mark.heavy
+def test_a_device_that_gives_one_wrong_byte_is_not_used(slide, on_cpu, tmp_path, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "POCL_CACHE_DIR", str(Path.home() / ".cache/pocl/kcache"))
+    monkeypatch.setitem(ENVIRONMENT, "XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setitem(ENVIRONMENT, "LD_PRELOAD", str(TESTS / "libopencl_faults.so"))
+    for attempt, fault in enumerate([f"wrong {3 * 320 * 320}", "none"]):  # The second run finds the verdict kept.
+        monkeypatch.setitem(ENVIRONMENT, "SLIDEMILL_FAULT", fault)
+        results = run("classic", slide, tmp_path / str(attempt), *EVERYTHING, "--devices", "opencl")
+        assert results.data() == on_cpu.data()
+        assert results.log.count("does not give the CPU's bytes in unsharp_mask") == 1
+        assert devices_used(results) == {"cpu"}
+
+
+def test_a_damaged_tile_is_left_to_a_core_and_told_as_there(slide, tmp_path):
+    with tifffile.TiffFile(slide) as tiff:
+        middle = tiff.pages[0].dataoffsets[-1] + tiff.pages[0].databytecounts[-1] // 2
+    damaged = bytearray(slide.read_bytes())
+    damaged[middle : middle + 2] = b"\xff\xd9"
+    (tmp_path / "small.svs").write_bytes(damaged)
+    on_core, on_opencl = (
+        run("classic", tmp_path / "small.svs", tmp_path / name, *CUT, "--skip-damaged", "--devices", name)
+        for name in ("cpu", "opencl")
+    )
+    assert on_opencl.data() == on_core.data()
+    assert "damaged" in on_opencl.row["message"]
+    assert "the results are the same" not in on_opencl.log
+    (read,) = (step for step in on_opencl.record["steps"] if step["name"] == "read")
+    assert read["devices"].keys() == {"cpu", "opencl"}
+
+
+@pytest.mark.skipif(not (SLIDEMILL.parent / "kernels.o").exists(), reason="built without CUDA")
+def test_a_driver_that_is_too_old_gets_a_warning_with_the_remedy(slide, on_cpu, tmp_path, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "LD_LIBRARY_PATH", str(TESTS / "old_driver"))
+    monkeypatch.setitem(ENVIRONMENT, "CUDA_VISIBLE_DEVICES", "0")
+    results = run("classic", slide, tmp_path, *EVERYTHING)
+    assert results.data() == on_cpu.data()
+    assert "driver for CUDA 10.2" in results.log
+    assert results.log.count("update the driver") == 1
 
 
 def test_amds_cards_are_told_apart_by_their_place_on_the_bus(monkeypatch):

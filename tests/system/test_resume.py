@@ -222,3 +222,19 @@ def test_a_job_that_a_released_version_stopped_resumes(stopped, tmp_path):
     assert [(row["status"], row["objects"]) for row in resumed.rows] == [("ok", "4"), ("ok", "96")]
     done = Results(Path(__file__).parent / stopped / "out").record["tasks"]["computed"]
     assert resumed.record["tasks"] == {"total": 25, "computed": 25 - done, "resumed": done, "dropped": 0}
+
+
+def test_a_stopped_job_starts_again_where_this_release_would_give_other_results(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stopped", tmp_path / "stopped", ignore=lambda *_: ["out"])
+    shutil.copytree(Path(__file__).parent / "stopped-format-2/out", folder / "out")
+    with open(folder / "pipeline.yaml", "a") as pipeline:  # as a release may change a built-in one
+        pipeline.write("exclude_marks: false\n")
+    command = Results(folder / "out").record["command"][1:]
+    assert "different pipeline" in slidemill(*command, "--set", "tissue=all", cwd=folder, expect=2).stderr
+    assert "2 slide(s) start again" in slidemill(*command, cwd=folder).stderr
+    run("pipeline.yaml", "slides", "fresh", *EVERYTHING, cwd=folder)
+    assert Results(folder / "out").data() == Results(folder / "fresh").data()
+
+    with open(folder / "pipeline.yaml", "a") as pipeline:
+        pipeline.write("resampling: exact\n")
+    assert "different pipeline" in slidemill(*command, cwd=folder, expect=2).stderr
