@@ -44,6 +44,7 @@ struct JobOptions {
   bool skip_damaged = false;
   bool overwrite = false;
   std::vector<std::string> command;  // what run.json gives as the command line
+  std::vector<std::string> report_columns;
 
   static constexpr int kMostThreads = 1024;
   static constexpr int kLongestTimeout = 86400;

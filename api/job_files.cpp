@@ -107,7 +107,7 @@ void JobFiles::WriteRegionTable(const std::vector<SlideRow>& rows) try {
 
 // The report only shows what the other files hold, and the same command makes it again.
 void JobFiles::WriteReport(const std::vector<SlideRow>& rows) const try {
-  PublishReport(folder_, spec_.cohort, rows);
+  PublishReport(folder_, spec_.cohort, rows, spec_.report_columns);
 } catch (const std::runtime_error& error) {
   log::Warning("there is no report: {}", error.what());
 }

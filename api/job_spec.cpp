@@ -95,6 +95,18 @@ void ProtectEarlierRuns(const Cohort& cohort, const Path& out) {
   }
 }
 
+std::vector<size_t> FindReportColumns(const std::vector<std::string>& names, const Cohort& cohort) {
+  std::vector<size_t> columns;
+  for (const std::string& name : names) {
+    columns.push_back(std::ranges::find(cohort.column_names, Lowercase(Trim(name)), Lowercase) -
+                      cohort.column_names.begin());
+    if (columns.back() == cohort.column_names.size())
+      throw UsageError("--report-columns: the manifest has no column \"{}\"; {}", name,
+                       Suggest(name, cohort.column_names));
+  }
+  return columns;
+}
+
 }  // namespace
 
 std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
@@ -139,11 +151,10 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   RehearseOnImports(pipeline, cohort);
   warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
   std::vector<std::string> command;
-  for (const std::string& word : options.command) {
-    const size_t value = word.starts_with("--") ? word.find('=') + 1 : 0;
-    command.push_back(word.substr(0, value) + WithoutSecrets(word.substr(value)));
-  }
-  return {std::move(job), std::move(pipeline), std::move(cohort), std::move(command), std::move(warnings)};
+  for (const std::string& word : options.command) command.push_back(WithoutSecretsWithin(WithoutSecrets(word)));
+  std::vector<size_t> report_columns = FindReportColumns(options.report_columns, cohort);
+  return {std::move(job),     std::move(pipeline), std::move(cohort),
+          std::move(command), std::move(warnings), std::move(report_columns)};
 }
 
 std::vector<PassShape> ShapesOfPasses(const Pipeline& pipeline) {

@@ -14,7 +14,8 @@ struct JobSpec {
   Pipeline pipeline;
   Cohort cohort;
   std::vector<std::string> command;
-  std::vector<std::string> warnings;  // that concern no single slide
+  std::vector<std::string> warnings;   // that concern no single slide
+  std::vector<size_t> report_columns;  // of the cohort
 };
 
 // The words of --write, or the pipeline's usual ones if there are none. Throws UsageError.

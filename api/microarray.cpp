@@ -11,6 +11,7 @@
 #include "slide/calibration.h"
 #include "slide/composite.h"
 #include "slide/overview.h"
+#include "store/ledger.h"
 #include "study/core_grid.h"
 #include "study/group_figures.h"
 #include "survey/tissue.h"
@@ -96,29 +97,46 @@ void ProtectCoreFiles(const MicroarrayOptions& options, const Cohort& cohort) {
   for (const SlideInput& slide : cohort.slides) names.push_back(slide.id + ".geojson");
   std::vector<std::string> inputs = options.inputs;
   if (options.map) inputs.push_back(*options.map);
+  for (size_t i = 0; i < cohort.slides.size(); ++i) inputs.push_back(FileInColumn(cohort, i, "map", options.inputs[0]));
   for (const std::string& name : names) {
     const Path file = Path(options.out) / name;
     std::error_code absent;
     if (std::ranges::any_of(inputs,
                             [&](const Path& input) { return std::filesystem::equivalent(input, file, absent); }))
       throw UsageError("{} is an input, and would be replaced; choose another folder with -o", file.string());
+    if (AuthorshipOf(file) == Authorship::kForeign)
+      throw UsageError(
+          "{} is not known to be slidemill's, and would be replaced; move it, or choose another folder with -o",
+          file.string());
     if (IsOccupied(file) && !options.overwrite)
       throw UsageError("{} would be replaced; choose another folder with -o, or allow that with --overwrite",
                        file.string());
   }
 }
 
+// Regions that no longer hold must not be run, but the user's corrections are kept.
+void SetAside(const Path& regions) {
+  if (AuthorshipOf(regions) == Authorship::kFree) return Remove(regions);
+  const Path kept = fmt::format("{}.{}", regions.string(), UniqueName());
+  std::filesystem::rename(regions, kept);
+  log::Warning("your corrected regions are now in {}", kept.string());
+}
+
 // A slide whose cores were not found names a file that is not there, so that a run accounts for it as failed.
 std::string ManifestWithCores(const Cohort& cohort) {
   std::vector<std::string> header{"path", "id", "mpp", "series", "roi"};
-  header.insert(header.end(), cohort.column_names.begin(), cohort.column_names.end());
+  std::vector<size_t> carried;
+  for (size_t column = 0; column < cohort.column_names.size(); ++column) {
+    if (std::ranges::count(header, Lowercase(cohort.column_names[column])) > 0) continue;
+    header.push_back(cohort.column_names[column]);
+    carried.push_back(column);
+  }
   std::string text = CsvLine(header);
   for (size_t i = 0; i < cohort.slides.size(); ++i) {
     const SlideInput& slide = cohort.slides[i];
     std::vector<std::string> cells{slide.file, slide.id, slide.mpp ? fmt::format("{}", *slide.mpp) : "",
                                    slide.series ? std::to_string(*slide.series) : "", slide.id + ".geojson"};
-    cells.insert(cells.end(), cohort.cells[i].begin(), cohort.cells[i].end());
-    cells.resize(header.size());
+    for (const size_t column : carried) cells.push_back(column < cohort.cells[i].size() ? cohort.cells[i][column] : "");
     text += CsvLine(cells);
   }
   return text;
@@ -145,10 +163,10 @@ std::vector<MicroarraySlide> FindCores(const MicroarrayOptions& options, const l
     FoundArray found{{id}, {id}};
     try {
       FindCoresOf(cohort.slides[i], maps[i], found);
-      PublishFile(out / (id + ".geojson"), found.regions);
+      PublishNoted(out / (id + ".geojson"), found.regions);
     } catch (const SlideError& error) {
       found.outcome = {id, true, error.what()};
-      if (std::filesystem::is_regular_file(out / (id + ".geojson"))) Remove(out / (id + ".geojson"));
+      SetAside(out / (id + ".geojson"));
     }
     table += found.rows;
     found.picture.message = found.outcome.message;
@@ -156,9 +174,9 @@ std::vector<MicroarraySlide> FindCores(const MicroarrayOptions& options, const l
     outcomes.push_back(std::move(found.outcome));
     pictures.push_back(std::move(found.picture));
   }
-  PublishFile(out / kFilesOfAll[0], table);
-  PublishFile(out / kFilesOfAll[1], ManifestWithCores(cohort));
-  PublishFile(out / kFilesOfAll[2], DrawMicroarrayPage(pictures));
+  PublishNoted(out / kFilesOfAll[0], table);
+  PublishNoted(out / kFilesOfAll[1], ManifestWithCores(cohort));
+  PublishNoted(out / kFilesOfAll[2], DrawMicroarrayPage(pictures));
   return outcomes;
 }
 

@@ -41,8 +41,9 @@ std::vector<int> ManifestColumnsOf(const Manifest& table, const std::map<std::st
   return columns;
 }
 
-// Only the table knows of a slide that was refused, or that the job has not reached.
-void ReadSlideTable(const std::map<std::string, SlideRow>& rows, StoredStudy& study) {
+// The table says what the last run has accepted. A slide that it refused, or did not reach, may still have a folder
+// with the results of another file or of other regions.
+void ReadSlideTable(std::map<std::string, SlideRow>& rows, StoredStudy& study) {
   const Path path = study.folder.SlideTable();
   if (std::error_code absent; !std::filesystem::is_regular_file(path, absent) || !IsOccupied(path)) return;
   const Manifest table =
@@ -50,15 +51,35 @@ void ReadSlideTable(const std::map<std::string, SlideRow>& rows, StoredStudy& st
   if (table.Find("status") < 0 || table.Find("path") < 0 || table.Find("message") < 0) return;
   const std::vector<int> carried = ManifestColumnsOf(table, rows);
   for (const int column : carried) study.column_names.push_back(WithoutApostrophe(table.columns[column]));
+  std::string lost;  // a slide with results, but without a folder
   for (const Manifest::Row& row : table.rows) {
     const auto cell = [&](int column) { return WithoutApostrophe(row.cells[column]); };
     StoredSlide slide{.id = cell(table.Find("id")), .path = cell(table.Find("path"))};
     if (SafeId(slide.id) != slide.id) continue;
-    if (cell(table.Find("status")) == NameOf(Status::kFailed))
+    const std::string status = cell(table.Find("status"));
+    const auto stored = rows.extract(slide.id);
+    const bool is_accepted = status != NameOf(Status::kFailed) && status != NameOf(Status::kPending);
+    if (stored && (is_accepted || !stored.mapped().HasResults())) {
+      slide.row = stored.mapped();
+    } else if (status == NameOf(Status::kFailed)) {
       slide.row = {.status = Status::kFailed, .message = cell(table.Find("message"))};
+    } else if (is_accepted) {
+      lost = slide.id;
+    }
     std::ranges::transform(carried, std::back_inserter(slide.cells), cell);
     study.slides.push_back(std::move(slide));
   }
+  if (rows.empty()) return;
+  if (!lost.empty()) {
+    throw UsageError(
+        "{} has the id \"{}\", which has no folder, and lacks \"{}\", which has one; a spreadsheet may have changed "
+        "the ids, so restore them",
+        path.string(), lost, rows.begin()->first);
+  }
+  log::Warning(
+      "{} slide(s) of earlier runs in {}, such as {}, were not in the last one, and so lack the manifest's columns; "
+      "remove their folders to leave them out",
+      rows.size(), study.folder.path.string(), rows.begin()->first);
 }
 
 // Version 0.1.0 did not record the folders. Its command may have been given here, or beside its output. That is also
@@ -105,9 +126,6 @@ StoredStudy OpenStudy(const Path& out) {
   StoredStudy study{{out}};
   std::map<std::string, SlideRow> rows = RowsInSummaries(study.folder);
   ReadSlideTable(rows, study);
-  for (StoredSlide& slide : study.slides) {
-    if (auto found = rows.extract(slide.id)) slide.row = std::move(found.mapped());
-  }
   for (auto& [id, row] : rows) {
     const std::string path = ReadSummaryAsJson(study.folder.Slide(id)).value("path", "");
     study.slides.push_back({id, std::move(row), path, std::vector<std::string>(study.column_names.size())});
@@ -123,12 +141,15 @@ Cohort CohortOfStudy(const StoredStudy& study) {
   std::map<Path, std::string> fingerprints;
   for (const StoredSlide& slide : study.slides) {
     const SlideFolder folder = study.folder.Slide(slide.id);
-    const Origin origin = LoadSummary(folder).value_or(StoredSummary{}).origin;
+    const StoredSummary stored = LoadSummary(folder).value_or(StoredSummary{});
+    const bool is_stale = stored.row.HasResults() && !slide.row.HasResults();
+    const Origin& origin = stored.origin;
     const std::vector<Path> files = study.Locate(slide.path);
     SlideInput input{.id = slide.id, .path = slide.path, .mpp = origin.given_mpp, .series = origin.series};
     input.planes = origin.planes;
     if (!files.empty()) input.file = files[0];
-    input.earlier = std::filesystem::absolute(folder.path);
+    input.earlier =
+        std::filesystem::absolute(is_stale ? study.folder.SlideTable() : folder.path);  // The table holds no objects.
     if (!origin.regions.empty()) input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);
     if (!origin.regions.empty() && input.earlier_roi.empty() && cohort.warnings.empty()) {
       cohort.warnings.push_back(

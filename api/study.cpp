@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "report/comparison_page.h"
 #include "slide/composite.h"
+#include "store/ledger.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "study/fit.h"
@@ -26,6 +27,12 @@ void CheckCanWrite(const Path& path, std::string_view kind,
   if (!IsOccupied(path) || (std::filesystem::is_regular_file(path) && is_of_kind(InputFile(path).ReadAt(0, 64 << 10))))
     return;
   throw UsageError("{} is no earlier {}, and would be replaced; move it, or give -o another name", path.string(), kind);
+}
+
+bool IsPixelModel(const Path& path) try {
+  return Classifier::Decode(ReadIfPresent(path).value_or("")).resolution.has_value();
+} catch (const UsageError& error) {
+  throw UsageError("{} would be replaced, and {}", path.string(), error.what());
 }
 
 std::string ChooseGroup(const StoredStudy& study, const std::optional<std::string>& given) {
@@ -125,7 +132,7 @@ std::string Summarize(const std::string& out, const SummaryOptions& options, con
   StoredStudy study = OpenStudy(out);
   study.set = options.of;
   std::string table = SummarizeStudy(study, options.by, options.features, scope.threads());
-  if (options.file) PublishFile(*options.file, table);
+  if (options.file) PublishUnlessEdited(*options.file, table);
   return table;
 }
 
@@ -136,7 +143,8 @@ FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink
   if (options.annotations.has_value() == options.clusters.has_value())
     throw UsageError("give either --annotations or --clusters");
   RequireWithin("--clusters", options.clusters, 2, 64);
-  CheckCanWrite(options.model, "model of `fit`", Classifier::IsInFile);
+  CheckCanWrite(options.model, "model of `fit`",
+                [&](std::string_view start) { return Classifier::IsInFile(start) && !IsPixelModel(options.model); });
   const StoredStudy study = OpenStudy(out);
   const std::string group = ChooseGroup(study, options.group);
   const std::vector<std::string> groups = GroupsOfSlides(study, group);
@@ -151,7 +159,8 @@ FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message
   constexpr ForestSize kForest{.trees = 24, .depth = 10};  // It is small, since it classes every cell of a slide.
   const CallScope scope(options.threads, on_message);
   RequireWithin("--resolution", options.resolution, 0.01, 1000);
-  CheckCanWrite(options.model, "model of `fit-pixels`", Classifier::IsInFile);
+  CheckCanWrite(options.model, "model of `fit-pixels`",
+                [&](std::string_view start) { return Classifier::IsInFile(start) && IsPixelModel(options.model); });
   Cohort cohort = ListCohort(options.inputs, options.listing);
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   if (options.roi) GiveRegions(*options.roi, {}, cohort);

@@ -6,9 +6,11 @@
 #include "api/cohort.h"
 #include "api/evaluation.h"
 #include "api/inputs.h"
+#include "api/open_study.h"
 #include "core/csv_cell.h"
 #include "report/page.h"
 #include "report/sweep_page.h"
+#include "store/ledger.h"
 #include "store/summary.h"
 #include "study/group_figures.h"
 #include "study/pooled_figures.h"
@@ -90,14 +92,13 @@ Sweep::Sweep(const JobOptions& options) : out_(options.out) {
   }
 }
 
-void Sweep::PublishFindings(std::span<const JobSpec> specs) const try {
+void Sweep::PublishFindings(std::span<const JobSpec> specs) const {
   SweepTable table{parameter_, values_};
   for (size_t i = 0; i < specs.size(); ++i) {
     std::vector<Json> summaries;
-    for (const SlideInput& slide : specs[i].cohort.slides) {
-      const SlideFolder folder = JobFolder{jobs_[i].out}.Slide(slide.id);
-      if (LoadSummary(folder).value_or(StoredSummary{}).row.HasResults())
-        summaries.push_back(ReadSummaryAsJson(folder));
+    const StoredStudy study = OpenStudy(jobs_[i].out);
+    for (const StoredSlide& slide : std::span(study.slides).first(specs[i].cohort.slides.size())) {
+      if (slide.row.HasResults()) summaries.push_back(ReadSummaryAsJson(study.folder.Slide(slide.id)));
     }
     table.Put("slides", i, static_cast<double>(summaries.size()));
     if (is_scored_) {
@@ -116,10 +117,8 @@ void Sweep::PublishFindings(std::span<const JobSpec> specs) const try {
     text += CsvLine({parameter_, values_[i]}, cells);
   }
   ProtectSweepFiles(out_);
-  PublishFile(out_ / kTableName, text);
+  PublishUnlessEdited(out_ / kTableName, text);
   PublishFile(out_ / kPageName, DrawSweepPage(table));
-} catch (const std::exception& error) {
-  log::Warning("there is no table of the sweep: {}", error.what());
 }
 
 }  // namespace slidemill

@@ -16,7 +16,7 @@ class Sweep {
   // Each has its value as its last override.
   const std::vector<JobOptions>& jobs() const { return jobs_; }
 
-  // The jobs are done. It only repeats what their folders hold, so a failure costs no more than a warning.
+  // Once the jobs are done. Throws OutputError, or UsageError if the user has edited the table.
   void PublishFindings(std::span<const JobSpec> specs) const;
 
  private:

@@ -87,7 +87,7 @@ void AddPipeline(CLI::App& command, JobOptions& options) {
 void GroupFlags(CLI::App& command) {
   static const std::map<std::string, std::vector<std::string>> kGroups{
       {"Input", {"--recursive", "--mpp", "--series", "--roi", "--labels", "--objects", "--skip-damaged"}},
-      {"Output", {"--out", "--write", "--image-compression", "--overwrite", "--quiet", "--json"}},
+      {"Output", {"--out", "--write", "--image-compression", "--report-columns", "--overwrite", "--quiet", "--json"}},
       {"Analysis", {"--set", "--sweep", "--region", "--class-column", "--rename"}},
       {"Speed and memory, which change no result",
        {"--threads", "--memory", "--tile-size", "--devices", "--scheduler", "--instruction-set", "--worker-timeout",
@@ -159,6 +159,11 @@ void AddRunOptions(CLI::App& run, JobOptions& options) {
       "pats or fcfs",
       [](const std::string& text) { return text == "pats" || text == "fcfs" ? std::optional(text) : std::nullopt; })
       ->type_name("pats|fcfs");
+  run.add_option("--report-columns", options.report_columns,
+                 "The manifest's columns that report.html may show. Default: none")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B");
   run.add_option("--trace", options.trace, "Writes a timeline in Chrome's trace format")->type_name("FILE");
   AddThreads(run, options.threads);
   AddParsed(run, "--memory", options.memory, "Per rank, such as 8G. Default: from the machine, cgroup or SLURM",

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "cli/commands.h"
@@ -38,7 +39,10 @@ int main(int argc, char** argv) {
   const log::Scope messages(console::Write);
   const bool is_rank_0 = RankFromLauncher().value_or(0) == 0;
   try {
-    return Dispatch(argc, argv, is_rank_0);
+    const int exit_code = Dispatch(argc, argv, is_rank_0);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw OutputError("the standard output cannot be written");
+    return exit_code;
   } catch (const UsageError& error) {
     if (!is_rank_0) return kExitDone;
     log::Error("{}", error.what());

@@ -1,5 +1,6 @@
 // `slidemill view`
 #include <spawn.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,11 +14,14 @@
 namespace slidemill {
 namespace {
 
-// Other users can read a command's arguments, and so the token. That is why no browser starts over SSH.
-void OpenBrowser(const std::string& url) {
+// Other users can read a command's arguments, so the browser gets a private page that leads on to the token's URL.
+void OpenBrowser(const std::string& url, const Path& folder) {
   const bool has_screen = std::getenv("DISPLAY") != nullptr || std::getenv("WAYLAND_DISPLAY") != nullptr;
   if (!has_screen || std::getenv("SSH_CONNECTION") != nullptr) return;
-  const std::array<const char*, 3> words{"xdg-open", url.c_str(), nullptr};
+  if (mkdir(folder.c_str(), 0700) != 0) return;
+  const Path page = folder / "slidemill.html";
+  PublishFile(page, fmt::format(R"(<!doctype html><meta http-equiv="refresh" content="0; url={}">)", url));
+  const std::array<const char*, 3> words{"xdg-open", page.c_str(), nullptr};
   pid_t child = 0;
   posix_spawnp(&child, words[0], nullptr, nullptr, const_cast<char* const*>(words.data()), environ);
 }
@@ -32,7 +36,8 @@ int ViewCommand(const std::vector<std::string>& outs, int port, bool opens_brows
   std::fflush(stdout);
   log::Info("from another computer, first run `ssh -L {0}:127.0.0.1:{0} HOST` there. Ctrl-C ends the viewer",
             viewer.port());
-  if (opens_browser) OpenBrowser(viewer.Url());
+  const ScratchFolder scratch;
+  if (opens_browser) OpenBrowser(viewer.Url(), scratch.path);
   while (StopSignal() == nullptr) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   return kExitDone;
 }

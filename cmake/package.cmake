@@ -32,7 +32,7 @@ install(FILES cmake/slidemill-config.cmake ${PROJECT_BINARY_DIR}/slidemill-confi
 
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill COMPONENT program)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES models/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models)
 

@@ -1,5 +1,7 @@
 #include "core/log.h"
 
+#include "core/url.h"
+
 namespace slidemill::log {
 namespace {
 
@@ -14,7 +16,7 @@ Scope::~Scope() { current_sink = std::move(outer_); }
 Sink CurrentSink() { return current_sink; }
 
 void Write(Level level, std::string_view message) {
-  if (current_sink) current_sink(level, message);
+  if (current_sink) current_sink(level, WithoutSecretsWithin(message));
 }
 
 }  // namespace slidemill::log

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/hash.h"
+#include "core/text.h"
 
 namespace slidemill {
 namespace {
@@ -20,13 +21,17 @@ struct UrlParts {
 // The key of an object in S3 may hold any sign.
 UrlParts PartsOf(std::string_view url) {
   const size_t host = url.find("://") + 3;
-  if (url.starts_with("s3")) return {"s3://", "", std::string(url.substr(host))};
+  const std::string scheme = Lowercase(url.substr(0, host));
+  if (scheme == "s3://") {  // A bucket's name has no colon, and a secret key may hold slashes.
+    const size_t at = url.find(':', host) < url.find('/', host) ? url.find('@', host) : std::string_view::npos;
+    return {scheme, "", std::string(url.substr(at == std::string_view::npos ? host : at + 1))};
+  }
   url = url.substr(0, url.find('#'));
   const size_t at = url.substr(0, url.find_first_of("/?", host)).rfind('@');
   const size_t place = at == std::string_view::npos ? host : at + 1;
   const size_t query = std::min(url.find('?', place), url.size());
-  return {std::string(url.substr(0, host)), std::string(url.substr(host, place - host)),
-          std::string(url.substr(place, query - place)), std::string(url.substr(query))};
+  return {scheme, std::string(url.substr(host, place - host)), std::string(url.substr(place, query - place)),
+          std::string(url.substr(query))};
 }
 
 std::string_view TagOf(std::string_view name) {
@@ -39,13 +44,25 @@ std::map<std::string, UrlParts, std::less<>> secrets_by_tag;
 }  // namespace
 
 bool IsUrl(std::string_view text) {
-  return text.starts_with("s3://") || text.starts_with("http://") || text.starts_with("https://");
+  const std::string start = Lowercase(text.substr(0, std::string_view("https://").size()));
+  return start.starts_with("s3://") || start.starts_with("http://") || start.starts_with("https://");
 }
 
 std::string WithoutSecrets(std::string_view text) {
   if (!IsUrl(text)) return std::string(text);
   const UrlParts parts = PartsOf(text);
   return parts.scheme + parts.place;
+}
+
+std::string WithoutSecretsWithin(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    size_t length = IsUrl(text) ? std::min(text.find_first_of(" \t\n\""), text.size()) : 1;
+    while (length > 1 && std::string_view(".,:;").find(text[length - 1]) != std::string_view::npos) --length;
+    shown += WithoutSecrets(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return shown;
 }
 
 std::string RegisterUrl(std::string_view url) {

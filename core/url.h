@@ -6,11 +6,13 @@
 
 namespace slidemill {
 
-// Whether it begins with s3://, http:// or https://.
+// Whether it begins with s3://, http:// or https://, in any case.
 bool IsUrl(std::string_view text);
 
 // This is all that may be shown of a URL. Any other text stays as it is.
 std::string WithoutSecrets(std::string_view text);
+// The same for every URL within a message or an argument.
+std::string WithoutSecretsWithin(std::string_view text);
 
 // Gives a name by which this process can open the URL. It has no secret, and may end in # and a hash of one.
 std::string RegisterUrl(std::string_view url);

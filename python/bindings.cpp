@@ -229,6 +229,7 @@ void BindJobOptions(nb::module_& module) {
       .def_rw("memory", &JobOptions::memory)
       .def_rw("skip_damaged", &JobOptions::skip_damaged)
       .def_rw("overwrite", &JobOptions::overwrite)
+      .def_rw("report_columns", &JobOptions::report_columns)
       .def_rw("command", &JobOptions::command);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/json.h"
+#include "report/folder_names.h"
 #include "report/outliers.h"
 #include "report/page.h"
 #include "store/distributions.h"
@@ -93,6 +94,21 @@ void AddPictures(const JobFolder& folder, const Cohort& cohort, const std::vecto
   }
 }
 
+// What the page shows of run.json.
+Json PublicPartOf(const Json& record, const FolderNames& folders) {
+  Json part;
+  for (const char* key : {"version", "started", "command", "state", "stop_reason", "seconds", "slides", "objects",
+                          "pipeline", "steps", "warnings", "incidents"})
+    part[key] = record.value(key, Json());
+  part["ranks"] = record.value("ranks", Json()).size();
+  const std::function<void(Json&)> clean = [&](Json& json) {
+    if (json.is_string()) json = folders.RemovedFrom(json.get<std::string>());
+    if (json.is_structured()) std::for_each(json.begin(), json.end(), clean);
+  };
+  clean(part);
+  return part;
+}
+
 // A "<" can stand only in a string, where its escape means the same and cannot end the script.
 std::string AsScriptText(const Json& json) {
   std::string text;
@@ -108,13 +124,22 @@ std::string AsScriptText(const Json& json) {
 
 }  // namespace
 
-void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows) {
+void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows,
+                   const std::vector<size_t>& shown) {
   if (IsOccupied(folder.Report()) && !IsOurPage(folder.Report())) {
     throw OutputError("{} is not slidemill's, and stays as it is", folder.Report().string());
   }
-  Json data{{"run", ReadObject(folder.RunRecord())},
+  const Json record = ReadObject(folder.RunRecord());
+  const FolderNames folders(folder, cohort, record);
+  const auto pick = [&](const std::vector<std::string>& cells) {
+    std::vector<std::string> picked(shown.size());
+    std::ranges::transform(shown, picked.begin(),
+                           [&](size_t column) { return column < cells.size() ? cells[column] : ""; });
+    return picked;
+  };
+  Json data{{"run", PublicPartOf(record, folders)},
             {"columns", Json::array()},
-            {"manifest_columns", cohort.column_names},
+            {"manifest_columns", pick(cohort.column_names)},
             {"features", Json::array()},
             {"slides", Json::array()}};
   for (const auto& [column, low, high, is_logarithmic] : kMainFeatures) {
@@ -122,12 +147,12 @@ void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vec
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     data["slides"].push_back({{"id", cohort.slides[i].id},
-                              {"path", cohort.slides[i].path},
+                              {"path", folders.RemovedFrom(cohort.slides[i].path)},
                               {"status", NameOf(rows[i].status)},
-                              {"message", rows[i].message},
+                              {"message", folders.RemovedFrom(rows[i].message)},
                               {"stain", rows[i].stain},
                               {"concerns", ConcernsAbout(rows[i])},
-                              {"cells", cohort.cells[i]},
+                              {"cells", pick(cohort.cells[i])},
                               {"values", Json::array()},
                               {"oddities", Json::array()}});
   }

@@ -6,7 +6,9 @@
 
 namespace slidemill {
 
-// It reads run.json, and what each slide has left for it. Throws OutputError.
-void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows);
+// Reads run.json, and what each slide has left for the report. People pass the page around, so it names no folder or
+// host, and has only those of the manifest's columns that are `shown`. Throws OutputError.
+void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows,
+                   const std::vector<size_t>& shown);
 
 }  // namespace slidemill

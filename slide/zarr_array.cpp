@@ -33,7 +33,11 @@ ZarrArray::Index PlaceOfPixel(ZarrArray::Index plane, Point pixel) {
 }  // namespace
 
 std::optional<Json> ReadZarrMetadata(const std::string& folder, std::string_view name) try {
-  Json json = Json::parse(InputFile(NameWithin(folder, name)).ReadAt(0, kLargestMetadata), nullptr, false);
+  constexpr int kDeepest = 64;  // Copying JSON recurses, and so could overflow the stack.
+  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
+    return depth <= kDeepest;
+  };
+  Json json = Json::parse(InputFile(NameWithin(folder, name)).ReadAt(0, kLargestMetadata), is_shallow, false);
   if (!json.is_object()) throw SlideError("{} is damaged", WithoutSecrets(NameWithin(folder, name)));
   return json;
 } catch (const MissingFile&) {

@@ -10,7 +10,7 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
   std::vector<std::string> cells(first_names.begin(), first_names.end());
   cells.insert(cells.end(), kFigureNames.begin(), kFigureNames.end());
   for (std::string name : cohort.column_names) {
-    while (std::ranges::count(cells, TextCell(name)) > 0) name.insert(0, "manifest_");
+    while (std::ranges::count(cells, Lowercase(TextCell(name)), Lowercase) > 0) name.insert(0, "manifest_");
     cells.push_back(TextCell(name));
   }
   const size_t width = cells.size();
@@ -18,7 +18,7 @@ std::string FormatSlideTable(const Cohort& cohort, const std::vector<SlideRow>& 
   std::vector<std::string> last_names = optional_names;
   last_names.insert(last_names.end(), {"stain", "blurred_share"});
   for (std::string name : last_names) {
-    while (std::ranges::count(cells, TextCell(name)) > 0) name.insert(0, "slidemill_");
+    while (std::ranges::count(cells, Lowercase(TextCell(name)), Lowercase) > 0) name.insert(0, "slidemill_");
     cells.push_back(TextCell(name));
   }
   std::string table = Join(cells, ",") + "\n";

@@ -1,5 +1,7 @@
 #include "viewer/routes.h"
 
+#include <fcntl.h>
+
 #include <array>
 #include <cmath>
 
@@ -105,7 +107,9 @@ Json SaveRegions(const SlideFolder& folder, const std::string& text) {
   ReadRegionFile(draft, {});
   for (int number = 1;; ++number) {
     const Path file = folder.path / fmt::format("drawn-{}.geojson", number);
-    if (std::filesystem::exists(std::filesystem::symlink_status(file))) continue;
+    // Making the empty file takes the name, against other requests and other viewers.
+    const Descriptor taken(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!taken.IsOpen() && errno == EEXIST) continue;
     std::filesystem::rename(draft, file);
     return {{"file", file.string()}};
   }

@@ -67,6 +67,7 @@ def run(
     threads: int | None = None,
     memory: int | str | None = None,
     devices: Words = (),
+    report_columns: Words = (),
     skip_damaged: bool = False,
     overwrite: bool = False,
     progress: bool | None = None,
@@ -103,6 +104,7 @@ def run(
     _assign(options, {"write": as_words(write), "devices": as_words(devices), "set": as_assignments(set)})
     _assign(options, {"jpeg_quality": jpeg_quality, "tile_size": tile_size, "threads": threads, "memory": memory})
     _assign(options, {"skip_damaged": bool(skip_damaged), "overwrite": bool(overwrite)})
+    _assign(options, {"report_columns": as_words(report_columns)})
     _assign(options.listing, {"mpp": mpp, "series": series, "recursive": bool(recursive)})
     with Listener(progress) as listener:
         reason = core.run_job(options, listener)

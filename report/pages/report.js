@@ -43,7 +43,7 @@ function showTotals() {
   const stop = run.state === "done" ? "" : ` The job has stopped early: ${run.stop_reason}.`;
   byId("totals").append(
     `${format(slides.length)} slide(s): ${statuses.join(", ")}. ${format(run.objects)} objects, ` +
-      `in ${format(run.seconds)} s on ${run.ranks.length} rank(s).${stop}`,
+      `in ${format(run.seconds)} s on ${run.ranks} rank(s).${stop}`,
   );
   byId("command").append(`Version ${run.version}, started ${run.started}: `, element("code", {}, run.command.join(" ")));
 }

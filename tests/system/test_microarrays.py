@@ -111,6 +111,19 @@ def test_a_list_is_as_good_as_a_grid(array, tmp_path):
     assert "would be replaced" in slidemill("tma", array[0], "--mpp", MPP, "-o", tmp_path, expect=2).stderr
 
 
+def test_no_regions_of_the_users_are_lost(array, tmp_path):
+    arguments = ("tma", array[0], "--mpp", MPP, "-o", tmp_path, "--overwrite")
+    regions = tmp_path / f"{array[0].stem}.geojson"
+    regions.write_text("drawn")
+    assert "not known to be slidemill's" in slidemill(*arguments, expect=2).stderr
+    regions.unlink()
+    slidemill(*arguments)
+    regions.write_text("corrected")
+    slidemill(*arguments, "--map", write_grid(tmp_path / "map.csv", 5, 6), expect=1)
+    assert [path.read_text() for path in tmp_path.glob("*.geojson.*")] == ["corrected"]
+    assert not regions.exists()
+
+
 def test_a_doubt_about_the_names_is_told(array, discs_yaml, tmp_path):
     arguments = ("tma", array[0], "--mpp", MPP, "-o", tmp_path / "cores", "--overwrite")
     assert "1 of the columns have no core" in slidemill(*arguments).stderr

@@ -91,7 +91,18 @@ def test_the_report_of_2000_slides(discs_yaml, tmp_path):
         Image.fromarray(pixels).save(tmp_path / f"{name}.png")
     lines = [f"s{i},usual.png,{i % 7}" for i in range(1998)] + ["odd,sparse.png,10", f"{MARKUP},</script>,1"]
     (tmp_path / "m.csv").write_text("id,path,group\n" + "\n".join(lines))
-    run(discs_yaml, tmp_path / "m.csv", tmp_path / "out", "--mpp", 0.5, "--write", "table", expect=1)
+    run(
+        discs_yaml,
+        tmp_path / "m.csv",
+        tmp_path / "out",
+        "--mpp",
+        0.5,
+        "--write",
+        "table",
+        "--report-columns",
+        "group",
+        expect=1,
+    )
     report = tmp_path / "out/report.html"
     shown = browse(report)
     assert re.findall(r'(?<!hidden="">)<h2>(.*?)</h2>', shown)[:2] == ["Look at these first (1)", "Failures (1)"]

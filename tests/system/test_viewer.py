@@ -6,7 +6,9 @@ import json
 import shutil
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import drawing
@@ -14,7 +16,7 @@ import fluorescence
 import numpy as np
 import pytest
 from PIL import Image
-from program import ROOT, finish, needs_chromium, read_csv, run, slidemill, start, wait_until
+from program import ENVIRONMENT, ROOT, finish, needs_chromium, read_csv, run, slidemill, start, wait_until
 from scipy import ndimage
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -230,3 +232,33 @@ def test_a_channel_is_shown_in_the_colour_and_range_that_are_chosen(page, tmp_pa
         assert MARKUP in page.locator("#channels").inner_text()
         with page.expect_request(lambda request: "show=" in request.url and "CD3" not in request.url):
             page.locator("#channels input[type=checkbox]").first.uncheck()
+
+
+def test_regions_that_are_saved_at_once_are_all_kept(discs_yaml, tmp_path):
+    results = run(discs_yaml, drawing.write_svs(tmp_path / "a.svs", drawing.tissue(300, 300, 1)), tmp_path / "out")
+    rings = [[[0, 0], [10 + i, 0], [10, 10], [0, 0]] for i in range(200)]
+    bodies = [json.dumps({"type": "Polygon", "coordinates": [ring]}) for ring in rings]
+    with viewing(results.folder) as server, ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(lambda body: server.ask("regions", body=body)[0], bodies)) == {200}
+    assert {path.read_text() for path in results.folder.glob("a/drawn-*.geojson")} == set(bodies)
+
+
+def test_the_browser_gets_the_token_from_a_private_page(cohort, tmp_path, monkeypatch):
+    opener = tmp_path / "xdg-open"
+    opener.write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/words.new; mv {tmp_path}/words.new {tmp_path}/words\n')
+    opener.chmod(0o755)
+    monkeypatch.setitem(ENVIRONMENT, "PATH", f"{tmp_path}:{ENVIRONMENT['PATH']}")
+    monkeypatch.setitem(ENVIRONMENT, "DISPLAY", ":99")
+    monkeypatch.delitem(ENVIRONMENT, "SSH_CONNECTION", raising=False)
+    process = start("view", cohort)
+    try:
+        server = Server(process.stdout.readline().strip())
+        wait_until((tmp_path / "words").exists)
+        page = Path((tmp_path / "words").read_text().strip())
+        assert server.token not in str(page)
+        assert server.url in page.read_text()
+        assert page.parent.stat().st_mode & 0o077 == 0
+    finally:
+        process.send_signal(signal.SIGINT)
+        finish(process)
+    assert not page.exists()

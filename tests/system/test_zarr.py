@@ -55,3 +55,9 @@ def test_damage_fails_the_slide(slide, tmp_path, name, content):
     (slide / name).write_text(content)
     row = run("nuclei", slide, tmp_path / "out", expect=1).row
     assert row["status"] == "failed" and row["message"]
+
+
+def test_deeply_nested_metadata_is_passed_over(slide, tmp_path_factory):
+    attributes = slide / ".zattrs"
+    attributes.write_text(attributes.read_text().rstrip()[:-1] + ', "notes": ' + "[" * 200_000 + "]" * 200_000 + "}")
+    assert run("nuclei", slide, tmp_path_factory.mktemp("out")).row["status"] == "ok"
