@@ -65,7 +65,7 @@ std::optional<int> ParseSeries(const std::string& cell) {
 class CohortBuilder {
  public:
   CohortBuilder(const ListingOptions& options, bool wants_objects) : options_(options), wants_objects_(wants_objects) {
-    AddStartOfPaths(std::filesystem::current_path());
+    cohort_.folders = {std::filesystem::current_path()};
   }
 
   Cohort Take() { return std::move(cohort_); }
@@ -111,8 +111,10 @@ class CohortBuilder {
     }
   }
 
+  // The working folder stays last, since a manifest's paths start at its own.
   void AddStartOfPaths(const Path& folder) {
-    if (std::ranges::count(cohort_.folders, folder.string()) == 0) cohort_.folders.push_back(folder);
+    if (std::ranges::count(cohort_.folders, folder.string()) == 0)
+      cohort_.folders.insert(cohort_.folders.end() - 1, folder);
   }
 
   void AddEarlierRun(const Path& folder) {

@@ -108,6 +108,17 @@ void ReadFolders(StoredStudy& study) {
   }
 }
 
+// Two manifests may spell different files alike.
+std::string FindSlideFile(const StoredStudy& study, const StoredSlide& slide, const std::string& fingerprint) {
+  const std::vector<Path> files = study.Locate(slide.path);
+  if (files.empty()) return {};
+  std::error_code unreadable;
+  for (const Path& file : std::span(files).subspan(1)) {
+    if (!std::filesystem::equivalent(file, files[0], unreadable) && FingerprintOf(file) == fingerprint) return file;
+  }
+  return files[0];
+}
+
 std::string FindRegionFile(const StoredStudy& study, const StoredSlide& slide, const std::string& fingerprint,
                            std::map<Path, std::string>& fingerprints) {
   const std::optional<size_t> column = study.FindColumn("roi");
@@ -144,10 +155,9 @@ Cohort CohortOfStudy(const StoredStudy& study) {
     const StoredSummary stored = LoadSummary(folder).value_or(StoredSummary{});
     const bool is_stale = stored.row.HasResults() && !slide.row.HasResults();
     const Origin& origin = stored.origin;
-    const std::vector<Path> files = study.Locate(slide.path);
     SlideInput input{.id = slide.id, .path = slide.path, .mpp = origin.given_mpp, .series = origin.series};
     input.planes = origin.planes;
-    if (!files.empty()) input.file = files[0];
+    input.file = FindSlideFile(study, slide, origin.input);
     input.earlier =
         std::filesystem::absolute(is_stale ? study.folder.SlideTable() : folder.path);  // The table holds no objects.
     if (!origin.regions.empty()) input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);

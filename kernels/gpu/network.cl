@@ -57,9 +57,9 @@ FUNCTION void MultiplyRow(LOCAL const Cell* pixels, LOCAL const Cell* filters, i
   const int g = ITEM % kWarp / 4;
   const int t = ITEM % 4;
 #if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(pixels[g].words[t]), "r"(pixels[g + 8].words[t]), "r"(filters[g].words[t]));
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+               : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+               : "r"(pixels[g].words[t]), "r"(pixels[g + 8].words[t]), "r"(filters[g].words[t]));
 #else
   for (int i = 0; i < 4; ++i) {
     for (int word = 0; word < 4; ++word)

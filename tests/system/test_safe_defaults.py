@@ -8,9 +8,19 @@ import subprocess
 
 import drawing
 import pytest
-from program import ENVIRONMENT, SLIDEMILL, read_csv, run, slidemill
+from program import ENVIRONMENT, SLIDEMILL, Results, read_csv, run, slidemill
 
 SECRET = "hunter2"
+TWO_REGIONS = json.dumps(
+    [
+        {
+            "type": "Feature",
+            "properties": {"classification": {"name": name}},
+            "geometry": {"type": "Polygon", "coordinates": [[[x, 0], [x + 150, 0], [x + 150, 300], [x, 300], [x, 0]]]},
+        }
+        for x, name in ((0, "Tumor"), (150, "Stroma"))
+    ]
+)
 
 
 @pytest.fixture
@@ -120,18 +130,30 @@ def test_a_refusal_does_not_repeat_a_urls_secret(words, folder):
 
 
 def test_the_two_kinds_of_model_do_not_replace_each_other(folder):
-    features = [
-        {
-            "type": "Feature",
-            "properties": {"classification": {"name": name}},
-            "geometry": {"type": "Polygon", "coordinates": [[[x, 0], [x + 99, 0], [x + 99, 99], [x, 99], [x, 0]]]},
-        }
-        for x, name in ((0, "Tumor"), (100, "Stroma"))
-    ]
-    (folder / "r.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    (folder / "r.geojson").write_text(TWO_REGIONS)
     run_manifest(folder, "path", "a.svs")
     commands = [("fit", "out", "--clusters", 2), ("fit-pixels", "a.svs", "--roi", "r.geojson")]
     for own, other in (commands, commands[::-1]):
         for _ in range(2):
             slidemill(*own, "-o", own[0], cwd=folder)
         assert "would be replaced" in slidemill(*other, "-o", own[0], cwd=folder, expect=2).stderr
+
+
+def test_a_new_analysis_reads_each_slides_own_file_where_two_have_one_name(folder):
+    for name in "ab":
+        (folder / name).mkdir()
+        shutil.copy(folder / f"{name}.svs", folder / name / "1.svs")
+        (folder / name / "m.csv").write_text(f"path,id\n1.svs,{name}\n")
+    slidemill("run", "discs.yaml", "a/m.csv", "b/m.csv", "-o", "first", cwd=folder)
+    run("discs.yaml", "first", "second", cwd=folder)
+    assert Results(folder / "second").data() == Results(folder / "first").data() != {}
+
+
+def test_a_manifests_folder_comes_before_the_working_one(folder):
+    (folder / "study").mkdir()
+    (folder / "study/m.csv").write_text("path,drawn\n../a.svs,drawn.geojson\n")
+    (folder / "study/drawn.geojson").write_text(TWO_REGIONS)
+    (folder / "drawn.geojson").write_text(TWO_REGIONS.replace("Tumor", "Old"))
+    run("discs.yaml", "study/m.csv", "out", cwd=folder)
+    fitted = slidemill("fit", "out", "--annotations", "drawn", "-o", "mine.model", "--json", cwd=folder)
+    assert set(json.loads(fitted.stdout)["classes"]) == {"Tumor", "Stroma"}
