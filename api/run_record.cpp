@@ -118,9 +118,10 @@ bool WasStoppedByOtherRelease(const JobSpec& spec) {
   const std::optional<JobStatus> status = ReadJobStatus(folder);
   if (!status || status->state == "done" || spec.command.size() < 2) return false;
   const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
-  const Json command = json.value("command", Json());
-  return json.value("version", Json()) != Version() && command.is_array() && command.size() == spec.command.size() &&
-         std::equal(spec.command.begin() + 1, spec.command.end(), command.begin() + 1);
+  Json command = json.value("command", Json());
+  if (!command.is_array()) return false;
+  command[0] = spec.command[0];  // The program may lie elsewhere now.
+  return json.value("version", Json()) != Version() && command == Json(spec.command);
 }
 
 }  // namespace slidemill

@@ -192,24 +192,31 @@ void ConvertFromYCbCr(Rgb& image) {
 
 // `planes` have the sizes of the components.
 bool DecodeComponents(const JpegDecoder& decoder, ScanBits bits, const std::array<Gray8*, 3>& planes) {
-  const auto [across, down] = decoder.coding.subsampling;
+  const int across = decoder.coding.subsampling.width;
+  const int down = decoder.coding.subsampling.height;
   const int batches = CeilDiv(planes[0]->width(), 8 * kBlocksPerBatch) + kSpareBatches;
   Plane<int16_t> rows({batches * kBatchOfBlocks, down + 2}, 0);  // of blocks: the first component's, then the others'
-  const auto component_of = [down = down](int row) { return std::max(row + 1 - down, 0); };
+  struct Block {
+    int component;
+    int16_t* coefficients;
+  };
+  std::vector<Block> order;  // of the stream, for one row of units
+  order.reserve(planes[1]->width() / 8 * (across * down + 2));
+  const auto add = [&](int component, int row, int block) {
+    order.push_back({component, rows.Row(row) + block / kBlocksPerBatch * kBatchOfBlocks + block % kBlocksPerBatch});
+  };
+  for (int unit = 0; 8 * unit < planes[1]->width(); ++unit) {
+    for (int i = 0; i < across * down; ++i) add(0, i / across, across * unit + i % across);
+    for (int c = 1; c < 3; ++c) add(c, down + c - 1, unit);
+  }
+
   std::array<int, 3> dc{};
   for (int unit_y = 0; 8 * unit_y < planes[1]->height(); ++unit_y) {
-    for (int unit_x = 0; 8 * unit_x < planes[1]->width(); ++unit_x) {
-      for (int row = 0; row < rows.height(); ++row) {
-        const int c = component_of(row);
-        const unsigned count = c == 0 ? across : 1;
-        for (unsigned block = count * unit_x; block < count * (unit_x + 1); ++block) {
-          int16_t* out = rows.Row(row) + block / kBlocksPerBatch * kBatchOfBlocks + block % kBlocksPerBatch;
-          if (!bits.DecodeBlock(*decoder.codes[c], dc[c], out)) return false;
-        }
-      }
+    for (const auto& [c, coefficients] : order) {
+      if (!bits.DecodeBlock(*decoder.codes[c], dc[c], coefficients)) return false;
     }
     for (int row = 0; row < rows.height(); ++row) {
-      const int c = component_of(row);
+      const int c = std::max(row + 1 - down, 0);
       const int top = 8 * (c == 0 ? down * unit_y + row : unit_y);
       if (!InvertBlocks(rows.Row(row), decoder.coding.components[c].quantizers, *planes[c], top)) return false;
     }
