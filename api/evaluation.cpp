@@ -53,6 +53,18 @@ std::vector<Truth> ReadTruths(const Cohort& cohort, const Path& manifest, const 
   return truths;
 }
 
+// The Dice of each class that both the pipeline and the table of regions name.
+Json ToJson(const RegionAccuracy& accuracy, const std::set<std::string>& classes) {
+  Json json = Json::object();
+  for (const std::string& name : classes) json[name] = {{"dice", accuracy.Dice(name)}};
+  return json;
+}
+
+struct ImageScores {
+  Accuracy outlines;
+  RegionAccuracy regions;
+};
+
 // Scores one image after another.
 class Scorer {
  public:
@@ -62,7 +74,7 @@ class Scorer {
   const ClassAccuracy& classes() const { return classes_; }
 
   // Throws SlideError.
-  Accuracy Add(const Truth& truth, const SlideFolder& folder) {
+  ImageScores Add(const Truth& truth, const SlideFolder& folder) {
     const SlideRow row = LoadSummary(folder).value_or(StoredSummary{}).row;
     if (!row.HasResults()) throw SlideError("{}", row.message);
     const auto figure = [&](std::string_view name) { return row.figures[IndexOfFigure(name)].value_or(kTypicalMpp); };
@@ -79,12 +91,15 @@ class Scorer {
       if (ignored) ForgetUnmarked(*ignored, pairs, objects);
       AddMarks(marks, std::move(objects), pairs);
     }
-    if (!outlines) return {};
+    ImageScores scores;
+    if (truth.HasRegions()) scores.regions = ScoreRegions(truth.ReadRegions(scale), found, folder);
+    if (!outlines) return scores;
     if (ignored) {
       LeaveOut(*ignored, *outlines);
       LeaveOut(*ignored, found);
     }
-    return Score(*outlines, found);
+    scores.outlines = Score(*outlines, found);
+    return scores;
   }
 
   void AddFailure(const Truth& truth) {
@@ -93,6 +108,14 @@ class Scorer {
   }
 
  private:
+  RegionAccuracy ScoreRegions(ClassImage drawn, const LabelPlane& labels, const SlideFolder& folder) const {
+    for (auto& entry : drawn.names) entry.second = names_.Of(entry.second);
+    ClassImage found{labels.Share()};
+    for (const auto& [id, object] : ReadCentroids(*OpenStoredObjects(folder), class_column_))
+      found.names[id] = names_.Of(object.class_name);
+    return {drawn, found};
+  }
+
   // An object where nothing is known counts only if it has a mark.
   static void ForgetUnmarked(const LabelPlane& ignored, const std::vector<uint32_t>& pairs, ObjectsById& objects) {
     const std::set<uint32_t> paired(pairs.begin(), pairs.end());
@@ -141,13 +164,17 @@ void WarnOfUnknownClasses(const ClassAccuracy& accuracy) {
 }
 
 // An image that fails counts as zero, so that failing never improves the mean.
-Json ScoreAll(const Cohort& cohort, const std::vector<Truth>& truths, const JobFolder& out, Scorer scorer) {
+Json ScoreAll(const Cohort& cohort, const std::vector<Truth>& truths, const JobFolder& out, Scorer scorer,
+              const std::set<std::string>& region_classes) {
+  RegionAccuracy regions;
+  double drawn = 0;
+  double scored = 0;
   Json report{{"images", Json::array()}};
   const auto outlined = static_cast<double>(std::ranges::count_if(truths, &Truth::HasOutlines));
   if (outlined > 0) report["mean"] = ToJson(Accuracy{});
   for (size_t i = 0; i < truths.size(); ++i) {
     const std::string& id = cohort.slides[i].id;
-    Accuracy scores;
+    ImageScores scores;
     std::string failure;
     try {
       scores = scorer.Add(truths[i], out.Slide(id));
@@ -158,13 +185,21 @@ Json ScoreAll(const Cohort& cohort, const std::vector<Truth>& truths, const JobF
     }
     Json& entry = report["images"].emplace_back(Json{{"id", id}});
     if (truths[i].HasOutlines()) {
-      entry.update(ToJson(scores));
+      entry.update(ToJson(scores.outlines));
       for (const auto& [key, mean] : report["mean"].items())
         mean = mean.get<double>() + entry[key].get<double>() / outlined;
+    }
+    if (truths[i].HasRegions()) {
+      entry["regions"] = ToJson(scores.regions, region_classes);
+      regions.Add(scores.regions);
+      drawn += 1;
+      scored += failure.empty() ? 1 : 0;
     }
     if (!failure.empty()) entry["error"] = failure;
   }
   if (std::ranges::any_of(truths, &Truth::HasMarks)) report["classes"] = ToJson(scorer.classes());
+  for (const std::string& name : region_classes)
+    report["regions"][name]["dice"] = scored > 0 ? regions.Dice(name) * scored / drawn : 0;
   WarnOfUnknownClasses(scorer.classes());
   return report;
 }
@@ -200,15 +235,32 @@ Evaluation::Evaluation(const JobOptions& options, const ClassOptions& classes)
     : cohort_(ListCohort(options.inputs, options.listing)),
       truths_(ReadTruths(cohort_, options.inputs[0], classes.column)),
       class_column_(ClassColumnOf(LoadPipeline(SourceOf(options)))),
-      names_(class_column_, classes.renames, truths_) {}
+      names_(class_column_, classes.renames, truths_) {
+  const std::vector<std::string> known = names_.Of(class_column_);
+  std::set<std::string> drawn;
+  for (const Truth& truth : truths_) {
+    for (const auto& entry : truth.region_names()) drawn.insert(names_.Of(entry.second));
+  }
+  std::ranges::set_intersection(known, drawn, std::inserter(region_classes_, region_classes_.end()));
+  if (!std::ranges::any_of(truths_, &Truth::HasRegions)) return;
+  const std::string named = Join(std::vector(drawn.begin(), drawn.end()), ", ");
+  if (region_classes_.empty()) {
+    throw UsageError("regions.csv names the classes {}, but the pipeline gives {}; --rename OLD=NEW joins them", named,
+                     known.empty() ? "none" : Join(known, ", "));
+  }
+  if (region_classes_.size() < known.size()) {
+    log::Warning("regions.csv names the classes {}, and the pipeline gives {}; --rename OLD=NEW joins them", named,
+                 Join(known, ", "));
+  }
+}
 
 std::vector<std::string> Evaluation::Outputs() const {
-  if (std::ranges::any_of(truths_, &Truth::HasMarks)) return {"labels", "table"};
+  if (!region_classes_.empty() || std::ranges::any_of(truths_, &Truth::HasMarks)) return {"labels", "table"};
   return {"labels"};
 }
 
 Json Evaluation::Score(const std::string& out) const {
-  return ScoreAll(cohort_, truths_, JobFolder{out}, Scorer(class_column_, names_));
+  return ScoreAll(cohort_, truths_, JobFolder{out}, Scorer(class_column_, names_), region_classes_);
 }
 
 }  // namespace slidemill

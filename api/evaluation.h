@@ -1,5 +1,7 @@
-// Scores the results of a job against a manifest's outlines and marks.
+// Scores the results of a job against a manifest's outlines, marks and regions.
 #pragma once
+
+#include <set>
 
 #include "api/job.h"
 #include "api/truth.h"
@@ -42,6 +44,7 @@ class Evaluation {
   std::vector<Truth> truths_;
   Column class_column_;
   ClassNames names_;
+  std::set<std::string> region_classes_;  // those that both the pipeline and the drawn regions have
 };
 
 }  // namespace slidemill

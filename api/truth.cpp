@@ -37,12 +37,16 @@ class Table {
     return *number;
   }
 
-  uint32_t Id(const Manifest::Row& row) const {
-    const double id = ParseLocalNumber(Text(row, "id")).value_or(0);
-    if (id < 1 || id > UINT32_MAX || id != std::floor(id))
-      throw UsageError("{}:{}: id cannot be \"{}\"; it takes a whole number from 1", name_, row.line, Text(row, "id"));
-    return static_cast<uint32_t>(id);
+  uint32_t Whole(const Manifest::Row& row, std::string_view column, int least) const {
+    const double number = ParseLocalNumber(Text(row, column)).value_or(-1);
+    if (number < least || number > UINT32_MAX || number != std::floor(number)) {
+      throw UsageError("{}:{}: {} cannot be \"{}\"; it takes a whole number from {}", name_, row.line, column,
+                       Text(row, column), least);
+    }
+    return static_cast<uint32_t>(number);
   }
+
+  uint32_t Id(const Manifest::Row& row) const { return Whole(row, "id", 1); }
 
  private:
   std::string name_;
@@ -59,14 +63,20 @@ LabelPlane AtLevel0(const LabelFile& file, const std::string& path, const Scale&
 }  // namespace
 
 Truth::Truth(const Cohort& cohort, size_t slide, const Path& manifest, const std::string& class_column)
-    : labels_(cohort.slides[slide].labels), ignore_(FileInColumn(cohort, slide, "ignore", manifest)) {
+    : labels_(cohort.slides[slide].labels),
+      ignore_(FileInColumn(cohort, slide, "ignore", manifest)),
+      regions_(FileInColumn(cohort, slide, "regions", manifest)) {
   const std::string points = FileInColumn(cohort, slide, "points", manifest);
   const std::string classes = FileInColumn(cohort, slide, "classes", manifest);
-  if (labels_.empty() && points.empty()) {
+  if (labels_.empty() && points.empty() && regions_.empty()) {
     throw UsageError(
-        "{} names no label image for {}; evaluate needs a manifest with the columns path and labels, or path and "
-        "points",
+        "{} names no label image for {}; evaluate needs a manifest with the columns path and labels, points or regions",
         manifest.string(), cohort.slides[slide].path);
+  }
+  if (HasRegions()) {
+    const Table table(manifest.parent_path() / "regions.csv", "value");
+    for (const Manifest::Row& row : table.rows())
+      region_names_[table.Whole(row, "value", 0)] = table.Text(row, "class");
   }
   has_marks_ = !points.empty() || !classes.empty();
   if (!points.empty()) {
@@ -108,6 +118,19 @@ std::optional<LabelPlane> Truth::ReadOutlines(const Scale& scale) const {
 std::optional<LabelPlane> Truth::ReadIgnored(const Scale& scale) const {
   if (ignore_.empty()) return std::nullopt;
   return AtLevel0(*OpenLabelFile(ignore_), ignore_, scale);
+}
+
+ClassImage Truth::ReadRegions(const Scale& scale) const {
+  ClassImage regions{AtLevel0(*OpenLabelFile(regions_), regions_, scale), region_names_};
+  const std::optional<LabelPlane> ignored = ReadIgnored(scale);
+  uint32_t unnamed = 0;
+  while (region_names_.contains(unnamed)) ++unnamed;
+  for (int y = 0; ignored && y < ignored->height(); ++y) {
+    for (int x = 0; x < ignored->width(); ++x) {
+      if ((*ignored)(x, y) != 0) regions.numbers(x, y) = unnamed;
+    }
+  }
+  return regions;
 }
 
 std::vector<ClassedPoint> Truth::Marks(const LabelPlane* outlines) const {

@@ -1,9 +1,11 @@
-// What a manifest's row says is really in its image: outlines, marked nuclei and their classes, and what to ignore.
+// What a manifest's row says is really in its image: outlines, marked nuclei and their classes, regions, and what to
+// ignore.
 #pragma once
 
 #include "api/cohort.h"
 #include "slide/label_file.h"
 #include "study/class_accuracy.h"
+#include "study/region_accuracy.h"
 
 namespace slidemill {
 
@@ -15,11 +17,15 @@ class Truth {
 
   bool HasOutlines() const { return !labels_.empty(); }
   bool HasMarks() const { return has_marks_; }
+  bool HasRegions() const { return !regions_.empty(); }
+  const std::map<uint32_t, std::string>& region_names() const { return region_names_; }
   bool HasClass(const std::string& lowercase_name) const;
 
   // These throw SlideError, also if an image has another size.
   std::optional<LabelPlane> ReadOutlines(const Scale& scale) const;
   std::optional<LabelPlane> ReadIgnored(const Scale& scale) const;
+  // Where the manifest names regions. An ignored pixel has a number without a name.
+  ClassImage ReadRegions(const Scale& scale) const;
 
   // A nucleus that has only an id lies at its outline's centroid, and is left out if there is no such outline.
   std::vector<ClassedPoint> Marks(const LabelPlane* outlines) const;
@@ -29,6 +35,8 @@ class Truth {
  private:
   std::string labels_;
   std::string ignore_;
+  std::string regions_;
+  std::map<uint32_t, std::string> region_names_;  // by the value of a pixel
   bool has_marks_ = false;
   std::vector<ClassedPoint> points_;
   std::map<uint32_t, std::string> classes_;  // by the id of an outline

@@ -51,6 +51,7 @@ std::vector<Column> SlideColumns() {
       {"damaged_area_mm2", {"What `--skip-damaged` left out", "mm2"}},
       {"positive_share", {"The share of objects that `classify` does not call negative", ""}},
       {"h_score", {"100 times their mean grade", ""}},
+      {"epithelial_positive_share", {"`positive_share` among the cells whose `cell_type` is `epithelial`", ""}},
       {"hotspot_share", {"The share of positive objects in the hot spot", ""}},
       {"hotspot_objects", {"All objects in it", ""}},
       {"hotspot_x", {"Its centre, which is an object's centroid", "level-0 pixels"}},

@@ -39,10 +39,20 @@ void PrintClassScores(const Json& classes) {
   fmt::print("found {}, balanced accuracy {}\n", Cell(classes["found"], 1), Cell(classes["balanced_accuracy"], 1));
 }
 
+void PrintRegionScores(const Json& regions) {
+  size_t width = 10;
+  for (const auto& entry : regions.items()) width = std::max(width, entry.key().size());
+  fmt::print("{:<{}}{:>8}\n", "region", width, "Dice");
+  for (const auto& [name, entry] : regions.items()) fmt::print("{:<{}}{}\n", name, width, Cell(entry["dice"], 8));
+}
+
 void PrintScores(const Json& report) {
   if (report.contains("mean")) PrintOutlineScores(report);
   if (report.contains("mean") && report.contains("classes")) fmt::print("\n");
   if (report.contains("classes")) PrintClassScores(report["classes"]);
+  if (!report.contains("regions")) return;
+  if (report.contains("mean") || report.contains("classes")) fmt::print("\n");
+  PrintRegionScores(report["regions"]);
 }
 
 }  // namespace

@@ -16,14 +16,7 @@ stages:
       - {op: network, model: cells-fluorescence, out: maps}
       - {op: channel, in: maps, channel: red}
       - {op: threshold, above: 128, out: mask}
-
-      # Each peak of the core map is one nucleus.
-      - {op: channel, in: maps, channel: green, out: core}
-      - {op: threshold, above: 96, out: likely}
-      - {op: h_maxima, in: core, h: 8, out: summits}
-      - {op: and, in: [summits, likely]}
-      - {op: label, out: markers}
-      - {op: watershed, in: [core, markers, mask]}
+      - {op: split_nuclei, in: [maps, mask], out: split}
       - {op: area_threshold, min: 4um2, out: nuclei}
   - name: measure
     steps:

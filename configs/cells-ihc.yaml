@@ -1,4 +1,4 @@
-# Nuclei in H-DAB by a neural network, each graded by its DAB, with the slide's positive share and H-score
+# Nuclei in H-DAB by a neural network, typed and graded by their DAB, with the positive share of all and of epithelial cells
 #
 # For positive and negative alone, as Ki-67 is reported: --set grade.positive=0.2
 resolution: 0.5um
@@ -11,15 +11,9 @@ stages:
       - {op: network, in: slide, model: cells-ihc, out: maps}
       - {op: channel, in: maps, channel: red}
       - {op: threshold, above: 112, out: mask}
-
-      # Each peak of the core map is one nucleus.
-      - {op: channel, in: maps, channel: green, out: core}
-      - {op: threshold, above: 96, out: likely}
-      - {op: h_maxima, in: core, h: 24, out: summits}
-      - {op: and, in: [summits, likely]}
-      - {op: label, out: markers}
-      - {op: watershed, in: [core, markers, mask]}
+      - {op: split_nuclei, in: [maps, mask], h: 24, out: split}
       - {op: area_threshold, min: 8um2, out: nuclei}
+      - {op: epithelium, in: maps, out: epithelium}
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
@@ -28,5 +22,7 @@ stages:
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: pixel_stats, in: [nuclei, dab]}
       - {op: classify, in: [nuclei, dab], weak: 0.2, moderate: 0.4, strong: 0.6, out: grade}
+      - {op: cell_type, in: [nuclei, maps], out: types}
+      - {op: compartment, in: [nuclei, epithelium]}
 outputs:
   objects: nuclei

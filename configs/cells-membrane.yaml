@@ -11,19 +11,15 @@ stages:
       - {op: network, in: slide, model: cells-ihc, out: maps}
       - {op: channel, in: maps, channel: red}
       - {op: threshold, above: 112, out: mask}
-
-      # Each peak of the core map is one nucleus.
-      - {op: channel, in: maps, channel: green, out: core}
-      - {op: threshold, above: 96, out: likely}
-      - {op: h_maxima, in: core, h: 24, out: summits}
-      - {op: and, in: [summits, likely]}
-      - {op: label, out: markers}
-      - {op: watershed, in: [core, markers, mask]}
+      - {op: split_nuclei, in: [maps, mask], h: 24, out: split}
       - {op: area_threshold, min: 8um2, out: nuclei}
+      - {op: epithelium, in: maps, out: epithelium}
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
       - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, glass: auto, out: dab}
       - {op: membrane, in: [nuclei, dab], width: 6um, inset: 1.5um, weak: 0.2, moderate: 0.3, strong: 0.6, out: grade}
+      - {op: cell_type, in: [nuclei, maps], out: types}
+      - {op: compartment, in: [nuclei, epithelium]}
 outputs:
   objects: nuclei

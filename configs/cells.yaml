@@ -1,4 +1,4 @@
-# Nuclei in H&E by a neural network, with 50 features and each cell's type: start here
+# Nuclei in H&E by a neural network, with 50 features and each cell's type and compartment: start here
 #
 # Anyone may use the built-in weights. For your own: --set maps.model=FILE
 resolution: 0.5um
@@ -11,15 +11,9 @@ stages:
       - {op: network, in: slide, model: cells, out: maps}
       - {op: channel, in: maps, channel: red}
       - {op: threshold, above: 128, out: mask}
-
-      # Each peak of the core map is one nucleus.
-      - {op: channel, in: maps, channel: green, out: core}
-      - {op: threshold, above: 96, out: likely}
-      - {op: h_maxima, in: core, h: 8, out: summits}
-      - {op: and, in: [summits, likely]}
-      - {op: label, out: markers}
-      - {op: watershed, in: [core, markers, mask]}
+      - {op: split_nuclei, in: [maps, mask], by: peaks, out: split}
       - {op: area_threshold, min: 4um2, out: nuclei}
+      - {op: epithelium, in: maps, out: epithelium}
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
@@ -31,5 +25,6 @@ stages:
       - {op: gradient_stats, in: [nuclei, gray]}
       - {op: edge_stats, in: [nuclei, gray], above: 100, out: edges}
       - {op: cell_type, in: [nuclei, maps], out: types}
+      - {op: compartment, in: [nuclei, epithelium]}
 outputs:
   objects: nuclei

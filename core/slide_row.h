@@ -58,7 +58,7 @@ struct OptionalFigure {
   std::string_view aggregate;  // of that column, in summary.json
 };
 
-inline constexpr std::array<OptionalFigure, 14> kOptionalFigures{{
+inline constexpr std::array<OptionalFigure, 15> kOptionalFigures{{
     {"std_area_um2", "area_um2", "std"},
     {"mean_eccentricity", "eccentricity", "mean"},
     {"mean_solidity", "solidity", "mean"},
@@ -67,6 +67,7 @@ inline constexpr std::array<OptionalFigure, 14> kOptionalFigures{{
     {"mean_dab", "dab_mean", "mean"},
     {"positive_share"},
     {"h_score"},
+    {"epithelial_positive_share"},
     {"hotspot_share"},
     {"hotspot_objects"},
     {"hotspot_x"},

@@ -131,7 +131,8 @@ class GeoJsonFeatures {
   }
 
   char* WriteProperties(char* out, const Batch& batch, size_t row) const {
-    out = WriteText(out, R"(},"properties":{"objectType":"detection",)");
+    out = WriteText(out, R"(},"properties":{"objectType":)");
+    out = WriteText(out, schema_.HoldsRegions() ? R"("annotation",)" : R"("detection",)");
     const double class_index = class_field_ ? batch.columns[*class_field_][row] : kUndefined;
     if (!std::isnan(class_index)) out = WriteText(out, class_texts_[static_cast<size_t>(class_index)]);
     const double area = area_field_ ? batch.columns[*area_field_][row] : schema_.AreaOf(batch.shapes[row].area);

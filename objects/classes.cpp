@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace slidemill {
 namespace {
@@ -57,6 +58,32 @@ double PositiveShare(const ClassCounts& counts) { return 1 - ShareOf(counts, "ne
 
 double HScore(const ClassCounts& counts) {
   return 100 * (ShareOf(counts, "1+") + 2 * ShareOf(counts, "2+") + 3 * ShareOf(counts, "3+"));
+}
+
+// Of several columns of grades, the one that QuPath shows comes first, as it does for `positive_share`.
+std::optional<EpithelialGrades> EpithelialGrades::Of(const Schema& schema) {
+  const std::optional<size_t> types = schema.Find("cell_type");
+  const std::optional<size_t> shown = schema.FindClass();
+  const auto grades = shown && HoldsGrades(schema.fields[*shown])
+                          ? schema.fields.begin() + static_cast<ptrdiff_t>(*shown)
+                          : std::ranges::find_if(schema.fields, HoldsGrades);
+  if (!types || !HasClass(schema.fields[*types], "epithelial") || grades == schema.fields.end()) return std::nullopt;
+  const auto index_of = [](const Field& field, std::string_view name) {
+    return static_cast<double>(std::ranges::find(field.classes, name, &ObjectClass::name) - field.classes.begin());
+  };
+  EpithelialGrades found;
+  found.types_ = *types;
+  found.grades_ = grades - schema.fields.begin();
+  found.epithelial_ = index_of(schema.fields[*types], "epithelial");
+  found.negative_ = index_of(*grades, "negative");
+  return found;
+}
+
+void EpithelialGrades::Count(const Batch& batch, size_t row, EpithelialIndex& index) const {
+  const double grade = batch.columns[grades_][row];
+  if (batch.columns[types_][row] != epithelial_ || std::isnan(grade)) return;
+  ++index.cells;
+  index.positive += grade != negative_ ? 1 : 0;
 }
 
 }  // namespace slidemill

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "objects/schema.h"
+#include "objects/batch.h"
 
 namespace slidemill {
 
@@ -22,5 +22,31 @@ using ClassCounts = std::map<std::string, int64_t>;
 double ShareOf(const ClassCounts& counts, const std::string& name);
 double PositiveShare(const ClassCounts& counts);
 double HScore(const ClassCounts& counts);
+
+// The epithelial cells that have a grade, and those of them that are not negative.
+struct EpithelialIndex {
+  int64_t cells = 0;
+  int64_t positive = 0;
+
+  double Share() const { return static_cast<double>(positive) / static_cast<double>(cells); }
+};
+
+inline constexpr const char* kEpithelialPositiveShare = "epithelial_positive_share";
+
+// Finds the epithelial cells of a table, and their grades.
+class EpithelialGrades {
+ public:
+  // There are none unless the table has grades, and `cell_type` with the class `epithelial`.
+  static std::optional<EpithelialGrades> Of(const Schema& schema);
+
+  // The batch must have the schema's columns of classes.
+  void Count(const Batch& batch, size_t row, EpithelialIndex& index) const;
+
+ private:
+  size_t types_ = 0;
+  size_t grades_ = 0;
+  double epithelial_ = 0;
+  double negative_ = 0;
+};
 
 }  // namespace slidemill

@@ -41,6 +41,8 @@ inline constexpr const char* kRegionField = "region";
 inline constexpr const char* kRegionClassField = "region_class";
 // This one has the classes that another tool has given, which differ from slide to slide.
 inline constexpr const char* kImportedClassField = "class";
+// The column of the step `compartment`.
+inline constexpr const char* kCompartmentField = "compartment";
 
 struct Schema {
   // Every schema begins with these three fields. The centroid is in pixels of level 0.
@@ -61,6 +63,8 @@ struct Schema {
   size_t Require(std::string_view field_name) const;
   // The field that gives an object its class in QuPath: `shown_class`, or else the first of classes.
   std::optional<size_t> FindClass() const;
+  // A set with this name is written as annotations, which QuPath and `--roi` take for regions.
+  bool HoldsRegions() const { return name == "compartments"; }
   // Adds the field, or puts it in place of the one with its name. Returns its index.
   size_t Put(Field field);
   // This is the name of the objects' area, whether or not they have such a column.

@@ -31,7 +31,8 @@ struct Frame {
   int glass_margin = 0;                            // What lies farther than this from the tissue can change no result.
   const RegionMap* regions = nullptr;              // if only the objects in them are wanted
   std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
-  std::function<Gray16(int channel, const Rect& area)> read_channel;  // for a pipeline that reads channels
+  // For a pipeline that reads channels. The area lies in level 0 reduced by the factor.
+  std::function<Gray16(int channel, double factor, const Rect& area)> read_channel;
   // These two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
   // keeps what it has made for the patch at a corner, so that `make` runs once for all tiles.
   std::function<Value(int step, const Rect& area)> compute_input;

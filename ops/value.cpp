@@ -118,7 +118,7 @@ std::string Describe(const Type& type) {
 double BytesPerPixel(const Type& type) {
   switch (type.kind) {
     case Kind::kMaps:
-      return static_cast<double>(Type::kShapeMaps + type.classes.size());
+      return type.Planes();
     case Kind::kRgb:
       return 3;
     case Kind::kGray16:

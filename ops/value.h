@@ -53,7 +53,7 @@ enum class Kind : unsigned {
   kLabels = 16,
   kObjects = 32,  // what a tile owns: its objects, which a pipeline file names by their labels, or their rings
   kFeatures = 64,
-  kMaps = 128,  // With classes, three of shape and then one for each class. Without, any number from a user's model.
+  kMaps = 128,  // a network's, or any number from a user's model
   kSeveral = 256,
 };
 
@@ -81,15 +81,30 @@ struct Encoding {
   bool operator==(const Encoding&) const = default;
 };
 
-struct Type {
-  static constexpr int kShapeMaps = 3;
+// Which maps a network gives: the nucleus, its core, the offsets to the right and downwards, perhaps the epithelium,
+// and then one for each class. In place of the offsets, a model of format 1 or 2 has one map of depth.
+struct MapLayout {
+  static constexpr int kCore = 1;
+  static constexpr int kOffsets = 2;
+  static constexpr int kEpithelium = 4;
 
+  bool has_offsets = false;
+  bool has_epithelium = false;
+
+  int FirstClass() const { return kOffsets + (has_offsets ? 2 : 1) + (has_epithelium ? 1 : 0); }
+  bool operator==(const MapLayout&) const = default;
+};
+
+struct Type {
   Kind kind = Kind::kRgb;
   Encoding encoding;
-  std::vector<ObjectClass> classes;  // of maps, or of labels that are the areas of classes
+  std::vector<ObjectClass> classes;  // of maps, of labels that are the areas of classes, or of a mask and the rest
   std::vector<Type> outputs;         // of several
+  std::optional<MapLayout> layout;   // of a network's maps
 
-  bool IsUsersMaps() const { return kind == Kind::kMaps && classes.empty(); }
+  bool IsUsersMaps() const { return kind == Kind::kMaps && !layout; }
+  // Of a colour image, or of a network's maps.
+  int Planes() const { return layout.value_or(MapLayout()).FirstClass() + static_cast<int>(classes.size()); }
   bool operator==(const Type&) const = default;
 };
 

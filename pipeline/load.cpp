@@ -45,7 +45,6 @@ bool IsIdentifier(const std::string& name) {
 std::string HintAtConversion(Kind given, Kind wanted) {
   if (given == Kind::kRgb && Includes(wanted, Kind::kGray)) return "; put grayscale or channel before it";
   if (given == Kind::kMaps && Includes(wanted, Kind::kGray)) return "; put channel before it";
-  if (wanted == Kind::kMaps) return "; give the network a model that was trained with classes";
   if (Includes(Kind::kGray, given) && Includes(wanted, Kind::kMask)) return "; put threshold before it";
   if (given == Kind::kMask && Includes(wanted, Kind::kLabels | Kind::kObjects)) return "; put label before it";
   return "; name another step";
@@ -256,11 +255,6 @@ class Loader {
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const auto& [port, accepts] = operation.inputs[i];
       const Type& given = pipeline_.steps[step.inputs[i]].type;
-      if (accepts == Kind::kMaps && given.IsUsersMaps()) {
-        culprit.Fail(
-            "{} needs the maps of a `network` with classes; for a model of your own, use channel and pixel_stats",
-            operation.name);
-      }
       if (Includes(accepts == Kind::kObjects ? accepts | Kind::kLabels : accepts, given.kind)) continue;
       culprit.Fail("{} needs {} as its {}, but \"{}\" is {}{}", operation.name, Describe(accepts), port,
                    pipeline_.NameOf(step.inputs[i]), Describe(given), HintAtConversion(given.kind, accepts));

@@ -21,6 +21,7 @@ void AddColumns(const Pipeline::Step& source, Plan::Step& step, Plan& plan) {
       throw UsageError("{}: an earlier step already makes the column \"{}\"; remove one of the two", source.place,
                        column.name);
     }
+    if (column.names_places && !column.classes.empty()) plan.compartments = step.inputs[1];
     plan.columns.push_back(std::move(column));
   }
 }
@@ -217,9 +218,16 @@ Spread Plan::Step::SpreadOfChanges() const {
   return has_mask || operation->spread == Spread::kOverSummit ? operation->spread : Spread::kByReach;
 }
 
+std::vector<int> Plan::CountedMasks() const {
+  std::vector<int> masks{stained};
+  if (compartments != stained) masks.push_back(compartments);
+  std::erase(masks, kNoStep);
+  return masks;
+}
+
 std::vector<int> Plan::Results() const {
   std::vector<int> results = features;
-  results.insert(results.end(), {objects, stained, image, image != kNoStep ? 0 : kNoStep});
+  results.insert(results.end(), {objects, stained, compartments, image, image != kNoStep ? 0 : kNoStep});
   std::erase(results, kNoStep);
   return results;
 }

@@ -52,6 +52,7 @@ struct Plan {
   std::vector<Column> columns;  // of those steps, in order
   std::vector<int> clumps;      // They tell whether a window has cut a clump. There are none if no step minds that.
   int stained = kNoStep;
+  int compartments = kNoStep;  // the mask that parts the tissue for the column `compartment`
 
   // These are for objects of any size, of which the step `objects` gives only the tile's pieces.
   bool joins = false;
@@ -62,6 +63,8 @@ struct Plan {
   bool ReportsImportedLabels() const { return labels != kNoStep && objects == labels + 1; }
   // Where a step of the pipeline stands among these, since the plan adds its own after the reported labels.
   int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
+  // The masks whose areas a record holds.
+  std::vector<int> CountedMasks() const;
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
   // It is coarse, so that the values of a sweep mostly have the same.

@@ -40,7 +40,7 @@ StepPicture FirstThree(const Maps& maps, const Type& type, const Rect& view) {
   for (size_t i = 0; i < std::min<size_t>(maps.planes.size(), 3); ++i)
     CopyPixels(maps.planes[i], view, image.channels[i], {});
   return {std::move(image), type.IsUsersMaps() ? "the first maps in red, green and blue"
-                                               : "nucleus in red, core in green, depth in blue"};
+                                               : "nucleus in red, core in green, the third map in blue"};
 }
 
 size_t CountInView(const std::vector<Run>& runs, const Rect& view) {

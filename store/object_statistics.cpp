@@ -8,12 +8,14 @@ namespace {
 // Counts by the index of a class, which is faster than by its name.
 class ClassCounter {
  public:
-  ClassCounter(const Schema& schema, const std::vector<size_t>& fields) : schema_(schema), fields_(fields) {
+  ClassCounter(const Schema& schema, const std::vector<size_t>& fields)
+      : schema_(schema), fields_(fields), grades_(EpithelialGrades::Of(schema)) {
     for (const size_t field : fields) counts_.emplace_back(schema.fields[field].classes.size());
   }
 
   void Add(const Batch& batch, size_t row) {
     ++objects_;
+    if (grades_) grades_->Count(batch, row, epithelial_);
     for (size_t i = 0; i < fields_.size(); ++i) {
       const double value = batch.columns[fields_[i]][row];
       if (!std::isnan(value)) ++counts_[i][static_cast<size_t>(value)];
@@ -21,7 +23,7 @@ class ClassCounter {
   }
 
   ObjectStatistics::Counts Named() const {
-    ObjectStatistics::Counts named{objects_};
+    ObjectStatistics::Counts named{objects_, {}, epithelial_};
     for (size_t i = 0; i < fields_.size(); ++i) {
       ClassCounts& of_field = named.by_class[fields_[i]];
       for (size_t index = 0; index < counts_[i].size(); ++index)
@@ -33,7 +35,9 @@ class ClassCounter {
  private:
   const Schema& schema_;
   const std::vector<size_t>& fields_;
+  std::optional<EpithelialGrades> grades_;
   int64_t objects_ = 0;
+  EpithelialIndex epithelial_;
   std::vector<std::vector<int64_t>> counts_;
 };
 

@@ -12,6 +12,7 @@ struct ObjectStatistics {
   struct Counts {
     int64_t objects = 0;
     std::map<size_t, ClassCounts> by_class;  // by field
+    EpithelialIndex epithelial;
   };
 
   // It reads the objects once, and throws SlideError. Without `redraws`, the distributions stay empty.

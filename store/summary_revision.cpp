@@ -144,4 +144,17 @@ void AddClassesOfRegions(const Schema& schema, const ObjectStatistics& statistic
   });
 }
 
+void AddEpithelialIndex(const Schema& schema, const ObjectStatistics& statistics, Json& summary) {
+  if (!EpithelialGrades::Of(schema)) return;
+  const auto figures = [](const EpithelialIndex& index) {
+    return Json{{"epithelial_cells", index.cells},
+                {"epithelial_positive_cells", index.positive},
+                {kEpithelialPositiveShare, Significant(index.Share())}};
+  };
+  summary["steps"]["epithelial_index"] = figures(statistics.all.epithelial);
+  ForEachCountedRegion(statistics, summary, [&](Json& region, const ObjectStatistics::Counts& counts) {
+    region.update(figures(counts.epithelial));
+  });
+}
+
 }  // namespace slidemill

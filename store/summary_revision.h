@@ -23,5 +23,7 @@ void AddFindings(const Schema& schema, const SlideFindings& findings, Json& summ
 
 // Regions that have one name and one class are counted together, at the first of them.
 void AddClassesOfRegions(const Schema& schema, const ObjectStatistics& statistics, Json& summary);
+// For the slide and for each region, if the objects have types and grades.
+void AddEpithelialIndex(const Schema& schema, const ObjectStatistics& statistics, Json& summary);
 
 }  // namespace slidemill

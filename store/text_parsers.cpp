@@ -150,7 +150,8 @@ std::optional<ParsedFeature> FeatureParser::AddShape(std::string_view text, Batc
   }
 
   ParsedFeature feature;
-  if (!TakeText(text, R"(},"properties":{"objectType":"detection",)")) return std::nullopt;
+  if (!TakeText(text, R"(},"properties":{"objectType":)")) return std::nullopt;
+  if (!TakeText(text, R"("detection",)") && !TakeText(text, R"("annotation",)")) return std::nullopt;
   if (TakeText(text, R"("classification":{"name":)")) feature.classification = text;
   if (!SkipPast(text, R"("measurements":{")") || !SkipPast(text, ":") || !TakeNumber(text, feature.area))
     return std::nullopt;

@@ -8,8 +8,8 @@
 #include "ops/catalog.h"
 #include "ops/fidelity.h"
 #include "store/batch_encoding.h"
+#include "store/mask_areas.h"
 #include "store/piece_records.h"
-#include "store/stained_area.h"
 
 namespace slidemill {
 namespace {
@@ -84,18 +84,19 @@ TileRecorder::TileRecorder(int tile, const Plan& plan, const Survey& survey, con
   totals_.Add(so_far);
 }
 
-void TileRecorder::AddStained(const TilePart& part) {
-  const auto& mask = std::get<Mask>(part.values[plan_.stained]);
+void TileRecorder::AddMask(int step, const TilePart& part) {
+  std::vector<Run>& runs = masks_[step];
+  const auto& mask = std::get<Mask>(part.values[step]);
   for (const Run& run : cpu::FindRuns(part.served != nullptr ? cpu::And(mask, *part.served) : mask.Share())) {
     const Rect inside = run.box().Moved(part.frame.window.origin()).Intersection(frame_.core);
-    if (!inside.empty()) stained_.push_back({inside.y0, inside.x0, inside.x1});
+    if (!inside.empty()) runs.push_back({inside.y0, inside.x0, inside.x1});
   }
 }
 
 // A plan that joins has no step that minds clumps, so its tiles have one part.
 void TileRecorder::Add(const TilePart& part) {
   if (plan_.image != kNoStep) totals_.Add({.counts = {CompareImagesOf(part, plan_, frame_.core)}});
-  if (plan_.stained != kNoStep) AddStained(part);
+  for (const int step : plan_.CountedMasks()) AddMask(step, part);
   if (plan_.joins) {
     record_.sections[kObjectsSection] = {EncodePieces(plan_, part.frame, part.values)};
   } else if (plan_.objects != kNoStep) {
@@ -107,9 +108,9 @@ void TileRecorder::Add(const TilePart& part) {
 TileRecord TileRecorder::Finish(const StudiedArea* studied) && {
   if (!objects_.empty())
     totals_.Add(PutObjects(MergeParts(std::move(objects_)), frame_.window, plan_, survey_, batches_, record_));
-  if (plan_.stained != kNoStep) {
+  for (auto& [step, runs] : masks_) {
     totals_.counts.resize(plan_.steps.size());
-    totals_.counts[plan_.stained] = CountStainedPixels(std::move(stained_), frame_, *studied);
+    totals_.counts[step] = CountMaskPixels(std::move(runs), frame_, *studied);
   }
   record_.sections[kTotalsSection] = {totals_.Encode()};
   return std::move(record_);

@@ -17,11 +17,11 @@ class TileRecorder {
   TileRecord& record() { return record_; }
 
   void Add(const TilePart& part);
-  // The studied area is needed only for a stained area.
+  // The studied area is needed only if the plan counts a mask.
   TileRecord Finish(const StudiedArea* studied) &&;
 
  private:
-  void AddStained(const TilePart& part);
+  void AddMask(int step, const TilePart& part);
 
   const Plan& plan_;
   const Survey& survey_;
@@ -30,7 +30,7 @@ class TileRecorder {
   TileRecord record_;
   Totals totals_;
   std::vector<TileObjects> objects_;
-  std::vector<Run> stained_;  // in the analysis image
+  std::map<int, std::vector<Run>> masks_;  // those that are counted, by step, in the analysis image
 };
 
 // Gives one record for each row of tiles, with the objects that end there. Throws SlideError.

@@ -55,7 +55,7 @@ struct Totals {
   int64_t oversize_pixels = 0;
   std::vector<Rect> damage;  // chunks of level 0 that could not be decoded; Add drops repeats
   std::vector<ColumnTotals> columns;
-  // By the plan's step. Those of step 0, the slide, compare the image output with it, and those of the stained mask are
+  // By the plan's step. Those of step 0, the slide, compare the image output with it, and those of a counted mask are
   // of its area. A record may end before them.
   std::vector<std::vector<int64_t>> counts;
 

@@ -37,6 +37,7 @@ void GroupAreas::Add(const GroupAreas& other) {
 void GroupFigures::AddSlide(const SlideRow& row) {
   has_objects_ = has_objects_ || row.objects.has_value();
   has_stain_ = has_stain_ || row.optional_figures.contains("stained_share");
+  has_epithelial_index_ = has_epithelial_index_ || row.optional_figures.contains(kEpithelialPositiveShare);
 }
 
 void GroupFigures::AddClassesOf(const Schema& schema, const std::vector<std::string>& left_out) {
@@ -72,6 +73,7 @@ std::vector<std::string> GroupFigures::Names() const {
     names.emplace_back("positive_share");
     if (HasHScore(*grades)) names.emplace_back("h_score");
   }
+  if (has_epithelial_index_) names.emplace_back(kEpithelialPositiveShare);
   if (has_stain_) names.insert(names.end(), {"stained_area_mm2", "stained_share"});
   return names;
 }
@@ -95,6 +97,7 @@ std::vector<std::string> GroupFigures::CellsOf(const GroupCounts& group) const {
     figures.push_back(PositiveShare(counts_of(*grades)));
     if (HasHScore(*grades)) figures.push_back(HScore(counts_of(*grades)));
   }
+  if (has_epithelial_index_) figures.push_back(group.epithelial.Share());
   if (has_stain_)
     figures.insert(figures.end(), {group.areas.stained_mm2, group.areas.tissue_times_share / group.areas.tissue_mm2});
   std::vector<std::string> cells;

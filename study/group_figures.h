@@ -25,13 +25,14 @@ struct GroupCounts {
   int64_t objects = 0;
   GroupAreas areas;
   std::map<std::string, ClassCounts> by_class;  // by column
+  EpithelialIndex epithelial;
 };
 
 class GroupFigures {
  public:
   // Takes note of the slide's columns of classes, and of their classes, but for the columns that are left out.
   void AddClassesOf(const Schema& schema, const std::vector<std::string>& left_out = {});
-  // Takes note of whether the slide has objects, and a stained area.
+  // Takes note of whether the slide has objects, an index of epithelial cells, and a stained area.
   void AddSlide(const SlideRow& row);
 
   std::vector<std::string> Names() const;
@@ -45,6 +46,7 @@ class GroupFigures {
   std::vector<Field> fields_;
   bool has_objects_ = false;
   bool has_stain_ = false;
+  bool has_epithelial_index_ = false;
 };
 
 // A line of a table of ours. The keys are text, and the figures numbers.

@@ -47,6 +47,7 @@ void AddObjectsOf(const Json& summary, const std::string& prefix, double divisor
     for (const auto& [name, figure] : figures.items()) {
       if (name.starts_with("share_") || name == "positive_share" || name == "h_score")
         ratios.AddMean(prefix + name, figure, objects);
+      if (name == kEpithelialPositiveShare) ratios.AddMean(prefix + name, figure, figures.at("epithelial_cells"));
     }
   }
   for (const auto& [name, column] : summary.at("features").items())

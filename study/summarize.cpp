@@ -22,7 +22,7 @@ struct Key {
     kId,
     kManifest,
     kClass,  // It is a kind of object, which may be anywhere in the tissue.
-    kPlace,  // It is a region or a band, which has an area of its own.
+    kPlace,  // It is a region, a band or a compartment, which has an area of its own.
   };
 
   std::string name;
@@ -166,30 +166,35 @@ class Summarizer {
     return names;
   }
 
-  // A slide knows the areas of its regions, and of the bands of one column. It does not know where those overlap.
-  std::optional<std::map<Names, GroupAreas>> AreasOfPlaces(size_t slide) const {
+  // A slide knows the areas of its regions, and of the places of one column. Of compartments, each region knows them
+  // too.
+  std::map<Names, GroupAreas> AreasOfPlaces(size_t slide) const {
     const Json summary = ReadSummaryAsJson(FolderOf(slide));
-    std::map<std::string, size_t> places;
+    std::vector<size_t> of_regions;
+    std::vector<size_t> others;
     for (size_t i = 0; i < object_keys_.size(); ++i) {
-      if (object_keys_[i].kind == Key::Kind::kPlace) places[object_keys_[i].name] = i;
+      const Key& key = object_keys_[i];
+      if (key.kind == Key::Kind::kPlace)
+        (key.name == kRegionField || key.name == kRegionClassField ? of_regions : others).push_back(i);
     }
     Names names(object_keys_.size());
     std::map<Names, GroupAreas> areas;
-    if (places.empty()) {
-      areas[names] = GroupAreas::OfSlide(summary);
-    } else if (places.size() == places.count(kRegionField) + places.count(kRegionClassField)) {
-      for (const Json& region : summary.value("regions", Json::array())) {
-        for (const auto& [column, i] : places) names[i] = region.at(column == kRegionField ? "name" : "class");
-        areas[names].Add(GroupAreas::Of(region));
+    const auto add = [&](const Json& entry, const GroupAreas& whole) {
+      if (others.empty()) areas[names].Add(whole);
+      if (others.size() != 1) return;
+      const Json places = entry.value("areas_mm2", Json::object()).value(object_keys_[others[0]].name, Json::object());
+      for (const auto& [place, area] : places.items()) {
+        names[others[0]] = place;
+        areas[names].Add(GroupAreas::Of({{"tissue_area_mm2", area}}));
       }
-    } else if (places.size() == 1) {
-      const Json bands = summary.value("areas_mm2", Json::object()).value(places.begin()->first, Json::object());
-      for (const auto& [band, area] : bands.items()) {
-        names[places.begin()->second] = band;
-        areas[names] = GroupAreas::Of({{"tissue_area_mm2", area}});
-      }
-    } else {
-      return std::nullopt;
+    };
+    if (of_regions.empty()) {
+      add(summary, GroupAreas::OfSlide(summary));
+      return areas;
+    }
+    for (const Json& region : summary.value("regions", Json::array())) {
+      for (const size_t i : of_regions) names[i] = region.at(object_keys_[i].name == kRegionField ? "name" : "class");
+      add(region, GroupAreas::Of(region));
     }
     return areas;
   }
@@ -199,8 +204,7 @@ class Summarizer {
     std::map<Names, GroupAreas> areas;
     for (const size_t slide : pool.slides) {
       if (!IsPooled(slide)) continue;
-      for (const auto& [place, area] : AreasOfPlaces(slide).value_or(std::map<Names, GroupAreas>()))
-        areas[place].Add(area);
+      for (const auto& [place, area] : AreasOfPlaces(slide)) areas[place].Add(area);
     }
     if (std::ranges::count(object_keys_, Key::Kind::kClass, &Key::kind) == 0) {
       for (const auto& [place, area] : areas) pool.groups[place];
@@ -279,6 +283,7 @@ class Summarizer {
 
     std::map<std::vector<int>, Part> parts;
     std::vector<int> indices(key_fields.size());
+    const std::optional<EpithelialGrades> epithelial = EpithelialGrades::Of(schema);
     objects->ForEachBatch(selection, [&](const Batch& batch) {
       for (size_t row = 0; row < batch.size(); ++row) {
         const auto value_of = [&](std::optional<size_t> field) {
@@ -291,6 +296,7 @@ class Summarizer {
         if (found == parts.end())
           found = parts.emplace(indices, BeginPart(schema, indices, features.size(), pool)).first;
         AddObject(value_of, feature_fields, found->second);
+        if (counts && epithelial) epithelial->Count(batch, row, found->second.group->counts.epithelial);
       }
     });
     if (!counts) return;

@@ -63,8 +63,8 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
   frame.compute_input = [this, &plan, &survey](int step, const Rect& area) {
     return ComputeInput(step, area, plan, survey);
   };
-  frame.read_channel = [this, &survey, damage](int channel, const Rect& area) {
-    return ReadChannel(channel, area, survey, damage);
+  frame.read_channel = [this, &survey, damage](int channel, double factor, const Rect& area) {
+    return ReadChannel(channel, factor, area, survey, damage);
   };
   frame.recall = std::bind_front(&ModelAnswers::Recall, &model_answers);
   return frame;
@@ -76,10 +76,10 @@ Blocks::Source SlideFiles::SourceOfBlocks(const Plan& plan, const Survey& survey
 }
 
 // Several steps of one tile may read at once.
-Gray16 SlideFiles::ReadChannel(int channel, const Rect& area, const Survey& survey, Damage* damage) const {
+Gray16 SlideFiles::ReadChannel(int channel, double factor, const Rect& area, const Survey& survey,
+                               Damage* damage) const {
   Damage found;
-  Gray16 values =
-      ReadResampledChannel(*channels, channel, survey.scale.factor, area, survey.skip_damaged ? &found : nullptr);
+  Gray16 values = ReadResampledChannel(*channels, channel, factor, area, survey.skip_damaged ? &found : nullptr);
   const std::lock_guard lock(changing_);
   if (damage != nullptr) damage->insert(damage->end(), found.begin(), found.end());
   return values;

@@ -54,7 +54,7 @@ struct SlideFiles {
  private:
   Value ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const;
 
-  Gray16 ReadChannel(int channel, const Rect& area, const Survey& survey, Damage* damage) const;
+  Gray16 ReadChannel(int channel, double factor, const Rect& area, const Survey& survey, Damage* damage) const;
 
   mutable std::mutex changing_;
   mutable std::shared_ptr<const LabelFile> changed_labels_;

@@ -2,9 +2,21 @@
 
 import cv2
 import numpy as np
-from fields import Reals
+from fields import MPP, OTHER, Annotated, Reals
 from numpy.random import Generator
-from staining import log_uniform, smooth_noise
+
+SIDE = 160
+
+
+def log_uniform(random: Generator, low: float, high: float) -> float:
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def smooth_noise(side: int, cells: int, random: Generator) -> Reals:
+    noise: Reals = cv2.resize(
+        random.standard_normal((cells, cells), np.float32), (side, side), interpolation=cv2.INTER_CUBIC
+    )
+    return noise
 
 
 def one_colour(side: int, random: Generator) -> Reals:
@@ -41,5 +53,8 @@ def fat(side: int, random: Generator) -> Reals:
     return cells
 
 
-def draw_distractor(side: int, random: Generator) -> Reals:
-    return (one_colour, one_colour, blood, blood, fat)[random.integers(5)](side, random)
+def draw_distractor(random: Generator) -> Annotated:
+    density = (one_colour, one_colour, blood, blood, fat)[random.integers(5)](SIDE, random)
+    nothing = np.zeros((SIDE, SIDE), np.int32)
+    image = (255 * np.exp(-density)).astype(np.uint8)
+    return Annotated(image, MPP, nothing, nothing > 0, compartments=np.full((SIDE, SIDE), OTHER, np.uint8))

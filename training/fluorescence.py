@@ -2,39 +2,42 @@
 
 import cv2
 import numpy as np
+import torch
+from chance import Chance
+from crops import Batch
 from fields import Pixels, Reals
-from numpy.random import Generator
-from staining import log_uniform, smooth_noise
+from staining import blurred
+from torch import Tensor
 
 # The step `rescale` gives the background the first grey level, and the nuclei the second.
 LOW, HIGH = 50, 150
 
 
-def as_network_sees(signal: Reals) -> Pixels:
-    """It is inverted, so that a network for brightfield, whose nuclei are dark, is a good start."""
-    gray = np.clip(255.5 - LOW - (HIGH - LOW) * signal, 0, 255).astype(np.uint8)
+def normalise(dna: Pixels) -> Pixels:
+    """The result is inverted, so that a network for brightfield, whose nuclei are dark, is a good start."""
+    is_bright = dna > cv2.threshold(np.ascontiguousarray(dna), 0, 1, cv2.THRESH_OTSU)[0]
+    low = dna[~is_bright].mean() if not is_bright.all() else 0
+    high = dna[is_bright].mean() if is_bright.any() else low
+    gray = np.clip(255.5 - LOW - (HIGH - LOW) * (dna - low) / max(high - low, 1), 0, 255).astype(np.uint8)
     return np.dstack([gray] * 3)
 
 
-def normalise(image: Pixels) -> Pixels:
-    dna = np.ascontiguousarray(image[..., 2])
-    is_bright = dna > cv2.threshold(dna, 0, 1, cv2.THRESH_OTSU)[0]
-    low = dna[~is_bright].mean()
-    high = dna[is_bright].mean() if is_bright.any() else low
-    return as_network_sees(((dna - low) / max(high - low, 1)).astype(np.float32))
+def signal_of(image: Pixels) -> Reals:
+    """Of a normalised image: 0 in the background, and about 1 in the nuclei."""
+    return (255 - LOW - image[..., 0].astype(np.float32)) / (HIGH - LOW)
 
 
-def image_again(image: Pixels, random: Generator) -> Pixels:
+def alter_fluorescence(batch: Batch, plain_share: float) -> Tensor:
     """Another exposure, with uneven light, haze from out of focus, blur and noise."""
-    side = len(image)
-    signal: Reals = (255 - LOW - image[..., 0].astype(np.float32)) / (HIGH - LOW)
-    signal = np.sign(signal) * np.abs(signal) ** log_uniform(random, 0.75, 1.35)
-    signal *= log_uniform(random, 0.45, 1.6) * np.exp(random.uniform(0, 0.3) * smooth_noise(side, 4, random))
-    if random.random() < 0.5:
-        signal += random.uniform(0, 0.6) * (cv2.GaussianBlur(signal, (0, 0), random.uniform(3, 9)) - signal)
-    if random.random() < 0.5:
-        signal = cv2.GaussianBlur(signal, (0, 0), random.uniform(0.4, 1.3))
-    signal += random.uniform(-0.2, 0.2) + random.uniform(0, 0.08) * smooth_noise(side, 5, random)
-    if random.random() < 0.5:
-        signal += random.uniform(0, 0.12) * random.standard_normal(signal.shape, np.float32)
-    return as_network_sees(signal)
+    chance, side = Chance(len(batch.image)), batch.image.shape[-1]
+    signal = (255 - LOW - 255 * batch.image[:, :1]) / (HIGH - LOW)
+    signal = signal.sign() * signal.abs() ** chance.log_uniform(0.7, 1.4)
+    signal = signal * chance.log_uniform(0.45, 1.6) * (chance.uniform(0, 0.3) * chance.smooth_noise(side, 7)).exp()
+    signal = signal.lerp(blurred(blurred(signal, 9), 9), chance.happens(0.5) * chance.uniform(0, 0.6))
+    signal = signal.lerp(blurred(signal), chance.happens(0.6) * chance.uniform(-1, 1))
+    signal = torch.where(chance.happens(0.2), blurred(blurred(signal)), signal)
+    signal = signal + chance.uniform(-0.3, 0.2) + chance.uniform(0, 0.08) * chance.smooth_noise(side, 9)
+    noise = torch.randn_like(signal) * (signal.clamp(min=0) + chance.uniform(0.05, 1)).sqrt()
+    signal = signal + chance.happens(0.6) * chance.uniform(0, 0.16) * noise
+    image = ((255 - LOW - (HIGH - LOW) * signal) / 255).clamp(0, 1)
+    return torch.where(chance.happens(plain_share), batch.image, image)

@@ -2,36 +2,71 @@
 
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
 import torch
-from crops import Crops
-from network import SHAPE_MAPS, Network
+from crops import Batch
+from network import PIXELS_PER_LOGIT, Network, Outputs
 from torch import Tensor
 from torch.nn import functional
 
-BATCH = 8
 WEIGHT_DECAY = 0.03
+CORE_DEPTH = 0.45
 
 
-def draw_batch(crops: Crops, count: int) -> list[Tensor]:
-    """The parts of a crop, each with the image first and the pixels last."""
-    parts = [torch.from_numpy(np.stack(part)) for part in zip(*(crops.draw() for _ in range(count)))]
-    return [part.permute(0, 3, 1, 2).contiguous() if part.dim() == 4 else part for part in parts]
+@dataclass
+class Schedule:
+    steps: int
+    rate: float
+    bfloat16: bool
 
 
-def loss_of(logits: Tensor, targets: Tensor, classes: Tensor, class_weights: Tensor) -> Tensor:
-    """Cross-entropy for the maps of shape and of class, and Dice for the two that are masks."""
-    truth, trust = (targets / 255).split([3, 1], 1)
-    shape, kinds = logits[:, :SHAPE_MAPS], logits[:, SHAPE_MAPS:]
-    entropy = functional.binary_cross_entropy_with_logits(shape, truth, trust, reduction="sum") / (trust.sum() + 1)
-    guess, masks = torch.sigmoid(shape[:, :2]) * trust, truth[:, :2]
-    dice = (2 * (guess * masks).sum((0, 2, 3)) + 1) / ((guess + masks * trust).sum((0, 2, 3)) + 1)
-    loss = entropy + 0.5 * (1 - dice).sum()
-    if kinds.shape[1] > 0:
-        confusion = functional.cross_entropy(kinds, classes.long().clamp(min=0), reduction="none", label_smoothing=0.05)
-        loss = loss + 0.2 * (confusion * class_weights).sum() / (class_weights.sum() + 2)
+def mean_of(losses: Tensor, weights: Tensor, least: float = 100) -> Tensor:
+    return (losses * weights).sum() / (weights.sum() + least)
+
+
+def entropy_of(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+    return mean_of(functional.binary_cross_entropy_with_logits(logits, truth, reduction="none"), weights)
+
+
+def mask_loss(logits: Tensor, truth: Tensor, trust: Tensor) -> Tensor:
+    guess = torch.sigmoid(logits) * trust
+    dice = (2 * (guess * truth).sum() + 1) / ((guess + truth * trust).sum() + 1)
+    return entropy_of(logits, truth, trust) + 0.5 * (1 - dice)
+
+
+def class_loss(logits: Tensor, batch: Batch, balance: Tensor) -> Tensor:
+    """Large and small nuclei count alike."""
+    shares = batch.classes * balance.view(-1, 1, 1) / batch.area.clamp(min=60)
+    weights = shares.sum(1, keepdim=True)
+    smoothed = 0.95 * shares + 0.05 / logits.shape[1] * weights
+    return -(smoothed * logits.log_softmax(1)).sum() / (weights.sum() + 2)
+
+
+def loss_of(maps: Tensor, batch: Batch, outputs: Outputs, balance: Tensor) -> Tensor:
+    nucleus, core, shape, epithelium, classes = outputs.split(maps)
+    shape_trust = batch.trust * batch.has_shape
+    loss = mask_loss(nucleus, batch.nucleus, batch.trust)
+    loss = loss + 0.5 * mask_loss(core, torch.sigmoid(25 * (batch.depth - CORE_DEPTH)), shape_trust)
+    if outputs.has_offsets:
+        errors = functional.smooth_l1_loss(PIXELS_PER_LOGIT * shape, batch.offset, reduction="none", beta=0.7)
+        weights = shape_trust * (batch.area > 0) * (100 / batch.area.clamp(min=50)).sqrt()
+        loss = loss + 0.2 * mean_of(errors, weights)
+    else:
+        loss = loss + entropy_of(shape, batch.depth, shape_trust)
+    if outputs.classes:
+        loss = loss + 0.3 * class_loss(classes, batch, balance)
+    if outputs.has_epithelium:
+        loss = loss + 0.45 * entropy_of(epithelium, 0.01 + 0.98 * batch.epithelium, batch.epithelium_trust)
     return loss
+
+
+def class_balance(draw: Callable[[], Batch]) -> Tensor:
+    """The weights that make all classes count alike."""
+    batches = (draw() for _ in range(16))
+    drawn = sum((batch.classes / batch.area.clamp(min=60)).sum((0, 2, 3)) for batch in batches) + torch.tensor(1e-3)
+    return (drawn.mean() / drawn).clamp(max=10)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -39,44 +74,37 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(5):
         gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (-4.7750 * gram + 2.0315 * gram @ gram) @ matrix
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), matrix, beta=3.4445)
     return matrix
 
 
-def classes_by(teacher: Network, images: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """What an earlier network calls the nuclei, so that labels without classes do not make it forget them."""
-    usual_area = 400  # in the pixels of a field
-    with torch.no_grad():
-        return teacher(images)[:, SHAPE_MAPS:].argmax(1), targets[:, 0] / 255 / usual_area
-
-
-def learn(network: Network, crops: Crops, steps: int, rate: float, bfloat16: bool, teacher: Network | None) -> None:
+def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balance: Tensor) -> None:
     """The hidden weights follow Muon, which Debian's PyTorch lacks, and the rest Adam. The rate falls to zero."""
     hidden = [convolution.weight for convolution in network.convolutions[:-1]]
     momenta = [torch.zeros_like(weights) for weights in hidden]
     adam = torch.optim.Adam([one for one in network.parameters() if not any(one is other for other in hidden)])
     began, losses = time.monotonic(), []
     network.train()
-    for step in range(1, steps + 1):
-        images, targets, classes, class_weights = draw_batch(crops, BATCH)
-        if teacher is not None:
-            classes, class_weights = classes_by(teacher, images, targets)
-        with torch.autocast("cpu", enabled=bfloat16):
-            logits = network(images)
-        loss = loss_of(logits, targets, classes, class_weights)
+    for step in range(1, schedule.steps + 1):
+        batch = draw()
+        with torch.autocast("cpu", enabled=schedule.bfloat16):
+            maps = network(batch.image)
+        loss = loss_of(maps, batch, network.outputs, balance)
         network.zero_grad(set_to_none=True)
         loss.backward()
 
-        now = rate * min(step / 50, 1, 1.25 * (steps + 1 - step) / steps)
-        adam.param_groups[0]["lr"] = now / 4
+        rate = schedule.rate * min(step / 50, 1, 1.25 * (schedule.steps + 1 - step) / schedule.steps)
+        adam.param_groups[0]["lr"] = rate / 4
         adam.step()
-        with torch.no_grad(), torch.autocast("cpu", enabled=bfloat16):
+        with torch.no_grad(), torch.autocast("cpu", enabled=schedule.bfloat16):
             for weights, momentum in zip(hidden, momenta):
                 momentum.lerp_(weights.grad, 0.05)
                 update = orthogonalised(weights.grad.lerp(momentum, 0.95).flatten(1))
-                weights.mul_(1 - now * WEIGHT_DECAY).sub_(update.view_as(weights), alpha=now)
+                weights.mul_(1 - rate * WEIGHT_DECAY).sub_(update.view_as(weights), alpha=rate)
 
         losses.append(loss.item())
         if step % 200 == 0:
-            print(f"step {step}: loss {np.mean(losses[-200:]):.4f}, {time.monotonic() - began:.0f} s", file=sys.stderr)
+            print(
+                f"step {step}: loss {sum(losses[-200:]) / 200:.4f}, {time.monotonic() - began:.0f} s", file=sys.stderr
+            )
     network.eval()

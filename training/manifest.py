@@ -9,12 +9,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import openslide
-from fields import Annotated, Pixels
+from fields import IN_EPITHELIUM, Annotated, Pixels, Point
 from PIL import Image
 from qupath import read_regions
 
 Row = dict[str, str]
+
+FILE_COLUMNS = ("path", "labels", "ignore", "classes", "points", "compartments")
 
 
 def read_table(path: Path) -> list[Row]:
@@ -67,23 +68,42 @@ def read_classes(path: Path) -> dict[int, str]:
     return {int(float(row["id"].replace(",", "."))): row["class"] for row in rows if row["class"]}
 
 
+def read_points(path: Path) -> list[Point]:
+    try:
+        points = [Point(float(row["x"]), float(row["y"]), row.get("class", "")) for row in read_table(path)]
+    except (KeyError, ValueError) as error:
+        raise ValueError(f"{path} needs the columns x and y, with a number in each cell") from error
+    if not all(0 <= place < math.inf for point in points for place in (point.x, point.y)):
+        raise ValueError(f"{path} has a point outside its image")
+    return points
+
+
 def read_row(row: Row, folder: Path) -> list[Annotated]:
-    if not all(row.get(column) for column in ("path", "mpp", "labels")):
-        raise ValueError("every row needs path, mpp and labels")
-    files = {
-        name: folder / row[name].replace("\\", "/") for name in ("path", "labels", "ignore", "classes") if row.get(name)
-    }
+    if not all(row.get(column) for column in ("path", "mpp")):
+        raise ValueError("every row needs path and mpp")
+    files = {name: folder / row[name].replace("\\", "/") for name in FILE_COLUMNS if row.get(name)}
     mpp = positive_number(row, "mpp", 2)
-    if files["labels"].suffix.lower() in (".geojson", ".json"):
+    if "labels" in files and files["labels"].suffix.lower() in (".geojson", ".json"):
         if len(files) > 2:
             raise ValueError(
-                "outlines carry their own classes, and Ignore* in place of a mask; leave those cells empty"
+                "outlines carry their own classes, and Ignore* in place of a mask; leave the other cells empty"
             )
         return read_regions(files["path"], files["labels"], mpp)
     image = read_image(files["path"], cv2.IMREAD_COLOR)[..., ::-1].copy()
-    labels = read_plane(files["labels"], image).astype(np.int32)
-    ignored = read_plane(files["ignore"], image) > 0 if "ignore" in files else np.zeros(labels.shape, bool)
-    return [Annotated(image, mpp, labels, ignored, read_classes(files["classes"]) if "classes" in files else {})]
+    found = Annotated(image, mpp, np.zeros(image.shape[:2], np.int32), np.full(image.shape[:2], "labels" not in files))
+    if "labels" in files:
+        found.labels = read_plane(files["labels"], image).astype(np.int32)
+    if "ignore" in files:
+        found.ignored |= read_plane(files["ignore"], image) > 0
+    if "classes" in files:
+        found.classes = read_classes(files["classes"])
+    if "points" in files and "labels" not in files:
+        found.points = read_points(files["points"])
+    if "compartments" in files:
+        found.compartments = read_plane(files["compartments"], image)
+        if found.compartments.max() > IN_EPITHELIUM:
+            raise ValueError(f"{files['compartments']} may hold only 0 (unknown), 1 (other) and 2 (epithelium)")
+    return [found]
 
 
 def read_manifest(manifest: Path) -> Iterator[Annotated]:
@@ -92,5 +112,5 @@ def read_manifest(manifest: Path) -> Iterator[Annotated]:
             for annotated in read_row(row, manifest.parent):
                 annotated.weight = positive_number(row, "weight", 1000) if row.get("weight") else 1
                 yield annotated
-        except (OSError, ValueError, openslide.OpenSlideError) as error:
+        except (OSError, ValueError) as error:
             raise ValueError(f"{manifest}, row {number}: {error}") from error

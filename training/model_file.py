@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import torch
 from fields import CellClass
-from network import IMAGE, Layer, Network
+from network import IMAGE, Layer, Network, Outputs
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
@@ -25,16 +25,15 @@ def fold(convolution: nn.Conv2d, norm: nn.Module) -> tuple[Tensor, Tensor]:
 
 
 def export(network: Network, samples: Tensor) -> bytes:
-    """Each channel's 255 steps cover what it reaches on `samples`. Its weights then need only a shift.
-
-    A model without classes is written in format 1.
-    """
+    """Each channel's 255 steps cover what it reaches on `samples`. Its weights then need only a shift."""
+    outputs = network.outputs
+    version = 3 if outputs.has_offsets else 2 if outputs.classes else 1
     network.eval()
     with torch.no_grad():
         steps = [maps.amax((0, 2, 3)).clamp(min=1e-3) / 255 for maps in network.activations(samples)]
         steps[0][:] = 1 / 255
         steps[-1][:] = 1 / STEPS_PER_LOGIT
-        body = MAGIC + struct.pack("<II", 2 if network.classes else 1, len(network.convolutions))
+        body = MAGIC + struct.pack("<II", version, len(network.convolutions))
         for layer, step, convolution, norm in zip(network.layers[1:], steps[1:], network.convolutions, network.norms):
             weights, biases = fold(convolution, norm)
             input_steps = torch.cat([steps[source] for source in layer.sources])
@@ -46,10 +45,12 @@ def export(network: Network, samples: Tensor) -> bytes:
             body += struct.pack("<4i", layer.level, first, second, layer.channels)
             body += whole_biases.numpy().astype("<i4").tobytes() + shifts.numpy().astype("<i4").tobytes()
             body += np.ascontiguousarray(whole_weights.numpy().astype(np.int8)).tobytes()
-    if network.classes:
-        body += struct.pack("<I", len(network.classes))
-    for name, color in network.classes:
+    if version >= 2:
+        body += struct.pack("<I", len(outputs.classes))
+    for name, color in outputs.classes:
         body += bytes([*color, len(name.encode())]) + name.encode()
+    if version >= 3:
+        body += struct.pack("<II", outputs.is_fluorescence, outputs.has_epithelium)
     return body + struct.pack("<I", zlib.crc32(body))
 
 
@@ -79,8 +80,8 @@ def load(contents: bytes, samples: Tensor) -> Network:
         return np.frombuffer(file.read(count * np.dtype(kind).itemsize), kind, count).astype(np.int64)
 
     version, count = take("<u4", 2).tolist()
-    if version not in (1, 2):
-        raise ValueError(f"it has format version {version}, and this script reads versions 1 and 2")
+    if version not in (1, 2, 3):
+        raise ValueError(f"it has format version {version}, and this script reads versions 1 to 3")
     layers, parameters = [IMAGE], []
     for number in range(1, count + 1):
         level, first, second, channels = take("<i4", 4).tolist()
@@ -91,11 +92,12 @@ def load(contents: bytes, samples: Tensor) -> Network:
         steps, zero = (STEPS_PER_LOGIT, 128.5) if number == count else (STEPS_PER_UNIT, 0.5)
         parameters.append((weights / divisors[:, None, None, None] / steps, (biases / divisors - zero) / steps))
     classes = []
-    for _ in range(take("<u4", 1)[0] if version == 2 else 0):
+    for _ in range(take("<u4", 1)[0] if version >= 2 else 0):
         red, green, blue, length = file.read(4)
         classes.append(CellClass(file.read(length).decode(), (red, green, blue)))
+    is_fluorescence, has_epithelium = map(bool, take("<u4", 2) if version >= 3 else (0, 0))
 
-    network = Network(tuple(layers[:-1]), classes)
+    network = Network(tuple(layers[:-1]), Outputs(tuple(classes), has_epithelium, is_fluorescence, version >= 3))
     network.eval()
     with torch.no_grad():
         for index, (real_weights, real_biases) in enumerate(parameters):

@@ -7,7 +7,25 @@ from fields import CellClass
 from torch import Tensor, nn
 from torch.nn import functional
 
-SHAPE_MAPS = 3  # nucleus, core and depth. One for each class follows them.
+PIXELS_PER_LOGIT = 4  # in the maps of offsets
+
+
+class Outputs(NamedTuple):
+    """What a network's maps are: nucleus, core, the two offsets, the epithelium, and one for each class."""
+
+    classes: tuple[CellClass, ...] = ()
+    has_epithelium: bool = False
+    is_fluorescence: bool = False
+    has_offsets: bool = True  # Formats 1 and 2 have one map of depth in their place.
+
+    def names(self) -> list[str]:
+        shape = ["offset x", "offset y"] if self.has_offsets else ["depth"]
+        epithelium = ["epithelium"] if self.has_epithelium else []
+        return ["nucleus", "core", *shape, *epithelium, *(f"class {one.name}" for one in self.classes)]
+
+    def split(self, maps: Tensor) -> tuple[Tensor, ...]:
+        """Into nucleus, core, offsets or depth, epithelium and classes. The last two may have no channel."""
+        return tuple(maps.split([1, 1, 1 + self.has_offsets, int(self.has_epithelium), len(self.classes)], 1))
 
 
 class Layer(NamedTuple):
@@ -35,6 +53,23 @@ U_NET = (
     Layer(1, (11, 2), 32),
 )
 
+# This one takes half the work and sees twice as far, but outlines nuclei less well.
+COARSE_U_NET = (
+    IMAGE,
+    Layer(1, (0,), 32),
+    Layer(2, (1,), 32),
+    Layer(2, (2,), 48),
+    Layer(3, (3,), 64),
+    Layer(3, (4,), 64),
+    Layer(4, (5,), 96),
+    Layer(5, (6,), 160),
+    Layer(5, (7,), 160),
+    Layer(4, (8, 6), 64),
+    Layer(3, (9, 5), 48),
+    Layer(2, (10, 3), 32),
+    Layer(1, (11, 1), 16),
+)
+
 
 def resample(maps: Tensor, level: int, wanted: int) -> Tensor:
     if wanted == level:
@@ -45,10 +80,10 @@ def resample(maps: Tensor, level: int, wanted: int) -> Tensor:
 class Network(nn.Module):  # type: ignore[misc]
     """The hidden layers, and a last one that gives the logits of each map for 2 x 2 pixels."""
 
-    def __init__(self, hidden: tuple[Layer, ...], classes: list[CellClass]) -> None:
+    def __init__(self, hidden: tuple[Layer, ...], outputs: Outputs) -> None:
         super().__init__()
-        self.classes = classes
-        self.layers = (*hidden, Layer(1, (len(hidden) - 1,), 4 * (SHAPE_MAPS + len(classes))))
+        self.outputs = outputs
+        self.layers = (*hidden, Layer(1, (len(hidden) - 1,), 4 * len(outputs.names())))
         self.convolutions = nn.ModuleList()
         self.norms = nn.ModuleList()
         for layer in self.layers[1:]:
@@ -63,22 +98,21 @@ class Network(nn.Module):  # type: ignore[misc]
         return inputs[0] if len(inputs) == 1 else torch.cat(inputs, 1)
 
     def activations(self, images: Tensor, count: int | None = None) -> list[Tensor]:
-        """Of the image and of so many layers, or all, from bytes of the shape (image, colour, y, x)."""
-        darkness = functional.pixel_unshuffle(1 - images.float() / 255, 2)
+        """Of the image and of so many layers, or all."""
+        darkness = functional.pixel_unshuffle(1 - images.expand(-1, 3, -1, -1), 2)
         maps = [darkness.contiguous(memory_format=torch.channels_last)]
         for layer, convolution, norm in zip(self.layers[1:][:count], self.convolutions, self.norms):
             sums = norm(convolution(self.inputs_of(layer, maps)))
             maps.append(sums if layer is self.layers[-1] else functional.relu(sums, inplace=True))
         return maps
 
-    def with_classes(self, classes: list[CellClass]) -> "Network":
-        """A copy that keeps what this one knows of shape, and of the classes with the same names."""
-        other = Network(self.layers[:-1], classes)
+    def with_outputs(self, outputs: Outputs) -> "Network":
+        """A copy that keeps the hidden layers, and the maps with the same names."""
+        other = Network(self.layers[:-1], outputs)
         other.convolutions[:-1].load_state_dict(self.convolutions[:-1].state_dict())
         other.norms.load_state_dict(self.norms.state_dict())
-        places = {one.name: place for place, one in enumerate(self.classes, SHAPE_MAPS)}
-        kept = [(place, place) for place in range(SHAPE_MAPS)]
-        kept += [(place, places[one.name]) for place, one in enumerate(classes, SHAPE_MAPS) if one.name in places]
+        places = {name: place for place, name in enumerate(self.outputs.names())}
+        kept = [(place, places[name]) for place, name in enumerate(outputs.names()) if name in places]
         with torch.no_grad():
             for theirs, ours in zip(other.convolutions[-1].parameters(), self.convolutions[-1].parameters()):
                 for to, source in kept:
@@ -86,4 +120,5 @@ class Network(nn.Module):  # type: ignore[misc]
         return other
 
     def forward(self, images: Tensor) -> Tensor:
+        """The images have the shape (image, colour, y, x), and go from 0 to 1. One colour stands for all three."""
         return functional.pixel_shuffle(self.activations(images)[-1].contiguous(), 2).float()

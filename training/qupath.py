@@ -1,13 +1,14 @@
 """Fields from outlines that were drawn in QuPath and exported as GeoJSON, on an image or a whole slide."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-import openslide
 from fields import FIELD_MPP, Annotated, Flags, Pixels, Reals
 
 LARGEST_NUCLEUS = 100  # microns across. A larger outline is a region in which every nucleus is outlined.
@@ -70,6 +71,17 @@ def label(image: Pixels, origin: Reals, mpp: float, nuclei: list[Outline]) -> An
     return found
 
 
+@contextmanager
+def opened(slide_file: Path) -> Iterator[Any]:
+    import openslide  # here, since a machine that trains on label images may lack it
+
+    try:
+        with openslide.open_slide(str(slide_file)) as slide:
+            yield slide
+    except openslide.OpenSlideError as error:
+        raise ValueError(f"{slide_file}: {error}") from error
+
+
 def read_regions(slide_file: Path, outline_file: Path, mpp: float) -> list[Annotated]:
     """One field for each region or, without regions, the whole image. The class Ignore* marks what is not known."""
     regions, ignored, nuclei = [], [], []
@@ -83,7 +95,7 @@ def read_regions(slide_file: Path, outline_file: Path, mpp: float) -> list[Annot
             nuclei.append(outline)
 
     fields = []
-    with openslide.open_slide(str(slide_file)) as slide:
+    with opened(slide_file) as slide:
         offset = np.array([int(slide.properties.get(f"openslide.bounds-{axis}", 0)) for axis in "xy"])
         size = slide.dimensions - offset
         whole = Outline([np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * size], "", [])

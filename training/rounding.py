@@ -14,7 +14,7 @@ import torch
 from fields import MPP, Pixels
 from manifest import read_image
 from model_file import STEPS_PER_LOGIT
-from network import SHAPE_MAPS, Network
+from network import Network
 from train import read_start
 
 
@@ -24,7 +24,7 @@ def real_maps(network: Network, image: Pixels, factor: int) -> Pixels:
     stride = 2 ** max(layer.level for layer in network.layers)
     padded = np.pad(small, ((0, -small.shape[0] % stride), (0, -small.shape[1] % stride), (0, 0)), "edge")
     with torch.no_grad():
-        logits = network(torch.from_numpy(padded).permute(2, 0, 1)[None])[0, :SHAPE_MAPS].permute(1, 2, 0).numpy()
+        logits = network(torch.from_numpy(padded).permute(2, 0, 1)[None] / 255)[0, :3].permute(1, 2, 0).numpy()
     maps: Pixels = (128 + STEPS_PER_LOGIT * logits).round().clip(0, 255).astype(np.uint8)
     return maps.repeat(factor, 0).repeat(factor, 1)[: image.shape[0], : image.shape[1]]
 

@@ -5,8 +5,8 @@
 #include "slide/overview.h"
 #include "store/json.h"
 #include "store/layout_file.h"
+#include "store/mask_areas.h"
 #include "store/slide_pass_records.h"
-#include "store/stained_area.h"
 #include "store/summary_revision.h"
 #include "store/written_files.h"
 
@@ -71,8 +71,7 @@ Account::Account(SlideContext& context) : distributions(context.AllRecords().Add
     summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
   if (context.imports().AssignsRegionsLate()) ReplaceRegions(context.Layout(), slide.survey.scale, summary);
   if (slide.plan.objects != kNoStep) AddObjects(context);
-  if (const int step = slide.plan.stained; step != kNoStep)
-    AddStainedArea(slide.plan, step < std::ssize(totals.counts) ? totals.counts[step] : StepCounts(), summary);
+  AddMaskAreas(slide.plan, totals.counts, summary);
   for (const Pipeline& set : context.pipeline().other_sets)
     AddSet(set.NameOfObjects(), Account(context.Set(set.set)).summary, summary);
 }
@@ -100,6 +99,7 @@ void Account::AddObjects(SlideContext& context) {
   if (pass.HasWork()) findings = ReadFindings(context.AllRecords());
   AddFindings(schema, findings, summary);
   AddClassesOfRegions(schema, statistics, summary);
+  AddEpithelialIndex(schema, statistics, summary);
   if (const std::optional<size_t> shown = schema.FindClass()) {
     for (const ObjectClass& one : schema.fields[*shown].classes)
       cells_by_class.emplace_back(one.name, std::move(statistics.cells_by_class[cells_by_class.size()]));

@@ -131,7 +131,7 @@ class TileTask {
       if (slide.survey.WritesImage())
         AddImageToRecord(part, slide.plan.image, variant.frame.core, quality, recorder.record());
     });
-    const TileRecord record = std::move(recorder).Finish(slide.plan.stained != kNoStep ? &set->Studied() : nullptr);
+    const TileRecord record = std::move(recorder).Finish(slide.plan.CountedMasks().empty() ? nullptr : &set->Studied());
     set->RequireUnchanged();
     JobFolder{job->out}.CheckHeldBy(job->token);
     slide.stored.journal.Append(record);

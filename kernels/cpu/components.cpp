@@ -45,6 +45,25 @@ void Renumber(Labels& labels) {
   }
 }
 
+Labels LabelClasses(std::span<const Mask> masks) {
+  Labels all{masks[0].size()};
+  std::vector<uint32_t> class_of_label;
+  for (uint32_t index = 0; index < masks.size(); ++index) {
+    const Labels areas = LabelRegions(masks[index], Connectivity::kEight);
+    for (const Run& run : areas.runs) all.runs.push_back({run.y, run.x0, run.x1, all.count + run.label});
+    all.count += areas.count;
+    class_of_label.resize(all.count, index);
+  }
+  std::ranges::sort(all.runs, {}, [](const Run& run) { return std::pair(run.y, run.x0); });
+  std::vector<bool> is_seen(all.count);
+  for (const Run& run : all.runs) {
+    if (!is_seen[run.label]) all.sources.push_back({class_of_label[run.label]});
+    is_seen[run.label] = true;
+  }
+  Renumber(all);
+  return all;
+}
+
 std::vector<int> Areas(const Labels& labels) {
   std::vector<int> areas(labels.count);
   for (const Run& run : labels.runs) areas[run.label] += run.length();

@@ -22,6 +22,9 @@ Labels LabelRegions(const Mask& mask, Connectivity connectivity);
 // Numbers the labels that occur in the order of their anchors. They were all below `labels.count`.
 void Renumber(Labels& labels);
 
+// The 8-connected regions of masks that do not overlap. A label's source is the index of its mask.
+Labels LabelClasses(std::span<const Mask> masks);
+
 std::vector<int> Areas(const Labels& labels);
 std::vector<Rect> Boxes(const Labels& labels);
 

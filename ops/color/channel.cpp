@@ -22,16 +22,16 @@ Type TypeOfChannel(const Signature& step) {
     return {Kind::kGray16, {.bins = {.shift = 8}}};
   }
   const Type& input = step.input_types[0];
-  const size_t count = input.kind == Kind::kRgb ? 3 : Type::kShapeMaps + input.classes.size();
-  if (!input.IsUsersMaps() && step.args.Number("index", 0) >= static_cast<double>(count)) {
-    throw UsageError("index must be below {}", count);
+  if (!input.IsUsersMaps() && step.args.Number("index", 0) >= input.Planes()) {
+    throw UsageError("index must be below {}", input.Planes());
   }
   return {Kind::kGray8};
 }
 
 Value ChannelOnCpu(const Call& call) {
   if (call.args.Has("name"))
-    return call.frame.read_channel(FindChannel(call.channels, call.args.Word("name")), call.frame.window);
+    return call.frame.read_channel(FindChannel(call.channels, call.args.Word("name")), call.frame.scale.factor,
+                                   call.frame.window);
   const int index = ChosenIndex(call);
   const auto* maps = std::get_if<Maps>(call.inputs[0]);
   if (maps == nullptr) return call.In<Rgb>().channels[index].Share();

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "kernels/gpu/pixels.h"
 #include "ops/features/means.h"
+#include "ops/network/maps.h"
 
 namespace slidemill {
 namespace {
@@ -13,7 +13,7 @@ const std::vector<ObjectClass>& ClassesOf(const Signature& step) { return step.i
 std::vector<Column> TypeColumns(const Signature& step) {
   return {{.name = "cell_type",
            .definition = "The class whose map is highest under the object, on average. For the model of `cells`: "
-                         "epithelial, lymphoid or stromal",
+                         "epithelial, lymphoid or stromal. It is empty if the model has no classes",
            .classes = ClassesOf(step)},
           {.name = "cell_type_probability", .definition = "The softmax of those means, for that class"}};
 }
@@ -21,7 +21,7 @@ std::vector<Column> TypeColumns(const Signature& step) {
 // `means` has a column for each class. A tie goes to the earlier class.
 Features Typed(const Call& call, const std::vector<Features>& means) {
   Features features = UndefinedFeatures(call.In<Objects>(), 2);
-  for (size_t row = 0; row < means[0].cells.size(); ++row) {
+  for (size_t row = 0; !means.empty() && row < means[0].cells.size(); ++row) {
     const auto mean_of = [row](const Features& of_class) { return of_class.cells[row]; };
     const auto best = std::ranges::max_element(means, {}, mean_of);
     if (std::isnan(mean_of(*best))) continue;
@@ -35,15 +35,14 @@ Features Typed(const Call& call, const std::vector<Features>& means) {
 
 Value CellTypeOnCpu(const Call& call) {
   std::vector<Features> means;
-  for (const Gray8& map : std::span(call.In<Maps>(1).planes).subspan(Type::kShapeMaps))
-    means.push_back(MeansUnder(call.In<Objects>(), map));
+  for (int map = LayoutOfMaps(call, 1).FirstClass(); map < call.input_types[1].Planes(); ++map)
+    means.push_back(MeansUnder(call.In<Objects>(), MapOf(*call.inputs[1], map)));
   return Typed(call, means);
 }
 
 DeviceResult CellTypeOnDevice(const DeviceCall& call) {
-  std::vector<Features> means;
-  for (int map = Type::kShapeMaps; map < call.Image(1).planes; ++map)
-    means.push_back(MeansUnder(call, gpu::Channel(call.stream, call.Image(1), map)));
+  std::vector<Features> means = MeansOfPlanes(call, call.Image(1));
+  means.erase(means.begin(), means.begin() + LayoutOfMaps(call, 1).FirstClass());
   return Typed(call, means);
 }
 
@@ -62,8 +61,12 @@ StepFigures CountsAndShares(const Signature& step, const StepCounts& counts) {
 extern const Operation kCellType{
     .name = "cell_type",
     .summary = "Gives each object one of a network's classes. The slide gets `count_CLASS` and `share_CLASS` for each",
-    .inputs = {{"objects", Kind::kObjects}, {"maps", Kind::kMaps}},
-    .output = Always(Kind::kFeatures),
+    .inputs = {{"objects", Kind::kObjects}, {"maps", kNetworkMaps}},
+    .output =
+        [](const Signature& step) {
+          LayoutOfMaps(step, 1);
+          return Type{Kind::kFeatures};
+        },
     .columns = TypeColumns,
     .summarize = CountsAndShares,
     .on_cpu = CellTypeOnCpu,

@@ -1,5 +1,6 @@
 // Measures the slide's channels one after the other, so that memory does not grow with their number.
 #include <cmath>
+#include <numeric>
 
 #include "core/channel_names.h"
 #include "core/error.h"
@@ -32,19 +33,6 @@ std::vector<std::string> NamesOfChosen(const Signature& step) {
 
 Column ColumnOfChannel(std::string name, const char* definition) {
   return {.name = std::move(name), .definition = definition, .unit = "the file's values"};
-}
-
-// Calls measure(place among the chosen, values, corner), where `corner` is that of the values in the window.
-template <class Measure>
-void ForEachChosenChannel(const Call& call, const Measure& measure) {
-  std::optional<Rect> area;
-  for (const Value* input : call.inputs) {
-    for (const Object& object : std::get<Objects>(*input).list) area = area.value_or(object.box).Union(object.box);
-  }
-  const std::vector<int> channels = ChosenChannels(call);
-  for (size_t i = 0; area && i < channels.size(); ++i) {
-    measure(i, call.frame.read_channel(channels[i], area->Moved(call.frame.window.origin())), area->origin());
-  }
 }
 
 std::span<const uint16_t> ValuesUnder(const Run& run, const Gray16& values, Point corner) {
@@ -95,19 +83,25 @@ void WriteChannelStatistics(std::span<const uint16_t> samples, double* cells) {
 
 Value MeasureChannels(const Call& call) {
   const auto& objects = call.In<Objects>();
-  Features features = UndefinedFeatures(objects, kChannelStatistics * ChosenChannels(call).size());
-  ForEachChosenChannel(call, [&](size_t place, const Gray16& values, Point corner) {
+  const std::vector<int> channels = ChosenChannels(call);
+  Features features = UndefinedFeatures(objects, kChannelStatistics * channels.size());
+  if (objects.list.empty()) return features;
+  Rect area = objects.list[0].box;
+  for (const Object& object : objects.list) area = area.Union(object.box);
+  for (size_t place = 0; place < channels.size(); ++place) {
+    const Gray16 values =
+        call.frame.read_channel(channels[place], call.frame.scale.factor, area.Moved(call.frame.window.origin()));
     ParallelFor(static_cast<int>(objects.list.size()), 256, [&](int first, int last) {
       std::vector<uint16_t> samples;
       for (int i = first; i < last; ++i) {
         samples.resize(objects.list[i].area);
         auto next = samples.begin();
         for (const Run& run : objects.list[i].runs)
-          next = std::ranges::copy(ValuesUnder(run, values, corner), next).out;
+          next = std::ranges::copy(ValuesUnder(run, values, area.origin()), next).out;
         WriteChannelStatistics(samples, RowOf(features, objects, i) + kChannelStatistics * place);
       }
     });
-  });
+  }
   return features;
 }
 
@@ -124,21 +118,60 @@ std::vector<Column> ColumnsOfChannelStatistics(const Signature& step) {
   return columns;
 }
 
+// The pixels of level 0 whose centres lie in an object. Where there are none, as in an enlarged image, the nearest to
+// its first pixel stands for them.
+void AddRunsAtLevel0(const Object& object, uint32_t label, const Frame& frame, std::vector<Run>& runs) {
+  const Scale& scale = frame.scale;
+  const auto first_from = [&](int edge) { return static_cast<int>(std::ceil(edge * scale.factor - 0.5)); };
+  const size_t before = runs.size();
+  for (const Run& run : object.runs) {
+    const Rect own = run.box().Moved(frame.window.origin());
+    const Rect area = Rect{first_from(own.x0), first_from(own.y0), first_from(own.x1), first_from(own.y1)}.Intersection(
+        Rect::Of(scale.level0));
+    for (int y = area.y0; y < area.y1 && !area.empty(); ++y) runs.push_back({y, area.x0, area.x1, label});
+  }
+  if (runs.size() > before) return;
+  const Point anchor = object.anchor() + frame.window.origin();
+  const int x = std::min(static_cast<int>((anchor.x + 0.5) * scale.factor), scale.level0.width - 1);
+  runs.push_back(
+      {std::min(static_cast<int>((anchor.y + 0.5) * scale.factor), scale.level0.height - 1), x, x + 1, label});
+}
+
+// Level 0 is read in bands of rows, since it may be much finer than the analysis.
 Value MeanOfChannels(const Call& call) {
-  const size_t count = ChosenChannels(call).size();
-  Features features = UndefinedFeatures(call.In<Objects>(), 2 * count);
-  ForEachChosenChannel(call, [&](size_t place, const Gray16& values, Point corner) {
-    for (size_t port = 0; port < 2; ++port) {
-      const auto& objects = call.In<Objects>(port);
-      for (size_t i = 0; i < objects.list.size(); ++i) {
-        int64_t sum = 0;
-        for (const Run& run : objects.list[i].runs) {
-          for (const uint16_t value : ValuesUnder(run, values, corner)) sum += value;
-        }
-        RowOf(features, objects, i)[port * count + place] = static_cast<double>(sum) / objects.list[i].area;
+  constexpr int kRowsOfBand = 1024;
+  const std::vector<int> channels = ChosenChannels(call);
+  const size_t objects = call.In<Objects>().list.size();
+  std::map<int, std::vector<Run>> bands;  // A run's label is twice its row in the table, plus one in a ring.
+  std::vector<int64_t> areas(2 * objects);
+  std::vector<Run> runs;
+  for (uint32_t port = 0; port < 2; ++port) {
+    const auto& parts = call.In<Objects>(port);
+    for (uint32_t i = 0; i < parts.list.size(); ++i, runs.clear()) {
+      AddRunsAtLevel0(parts.list[i], 2 * (parts.owners ? parts.list[i].runs[0].label : i) + port, call.frame, runs);
+      for (const Run& run : runs) {
+        bands[run.y / kRowsOfBand].push_back(run);
+        areas[run.label] += run.length();
       }
     }
-  });
+  }
+  std::vector<int64_t> sums(areas.size() * channels.size());
+  for (const auto& [number, band] : bands) {
+    Rect area = band[0].box();
+    for (const Run& run : band) area = area.Union(run.box());
+    for (size_t place = 0; place < channels.size(); ++place) {
+      const Gray16 values = call.frame.read_channel(channels[place], 1, area);
+      for (const Run& run : band) {
+        const std::span<const uint16_t> under = ValuesUnder(run, values, area.origin());
+        sums[run.label * channels.size() + place] += std::accumulate(under.begin(), under.end(), int64_t{0});
+      }
+    }
+  }
+  Features features = UndefinedFeatures(call.In<Objects>(), 2 * channels.size());
+  for (size_t cell = 0; cell < sums.size(); ++cell) {
+    if (const int64_t area = areas[cell / channels.size()]; area > 0)
+      features.cells[cell] = static_cast<double>(sums[cell]) / static_cast<double>(area);
+  }
   return features;
 }
 
@@ -172,9 +205,10 @@ extern const Operation kChannelStats{
 
 extern const Operation kChannelMeans{
     .name = "channel_means",
-    .summary = "The mean of the slide's channels in each object and in its ring, from one reading of them",
+    .summary = "The mean of the slide's channels in each object and in its ring, over the file's own pixels",
     .inputs = {{"objects", Kind::kObjects}, {"ring", Kind::kObjects}},
     .parameters = {ChannelsParameter()},
+    .version = 2,
     .output = CheckedMeans,
     .columns = ColumnsOfChannelMeans,
     .on_cpu = MeanOfChannels,

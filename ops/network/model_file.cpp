@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::string_view kMagic = "SMILLNET";
 constexpr int kFirstVersionWithClasses = 2;
-constexpr int kLatestVersion = 2;
+constexpr int kFirstVersionWithOffsets = 3;
+constexpr int kLatestVersion = 3;
 
 constexpr int kMostClasses = 16;
 constexpr int kLongestName = 100;  // in bytes
@@ -93,8 +94,14 @@ Model ParseModel(std::string_view bytes) {
   std::vector<cpu::Layer>& layers = model.network.layers;
   while (layers.size() <= head[1]) layers.push_back(TakeLayer(rest, layers));
   if (head[0] >= kFirstVersionWithClasses) model.classes = TakeClasses(rest);
+  if (head[0] >= kFirstVersionWithOffsets) {
+    const std::vector<uint32_t> flags = Take<uint32_t>(rest, 2);
+    if (std::ranges::max(flags) > 1) throw UsageError("its kind of image and its flag of epithelium must be 0 or 1");
+    model.imaging = Imaging{flags[0]};
+    model.layout = {.has_offsets = true, .has_epithelium = flags[1] == 1};
+  }
   if (rest.size() != sizeof(uint32_t)) throw UsageError("its size does not fit its layers");
-  const int maps = Type::kShapeMaps + static_cast<int>(model.classes.size());
+  const int maps = model.layout.FirstClass() + static_cast<int>(model.classes.size());
   if (layers.back().level != 1 || model.network.Outputs() != maps) {
     throw UsageError("its last layer must give {} maps: {} channels at level 1", maps, 4 * maps);
   }

@@ -8,9 +8,14 @@
 
 namespace slidemill {
 
+// What a model has learnt from. Formats 1 and 2 do not tell.
+enum class Imaging : uint32_t { kBrightfield, kFluorescence };
+
 struct Model {
   cpu::Network network;
-  std::vector<ObjectClass> classes;  // whose maps follow the three of shape
+  std::vector<ObjectClass> classes;
+  MapLayout layout;
+  std::optional<Imaging> imaging;
 };
 
 // Throws UsageError, with the reason alone.

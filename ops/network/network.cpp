@@ -22,10 +22,19 @@ Model ModelOf(const Arguments& args) {
   }
 }
 
-// Three maps alone are a colour image, which any filter takes.
+// The three maps of format 1 are a colour image, which any filter takes.
+bool GivesColors(const Model& model) { return model.network.Outputs() == 3; }
+
 Type CheckedMaps(const Signature& step) {
-  std::vector<ObjectClass> classes = ModelOf(step.args).classes;
-  return {classes.empty() ? Kind::kRgb : Kind::kMaps, {}, std::move(classes)};
+  Model model = ModelOf(step.args);
+  const bool is_gray = step.input_types[0].kind == Kind::kGray8;
+  if (is_gray && model.imaging == Imaging::kBrightfield) {
+    throw UsageError(
+        "the model is for brightfield, but the image is grey; take one that was trained with --fluorescence");
+  }
+  if (!is_gray && model.imaging == Imaging::kFluorescence)
+    throw UsageError("the model is for a DNA channel, but the image is in colour; use it in cells-fluorescence");
+  return {GivesColors(model) ? Kind::kRgb : Kind::kMaps, {}, std::move(model.classes), {}, model.layout};
 }
 
 Rgb AsColors(const Value& image) {
@@ -69,9 +78,9 @@ Maps RunNearTissue(const cpu::Network& network, const Rgb& image, const Frame& f
 }
 
 Value NetworkOnCpu(const Call& call) {
-  const auto [network, classes] = ModelOf(call.args);
-  Maps maps = RunNearTissue(network, AsColors(*call.inputs[0]), call.frame);
-  if (!classes.empty()) return maps;
+  const Model model = ModelOf(call.args);
+  Maps maps = RunNearTissue(model.network, AsColors(*call.inputs[0]), call.frame);
+  if (!GivesColors(model)) return maps;
   Rgb image;
   std::ranges::move(maps.planes, image.channels.begin());
   return image;
@@ -88,16 +97,17 @@ DeviceResult NetworkOnDevice(const DeviceCall& call) {
 extern const Operation kNetwork{
     .name = "network",
     .summary =
-        "Maps from an 8-bit convolutional network, as 128 + 16 logits: nucleus in red, its core in green, depth "
-        "within it in blue. A model with classes adds one for each. Far from the tissue all are 0",
+        "Maps from an 8-bit convolutional network, as 128 + 16 logits: nucleus in red, its core in green, and then the "
+        "offsets to its centre, the epithelium and the classes, as far as the model has them. Far from the tissue all "
+        "are 0",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
-    .parameters =
-        {File("model",
-              "From training/train.py. Those of the `cells` pipelines and of `nuclei-net` are built in, for 0.5 "
-              "um per pixel")
-             .Or({"cells", "cells-ihc", "cells-fluorescence", "monuseg"})
-             .BuiltIn(BuiltInModel)
-             .Default("monuseg")},
+    .parameters = {File("model",
+                        "From training/train.py. Those of the `cells` pipelines, of `compartments` and of `nuclei-net` "
+                        "are built in, for 0.5 "
+                        "um per pixel")
+                       .Or({"cells", "cells-ihc", "cells-fluorescence", "compartments", "monuseg"})
+                       .BuiltIn(BuiltInModel)
+                       .Default("monuseg")},
     .output = CheckedMaps,
     .reach = [](const Arguments& args) { return ModelOf(args).network.Reach(); },
     .skips_glass = true,

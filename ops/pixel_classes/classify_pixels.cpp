@@ -112,25 +112,6 @@ std::vector<Mask> ChooseClasses(const std::vector<Gray16>& votes, Size size, Poi
   return masks;
 }
 
-Labels LabelClasses(const std::vector<Mask>& masks) {
-  Labels all{masks[0].size()};
-  std::vector<uint32_t> class_of_label;
-  for (uint32_t index = 0; index < masks.size(); ++index) {
-    const Labels areas = cpu::LabelRegions(masks[index], Connectivity::kEight);
-    for (const Run& run : areas.runs) all.runs.push_back({run.y, run.x0, run.x1, all.count + run.label});
-    all.count += areas.count;
-    class_of_label.resize(all.count, index);
-  }
-  std::ranges::sort(all.runs, {}, [](const Run& run) { return std::pair(run.y, run.x0); });
-  std::vector<bool> is_seen(all.count);
-  for (const Run& run : all.runs) {
-    if (!is_seen[run.label]) all.sources.push_back({class_of_label[run.label]});
-    is_seen[run.label] = true;
-  }
-  cpu::Renumber(all);
-  return all;
-}
-
 Value ClassifyPixelsOnCpu(const Call& call) {
   const Classifier model = PixelModelOf(call.args);
   const Rect domain = call.frame.OutToGrid(0, kVoteCell);
@@ -141,7 +122,7 @@ Value ClassifyPixelsOnCpu(const Call& call) {
   }
   std::vector<Mask> masks = ChooseClasses(votes, call.frame.window.size(), domain.origin());
   if (call.args.Has("class")) return std::move(masks[ChosenClass(call.args, model)]);
-  return LabelClasses(masks);
+  return cpu::LabelClasses(masks);
 }
 
 }  // namespace

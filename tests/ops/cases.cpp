@@ -12,15 +12,17 @@ using enum Kind;
 namespace {
 
 // Random weights, in layers that pool, repeat and join their sources.
-std::string SmallModel(int classes) {
+std::string SmallModel(int version) {
+  const int classes = version > 1 ? 2 : 0;
+  const int maps = classes + (version > 2 ? 5 : 3);
   std::string bytes = "SMILLNET";
   const auto append = [&](auto... values) {
     (bytes.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
   };
   std::minstd_rand random;
-  append(classes > 0 ? 2 : 1, 3);
+  append(version, 3);
   for (const auto& [level, first, second, channels, inputs] :
-       {std::array{1, 0, -1, 4, 12}, {2, 1, -1, 8, 4}, {1, 2, 1, 12 + 4 * classes, 12}}) {
+       {std::array{1, 0, -1, 4, 12}, {2, 1, -1, 8, 4}, {1, 2, 1, 4 * maps, 12}}) {
     append(level, first, second, channels);
     for (int i = 0; i < channels; ++i) append(static_cast<int>(random() % 100000));
     for (int i = 0; i < channels; ++i) append(9 + i % 3);
@@ -28,6 +30,7 @@ std::string SmallModel(int classes) {
   }
   if (classes > 0) append(classes);
   for (int i = 0; i < classes; ++i) bytes += {'\0', '\0', '\0', '\1', static_cast<char>('a' + i)};
+  if (version > 2) append(0, 1);
   append(libdeflate_crc32(0, bytes.data(), bytes.size()));
   return bytes;
 }
@@ -95,9 +98,15 @@ std::vector<Case> Cases() {
         "{wavelet: db2, levels: 2, block: 16, energy: 0.9}"},
        0.51},
       {"wavelet_detail", {kGray8}, {"{wavelet: coif1, levels: 1}", "{wavelet: haar, finest: 2}"}, 0.51},
-      {"network", {kRgb}, {"{model: small}", "{model: typed}"}},
+      {"network", {kRgb}, {"{model: format1}", "{model: format2}", "{model: format3}"}},
       {"classify", {kObjects, kGray8}, {"{weak: 50, moderate: 128, strong: 255}", "{positive: 128}"}},
       {"cell_type", {kObjects, kMaps}, {"{}"}, 1e-12},
+      {"split_nuclei", {kMaps, kMask}, {"{votes: 8}", "{votes: 1}", "{}", "{by: peaks}"}},
+      {"split_nuclei", {kRgb, kMask}, {"{}", "{h: 40}"}},
+      {"epithelium", {kMaps}, {"{}", "{above: 0}", "{above: 254}"}},
+      {"epithelium", {kRgb}},
+      {"compartment", {kObjects, kMask}},
+      {"compartments", {kMask}},
       {"channel", {kMaps}, {"{channel: red}", "{channel: blue}"}},
       {"ring", {kObjects, kLabels}, {"{}", "{width: 0}", "{width: 1.5}"}},
       {"fill_holes", {kMask}},
@@ -136,7 +145,10 @@ Signature SignatureOf(const Case& test, const std::string& arguments) {
   for (const Kind given : test.inputs) {
     const Kind kind = given == kObjects ? kLabels : given;  // as a pipeline names them
     signature.input_types.push_back(kind == kGray16 ? FindOperation("distance_transform")->output({}) : Type{kind});
-    if (kind == kMaps) signature.input_types.back().classes = {{"a"}, {"b"}, {"c"}};
+    Type& type = signature.input_types.back();
+    if (kind == kMaps) type = {kMaps, {}, {{"a"}, {"b"}, {"c"}}, {}, MapLayout{true, true}};
+    if (kind == kRgb) type.layout.emplace();  // as the maps of format 1 are
+    if (kind == kMask) type.classes = {{"inside"}, {"outside"}};
     signature.input_names.emplace_back("image");
   }
   const Node given = ParseYaml(arguments, "case");
@@ -148,8 +160,8 @@ Signature SignatureOf(const Case& test, const std::string& arguments) {
                                   parameter, {}));
   }
   if (signature.args.Has("model"))
-    signature.args.Set(
-        "model", Attachment{"small", std::make_shared<std::string>(SmallModel(arguments == "{model: typed}" ? 2 : 0))});
+    signature.args.Set("model",
+                       Attachment{"small", std::make_shared<std::string>(SmallModel(arguments.end()[-2] - '0'))});
   return signature;
 }
 

@@ -86,6 +86,38 @@ Picture Watershed(const Pictures& in, const Signature& step) {
   return Renumbered(labels);
 }
 
+Picture SplitByVotes(const Picture& maps, const Picture& mask, int least_votes) {
+  const Picture regions = NumberRegions(mask, 8);
+  const auto follow = [&](Point p) {
+    const auto offset = [&](int map) { return static_cast<int>(std::floor((MapIn(maps[p], map) - 128) / 4 + 0.5)); };
+    const Point q{std::clamp(p.x + offset(2), 0, mask.size.width - 1),
+                  std::clamp(p.y + offset(3), 0, mask.size.height - 1)};
+    return regions[q] == regions[p] ? q : p;
+  };
+  Picture votes(mask.size);
+  for (const Point p : mask.Points()) votes[follow(follow(p))] += mask[p];
+  const Picture centres = NumberRegions(Draw(mask.size,
+                                             [&](Point p) {
+                                               double sum = votes[p];
+                                               for (const Point q : Neighbours(mask, p, 8)) sum += votes[q];
+                                               return mask[p] != 0 && sum >= least_votes;
+                                             }),
+                                        8);
+  return NumberRegions(Draw(mask.size, [&](Point p) { return mask[p] * (1 + centres[follow(follow(p))]); }), 8);
+}
+
+Picture SplitNuclei(const Pictures& in, const Signature& step) {
+  if (step.input_types[0].kind == Kind::kMaps && step.args.Is("by", "votes"))
+    return SplitByVotes(in[0], in[1], step.args.Whole("votes"));
+  const Picture core = Draw(in[1].size, [&](Point p) { return in[1][p] * ChannelOf(in[0][p], 1); });
+  const Picture summits = HMaxima({core}, step);
+  const Picture markers = NumberRegions(Draw(core.size, [&](Point p) { return summits[p] != 0 && core[p] > 96; }), 8);
+  Signature flood;
+  flood.args.Set("from", std::string("peaks"));
+  flood.args.Set("connectivity", std::string("8"));
+  return Watershed({core, markers, in[1]}, flood);
+}
+
 }  // namespace
 
 std::map<std::string, Oracle> ComponentOracles() {
@@ -96,6 +128,11 @@ std::map<std::string, Oracle> ComponentOracles() {
       {"distance_transform", Distance},
       {"h_maxima", HMaxima},
       {"watershed", Watershed},
+      {"split_nuclei", SplitNuclei},
+      {"compartments",
+       [](const Pictures& in, const Signature& /*step*/) {
+         return NumberRegions(Draw(in[0].size, [&](Point p) { return 1 + in[0][p]; }), 8);
+       }},
   };
 }
 

@@ -182,6 +182,17 @@ Row CellType(const Pixels& pixels, const Pictures& in, const Signature& /*step*/
   return {static_cast<double>(best - odds.begin()), *best / (odds[0] + odds[1] + odds[2])};
 }
 
+Row Compartment(const Pixels& pixels, const Pictures& in, const Signature& /*step*/) {
+  double x = 0;
+  double y = 0;
+  for (const Point p : pixels) {
+    x += p.x + 0.5;
+    y += p.y + 0.5;
+  }
+  const auto count = static_cast<double>(pixels.size());
+  return {1 - in[1][{static_cast<int>(x / count), static_cast<int>(y / count)}]};
+}
+
 using Shares = std::map<std::pair<int, int>, double>;
 
 Shares CoOccurrences(const Pixels& pixels, const Pictures& in, const Signature& step) {
@@ -304,6 +315,7 @@ std::map<std::string, Oracle> FeatureOracles() {
       {"gradient_stats", PerObject(9, GradientStatistics)},
       {"edge_stats", PerObject(10, EdgeStatistics)},
       {"classify", PerObject(1, Grade)},
+      {"compartment", PerObject(1, Compartment)},
       {"cell_type", PerObject(2, CellType)},
   };
 }

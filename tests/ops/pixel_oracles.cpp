@@ -195,6 +195,11 @@ std::map<std::string, Oracle> PixelOracles() {
       {"rescale", PerPixel(Rescale)},
       {"rescale_by", PerPixel(Rescale)},
       {"network", NetworkOracle},
+      {"epithelium",
+       [](const Pictures& in, const Signature& step) {
+         const bool has_map = step.input_types[0].kind == Kind::kMaps;
+         return Draw(in[0].size, [&](Point p) { return has_map && MapIn(in[0][p], 4) > step.args.Number("above"); });
+       }},
       {"threshold", PerPixel(Threshold)},
       {"and", PerPixel([](double a, double b, Step) { return a != 0 && b != 0; })},
       {"or", PerPixel([](double a, double b, Step) { return a != 0 || b != 0; })},

@@ -169,6 +169,11 @@ Picture MakePicture(Pattern pattern, Size size, Kind kind, std::mt19937& random)
   return Draw(size, [&](Point p) { return regions[p] == 3 ? 1 : (regions[p] > 3 ? regions[p] - 1 : regions[p]); });
 }
 
+double MapIn(double color, int map) {
+  if (map == 2 || map == 3) return std::floor(112 + ChannelOf(color, map - 2) / 8.0);
+  return ChannelOf(color, map < 5 ? map % 3 : map - 5);
+}
+
 Value ToValue(const Picture& picture, Kind kind) {
   const auto same = [](double value) { return value; };
   if (kind == Kind::kGray8) return ToPlane<uint8_t>(picture, same);
@@ -184,8 +189,8 @@ Value ToValue(const Picture& picture, Kind kind) {
   }
   if (kind == Kind::kMaps) {
     Maps maps;
-    for (int c = 0; c < 6; ++c)
-      maps.planes.push_back(ToPlane<uint8_t>(picture, [c](double color) { return ChannelOf(color, c % 3); }));
+    for (int c = 0; c < 8; ++c)
+      maps.planes.push_back(ToPlane<uint8_t>(picture, [c](double color) { return MapIn(color, c); }));
     return maps;
   }
   Mask mask(picture.size);

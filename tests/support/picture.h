@@ -42,6 +42,9 @@ inline constexpr std::array kPatterns{Pattern::kEmpty,  Pattern::kFull,         
 Picture MakePicture(Pattern pattern, Size size, Kind kind, std::mt19937& random);
 
 // A plane's slack is filled with noise, which must not show in any result.
+// The eight maps that a colour stands for. The offsets reach four pixels, and the three classes are its channels.
+double MapIn(double color, int map);
+
 Value ToValue(const Picture& picture, Kind kind);
 // Fails the test if the value breaks the rules of its type.
 Picture ToPicture(const Value& value);

@@ -12,7 +12,7 @@ import pytest
 from drawing import DAB, HEMATOXYLIN, light, save
 from program import EVERYTHING, ROOT, evaluate, mpirun, read_csv, run, slidemill
 
-FORMAT_1, FORMAT_2 = ((ROOT / f"models/{name}.model").read_bytes() for name in ("monuseg", "cells"))
+FORMAT_1, FORMAT_3 = ((ROOT / f"models/{name}.model").read_bytes() for name in ("monuseg", "cells"))
 TYPES = ("epithelial", "lymphoid", "stromal")
 
 
@@ -45,7 +45,7 @@ def test_the_types_reach_the_table_qupath_and_the_slides_row(tmp_path):
             assert int(results.row[f"count_{name}"]) == counts[name]
             assert float(results.row[f"share_{name}"]) == pytest.approx(counts[name] / len(rows), rel=1e-5)
     released = slidemill("columns", "nuclei-net").stdout.count("\n| `") - 2
-    assert list(rows[0])[released:] == ["cell_type", "cell_type_probability"]
+    assert list(rows[0])[released:] == ["cell_type", "cell_type_probability", "compartment"]
     assert all(1 / 3 <= float(row["cell_type_probability"]) <= 1 for row in rows)
     classes = classes_in_qupath(results)
     assert [one["name"] for one in classes] == [row["cell_type"] for row in rows]
@@ -68,7 +68,7 @@ def test_one_cut_off_gives_positive_and_negative_and_three_give_grades(tmp_path)
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("pipeline", ["cells", "cells-ihc"])
-def test_blood_and_fat_hold_no_objects(pipeline, tmp_path):
+def test_blood_and_fat_hold_no_objects_and_no_epithelium(pipeline, tmp_path):
     random = np.random.default_rng(1)
     blood, fat = drawing.field(300, 300, (238, 215, 225)), drawing.field(300, 300, (225, 150, 190))
     for x, y in random.integers(300, size=(400, 2)):
@@ -79,6 +79,9 @@ def test_blood_and_fat_hold_no_objects(pipeline, tmp_path):
     for name, pixels in {"blood": blood, "fat": fat}.items():
         drawing.write_svs(tmp_path / f"in/{name}.svs", cv2.GaussianBlur(pixels, (0, 0), 0.8))
     assert [row["objects"] for row in run(pipeline, tmp_path / "in", tmp_path / "out").rows] == ["0", "0"]
+    for name in ("blood", "fat"):
+        areas = json.loads((tmp_path / f"out/{name}/summary.json").read_text())["areas_mm2"]["compartment"]
+        assert areas["epithelium"] == 0 < areas["stroma"]
 
 
 def sealed(body):
@@ -87,8 +90,9 @@ def sealed(body):
 
 def with_classes(*names):
     """The layers of `cells`, with these classes."""
-    layers = FORMAT_2[: -8 - sum(4 + len(name) for name in TYPES)]
-    return sealed(layers + struct.pack("<I", len(names)) + b"".join(bytes([1, 2, 3, len(n)]) + n for n in names))
+    layers = FORMAT_3[: -16 - sum(4 + len(name) for name in TYPES)]
+    classes = struct.pack("<I", len(names)) + b"".join(bytes([1, 2, 3, len(name)]) + name for name in names)
+    return sealed(layers + classes + FORMAT_3[-12:-4])
 
 
 @pytest.mark.parametrize(
@@ -96,15 +100,16 @@ def with_classes(*names):
     [
         (b"", "not a model file"),
         (FORMAT_1[:5000], "damaged or cut short"),
-        (FORMAT_2[:999] + bytes([FORMAT_2[999] ^ 1]) + FORMAT_2[1000:], "damaged or cut short"),
-        (sealed(FORMAT_2[:8] + struct.pack("<I", 3) + FORMAT_2[12:-4]), "format version 3"),
+        (FORMAT_3[:999] + bytes([FORMAT_3[999] ^ 1]) + FORMAT_3[1000:], "damaged or cut short"),
+        (sealed(FORMAT_3[:8] + struct.pack("<I", 4) + FORMAT_3[12:-4]), "format version 4"),
+        (sealed(FORMAT_3[:-12] + struct.pack("<II", 2, 1)), "must be 0 or 1"),
         (sealed(FORMAT_1[:20] + struct.pack("<i", 7) + FORMAT_1[24:-4]), "layer 1 reads a layer that does not come"),
         (sealed(FORMAT_1[:-9]), "ends before its last layer"),
-        (with_classes(b"a", b"b"), "must give 5 maps"),
+        (with_classes(b"a", b"b"), "must give 7 maps"),
         (with_classes(b"a", b"b", b"a"), "class 3 needs a name of its own"),
         (with_classes(b"a", b"\xff", b"c"), "class 2 needs a name of its own"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_model_is_refused(contents, reason, tmp_path):
     (tmp_path / "bad.model").write_bytes(contents)
@@ -113,9 +118,30 @@ def test_a_bad_model_is_refused(contents, reason, tmp_path):
     assert reason in log
 
 
-def test_types_need_a_model_with_classes(tmp_path):
-    log = run("cells", "none.svs", tmp_path, "--set", "maps.model=monuseg", expect=2).log
-    assert "a model that was trained with classes" in log
+@pytest.mark.parametrize(
+    ("pipeline", "model", "reason"),
+    [
+        ("cells", "cells-fluorescence", "is for a DNA channel"),
+        ("cells-fluorescence", "cells-ihc", "is for brightfield"),
+        ("compartments", "monuseg", "a model that knows the compartments"),
+    ],
+)
+def test_a_model_for_another_purpose_is_refused(pipeline, model, reason, tmp_path):
+    assert reason in run(pipeline, "none.svs", tmp_path, "--set", f"maps.model={model}", expect=2).log
+
+
+@pytest.mark.parametrize("model", ["monuseg", "cells"])
+def test_any_format_of_model_gives_the_count_of_peaks_and_a_watershed(model, tmp_path):
+    """`nuclei-net` has the steps that users have copied into their own pipelines."""
+    slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(400, 300, seed=5))
+    choice = ("--set", f"maps.model={model}")
+    flooded = run(
+        "nuclei-net", slide, tmp_path / "flooded", *choice, "--set", "summits.h=8", "--set", "likely.above=96"
+    )
+    results = run("cells", slide, tmp_path / "out", *choice)
+    rows = read_csv(results.file("objects.csv"))
+    assert len(rows) == pytest.approx(int(flooded.row["objects"]), rel=0.03)
+    assert {bool(row[name]) for row in rows for name in ("cell_type", "compartment")} == {model == "cells"}
 
 
 def test_the_names_of_a_models_classes_stay_text(tmp_path):

@@ -114,6 +114,19 @@ def test_nuclei_are_found_on_a_dark_ground_with_their_markers(found):
     assert found.row["stain"] == "fluorescence"
 
 
+@pytest.mark.parametrize("mpp", [0.32, 0.66])
+def test_the_means_are_over_the_files_own_pixels(mpp, tmp_path):
+    """Resampling would smooth the noise of the marker."""
+    channels = CHANNELS.copy()
+    channels[1] = np.random.default_rng(1).integers(0, 60000, LABELS.shape)
+    path = write_ome_tiff(tmp_path / "a.tif", channels)
+    results = run("cells-fluorescence", path, tmp_path / "out", "--mpp", mpp, "--write", "table,labels")
+    rows, columns = (((np.arange(side) + 0.5) * mpp / 0.5).astype(int) for side in LABELS.shape)
+    labels, table = tifffile.imread(results.file("labels.tif"), key=0)[np.ix_(rows, columns)], table_of(results)
+    assert len(table) > 50
+    np.testing.assert_allclose(table.CD3_mean, ndimage.mean(channels[1], labels, table.id), rtol=1e-5)
+
+
 @pytest.mark.heavy
 def test_the_survey_leaves_out_what_is_dark(tmp_path):
     channels = np.random.default_rng(1).integers(340, 460, (3, 1500, 2000), np.uint16)

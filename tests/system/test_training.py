@@ -80,6 +80,15 @@ def test_a_model_of_format_1_comes_through_without_steps(folder):
     assert (len(after), sum(after)) == pytest.approx((len(before), sum(before)), rel=0.03)
 
 
+def test_a_model_of_format_1_learns_classes_as_format_2_and_that_is_fine_tuned_again(folder):
+    for start, model in (("monuseg", folder / "a.model"), (folder / "a.model", folder / "b.model")):
+        train(folder / "labels.csv", "-o", model, "--start", start, "--steps", 25, "--rate", 0.02)
+        assert model.read_bytes()[8] == 2
+    report = evaluate("cells", folder / "labels.csv", "--set", f"maps.model={model}")
+    assert report["mean"]["aji"] > 0.8
+    assert report["classes"]["balanced_accuracy"] > 0.9
+
+
 def test_a_mistake_is_named_with_its_row(folder):
     tifffile.imwrite(folder / "a.tif", np.ones((10, 10), np.uint16))
     assert "labels.csv, row 1: " in train(folder / "labels.csv", "-o", folder / "a.model", expect=2)

@@ -58,6 +58,8 @@ stages:
       - {op: ring, in: nuclei}
       - {op: classify, in: [nuclei, hematoxylin]}
       - {op: network, in: slide, model: cells, out: maps}
+      - {op: split_nuclei, in: [maps, mask]}
+      - {op: epithelium, in: maps}
       - {op: cell_type, in: [nuclei, maps]}
 outputs: {objects: nuclei}
 )";

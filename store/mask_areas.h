@@ -1,0 +1,16 @@
+// The areas of masks within the tissue, for the slide and for each region: the stained area, and the compartments.
+#pragma once
+
+#include "core/json.h"
+#include "pipeline/plan.h"
+
+namespace slidemill {
+
+// The runs lie in the frame's core. The counts come in pairs, of studied pixels and of those in the mask: first outside
+// all regions, and then in each region. A pixel is where its centre is.
+StepCounts CountMaskPixels(std::vector<Run> mask, const Frame& frame, const StudiedArea& studied);
+
+// `counts` are those of all tiles, by step. The summary must have its last regions.
+void AddMaskAreas(const Plan& plan, std::vector<StepCounts> counts, Json& summary);
+
+}  // namespace slidemill

@@ -1,0 +1,151 @@
+#!/usr/bin/python3
+"""Makes the weights of the three `cells` pipelines and of `compartments` again. See models/README.md.
+
+It needs about 90 minutes of one core, 10 GB of memory, and the libraries of training/environment.yml.
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import model_file
+import numpy as np
+import torch
+from crops import Batch, Crops
+from crowds import as_dna_channel, crowded_field, sprites_of
+from distractors import draw_distractor
+from fields import CellClass, Field, prepare
+from fluorescence import alter_fluorescence, normalise
+from learning import Schedule, learn
+from manifest import read_manifest
+from network import COARSE_U_NET, Network, Outputs
+from numpy.random import Generator
+from staining import alter_brightfield
+from teacher import label_by
+
+TYPES = (
+    CellClass("epithelial", (255, 70, 0)),
+    CellClass("lymphoid", (0, 200, 255)),
+    CellClass("stromal", (0, 190, 60)),
+)
+BATCH = 8
+SIDE = 128
+SCHEDULES = {
+    "cells": Schedule(3100, 0.006, bfloat16=True),
+    "cells-ihc": Schedule(2900, 0.008, bfloat16=True),
+    "compartments": Schedule(18000, 0.016, bfloat16=True),
+    "cells-fluorescence": Schedule(3000, 0.008, bfloat16=True),
+}
+
+# Each set's share of the crops, in hundredths. Drawn distractors have the last.
+SHARES = {
+    "nuinsseg": 27,
+    "nucls": 17,
+    "dsb-colour": 2,
+    "brca-m2c": 14,
+    "brecahad": 2,
+    "wsss4luad": 10,
+    "ebhi": 11,
+    "ocdc": 6,
+    "unlabelled": 10,
+}
+DNA_SHARES = {"bsst265": 32, "dsb-fluorescence": 7, "crowds": 46, "hematoxylin": 15}
+
+# Added to the logits of the types after training. They were chosen on the patients that NuCLS leaves out.
+TYPE_OFFSETS = {"cells": (-0.6, 0.3, 0)}
+
+Draw = Callable[[], Batch]
+
+
+def with_share(fields: list[Field], share: float) -> list[Field]:
+    total = sum(one.weight for one in fields)
+    return [replace(one, weight=one.weight * share / total) for one in fields]
+
+
+def brightfield_fields(sets: Path, teacher: Network, random: Generator) -> list[Field]:
+    names = [one.name for one in TYPES]
+    fields = with_share([prepare(draw_distractor(random), names) for _ in range(150)], 1)
+    for name, share in SHARES.items():
+        fields += with_share(
+            [label_by(teacher, prepare(one, names)) for one in read_manifest(sets / f"{name}.csv")], share
+        )
+    return fields
+
+
+def fluorescence_fields(sets: Path, sharp: list[Field], random: Generator) -> list[Field]:
+    """`sharp` are fields of H&E with outlined nuclei."""
+    dna = {
+        name: [
+            prepare(replace(one, image=normalise(one.image[..., 2])), []) for one in read_manifest(sets / f"{name}.csv")
+        ]
+        for name in ("bsst265", "dsb-fluorescence")
+    }
+    specimens = 8 * list(map(sprites_of, dna["bsst265"])) + list(map(sprites_of, dna["dsb-fluorescence"][::2]))
+    specimens = [sprites for sprites in specimens if len(sprites) >= 10]
+    dna["crowds"] = [crowded_field(specimens, random) for _ in range(300)]
+    dna["hematoxylin"] = list(map(as_dna_channel, sharp))
+    return [one for name, some in dna.items() for one in with_share(some, DNA_SHARES[name])]
+
+
+def drawing(crops: Crops, alter: Callable[[Batch], torch.Tensor]) -> Draw:
+    def draw() -> Batch:
+        batch = crops.draw(BATCH)
+        return batch._replace(image=alter(batch))
+
+    return draw
+
+
+def samples_of(draw: Draw, batches: int) -> torch.Tensor:
+    return torch.cat([draw().image for _ in range(batches)])
+
+
+def make(name: str, network: Network, draw: Draw, out: Path) -> None:
+    learn(
+        network, draw, SCHEDULES[name], torch.ones(len(network.outputs.classes))
+    )  # The teacher's classes are balanced.
+    if name in TYPE_OFFSETS:
+        network.convolutions[-1].bias.data[-4 * len(TYPES) :] += torch.tensor(TYPE_OFFSETS[name]).repeat_interleave(4)
+    torch.save(network.state_dict(), out / f"{name}.model.pt")
+    (out / f"{name}.model").write_bytes(model_file.export(network, samples_of(draw, 24)))
+
+
+def make_fluorescence(options: argparse.Namespace, sharp: list[Field], random: Generator) -> None:
+    draw = drawing(
+        Crops(fluorescence_fields(options.sets, sharp, random), SIDE), partial(alter_fluorescence, plain_share=0.1)
+    )
+    start = model_file.load((options.teachers / "cells-fluorescence.model").read_bytes(), samples_of(draw, 4))
+    make("cells-fluorescence", start.with_outputs(Outputs(is_fluorescence=True)), draw, options.out)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sets", type=Path, help="the folder that open_sets.py has written")
+    parser.add_argument(
+        "teachers", type=Path, help="a folder with cells.model and cells-fluorescence.model of commit 8acc37e"
+    )
+    parser.add_argument("out", type=Path, help="a folder for the new models")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(options.seed)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(0)
+    random = np.random.default_rng(options.seed)
+
+    earlier = (options.teachers / "cells.model").read_bytes()
+    fields = brightfield_fields(options.sets, model_file.load(earlier, torch.rand(2, 3, 64, 64)), random)
+    crops, outputs = Crops(fields, SIDE), Outputs(TYPES, has_epithelium=True)
+    mostly_he = drawing(crops, partial(alter_brightfield, hdab_share=0.1, plain_share=0.2))
+    mostly_hdab = drawing(crops, partial(alter_brightfield, hdab_share=0.85, plain_share=0))
+    for name, draw in (("cells", mostly_he), ("cells-ihc", mostly_hdab)):
+        make(name, model_file.load(earlier, samples_of(draw, 4)).with_outputs(outputs), draw, options.out)
+    make("compartments", Network(COARSE_U_NET, outputs), mostly_he, options.out)
+    make_fluorescence(options, [one for one in fields if one.is_sharp and one.ids.max() > 10][::3], random)
+
+
+if __name__ == "__main__":
+    main()
