@@ -4,7 +4,6 @@ project(slidemill VERSION 0.2.0 LANGUAGES C CXX
 
 option(SLIDEMILL_TESTS "Build the tests and the benchmarks" OFF)
 option(SLIDEMILL_CUDA "Build the CUDA back end, if nvcc is found" ON)
-option(SLIDEMILL_WEIGHTS "Build in the weights of nuclei-net, which are under CC BY-NC-SA 4.0" ON)
 option(SLIDEMILL_PYTHON "Build the Python extension outside a wheel, as the linter does" OFF)
 option(SLIDEMILL_WERROR "Treat warnings as errors" OFF)
 set(SLIDEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")

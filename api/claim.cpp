@@ -75,7 +75,7 @@ std::set<std::string> FindOtherResults(const JobFolder& folder, const Claim::Req
         request.overwrite || (request.takes_over && std::ranges::count(request.cohort.slides, id, &SlideInput::id) > 0);
     if (!found.empty() && !may_discard) {
       throw UsageError(
-          "{} holds results of a different pipeline, of other --set values, or of another version of its operations; "
+          "{} holds results of a different pipeline, of other --set values, or of another release of slidemill; "
           "choose another folder with -o, or discard them with --overwrite",
           folder.path.string());
     }
@@ -94,7 +94,7 @@ void ProtectLockFile(const JobFolder& folder) {
   }
 }
 
-// A table that a killed job or version 0.1.0 has left has no checksum.
+// A table that a killed job or release aad4e45 has left has no checksum.
 void ProtectUsersFiles(const JobFolder& folder, const std::optional<JobStatus>& earlier) {
   constexpr std::string_view kForeign = "not as slidemill wrote it";
   if (!earlier && IsOccupied(folder.RunRecord())) RefuseToReplace(folder.RunRecord(), kForeign);
@@ -145,11 +145,12 @@ Claim::Claim(const JobFolder& folder, const Request& request) {
     const std::optional<JobStatus> earlier = ReadJobStatus(folder);
     ProtectUsersFiles(folder, earlier);
     const bool is_other_pipeline = !earlier || earlier->pipeline_fingerprint != request.fingerprint;
-    const std::set<std::string> others =
-        is_other_pipeline ? FindOtherResults(folder, request) : std::set<std::string>();
+    std::set<std::string> others = is_other_pipeline ? FindOtherResults(folder, request) : std::set<std::string>();
     std::set<std::string> changing = others;
     for (const SlideInput& slide : request.cohort.slides) {
-      if (folders.contains(slide.id)) changing.insert(slide.id);
+      if (!folders.contains(slide.id)) continue;
+      changing.insert(slide.id);
+      if (request.recomputes) others.insert(slide.id);
     }
     ProtectInputs(folder, request, changing);
 

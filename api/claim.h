@@ -16,6 +16,8 @@ class Claim {
     bool overwrite = false;
     // Whether the job takes over from another release, whose results for the cohort are then made again if they differ.
     bool takes_over = false;
+    // Whether the cohort's results are made again although the fingerprint is theirs, since it cannot cover everything.
+    bool recomputes = false;
   };
 
   // Makes the folder. Results of a different pipeline are removed if `overwrite` says so, and refused otherwise. So is

@@ -91,7 +91,7 @@ class CohortBuilder {
     cohort_.cells.emplace_back();
   }
 
-  // A DICOM slide is named for its folder.
+  // A DICOM slide is named for its folder, and if that holds several, for its first file too.
   void AddFolder(const Path& folder) {
     const bool holds_results = ReadJobStatus({folder}).has_value();
     if (holds_results && wants_objects_) return AddEarlierRun(folder);
@@ -103,11 +103,15 @@ class CohortBuilder {
       return AddEarlierRun(folder);
     }
     std::ranges::copy(contents.warnings, std::back_inserter(cohort_.warnings));
+    std::map<Path, int> dicom_slides;  // by folder
+    for (const Path& file : contents.slides) dicom_slides[file.parent_path()] += HasExtension(file, {".dcm"}) ? 1 : 0;
     for (const Path& file : contents.slides) {
-      const Path name = HasExtension(file, {".dcm"})
-                            ? std::filesystem::absolute(file).lexically_normal().parent_path().filename()
-                            : file.stem();
-      AddSlide(file.string(), file, name.string(), options_.mpp);
+      std::string name = file.stem();
+      if (HasExtension(file, {".dcm"})) {
+        const std::string of_folder = std::filesystem::absolute(file).lexically_normal().parent_path().filename();
+        name = dicom_slides[file.parent_path()] > 1 ? fmt::format("{}-{}", of_folder, name) : of_folder;
+      }
+      AddSlide(file.string(), file, name, options_.mpp);
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "slide/fingerprint.h"
 #include "slide/zarr_image.h"
 #include "store/folders.h"
 
@@ -42,6 +43,14 @@ std::string DescribePassedOver(const Path& folder, std::vector<Path> others) {
                      others.size(), folder.string(), Join(names, ", "));
 }
 
+// A file that cannot be read stands for itself, so that it gets a row and a reason.
+std::string SeriesOrName(const Path& file) try {
+  const std::string series = DicomSeriesOf(file);
+  return series.empty() ? file.string() : series;
+} catch (const SlideError&) {
+  return file;
+}
+
 class Search {
  public:
   explicit Search(bool is_recursive) : is_recursive_(is_recursive) {}
@@ -73,7 +82,7 @@ class Search {
     if (error) throw UsageError("cannot list {}: {}", folder.string(), error.message());
     std::ranges::sort(slides);
     std::ranges::sort(others);
-    AddSlides(folder, slides);
+    AddSlides(slides);
     for (const Path& other : others) {
       if (IsExpectedBeside(slides, other)) continue;
       if (is_recursive_ && std::filesystem::is_directory(other, error) && !HasExtension(other, {".zarr"})) {
@@ -84,17 +93,10 @@ class Search {
     }
   }
 
-  void AddSlides(const Path& folder, const std::vector<Path>& files) {
-    bool has_dicom = false;
+  void AddSlides(const std::vector<Path>& files) {
+    std::set<std::string> series;
     for (const Path& file : files) {
-      const bool is_dicom = HasExtension(file, {".dcm"});
-      if (is_dicom && std::exchange(has_dicom, true)) continue;
-      found_.slides.push_back(file);
-      if (!is_dicom || std::exchange(has_warned_of_dicom_, true)) continue;
-      found_.warnings.push_back(
-          fmt::format("the DICOM files in {} are taken as the levels of one slide, that of {}; any other slide among "
-                      "them is passed over, and needs a folder of its own{}",
-                      folder.string(), file.filename().string(), is_recursive_ ? ", and so in every folder" : ""));
+      if (!HasExtension(file, {".dcm"}) || series.insert(SeriesOrName(file)).second) found_.slides.push_back(file);
     }
   }
 
@@ -102,7 +104,6 @@ class Search {
   FolderContents found_;
   std::vector<Path> passed_over_;
   std::set<Path> visited_;
-  bool has_warned_of_dicom_ = false;
 };
 
 }  // namespace

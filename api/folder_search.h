@@ -9,7 +9,7 @@
 namespace slidemill {
 
 struct FolderContents {
-  std::vector<Path> slides;  // in order; of a folder's DICOM files, only the first
+  std::vector<Path> slides;  // in order; of the DICOM files of one series, only the first
   std::vector<std::string> warnings;
 };
 

@@ -8,6 +8,7 @@
 #include "api/claim.h"
 #include "api/job_files.h"
 #include "api/run_record.h"
+#include "api/stopped_job.h"
 #include "api/sweep.h"
 #include "core/error.h"
 #include "kernels/cpu/instruction_sets.h"
@@ -82,13 +83,17 @@ std::vector<JobSpec> SpecifyAndClaim(const std::vector<JobOptions>& jobs, Rank& 
   for (size_t i = 0; i < jobs.size(); ++i) {
     const JobOptions& options = jobs[i];
     Job& job = specs[i].job;
-    const Claim::Request request{specs[i].cohort,
-                                 {options.inputs.begin(), options.inputs.end()},
-                                 job.fingerprint,
-                                 options.overwrite,
-                                 WasStoppedByOtherRelease(specs[i])};
+    const Claim::Request request{
+        specs[i].cohort,
+        {options.inputs.begin(), options.inputs.end()},
+        job.fingerprint,
+        options.overwrite,
+        WasStoppedByOtherRelease(specs[i], options.pipeline),
+        options.overwrite && specs[i].pipeline.RunsUsersCode() && !WasStoppedWhileOverwriting(specs[i])};
     job.token = rank.claims.emplace_back(JobFolder{options.out}, request).token();
-    if (i > 0) specs[0].job.followers.push_back(job);
+    const bool reads_same = std::ranges::equal(specs[i].cohort.slides, specs[0].cohort.slides, {}, &SlideInput::planes,
+                                               &SlideInput::planes);
+    if (i > 0 && reads_same) specs[0].job.followers.push_back(job);
   }
   return specs;
 }

@@ -5,7 +5,9 @@
 #include "api/manifest.h"
 #include "core/csv_cell.h"
 #include "core/encoding.h"
+#include "slide/fingerprint.h"
 #include "slide/region_file.h"
+#include "store/stored_objects.h"
 #include "store/summary.h"
 
 namespace slidemill {
@@ -82,7 +84,7 @@ void ReadSlideTable(std::map<std::string, SlideRow>& rows, StoredStudy& study) {
       rows.size(), study.folder.path.string(), rows.begin()->first);
 }
 
-// Version 0.1.0 did not record the folders. Its command may have been given here, or beside its output. That is also
+// Release aad4e45 did not record the folders. Its command may have been given here, or beside its output. That is also
 // where a study that has been moved is found.
 void ReadFolders(StoredStudy& study) {
   const Json record = Json::parse(ReadIfPresent(study.folder.RunRecord()).value_or(""), nullptr, false);
@@ -114,9 +116,19 @@ std::string FindSlideFile(const StoredStudy& study, const StoredSlide& slide, co
   if (files.empty()) return {};
   std::error_code unreadable;
   for (const Path& file : std::span(files).subspan(1)) {
-    if (!std::filesystem::equivalent(file, files[0], unreadable) && FingerprintOf(file) == fingerprint) return file;
+    if (!std::filesystem::equivalent(file, files[0], unreadable) && HasFingerprint(file, fingerprint)) return file;
   }
   return files[0];
+}
+
+// A run that was given no regions may still have kept to those of the run before it.
+bool StoresUsersRegions(const SlideFolder& folder, const StoredSummary& summary) try {
+  if (summary.origin.regions.empty() && !(summary.schema && summary.schema->Find(kRegionField))) return false;
+  const std::optional<SlideLayout> layout = LoadStoredLayout(folder);
+  return layout &&
+         (!summary.origin.regions.empty() || std::ranges::any_of(layout->drawings, &SlideLayout::Drawing::confines));
+} catch (const SlideError&) {
+  return false;  // Whoever needs the layout tells of the damage.
 }
 
 std::string FindRegionFile(const StoredStudy& study, const StoredSlide& slide, const std::string& fingerprint,
@@ -160,7 +172,11 @@ Cohort CohortOfStudy(const StoredStudy& study) {
     input.file = FindSlideFile(study, slide, origin.input);
     input.earlier =
         std::filesystem::absolute(is_stale ? study.folder.SlideTable() : folder.path);  // The table holds no objects.
-    if (!origin.regions.empty()) input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);
+    if (StoresUsersRegions(folder, stored)) {
+      input.earlier_roi = std::filesystem::absolute(folder.Layout());
+    } else if (!origin.regions.empty()) {
+      input.earlier_roi = FindRegionFile(study, slide, origin.regions, fingerprints);
+    }
     if (!origin.regions.empty() && input.earlier_roi.empty() && cohort.warnings.empty()) {
       cohort.warnings.push_back(
           fmt::format("the file of the regions that {} had in the earlier run has moved or changed, so a new analysis "

@@ -9,8 +9,8 @@ namespace slidemill {
 // UsageError if there are none.
 StoredStudy OpenStudy(const Path& out);
 
-// The slides of an earlier run as inputs, with its manifest's columns. Each has the file of the run's regions in
-// `earlier_roi`, if that is still there, and the warnings tell if it is not.
+// The slides of an earlier run as inputs, with its manifest's columns. Each has the run's regions in `earlier_roi`:
+// as it stored them, or else in their own file. The warnings tell if neither is there.
 Cohort CohortOfStudy(const StoredStudy& study);
 
 }  // namespace slidemill

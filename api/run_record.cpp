@@ -113,15 +113,4 @@ std::optional<JobStatus> ReadJobStatus(const JobFolder& folder) {
   }
 }
 
-bool WasStoppedByOtherRelease(const JobSpec& spec) {
-  const JobFolder folder{spec.job.out};
-  const std::optional<JobStatus> status = ReadJobStatus(folder);
-  if (!status || status->state == "done" || spec.command.size() < 2) return false;
-  const Json json = Json::parse(ReadIfPresent(folder.RunRecord()).value_or(""));
-  Json command = json.value("command", Json());
-  if (!command.is_array()) return false;
-  command[0] = spec.command[0];  // The program may lie elsewhere now.
-  return json.value("version", Json()) != Version() && command == Json(spec.command);
-}
-
 }  // namespace slidemill

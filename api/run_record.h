@@ -14,7 +14,4 @@ void WriteRunRecord(const JobSpec& spec, const JobStatus& status, const Manager&
 // Nothing unless the folder holds a run.json of ours.
 std::optional<JobStatus> ReadJobStatus(const JobFolder& folder);
 
-// Whether another release was given the same command for the folder, and did not finish.
-bool WasStoppedByOtherRelease(const JobSpec& spec);
-
 }  // namespace slidemill

@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "report/comparison_page.h"
 #include "slide/composite.h"
+#include "slide/fingerprint.h"
 #include "store/ledger.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
@@ -70,7 +71,7 @@ std::unique_ptr<ObjectSource> OpenForComparison(const StoredStudy& study, const 
 std::unique_ptr<Slide> OpenPixelsOf(const StoredStudy& study, const std::string& id) {
   const Origin origin = LoadSummary(study.folder.Slide(id)).value_or(StoredSummary{}).origin;
   for (const Path& file : study.Locate(std::ranges::find(study.slides, id, &StoredSlide::id)->path)) {
-    if (FingerprintOf(file) == origin.input) return OpenAsPicture(file, origin.series, origin.planes);
+    if (HasFingerprint(file, origin.input)) return OpenAsPicture(file, origin.series, origin.planes);
   }
   return nullptr;
 }

@@ -172,7 +172,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["outlines", "scales", "classes", "ki67", "compartments", "fluorescence"])
     parser.add_argument("--left-out", type=Path, help="the folder that training/open_sets.py has written")
     parser.add_argument(
-        "--pipelines", nargs="+", default=["cells", "nuclei-net", "nuclei", "classic"], help="for outlines and scales"
+        "--pipelines", nargs="+", default=["cells", "nuclei", "classic"], help="for outlines and scales"
     )
     options = parser.parse_args()
     if options.what == "fluorescence" and options.left_out is None:

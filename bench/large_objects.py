@@ -104,7 +104,7 @@ def share_of_sweep(pipeline: str, key: str, values: list[str], slide: Path) -> f
 def measure_sweeps(folder: Path) -> None:
     slide = make_slide(folder, 8192, 0.5)
     areas = [f"{area}um2" for area in range(6, 22, 2)]
-    sweeps = [(pipeline, "nuclei.min", areas) for pipeline in ("cells", "nuclei-net", "classic")]
+    sweeps = [(pipeline, "nuclei.min", areas) for pipeline in ("cells", "classic")]
     sweeps.append(("classic", "edges.above", [str(level) for level in range(60, 140, 10)]))
     for pipeline, key, values in sweeps:
         print_medians([{f"{pipeline}, {key}, share": share_of_sweep(pipeline, key, values, slide)} for _ in range(3)])

@@ -58,10 +58,8 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
     if classic.record["ranks"][0]["instruction_set"].startswith("avx3"):
         held = run_classic(large, "--instruction-set", "avx2", launcher=ONE_CORE)
         figures["  held to AVX2, times as long"] = held.seconds / classic.seconds
-    for name in ("nuclei", "nuclei-net"):
-        seconds = run_pipeline(name, large, launcher=ONE_CORE).seconds
-        figures[f"{name}, times the time of classic"] = seconds / classic.seconds
-        figures[f"{name}, times as fast as reference.py"] = reference * TILES / seconds
+    seconds = run_pipeline("nuclei", large, launcher=ONE_CORE).seconds
+    figures["nuclei, times as fast as reference.py"] = reference * TILES / seconds
     return figures, classic
 
 

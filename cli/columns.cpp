@@ -23,6 +23,10 @@ std::vector<Column> ObjectColumns(const Pipeline& pipeline) {
     columns.push_back(Plain("source_id", "The number that the label image has at the object's first pixel"));
   const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
   for (const Column& column : plan.columns) columns.push_back(AsInTable(column));
+  if (plan.FindsObjects())
+    columns.push_back(Plain(
+        kAtEdgeField,
+        "1 if the image's edge cuts the object, which `summarize` then leaves out of the statistics of features"));
   columns.push_back(Plain("region", "Only with regions: the name of the first that holds the centroid"));
   columns.push_back(Plain("region_class", "Its class"));
   for (const Plan::Step& step : plan.slide_steps) {

@@ -27,7 +27,8 @@ Json SchemaOf(const Parameter& parameter) {
   if (parameter.form == kRules) forms.push_back({{"type", "object"}});
   if (parameter.form == kNumbers || parameter.form == kLengths || parameter.form == kNames)
     forms.push_back({{"type", "array"}});
-  if (parameter.form == kLength || parameter.form == kLevel) forms.push_back(Measure("um|µm|μm|mm|px"));
+  if (parameter.form == kLength || parameter.form == kLevel)
+    forms.push_back(Measure("(um|µm|μm|mm)( or [0-9.]+px)?|px"));
   if (parameter.form == kArea) forms.push_back(Measure("(um|µm|μm|mm|px)(2|²)"));
   if (parameter.IsQuantity()) {
     Json& number = forms.emplace_back(Json{{"type", parameter.form == kInteger ? "integer" : "number"}});

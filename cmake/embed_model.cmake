@@ -1,8 +1,5 @@
-# Writes the files in models/ as C++ strings. With SLIDEMILL_WEIGHTS off, the non-commercial one is left out.
+# Writes the files in models/ as C++ strings.
 set(names cells cells-ihc cells-fluorescence compartments)
-if(SLIDEMILL_WEIGHTS)
-  list(APPEND names monuseg)
-endif()
 
 set(entries "")
 foreach(name IN LISTS names)

@@ -2,7 +2,6 @@
 #
 # If no channel is named for DAPI or the like: --set dna.name=NAME
 resolution: 0.5um
-resampling: exact
 max_object_size: 48um
 stages:
   - name: segment

@@ -2,7 +2,6 @@
 #
 # For positive and negative alone, as Ki-67 is reported: --set grade.positive=0.2
 resolution: 0.5um
-resampling: exact
 max_object_size: 48um
 stages:
   - name: segment
@@ -17,8 +16,8 @@ stages:
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
-      - {op: color_deconvolution, in: slide, stains: hdab, stain: hematoxylin, glass: auto, out: hematoxylin}
-      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, glass: auto, out: dab}
+      - {op: color_deconvolution, in: slide, stains: hdab, stain: hematoxylin, out: hematoxylin}
+      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: pixel_stats, in: [nuclei, dab]}
       - {op: classify, in: [nuclei, dab], weak: 0.2, moderate: 0.4, strong: 0.6, out: grade}

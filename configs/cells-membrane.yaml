@@ -2,7 +2,6 @@
 #
 # The nuclei are those of cells-ihc. The grades are not validated against pathologists' scores.
 resolution: 0.5um
-resampling: exact
 max_object_size: 48um
 stages:
   - name: segment
@@ -17,7 +16,7 @@ stages:
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
-      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, glass: auto, out: dab}
+      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}
       - {op: membrane, in: [nuclei, dab], width: 6um, inset: 1.5um, weak: 0.2, moderate: 0.3, strong: 0.6, out: grade}
       - {op: cell_type, in: [nuclei, maps], out: types}
       - {op: compartment, in: [nuclei, epithelium]}

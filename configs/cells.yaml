@@ -2,7 +2,6 @@
 #
 # Anyone may use the built-in weights. For your own: --set maps.model=FILE
 resolution: 0.5um
-resampling: exact
 max_object_size: 48um
 stages:
   - name: segment

@@ -40,8 +40,8 @@ stages:
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
-      - {op: color_deconvolution, in: slide, stains: he, stain: hematoxylin, out: hematoxylin}
-      - {op: color_deconvolution, in: slide, stains: he, stain: eosin, out: eosin}
+      - {op: color_deconvolution, in: slide, stains: he, stain: hematoxylin, glass: white, out: hematoxylin}
+      - {op: color_deconvolution, in: slide, stains: he, stain: eosin, glass: white, out: eosin}
       - {op: grayscale, in: slide, out: gray}
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: pixel_stats, in: [nuclei, eosin]}

@@ -2,7 +2,6 @@
 #
 # objects.geojson serves as --roi for any other pipeline.
 resolution: 0.5um
-resampling: exact
 max_object_size: any
 stages:
   - name: segment

@@ -37,8 +37,8 @@ stages:
   - name: measure
     steps:
       - {op: shape_features, in: nuclei}
-      - {op: color_deconvolution, in: slide, stains: hdab, stain: hematoxylin, glass: auto, out: hematoxylin}
-      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, glass: auto, out: dab}
+      - {op: color_deconvolution, in: slide, stains: hdab, stain: hematoxylin, out: hematoxylin}
+      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}
       - {op: pixel_stats, in: [nuclei, hematoxylin]}
       - {op: pixel_stats, in: [nuclei, dab]}
       - {op: classify, in: [nuclei, dab], weak: 0.2, moderate: 0.4, strong: 0.6, out: grade}

@@ -1,6 +1,6 @@
 # 102 features for each object of your own label image, from --labels or the manifest's labels column
 #
-# It works at the label image's resolution. The sizes are in its pixels, so that it needs no scale.
+# It works at the label image's resolution. Without a scale, the ring is in its pixels.
 tissue: all
 max_object_size: 256px
 stages:
@@ -18,7 +18,7 @@ stages:
       - {op: texture_features, in: [labels, gray], levels: 32, distance: 1, out: texture}
       - {op: wavelet_energy, in: [labels, gray], levels: 3, out: details}
 
-      - {op: ring, in: labels, width: 6px, out: cytoplasm}
+      - {op: ring, in: labels, width: 3um or 6px, out: cytoplasm}
       - {op: pixel_stats, in: [cytoplasm, hematoxylin]}
       - {op: pixel_stats, in: [cytoplasm, eosin]}
       - {op: pixel_stats, in: [cytoplasm, gray]}

@@ -2,11 +2,10 @@
 #
 # To choose the cut-off: --sweep stained.above=0.15,0.2,0.3
 resolution: 1um
-resampling: exact
 stages:
   - name: stain
     steps:
-      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, glass: auto, out: density}
+      - {op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: density}
       - {op: gaussian, sigma: 1um, out: smooth}
       - {op: threshold, above: 0.2, out: stained}
 outputs:

@@ -119,6 +119,20 @@ std::string InputFile::ReadAt(uint64_t offset, size_t at_most) const {
   return bytes;
 }
 
+LocalFile::LocalFile(const Path& path) try : path_(path) {
+  constexpr size_t kPiece = 4 << 20;
+  if (!IsUrl(path.native())) return;
+  const InputFile object(path);
+  std::string name = std::filesystem::temp_directory_path() / "slidemill-XXXXXX";
+  copy_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+  if (!copy_.IsOpen() || unlink(name.c_str()) != 0) FailToWrite(name);
+  for (uint64_t offset = 0; offset < object.size(); offset += kPiece)
+    WriteAll(copy_, object.ReadAt(offset, kPiece), name);
+  path_ = fmt::format("/proc/self/fd/{}", copy_.get());
+} catch (const OutputError& error) {
+  throw SlideError("{}", error.what());
+}
+
 std::string ReadUserFile(const Path& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.IsOpen()) throw UsageError("cannot open {}: {}", path.string(), DescribeErrno());
@@ -246,9 +260,12 @@ void DraftFile::Publish(Safety safety) {
   const auto sync = is_folder_ ? syncfs : fdatasync;
   if (safety == Safety::kDurable && sync(descriptor_.get()) != 0 && errno != EINVAL) FailToWrite(final_path_);
   Close(descriptor_, final_path_);
-  if (is_folder_) Remove(final_path_);  // A folder cannot be renamed over another.
+  // A folder cannot be renamed over another, so the earlier one becomes a draft first.
+  const Path earlier = final_path_.parent_path() / (std::string(kDraftPrefix) + UniqueName());
+  if (is_folder_ && rename(final_path_.c_str(), earlier.c_str()) != 0 && errno != ENOENT) FailToWrite(final_path_);
   if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) FailToWrite(final_path_);
   draft_path_.clear();
+  if (is_folder_) Remove(earlier);
 }
 
 void PublishFile(const Path& path, std::string_view bytes, DraftFile::Safety safety) {

@@ -48,6 +48,11 @@ class MissingFile : public ReadError {
   using ReadError::ReadError;
 };
 
+// A bucket that may not be listed gives this for an absent key too.
+class ForbiddenFile : public ReadError {
+  using ReadError::ReadError;
+};
+
 class RemoteFile;
 
 // A regular file, or an object under a name from RegisterUrl, that any number of threads may read. Throws SlideError.
@@ -68,6 +73,19 @@ class InputFile {
   Descriptor descriptor_;
   std::shared_ptr<RemoteFile> remote_;
   uint64_t size_ = 0;
+};
+
+// For a library that opens files by their names. An object on a server is copied to a file that goes with this.
+class LocalFile {
+ public:
+  // Throws SlideError.
+  explicit LocalFile(const Path& path);
+
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+  Descriptor copy_;
 };
 
 // A file of the user's, which may also be a pipe. Throws UsageError if it is unreadable or larger than `limit`.

@@ -79,6 +79,11 @@ struct Objects {
 
 // An imported label that is wider or taller than `max_object_size`. It is in analysis pixels.
 struct LargeLabel {
+  // Up to this width and height it is measured in a window of its own. Beyond that only its place and area are known.
+  static constexpr int kLargestMeasured = 2048;
+
+  bool IsMeasured() const { return box.size().Longest() <= kLargestMeasured; }
+
   uint32_t id = 0;
   Point anchor;
   Rect box;

@@ -84,6 +84,7 @@ FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size)
     const std::string& home = response.headers["x-amz-bucket-region"];
     const bool is_elsewhere = status / 100 != 2 && !home.empty() && std::exchange(region, home) != home;
     const bool may_pass = status < 300 || status == 408 || status == 429 || status >= 500;
+    if (status == 403 && !is_elsewhere) throw ForbiddenFile("cannot read {}: {}", shown, cause);
     if (attempt == kMostAttempts || (!may_pass && !is_elsewhere)) throw ReadError("cannot read {}: {}", shown, cause);
     const double pause = kFirstPause * (1 << (attempt - 1)) * std::uniform_real_distribution(0.5, 1.5)(jitter);
     if (may_pass) std::this_thread::sleep_for(std::chrono::duration<double>(pause));

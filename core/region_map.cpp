@@ -12,8 +12,7 @@ RegionMap::RegionMap(const std::vector<Region>& regions, Size slide) : slide_(sl
   std::ranges::stable_partition(order, [&](int region) { return regions[region].is_ignored; });
   Index(regions, order);
   const std::vector<int> nested = InnerFirst(regions, order);
-  has_nesting_ = nested != order;
-  if (has_nesting_) Index(regions, nested);
+  if (nested != order) Index(regions, nested);
 }
 
 void RegionMap::Index(const std::vector<Region>& regions, const std::vector<int>& order) {

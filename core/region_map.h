@@ -54,8 +54,6 @@ class RegionMap {
   Rect BoundsWithin(const Rect& area) const;
   // Where two edges of one polygon cross, if any do. Touching is no crossing.
   std::optional<Crossing> FindCrossing() const;
-  // Whether some region has won over an earlier one by lying inside it.
-  bool has_nesting() const { return has_nesting_; }
 
  private:
   // Of a polygon. Polygons are numbered in the order in which they win, and a region's cut-outs come first.
@@ -112,7 +110,6 @@ class RegionMap {
 
   Size slide_;
   std::vector<Owner> owners_;  // by polygon
-  bool has_nesting_ = false;
   double band_height_ = 1;
   std::vector<std::vector<Edge>> bands_;  // the edges that touch each, by polygon and then from the left
   std::vector<std::vector<Part>> parts_;  // by band

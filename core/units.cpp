@@ -60,7 +60,8 @@ std::optional<Quantity> ParseQuantity(std::string_view text) {
 
 std::string ToString(const Quantity& quantity) {
   const auto* spelling = std::ranges::find(kSpellings, quantity.unit, &Spelling::unit);
-  return fmt::format("{}{}", quantity.value, spelling->suffix);
+  const std::string text = fmt::format("{}{}", quantity.value, spelling->suffix);
+  return quantity.pixels_without_scale ? fmt::format("{} or {}px", text, *quantity.pixels_without_scale) : text;
 }
 
 std::optional<int64_t> ParseByteCount(std::string_view text) {
@@ -88,7 +89,8 @@ Rect Scale::FromLevel0(const Rect& area) const {
 }
 
 double Scale::ToPixels(const Quantity& quantity) const {
-  if (!quantity.NeedsScale()) return quantity.value;
+  if (!quantity.IsInMicrons()) return quantity.value;
+  if (!level0_mpp && quantity.pixels_without_scale) return *quantity.pixels_without_scale;
   assert(level0_mpp.has_value());
   const double pixels = quantity.value / (quantity.IsArea() ? PixelSide() * PixelSide() : PixelSide());
   // 0.3um at 0.1um per pixel is 3 pixels, not the 2.9999999999999996 that division gives.

@@ -16,10 +16,12 @@ enum class Unit { kNone, kPixels, kMicrons, kSquarePixels, kSquareMicrons };
 struct Quantity {
   double value = 0;
   Unit unit = Unit::kNone;
+  std::optional<double> pixels_without_scale;  // of a length such as "3um or 6px"
 
   bool IsArea() const { return unit == Unit::kSquarePixels || unit == Unit::kSquareMicrons; }
   bool IsLength() const { return unit == Unit::kPixels || unit == Unit::kMicrons; }
-  bool NeedsScale() const { return unit == Unit::kMicrons || unit == Unit::kSquareMicrons; }
+  bool IsInMicrons() const { return unit == Unit::kMicrons || unit == Unit::kSquareMicrons; }
+  bool NeedsScale() const { return IsInMicrons() && !pixels_without_scale; }
 };
 
 // Reads "3", "3px", "0.5 um", "0.5µm", "20um2" and the like.
@@ -45,7 +47,7 @@ struct Scale {
   Size AnalysisSize() const { return FromLevel0(Rect::Of(level0)).size(); }
   // The side of an analysis pixel in microns or, where the slide has no scale, in level-0 pixels.
   double PixelSide() const { return level0_mpp.value_or(1) * factor; }
-  // In analysis pixels or their squares. A quantity in microns requires `level0_mpp`.
+  // In analysis pixels or their squares. A quantity that needs a scale requires `level0_mpp`.
   double ToPixels(const Quantity& quantity) const;
   Level0Position CentroidOf(const PixelSums& sums) const {
     const auto mean = [&](int64_t twice) {

@@ -24,7 +24,7 @@ class ParquetFile {
       group_runs_ += batch.shapes[row].run_count;
       if (batch.shapes[row].run_count == 0) boxes_.push_back({rows_, batch.shapes[row].area});
       ++rows_;
-      if (group_.size() + row + 1 - first_row < kRowsPerGroup && group_runs_ < kMostRunsPerGroup) continue;
+      if (group_.size() + row + 1 - first_row < rows_per_group_ && group_runs_ < kMostRunsPerGroup) continue;
       group_.Append(batch, first_row, row + 1 - first_row);
       first_row = row + 1;
       WriteGroup();
@@ -43,6 +43,7 @@ class ParquetFile {
 
  private:
   static constexpr size_t kRowsPerGroup = 16384;
+  static constexpr size_t kMostCellsPerGroup = 1 << 21;
   static constexpr size_t kMostRunsPerGroup = 1 << 20;  // It bounds the memory where objects are large.
   static constexpr size_t kRowsPerPiece = 256;
 
@@ -107,6 +108,7 @@ class ParquetFile {
   }
 
   const Schema& schema_;
+  size_t rows_per_group_ = std::min(kRowsPerGroup, CeilDiv(kMostCellsPerGroup, schema_.fields.size()));
   DraftFile& file_;
   std::unique_ptr<ParquetWriter> writer_;
   Batch group_;

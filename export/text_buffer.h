@@ -14,7 +14,7 @@ class TextBuffer {
  public:
   // Where up to `bytes` more may be written. They count once EndAt has been told where they end.
   char* Room(size_t bytes) {
-    if (memory_.size() < size_ + bytes) memory_.resize(2 * (size_ + bytes));
+    if (memory_.size() < size_ + bytes) memory_.resize(2 * size_ + bytes);
     return memory_.data() + size_;
   }
   void EndAt(const char* end) { size_ = end - memory_.data(); }

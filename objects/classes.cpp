@@ -42,8 +42,11 @@ std::vector<ObjectClass> WithColors(const std::vector<std::string>& names) {
 
 bool HoldsGrades(const Field& field) {
   const auto is_grade = [](const ObjectClass& one) { return ColorsOfGrades().contains(one.name); };
-  return field.type == Field::Type::kClass && field.classes.size() > 1 && HasClass(field, "negative") &&
-         std::ranges::all_of(field.classes, is_grade);
+  // The imported classes are only those that this slide happens to have.
+  const bool is_whole_scale = field.name == kImportedClassField
+                                  ? !field.classes.empty()
+                                  : field.classes.size() > 1 && HasClass(field, "negative");
+  return field.type == Field::Type::kClass && is_whole_scale && std::ranges::all_of(field.classes, is_grade);
 }
 
 bool HasHScore(const Field& field) { return HoldsGrades(field) && !HasClass(field, "positive"); }

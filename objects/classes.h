@@ -10,7 +10,8 @@ namespace slidemill {
 // Grades have their usual colours, and other classes those of a palette, by their place.
 std::vector<ObjectClass> WithColors(const std::vector<std::string>& names);
 
-// Whether the classes are among negative, positive, 1+, 2+ and 3+, with the first and at least one other.
+// Whether the classes are among negative, positive, 1+, 2+ and 3+, with the first and at least one other. Of imported
+// classes, any one will do.
 bool HoldsGrades(const Field& field);
 // Whether they are graded in steps, and so have an H-score.
 bool HasHScore(const Field& field);

@@ -57,11 +57,8 @@ Classifier::Answer Classifier::Classify(std::span<const float> values) const {
 }
 
 std::string Classifier::Encode() const {
-  Json model{{"features", features},
-             {"classes", Json::array()},
-             {"centres", centres},
-             {"spreads", spreads},
-             {"trees", Json::array()}};
+  Json model{{"features", features}, {"over_glass", over_glass}, {"classes", Json::array()},
+             {"centres", centres},   {"spreads", spreads},       {"trees", Json::array()}};
   if (resolution) model["resolution"] = *resolution;
   for (const ObjectClass& one : classes) model["classes"].push_back({{"name", one.name}, {"color", one.color}});
   for (const DecisionTree& tree : trees) {
@@ -83,6 +80,7 @@ Classifier Classifier::Decode(std::string_view text) try {
   if (json.at("checksum") != ChecksumOfModel(body))
     throw UsageError("it is damaged or has been edited; copy it again, or fit it again");
   Classifier model{.features = body.at("features"), .centres = body.at("centres"), .spreads = body.at("spreads")};
+  model.over_glass = body.value("over_glass", std::vector<std::string>());
   model.resolution = body.value("resolution", std::optional<double>());
   RequireSound(model.resolution.value_or(1) > 0);
   for (const Json& one : body.at("classes")) {

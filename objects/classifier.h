@@ -31,9 +31,10 @@ struct ForestSize {
 
 // It has trees that vote, or else centres of clusters. Both use only arithmetic that is the same on every machine.
 struct Classifier {
-  static constexpr int kVersion = 1;
+  static constexpr int kVersion = 2;
 
   std::vector<std::string> features;
+  std::vector<std::string> over_glass;  // the features whose zero was the glass of each slide
   std::vector<ObjectClass> classes;
   std::vector<DecisionTree> trees;
   std::vector<std::vector<double>> centres;  // by class, and then by feature

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <memory>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -21,6 +22,8 @@ double Compared(double a, double b) {
   if (std::isnan(a) || std::isnan(b)) return kUndefined;
   return Compare()(a, b) ? 1 : 0;
 }
+
+constexpr Operator kEquals = Compared<std::equal_to<>>;
 
 // One side can settle these though the other is undefined.
 double Both(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
@@ -46,6 +49,10 @@ bool DiffersBySlide(std::string_view column, const Schema& schema) {
       column.starts_with("band_"))
     return true;
   return schema.Find(kImportedClassField) && (column.starts_with("neighbors_") || column.starts_with("nearest_"));
+}
+
+bool HasSameClassesEverywhere(const Field& field) {
+  return field.name.starts_with("band_") || (field.type == Field::Type::kClass && field.name != kImportedClassField);
 }
 
 // A word processor turns quotes into these.
@@ -77,6 +84,8 @@ class Condition::Parser {
  private:
   enum class Sort : uint8_t { kNumber, kTruth, kClassColumn, kQuoted, kAbsentColumn };
 
+  using Operands = std::pair<Evaluate, Evaluate>;
+
   struct Term {
     Sort sort;
     size_t start;
@@ -88,10 +97,10 @@ class Condition::Parser {
     return [value](const Batch& /*batch*/, size_t /*row*/) { return value; };
   }
 
+  // The operands are shared, since copying a term would otherwise copy all that it is made of.
   static Evaluate Join(Operator apply, Evaluate left, Evaluate right) {
-    return [apply, a = std::move(left), b = std::move(right)](const Batch& batch, size_t row) {
-      return apply(a(batch, row), b(batch, row));
-    };
+    return [apply, both = std::make_shared<const Operands>(std::move(left), std::move(right))](
+               const Batch& batch, size_t row) { return apply(both->first(batch, row), both->second(batch, row)); };
   }
 
   static Evaluate Not(Evaluate truth) {
@@ -173,10 +182,21 @@ class Condition::Parser {
 
   Evaluate ParseList(const Term& left) {
     if (!Take("[") && !Take("(")) Fail(at_, "expected a list, such as ['A', 'B']");
-    Evaluate any = Compare(left, Compared<std::equal_to<>>, ParseSum());
-    while (Take(",")) any = Join(Either, any, Compare(left, Compared<std::equal_to<>>, ParseSum()));
+    // A number is worked out once for the whole list.
+    const bool is_number = left.sort == Sort::kNumber;
+    std::vector<Evaluate> items;
+    do {
+      const Term item = ParseSum();
+      items.push_back(is_number && item.sort != Sort::kQuoted ? As(Sort::kNumber, item) : Compare(left, kEquals, item));
+    } while (Take(","));
     if (!Take("]") && !Take(")")) Fail(at_, "expected a comma or the list's end");
-    return any;
+    return [wanted = is_number ? left.evaluate : Constant(1),
+            all = std::make_shared<std::vector<Evaluate>>(std::move(items))](const Batch& batch, size_t row) {
+      const double value = wanted(batch, row);
+      double any = 0;
+      for (const Evaluate& item : *all) any = Either(any, kEquals(value, item(batch, row)));
+      return any;
+    };
   }
 
   Evaluate Compare(const Term& left, Operator sign, const Term& right) const {
@@ -193,9 +213,11 @@ class Condition::Parser {
     std::vector<std::string> names;
     for (const ObjectClass& one : field.classes) names.push_back(one.name);
     const auto found = std::ranges::find(names, name.text);
-    if (found == names.end() && checks_classes_ && field.type == Field::Type::kClass &&
-        field.name != kImportedClassField) {
-      Fail(name.start, fmt::format("{} has no class \"{}\"; {}", field.name, name.text, Suggest(name.text, names)));
+    if (found == names.end()) {
+      const std::string lack = fmt::format("{} has no class \"{}\"{}", field.name, name.text,
+                                           names.empty() ? "" : "; " + Suggest(name.text, names));
+      if (checks_classes_ && HasSameClassesEverywhere(field)) Fail(name.start, lack);
+      condition_.warning_ = "on this slide " + lack;
     }
     return Join(sign, column.evaluate, Constant(static_cast<double>(found - names.begin())));
   }

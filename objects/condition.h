@@ -14,8 +14,8 @@ class Condition {
 
   // The columns that it reads.
   const std::vector<size_t>& fields() const { return fields_; }
-  // It tells of a column that only slides with certain regions or classes have, and this one lacks. Its values count as
-  // undefined.
+  // It tells of a class, or of a column, that only some slides have, and this one lacks. Such a column's values count
+  // as undefined.
   const std::string& warning() const { return warning_; }
 
   // Gives 1 or 0, or NaN where an undefined value leaves that open.

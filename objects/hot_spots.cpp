@@ -21,6 +21,8 @@ struct Cluster {
 
 double SquaredDistance(Location a, Location b) { return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y); }
 
+Location Sum(Location a, Location b) { return {a.x + b.x, a.y + b.y}; }
+
 void FormClusters(const std::vector<Location>& points, std::span<uint32_t> members, std::vector<Cluster>& clusters) {
   constexpr size_t kMostMembers = 24;
   constexpr double kForRounding = 1e-6;
@@ -49,6 +51,7 @@ struct Surroundings {
     std::erase_if(ring, [&](const SpatialIndex::Match& match) {
       const bool is_sure = inner > 0 && match.squared_distance < inner * inner;
       sure += is_sure ? 1 : 0;
+      if (is_sure) sum_of_sure = Sum(sum_of_sure, index.points()[match.point]);
       sure_positive += is_sure && is_positive[match.point] ? 1 : 0;
       positive_in_ring += !is_sure && is_positive[match.point] ? 1 : 0;
       return is_sure;
@@ -57,6 +60,7 @@ struct Surroundings {
 
   std::vector<SpatialIndex::Match> ring;
   size_t sure = 0;
+  Location sum_of_sure;
   size_t sure_positive = 0;
   size_t positive_in_ring = 0;
 };
@@ -64,17 +68,21 @@ struct Surroundings {
 // Any thread may offer a point, and the order of the offers makes no difference.
 class BestCentre {
  public:
-  void Offer(uint32_t point, size_t positives) {
-    const uint64_t key = positives << 32 | ~point;
+  void Offer(uint32_t point, size_t positives, bool is_among_them = true) {
+    const uint64_t key = KeyOf(point, positives, is_among_them);
     for (uint64_t seen = key_; key > seen && !key_.compare_exchange_weak(seen, key);) {
     }
   }
   bool CanBeBeatenBy(const Cluster& cluster, size_t positives) const {
-    return (positives << 32 | ~std::ranges::min(cluster.members)) > key_;
+    return KeyOf(std::ranges::min(cluster.members), positives, true) > key_;
   }
   size_t point() const { return ~static_cast<uint32_t>(key_); }
 
  private:
+  static uint64_t KeyOf(uint32_t point, size_t positives, bool is_among_them) {
+    return static_cast<uint64_t>(is_among_them) << 63 | positives << 32 | ~point;
+  }
+
   std::atomic<uint64_t> key_ = 0;
 };
 
@@ -109,9 +117,16 @@ size_t BestCentreByCount(const SpatialIndex& index, const std::vector<bool>& is_
       std::ranges::nth_element(around.ring, end, {}, [](const SpatialIndex::Match& match) {
         return std::pair(match.squared_distance, match.point);
       });
-      best.Offer(member, around.sure_positive +
-                             std::count_if(around.ring.begin(), end,
-                                           [&](const SpatialIndex::Match& match) { return is_positive[match.point]; }));
+      size_t positives = around.sure_positive;
+      Location sum = around.sum_of_sure;
+      double squared_radius = 0;
+      for (const SpatialIndex::Match& match : std::span(around.ring).first(wanted)) {
+        positives += is_positive[match.point] ? 1 : 0;
+        sum = Sum(sum, points[match.point]);
+        squared_radius = std::max(squared_radius, match.squared_distance);
+      }
+      const Location middle{sum.x / static_cast<double>(count), sum.y / static_cast<double>(count)};
+      best.Offer(member, positives, 9 * SquaredDistance(middle, points[member]) <= 4 * squared_radius);
     }
   });
 }

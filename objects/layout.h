@@ -14,17 +14,19 @@ struct SlideLayout {
     bool confines = true;         // Objects outside them were left out.
   };
 
-  std::optional<TissueMask> tissue;  // It has no margin. Version 0.1.0 did not store it.
+  std::optional<TissueMask> tissue;  // It has no margin. Release aad4e45 did not store it.
   std::vector<Drawing> drawings;     // The last has the slide's regions, and any others are from earlier runs.
   std::optional<TissueMask> marks;   // These two are there to be looked at.
   std::optional<TissueMask> blurred;
+  std::vector<Rect> damage;  // tiles of the file that could not be read, and so were not studied
 
   std::span<const Region> regions() const {
     return drawings.empty() ? std::span<const Region>() : drawings.back().regions;
   }
 };
 
-// The part of a slide in which objects were looked for and kept: its tissue, within all drawings that confine.
+// The part of a slide in which objects were looked for and kept: its undamaged tissue, within all drawings that
+// confine.
 class StudiedArea {
  public:
   // The layout must outlive it.
@@ -32,6 +34,8 @@ class StudiedArea {
 
   // They go from left to right. Each lies in one of the slide's regions, or else has the region -1.
   std::vector<RegionMap::Stretch> StretchesAt(double y) const;
+  // The studied part of some rectangles that do not overlap, by region. What lies in none comes first.
+  std::vector<double> AreasWithin(std::span<const Rect> areas) const;
 
  private:
   const SlideLayout& layout_;

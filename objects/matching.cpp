@@ -43,15 +43,16 @@ void ForEachOnGrid(const ObjectSource& source, bool is_at_level0, const std::fun
   });
 }
 
+// Each run of the smaller object is looked up in the larger, which may span the slide.
 int64_t SharedPixels(std::span<const Run> a, std::span<const Run> b) {
+  if (a.size() > b.size()) std::swap(a, b);
   int64_t shared = 0;
-  for (auto one = a.begin(), other = b.begin(); one != a.end() && other != b.end();) {
-    if (one->y == other->y) shared += std::max(0, std::min(one->x1, other->x1) - std::max(one->x0, other->x0));
-    if (std::pair(one->y, one->x1) < std::pair(other->y, other->x1)) {
-      ++one;
-    } else {
-      ++other;
-    }
+  auto first = b.begin();
+  for (const Run& run : a) {
+    first = std::ranges::upper_bound(first, b.end(), std::pair(run.y, run.x0), {},
+                                     [](const Run& one) { return std::pair(one.y, one.x1); });
+    for (auto other = first; other != b.end() && other->y == run.y && other->x0 < run.x1; ++other)
+      shared += std::min(run.x1, other->x1) - std::max(run.x0, other->x0);
   }
   return shared;
 }

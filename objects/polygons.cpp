@@ -111,11 +111,4 @@ std::vector<Region::Polygon> UnionOf(const std::vector<const Region*>& regions) 
   return polygons;
 }
 
-std::vector<Region::Polygon> PolygonsInWkb(std::string_view bytes) {
-  const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
-  std::vector<Region::Polygon> polygons;
-  AddPolygons(Own(GEOSGeomFromWKB_buf_r(TheGeos().handle, first, bytes.size())).get(), polygons);
-  return polygons;
-}
-
 }  // namespace slidemill

@@ -8,7 +8,4 @@ namespace slidemill {
 // What any of the regions covers. Where they overlap or touch, the result has no edge.
 std::vector<Region::Polygon> UnionOf(const std::vector<const Region*>& regions);
 
-// The polygons in any well-known binary. Points and lines give none.
-std::vector<Region::Polygon> PolygonsInWkb(std::string_view bytes);
-
 }  // namespace slidemill

@@ -31,6 +31,7 @@ struct Field {
   std::string name;  // with its unit, such as "area_um2"
   Type type = Type::kNumber;
   std::vector<ObjectClass> classes;
+  bool is_over_glass = false;  // Whether the values are of a density whose zero is the glass of each slide.
 
   bool HasNames() const { return type == Type::kClass || type == Type::kText; }
   bool operator==(const Field&) const = default;
@@ -41,6 +42,8 @@ inline constexpr const char* kRegionField = "region";
 inline constexpr const char* kRegionClassField = "region_class";
 // This one has the classes that another tool has given, which differ from slide to slide.
 inline constexpr const char* kImportedClassField = "class";
+// The column that tells whether the image's edge cuts an object. Imported objects have none of their own.
+inline constexpr const char* kAtEdgeField = "at_edge";
 // The column of the step `compartment`.
 inline constexpr const char* kCompartmentField = "compartment";
 

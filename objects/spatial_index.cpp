@@ -20,10 +20,11 @@ struct MatchesWithin {
   double worstDist() const { return WidenedBound(squared_radius); }
   bool addPoint(double squared_distance, uint32_t point) {
     if (squared_distance <= squared_radius) found.push_back({point, squared_distance});
-    return true;
+    return found.size() < most;
   }
 
   double squared_radius;
+  size_t most;
   std::vector<Match>& found;
 };
 
@@ -90,8 +91,8 @@ SpatialIndex::~SpatialIndex() = default;
 
 const std::vector<Location>& SpatialIndex::points() const { return tree_->cloud.points; }
 
-void SpatialIndex::FindWithin(Location centre, double radius, std::vector<Match>& found) const {
-  tree_->Find(centre, MatchesWithin{radius * radius, found});
+void SpatialIndex::FindWithin(Location centre, double radius, std::vector<Match>& found, size_t most) const {
+  tree_->Find(centre, MatchesWithin{radius * radius, most, found});
 }
 
 void SpatialIndex::FindNearest(Location centre, size_t count, std::vector<Match>& found) const {

@@ -29,7 +29,8 @@ class SpatialIndex {
   const std::vector<Location>& points() const;
 
   // Each replaces what `found` holds. A point at exactly `radius` is within it, and they come in no order.
-  void FindWithin(Location centre, double radius, std::vector<Match>& found) const;
+  // The search ends once it has so many.
+  void FindWithin(Location centre, double radius, std::vector<Match>& found, size_t most = SIZE_MAX) const;
   // The nearest comes first. Of points that are equally far, the one with the lower index is the nearer.
   void FindNearest(Location centre, size_t count, std::vector<Match>& found) const;
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/region_map.h"
 #include "objects/outline.h"
 
 namespace slidemill {
@@ -13,5 +14,9 @@ void AppendWkb(const Outline& outline, const Scale& scale, std::string& bytes);
 
 // Returns false for anything that AppendWkb does not write.
 bool ParseWkb(std::string_view bytes, const Scale& scale, Outline& outline);
+
+// The polygons in another tool's geometry, of either byte order and any dimensions. Points and lines give none. Throws
+// SlideError.
+std::vector<Region::Polygon> PolygonsInWkb(std::string_view bytes);
 
 }  // namespace slidemill

@@ -12,7 +12,9 @@ Level0Position Frame::CentroidOf(const Object& object) const {
 
 Type TypeOfBothInputs(const Signature& step) {
   const std::vector<Type>& types = step.input_types;
-  if (types[0] == types[1]) return types[0];
+  Type second_as_first = types[1];
+  second_as_first.is_over_glass = types[0].is_over_glass;
+  if (types[0] == second_as_first) return types[0];
   const std::string first = Describe(types[0]);
   const std::string second = Describe(types[1]);
   throw UsageError(R"(the inputs must be alike, but "{}" is {} and "{}" is {})", step.input_names[0], first,

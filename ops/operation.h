@@ -161,6 +161,7 @@ struct Column {
   std::string unit;            // where the dimension does not tell it
   std::vector<Class> classes;  // if there are any, a cell holds the index of one
   bool names_places = false;   // Its classes are parts of the slide, and not kinds of object.
+  bool is_over_glass = false;  // as that of Field
 };
 
 struct Estimates {
@@ -237,6 +238,8 @@ struct Operation {
   // For an operation that works at one resolution alone, this gives the side of a pixel in microns.
   std::function<double(const Arguments&)> resolution;
 
+  // The side of a pixel in microns that a pipeline with this operation gets if it names no resolution.
+  std::optional<double> usual_resolution;
   // How many cores a GPU is taken to be worth, until that has been measured.
   double speedup = 12;
 

@@ -101,6 +101,7 @@ struct Type {
   std::vector<ObjectClass> classes;  // of maps, of labels that are the areas of classes, or of a mask and the rest
   std::vector<Type> outputs;         // of several
   std::optional<MapLayout> layout;   // of a network's maps
+  bool is_over_glass = false;        // of a density: whether its zero is the glass of each slide
 
   bool IsUsersMaps() const { return kind == Kind::kMaps && !layout; }
   // Of a colour image, or of a network's maps.

@@ -98,4 +98,13 @@ void Blocks::ForEachPart(const Frame& tile, const std::vector<Value>& values,
   visit({tile, values, &rest});
 }
 
+void Blocks::ForEachLargeLabel(const Frame& tile, const std::function<void(const TilePart&)>& visit) const {
+  for (const Frame& frame : source_.frames_of_large_labels(tile.core)) {
+    std::vector<Value> values(plan_.steps.size());
+    ComputeSteps(
+        plan_, plan_.Results(), frame, [&] { return source_.read(frame.window); }, values);
+    visit({frame, values});
+  }
+}
+
 }  // namespace slidemill

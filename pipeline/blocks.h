@@ -30,6 +30,8 @@ class Blocks {
   struct Source {
     std::function<Frame(const Rect& core)> frame_around;
     std::function<Rgb(const Rect& window)> read;
+    // A frame for each reported label that is anchored in the core and too large for a tile, which has that one alone.
+    std::function<std::vector<Frame>(const Rect& core)> frames_of_large_labels;
   };
 
   // The plan must outlive it.
@@ -40,6 +42,8 @@ class Blocks {
   // The parts serve each pixel of the tile's core once. With an image, each serves whole tiles of image.tif.
   void ForEachPart(const Frame& tile, const std::vector<Value>& values,
                    const std::function<void(const TilePart&)>& visit) const;
+  // These parts serve only for their objects, which the others lack.
+  void ForEachLargeLabel(const Frame& tile, const std::function<void(const TilePart&)>& visit) const;
 
  private:
   struct View {

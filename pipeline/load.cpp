@@ -80,6 +80,7 @@ class Loader {
 
   Pipeline Load(const Node& root) {
     ReadSettings(root, pipeline_);
+    names_resolution_ = root.Find("resolution") != nullptr;
     if (const Node* stages = root.Find("stages")) {
       for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     }
@@ -124,6 +125,8 @@ class Loader {
     for (const int input : step.inputs) {
       if (!step.resolution) step.resolution = pipeline_.steps[input].resolution;
     }
+    if (!step.resolution && !names_resolution_ && step.operation->usual_resolution)
+      pipeline_.resolution = step.operation->usual_resolution;
     const Signature signature =
         Bind(pipeline_, step, step.resolution ? Scale{.level0_mpp = step.resolution} : NominalScale(pipeline_));
     step.type = OutputType(step, signature);
@@ -279,15 +282,19 @@ class Loader {
       step.settings[parameter.name] =
           ReadSetting(given != nullptr ? *given : fallback, parameter, pipeline_.steps[step.inputs[0]].type);
       auto* file = std::get_if<Attachment>(&step.settings[parameter.name].value);
-      if (file != nullptr) Attach(*given, parameter.form, operation, *file);
+      if (file != nullptr) Attach(*given, parameter.form, node, *file);
     }
   }
 
-  void Attach(const Node& node, Parameter::Form form, const Operation& operation, Attachment& file) const try {
+  void Attach(const Node& node, Parameter::Form form, const Node& step, Attachment& file) const try {
     const Path folder = node.place.starts_with("--set ") ? source_.working_folder : source_.folder;
     if (form == Parameter::Form::kModel) {
-      file.model =
-          std::make_shared<UserModel>(operation.name, file.path, std::vector{folder.string(), source_.working_folder});
+      std::vector<std::string> files;
+      if (const Node* listed = step.Find("files")) {
+        for (const Node& name : NamesIn(*listed)) files.push_back(name.Scalar("a file's name"));
+      }
+      file.model = std::make_shared<UserModel>(step.Require("a step", "op").scalar, file.path,
+                                               std::vector{folder.string(), source_.working_folder}, std::move(files));
     }
     file.bytes = std::make_shared<std::string>(file.model ? file.model->identity()
                                                           : ReadUserFile(folder / file.path, kLargestAttachment));
@@ -356,6 +363,7 @@ class Loader {
 
   const PipelineSource& source_;
   std::vector<std::string> names_of_import_;
+  bool names_resolution_ = false;
   Pipeline pipeline_;
 };
 

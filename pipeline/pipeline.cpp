@@ -6,6 +6,7 @@
 
 #include "core/hash.h"
 #include "ops/catalog.h"
+#include "ops/models/user_model.h"
 
 namespace slidemill {
 namespace {
@@ -13,10 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // As `Operation::version`, for what all pipelines share: reading, the survey and the text of the files.
-constexpr int kEngineVersion = 1;
-
-// Stored fingerprints without a hash of the built-in weights stand for the weights with this hash.
-constexpr uint64_t kFirstWeights = 0x712a2c7fc94528d7;
+constexpr int kEngineVersion = 2;
 
 Json ToJson(const Setting& setting) {
   if (const auto* word = std::get_if<std::string>(&setting)) return *word;
@@ -44,6 +42,7 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   if (step.subset != kNoStep && pipeline.slide_steps[step.subset].name.empty()) json.erase("in");
   if (step.other) json["in"] = Json::array({(&step + 1)->other->name, step.other->name});
   for (const auto& [name, setting] : step.settings) json[name] = ToJson(setting.value);
+  json.erase("files");  // They may name folders of the user's, and the hash of the model covers them.
   if (!step.name.empty()) json["out"] = step.name;
   for (const Pipeline::Step& pick : std::span(&step + 1, step.type.outputs.size())) json["out"].push_back(pick.name);
   return json;
@@ -91,10 +90,7 @@ bool HasSizeInMicrons(const Pipeline::Step& step) {
   });
 }
 
-// A first version adds nothing, so the fingerprints that are stored for it still hold.
-std::string VersionLine(std::string_view name, int version) {
-  return version == 1 ? "" : fmt::format("\n{} {}", name, version);
-}
+std::string VersionLine(std::string_view name, int version) { return fmt::format("\n{} {}", name, version); }
 
 std::string DescribeVersions(const Pipeline::Step& step) {
   std::string lines = VersionLine(step.operation->name, step.operation->version);
@@ -102,9 +98,7 @@ std::string DescribeVersions(const Pipeline::Step& step) {
     const auto setting = step.settings.find(parameter.name);
     if (parameter.built_in == nullptr || setting == step.settings.end()) continue;
     const auto* word = std::get_if<std::string>(&setting->second.value);
-    if (word == nullptr) continue;
-    const uint64_t hash = Hash(parameter.built_in(*word));
-    if (hash != kFirstWeights) lines += fmt::format("\n{} {:016x}", *word, hash);
+    if (word != nullptr) lines += fmt::format("\n{} {:016x}", *word, Hash(parameter.built_in(*word)));
   }
   return lines;
 }
@@ -118,6 +112,10 @@ bool Pipeline::NeedsScale() const {
 }
 
 std::string Pipeline::NameOfObjects() const { return NameOfSet(*this, {objects, reported_subset}); }
+
+bool Pipeline::PartsTissue() const {
+  return std::ranges::count(steps, FindOperation("compartments"), &Step::operation) > 0;
+}
 
 bool Pipeline::JoinsObjects() const {
   return objects != kNoStep &&
@@ -178,6 +176,10 @@ std::vector<std::shared_ptr<UserModel>> Pipeline::UsersModels() const {
   return models;
 }
 
+bool Pipeline::RunsUsersCode() const {
+  return std::ranges::any_of(UsersModels(), [](const auto& model) { return model->kind() == "python"; });
+}
+
 std::string Pipeline::NameOf(int step) const {
   return steps[step].name.empty() ? steps[step].operation->name : steps[step].name;
 }
@@ -188,7 +190,7 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
             {"max_object_size", ToJson(pipeline.max_object_size.value)},
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
             {"exclude_marks", pipeline.exclude_marks}};
-  if (pipeline.resamples_exactly) json["resampling"] = "exact";
+  json["resampling"] = pipeline.resamples_exactly ? "exact" : "blocks";
   if (pipeline.exclude_blur) json["exclude_blur"] = true;
   AddChannelSettings(pipeline, json);
   for (size_t i = 0; i < pipeline.stages.size(); ++i)

@@ -79,7 +79,7 @@ struct Pipeline {
 
   std::string name;
   std::optional<double> resolution;  // microns per analysis pixel
-  bool resamples_exactly = false;    // or else reduces by the nearest whole factor
+  bool resamples_exactly = true;     // or else reduces by the nearest whole factor
   int tile_size = 4096;
   Located<Setting> max_object_size{Quantity{96, Unit::kPixels}};  // or the word "any"
   bool find_tissue = true;
@@ -119,6 +119,8 @@ struct Pipeline {
   bool IsGivenRegions() const { return set_of_regions && !MakesRegions(); }
   // Whether its objects may have any size, and so are joined from the pieces of tiles.
   bool JoinsObjects() const;
+  // Whether its objects are the compartments, which together are all of the tissue.
+  bool PartsTissue() const;
   bool CanHaveRegions() const { return objects != kNoStep || stained != kNoStep; }
 
   int StageTasksPerTile() const { return steps.back().stage + 1; }
@@ -138,6 +140,8 @@ struct Pipeline {
   // Whether its objects are patches with an embedding.
   bool Embeds() const;
   std::vector<std::shared_ptr<UserModel>> UsersModels() const;
+  // Whether a step calls a function in Python, which may read files that nobody has listed.
+  bool RunsUsersCode() const;
   // What messages and columns call a step: its name, or else its operation's.
   std::string NameOf(int step) const;
 };
@@ -149,8 +153,7 @@ Pipeline LoadPipeline(const PipelineSource& source);
 // the tile size and the placements, so two pipelines with one description give the same bytes. A file that a step
 // names stands there as a hash of its contents.
 std::string DescribeAsJson(const Pipeline& pipeline);
-// A hash of that, of the versions of its operations, and of the built-in files that it names. It is stored with
-// results, so a key that is added later may show only where it is not its default.
+// A hash of that, of the versions of its operations, and of the built-in files that it names.
 std::string FingerprintOf(const Pipeline& pipeline);
 
 }  // namespace slidemill

@@ -304,9 +304,11 @@ void ComputeSteps(const Plan& plan, const std::vector<int>& wanted, const Frame&
 Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> level0_mpp) {
   constexpr double kLargestEnlargement = 16;
   const double wanted = pipeline.resolution && level0_mpp ? *pipeline.resolution / *level0_mpp : 1;
-  // Division may miss a whole number by a rounding error.
+  // Resampling 0.499 um to 0.5 would cost time and sharpness, and change no count.
+  constexpr double kNegligibleDeviation = 0.005;
   const double whole = std::max(1.0, std::round(wanted));
-  const double factor = pipeline.resamples_exactly && std::abs(wanted - whole) > 1e-9 ? wanted : whole;
+  const double factor =
+      pipeline.resamples_exactly && std::abs(wanted / whole - 1) > kNegligibleDeviation ? wanted : whole;
   if (factor < 1 / kLargestEnlargement) {
     throw SlideError("the resolution asks for an enlargement by {:.4g}, over the limit of {}; check --mpp", 1 / factor,
                      kLargestEnlargement);

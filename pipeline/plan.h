@@ -61,6 +61,8 @@ struct Plan {
 
   // Whether the objects are the imported labels as they are, so that the large ones get rows too.
   bool ReportsImportedLabels() const { return labels != kNoStep && objects == labels + 1; }
+  // Whether steps find the objects, which are then neither imported ones nor the patches of an embedding.
+  bool FindsObjects() const { return objects != kNoStep && !ReportsImportedLabels() && added_steps == 1; }
   // Where a step of the pipeline stands among these, since the plan adds its own after the reported labels.
   int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
   // The masks whose areas a record holds.

@@ -66,6 +66,18 @@ bool FitsForm(const Quantity& quantity, Parameter::Form form, const Type& input)
   }
 }
 
+// A length may be as in "3um or 6px", whose pixels are for a slide without a scale.
+std::optional<Quantity> ParseForParameter(std::string_view text, const Parameter& parameter) {
+  constexpr std::string_view kOr = " or ";
+  const size_t place = text.find(kOr);
+  if (place == std::string_view::npos) return ParseQuantity(text);
+  const Quantity microns = ParseQuantity(text.substr(0, place)).value_or(Quantity{});
+  const Quantity pixels = ParseQuantity(text.substr(place + kOr.size())).value_or(Quantity{});
+  if (microns.unit != Unit::kMicrons || pixels.unit != Unit::kPixels || !InRange(pixels.value, parameter))
+    return std::nullopt;
+  return Quantity{microns.value, Unit::kMicrons, pixels.value};
+}
+
 [[noreturn]] void Refuse(const Node& node, const Parameter& parameter) {
   if (parameter.form == kWord) {
     node.Fail("{} cannot be \"{}\"; {}", parameter.name, node.scalar, Suggest(node.scalar, parameter.words));
@@ -129,7 +141,7 @@ std::vector<Parameter> TopLevelParameters() {
   return {
       Choice("resampling", "Whether to reach the resolution exactly, or to reduce by the nearest whole factor",
              {"blocks", "exact"})
-          .Default("blocks"),
+          .Default("exact"),
       Length("tile_size", "The side of a tile, which changes no result")
           .Between(Pipeline::kSmallestTile, Pipeline::kLargestTile)
           .Default("4096"),
@@ -185,10 +197,10 @@ Located<Setting> ReadSetting(const Node& node, const Parameter& parameter, const
   if (parameter.form == kColumn || parameter.form == kCondition || parameter.form == kText)
     return {node.scalar, node.place};
   if (parameter.form == kFile || parameter.form == kModel) return {Attachment{node.scalar}, node.place};
-  std::optional<Quantity> quantity = ParseQuantity(word);
+  std::optional<Quantity> quantity = ParseForParameter(word, parameter);
   if (!quantity || !FitsForm(*quantity, parameter.form, input)) Refuse(node, parameter);
-  if (quantity->NeedsScale() ? quantity->value < std::min(parameter.least, 0.0)
-                             : !InRange(quantity->value, parameter)) {
+  if (quantity->IsInMicrons() ? quantity->value < std::min(parameter.least, 0.0)
+                              : !InRange(quantity->value, parameter)) {
     Refuse(node, parameter);
   }
   if (quantity->unit == Unit::kNone) {

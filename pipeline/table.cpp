@@ -16,7 +16,7 @@ double UnitFactor(Column::Dimension dimension, const Scale& scale) {
 }
 
 Field FieldOf(const Column& column, const Scale& scale) {
-  Field field{ColumnName(column, scale), Field::Type::kNumber, column.classes};
+  Field field{ColumnName(column, scale), Field::Type::kNumber, column.classes, column.is_over_glass};
   if (column.dimension == Dimension::kPosition || column.dimension == Dimension::kCount)
     field.type = Field::Type::kWhole;
   if (!column.classes.empty()) field.type = column.names_places ? Field::Type::kText : Field::Type::kClass;
@@ -43,6 +43,7 @@ Schema SchemaOfTiles(const Plan& plan) {
   Schema schema{plan.objects_name, plan.scale};
   if (plan.labels != kNoStep) schema.fields.push_back({"source_id", Field::Type::kWhole});
   for (const Column& column : plan.columns) schema.fields.push_back(FieldOf(column, plan.scale));
+  if (plan.FindsObjects()) schema.fields.push_back({kAtEdgeField, Field::Type::kWhole});
   return schema;
 }
 

@@ -18,7 +18,7 @@ Field FieldOfTexts(std::string name, const std::vector<std::string_view>& texts,
 // Those of imported objects, with the plan's columns after them or in their place.
 Schema SchemaOfMeasuredImport(const Plan& plan, Schema imported);
 
-// The id, the centroid, `source_id` if labels are imported, and then the plan's columns.
+// The id, the centroid, `source_id` if labels are imported, the plan's columns, and `at_edge` for found objects.
 Schema SchemaOfTiles(const Plan& plan);
 // The same for a slide whose regions have no names yet, with which a pipeline is checked.
 Schema NominalSchema(const Plan& plan);

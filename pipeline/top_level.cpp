@@ -45,7 +45,7 @@ void ReadSettings(const Node& root, Pipeline& pipeline) {
   if (of_sets.max_object_size) pipeline.max_object_size = *of_sets.max_object_size;
   if (const Node* node = root.Find("tile_size")) {
     const auto size = std::get<Quantity>(ReadSetting(*node, ParameterNamed(node->key)).value);
-    if (size.NeedsScale() || size.value != static_cast<int>(size.value)) {
+    if (size.IsInMicrons() || size.value != static_cast<int>(size.value)) {
       node->Fail("tile_size must be a whole number of pixels");
     }
     pipeline.tile_size = static_cast<int>(size.value);
@@ -54,7 +54,7 @@ void ReadSettings(const Node& root, Pipeline& pipeline) {
     const Node* node = root.Find(key);
     return node != nullptr && std::get<std::string>(ReadSetting(*node, ParameterNamed(key)).value) == word;
   };
-  pipeline.resamples_exactly = says("resampling", "exact");
+  pipeline.resamples_exactly = !says("resampling", "blocks");
   pipeline.find_tissue = !says("tissue", "all");
   pipeline.exclude_marks = !says("exclude_marks", "false");
   pipeline.exclude_blur = says("exclude_blur", "true");

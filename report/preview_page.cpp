@@ -106,7 +106,7 @@ std::string NoteOf(const Path& file) {
   return fmt::format("{}{} {} -->\n", kNoteStart, ChecksumOfFile(file), EscapeHtml(file.filename().string()));
 }
 
-// The pages of version 0.1.0 have no notes, but link to all their files other than the outlines' GeoJSON.
+// The pages of release aad4e45 have no notes, but link to all their files other than the outlines' GeoJSON.
 bool IsListedIn(const std::string& page, const Path& file) {
   const auto has = [&](std::string_view text) { return page.find(text) != std::string::npos; };
   if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file))) return false;

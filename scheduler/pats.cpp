@@ -64,10 +64,12 @@ class Pats final : public Scheduler {
   }
 
   // A core that began what a GPU does a hundred times as fast would only hold up the tile, even if that GPU is busy.
+  // The margin allows for the tasks that will join the GPU's queue meanwhile.
   bool IsDoneSoonerElsewhere(const ReadyTask& task, const std::vector<double>& queues) const {
+    constexpr double kMargin = 2;
     for (int accelerator = 1; accelerator < model().processors(); ++accelerator) {
       if ((Candidates(task) & Only(accelerator)) != 0 &&
-          queues[accelerator] + Seconds(task, accelerator) < Seconds(task, kCores))
+          kMargin * (queues[accelerator] + Seconds(task, accelerator)) < Seconds(task, kCores))
         return true;
     }
     return false;

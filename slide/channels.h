@@ -35,6 +35,7 @@ class ChannelSource {
   virtual Gray16 Read(int level, int channel, const Rect& area, Damage* damage) const = 0;
   // As for a Slide.
   virtual void Expect(int /*level*/, int /*channel*/, const Rect& /*area*/) const {}
+  virtual std::vector<Rect> EmptyChunks(int /*channel*/) const { return {}; }
   // The values that a picture shows as black and as the full colour. They come from a sample, and are kept.
   std::pair<int, int> UsualRange(int channel) const;
 

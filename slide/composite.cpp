@@ -30,6 +30,15 @@ class Composite final : public Slide {
     for (const auto& [channel, display] : shown_) source_->Expect(level, channel, area);
   }
 
+  std::vector<Rect> EmptyChunks() const override {
+    std::vector<Rect> chunks;
+    for (const auto& [channel, display] : shown_)
+      std::ranges::copy(source_->EmptyChunks(channel), std::back_inserter(chunks));
+    std::ranges::sort(chunks, {}, [](const Rect& chunk) { return std::pair(chunk.y0, chunk.x0); });
+    chunks.erase(std::ranges::unique(chunks).begin(), chunks.end());
+    return chunks;
+  }
+
  private:
   static void AddLight(const Gray16& values, int low, int high, int full, Gray8& out, Point at) {
     const int gain = (full << 16) / (high - low);

@@ -22,8 +22,8 @@ std::string DetectVendor(const Path& path);
 // `wanted`.
 [[noreturn]] void RefuseVendor(std::string_view format, std::string_view wanted);
 
-// A warning if 16-bit samples that go no higher look black, else an empty text.
-std::string DescribeUnusedRange(unsigned largest_sample);
+// Cameras store 8, 10, 12 or 14 bits in 16. This gives the fewest of those, or 16, that hold the sample.
+int BitsInUse(unsigned largest_sample);
 
 // Shows a slide as TIFF's orientation tag, from 1 to 8, says that it should be shown.
 std::unique_ptr<Slide> TurnUpright(std::unique_ptr<Slide> stored, int orientation);

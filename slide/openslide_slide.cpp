@@ -52,6 +52,7 @@ class Handle {
   std::unique_ptr<openslide_t, void (*)(openslide_t*)> slide_;
 };
 
+constexpr int64_t kCacheOfHandle = 32 << 20;
 constexpr const char* kHowToUpgrade = "build slidemill with 4.0.1 or later, which scripts/build.sh fetches";
 
 bool IsOutdated() { return strverscmp(openslide_get_version(), "4.0.1") < 0; }
@@ -65,6 +66,7 @@ class OpenSlideSlide final : public ChunkedSlide {
       : properties_(Handle(path).AllProperties()), handles_([this, path] { return OpenAgain(path); }) {
     handles_.With([this](const Handle& handle) { Describe(handle); });
     info_.codec = "unknown";
+    info_.cache_per_reader = std::min(kCacheOfHandle, 4 * info_.size().Area());
   }
 
  private:

@@ -113,13 +113,20 @@ class PngReader {
     return largest;
   }
 
-  void ReadPixels(Rgb& out) {
+  // Samples of 16 bits may use only so many.
+  void ReadPixels(int bits, Rgb& out) {
     const Size size = out.size();
     if (ReadHeader() != size) throw SlideError("the file has changed since it was opened");
     Guarded([&] {
       png_set_expand(png_);
-      png_set_scale_16(png_);
       png_set_gray_to_rgb(png_);
+    });
+    if (bits < 16) {
+      Guarded([&] { png_set_strip_alpha(png_); });
+      return ReadRows({6 * size.width, size.height}, [&](const uint8_t* row, int y) { Narrow(row, bits, out, y); });
+    }
+    Guarded([&] {
+      png_set_scale_16(png_);
       png_set_add_alpha(png_, 0xff, PNG_FILLER_AFTER);
     });
     ReadRows({4 * size.width, size.height}, [&](const uint8_t* row, int y) { Composite(row, out, y); });
@@ -167,6 +174,13 @@ class PngReader {
     });
   }
 
+  static void Narrow(const uint8_t* sample, int bits, Rgb& out, int y) {
+    const int largest = (1 << bits) - 1;
+    for (int i = 0; i < 3 * out.size().width; ++i, sample += 2)
+      out.channels[i % 3](i / 3, y) =
+          static_cast<uint8_t>(((sample[0] << 8 | sample[1]) * 255 + largest / 2) / largest);
+  }
+
   static void Composite(const uint8_t* pixel, Rgb& out, int y) {
     for (int x = 0; x < out.size().width; ++x, pixel += 4) {
       for (int c = 0; c < 3; ++c) out.channels[c](x, y) = OverBackground(pixel[c], pixel[3], false, 255);
@@ -212,17 +226,17 @@ class PngSlide final : public ChunkedSlide {
     info_.color_profile = reader.ColorProfile();
     info_.orientation_doubt = DescribeExifOrientation(reader.Exif());
     try {
-      const std::string warning = DescribeUnusedRange(reader.LargestSample(size));
-      if (!warning.empty()) info_.warnings.push_back(warning);
+      bits_ = BitsInUse(reader.LargestSample(size));
     } catch (const SlideError&) {
       return;  // whoever needs the pixels will tell of the damage
     }
   }
 
  private:
-  void Decode(int /*level*/, const Rect& /*area*/, Rgb& out) const override { PngReader(file_).ReadPixels(out); }
+  void Decode(int /*level*/, const Rect& /*area*/, Rgb& out) const override { PngReader(file_).ReadPixels(bits_, out); }
 
   InputFile file_;
+  int bits_ = 16;
 };
 
 }  // namespace

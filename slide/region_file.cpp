@@ -3,7 +3,9 @@
 #include "core/encoding.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "core/url.h"
 #include "slide/region_formats.h"
+#include "slide/stored_regions.h"
 #include "slide/unpacker.h"
 
 namespace slidemill {
@@ -36,12 +38,28 @@ std::string ReadWholeText(std::string bytes, Unpacker& source, const RegionColle
 
 bool IsXml(std::string_view text) { return Trim(text).starts_with('<'); }
 
+// An earlier run's layout.json gives the last regions that it kept to, or else the first that it was given.
+void ReadLayout(std::string text, Unpacker& source, RegionCollector& regions) try {
+  for (std::string piece; !(piece = source.Next()).empty(); text += piece) regions.RequireMemory(8 * std::ssize(text));
+  const Json layout = Json::parse(text);
+  const Json* chosen = &layout.at("drawings").at(0);
+  for (const Json& drawing : layout.at("drawings")) chosen = drawing.at("confines") == true ? &drawing : chosen;
+  for (Region& region : RegionsFrom(chosen->at("regions"))) regions.Add(std::move(region), regions.count(), "a region");
+} catch (const Json::exception&) {
+  throw UsageError("{} is damaged, or holds no regions", regions.file_name());
+}
+
 // GeoJSON may be huge, and is read as it comes.
 void ReadAnyFormat(const Path& path, RegionFile& file, RegionCollector& regions) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  Unpacker source(path);
+  const LocalFile local(path);
+  Unpacker source(local.path());
   std::string start = source.Next();
   if (start.starts_with(kByteOrderMark)) start.erase(0, kByteOrderMark.size());
+  if (start.starts_with(fmt::format("{{\"{}\"", kLayoutKey))) {
+    file.counts_from_bounds = false;
+    return ReadLayout(std::move(start), source, regions);
+  }
   const bool has_wide_letters = start.substr(0, 4).find('\0') != std::string::npos;
   if (has_wide_letters || IsXml(start)) start = ReadWholeText(std::move(start), source, regions);
   file.counts_from_bounds = !IsXml(start);
@@ -61,8 +79,7 @@ void RegionCollector::Add(Region region, size_t place, const std::string& where)
   without_area_ += region.polygons.empty() ? 1 : 0;
   DropSlivers(region.polygons, where);
   if (region.polygons.empty()) return;
-  region.is_ignored = Lowercase(region.class_name) == "ignore*";
-  file_.was_misread = file_.was_misread || region.is_ignored || place < count();
+  region.is_ignored = region.is_ignored || Lowercase(region.class_name) == "ignore*";
   file_.bytes += kBytesPerRegion;
   ForEachCorner(region, [this](Level0Position /*corner*/) { file_.bytes += kBytesPerCorner; });
   RequireMemory(0);
@@ -87,7 +104,6 @@ void RegionCollector::Finish() {
     throw UsageError("{}: expected polygons, but found {}", file_.name, found);
   }
   std::ranges::stable_partition(file_.regions, std::not_fn(&Region::is_ignored));
-  file_.was_misread = file_.was_misread || detections_ > 0;
   if (without_area_ > 0) Warn(fmt::format("{} feature(s) are points, lines or empty, and are left out", without_area_));
   if (slivers_ > 0) {
     Warn(fmt::format("{} ring(s) are slivers that span no area, and are left out, the first in {}", slivers_,
@@ -104,7 +120,7 @@ void RegionCollector::Warn(const std::string& what) {
 
 RegionFile ReadRegionFile(const Path& path, MemoryLimit memory) try {
   const auto read = [&] {
-    RegionFile file{path.string(), FingerprintOfRegions(path)};
+    RegionFile file{WithoutSecrets(path.native()), FingerprintOfRegions(path)};
     RegionCollector regions(file, memory);
     ReadAnyFormat(path, file, regions);
     regions.Finish();
@@ -116,16 +132,16 @@ RegionFile ReadRegionFile(const Path& path, MemoryLimit memory) try {
     return read();  // zlib cannot go on after a failed read, and a network file system may recover
   }
 } catch (const SlideError& error) {
-  throw UsageError("{}: {}", path.string(), error.what());
+  throw UsageError("{}: {}", WithoutSecrets(path.native()), error.what());
 }
 
 RegionFile ReadFeatures(const Path& path, MemoryLimit memory, const std::function<void(DrawnFeature)>& visit) try {
-  RegionFile file{path.string()};
+  RegionFile file{WithoutSecrets(path.native())};
   RegionCollector regions(file, memory, visit);
   ReadAnyFormat(path, file, regions);
   return file;
 } catch (const SlideError& error) {
-  throw UsageError("{}: {}", path.string(), error.what());
+  throw UsageError("{}: {}", WithoutSecrets(path.native()), error.what());
 }
 
 // A checksum is the size, a hyphen and the hash. Stored results have the hash alone.
@@ -135,7 +151,7 @@ std::string FingerprintOfRegions(const Path& path) try {
   const std::string checksum = ChecksumOfFile(path);
   return checksum.substr(checksum.find('-') + 1);
 } catch (const SlideError& error) {
-  throw UsageError("{}: {}", path.string(), error.what());
+  throw UsageError("{}: {}", WithoutSecrets(path.native()), error.what());
 }
 
 }  // namespace slidemill

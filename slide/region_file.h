@@ -16,11 +16,10 @@ struct RegionFile {
   std::vector<Region> regions;     // at least one, in the file's coordinates; the ignored ones come last
   bool counts_from_bounds = true;  // as QuPath does; the others count from the corner of level 0
   std::vector<std::string> warnings;
-  int64_t bytes = 0;         // about what the regions take, with their map and their figures
-  bool was_misread = false;  // by version 0.1.0, whose tiles so cannot be resumed
+  int64_t bytes = 0;  // about what the regions take, with their map and their figures
 };
 
-// GeoJSON or XML, as it is or in gzip or zip. Throws UsageError.
+// GeoJSON or XML, as it is or in gzip or zip, or an earlier run's layout.json. Throws UsageError.
 RegionFile ReadRegionFile(const Path& path, MemoryLimit memory = {});
 
 // Other tools keep an object's class under the first of these names that they have.

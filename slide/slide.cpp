@@ -1,7 +1,7 @@
 #include "slide/slide.h"
 
+#include <bit>
 #include "core/error.h"
-#include "core/hash.h"
 #include "core/text.h"
 #include "core/url.h"
 #include "kernels/cpu/resample.h"
@@ -105,13 +105,8 @@ std::unique_ptr<Slide> OpenSlideFile(const Path& path, std::optional<int> series
   return slide;
 }
 
-std::string DescribeUnusedRange(unsigned largest_sample) {
-  constexpr unsigned kLargestOf14Bits = 16383;
-  if (largest_sample == 0 || largest_sample > kLargestOf14Bits) return {};
-  return fmt::format(
-      "the 16-bit samples reach only about {} of their range of 65535, so the image is read as nearly black; save it "
-      "with 8 bits, or as OME-TIFF with its SignificantBits",
-      largest_sample);
+int BitsInUse(unsigned largest_sample) {
+  return largest_sample == 0 ? 16 : std::max(8, RoundUp<int>(static_cast<int>(std::bit_width(largest_sample)), 2));
 }
 
 Rgb ReadReduced(const Slide& slide, int level, int factor, const Rect& area, Damage* damage) {
@@ -137,18 +132,6 @@ Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, D
     CopyPixels(part, Rect::Of(part.size()), out, {x - area.x0, 0});
   }
   return out;
-}
-
-std::string FingerprintOf(const Path& path, uint64_t samples) {
-  constexpr uint64_t kSampleSize = 64 << 10;
-  if (IsZarr(path)) return FingerprintOfZarr(path, samples);
-  const InputFile file(path);
-  const uint64_t stride = std::max(kSampleSize, (file.size() - std::min(file.size(), kSampleSize)) / (samples - 1));
-  for (uint64_t offset = 0; offset < file.size() && IsUrl(path.native()); offset += stride)
-    file.Expect(offset, kSampleSize);
-  Hasher hasher;
-  for (uint64_t offset = 0; offset < file.size(); offset += stride) hasher.Add(file.ReadAt(offset, kSampleSize));
-  return fmt::format("{}:{:016x}", file.size(), hasher.Value());
 }
 
 }  // namespace slidemill

@@ -54,7 +54,7 @@ struct SlideInfo {
   std::vector<Series> series;  // only if the file holds several
   int series_read = 0;
   std::string orientation_doubt;  // for labels and regions, if other tools may turn the image otherwise
-  bool was_misread = false;       // by version 0.1.0, whose tiles so cannot be resumed
+  int64_t cache_per_reader = 0;   // the bytes that a library keeps for each thread that has read at once
 
   Size size() const { return levels[0].size; }
 };
@@ -106,8 +106,5 @@ Rgb DecodeReduced(const Slide& slide, int level, int factor, const Rect& area, D
 
 // Reading in bands that end at multiples of this decodes no chunk twice.
 int RowsPerBand(Size chunk);
-
-// The file's size and a hash of so many samples of 64 KiB: it outlasts a move or a copy, but not a change.
-std::string FingerprintOf(const Path& path, uint64_t samples = 64);
 
 }  // namespace slidemill

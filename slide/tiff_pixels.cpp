@@ -231,9 +231,6 @@ TiffPixels::TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags
       metadata.rgb_places && tags_.samples == 3 && tags_.photometric == PHOTOMETRIC_MINISBLACK;
   if (is_mistagged || has_named_colors || (is_tagged_ycbcr && tags_.IsJpeg2000())) tags_.photometric = PHOTOMETRIC_RGB;
   CheckPixelFormat(tags_);
-  was_misread_ = is_mistagged || significant_bits_ != tags_.bits || rgb_places_ != kInOrder ||
-                 (tags_.photometric == PHOTOMETRIC_RGB && tags_.samples == 4 && AlphaOf(tags_) == Alpha::kNone);
-
   tiff.GoTo(tags_.offset);
   extents_ = tiff.Extents();
   if (std::ssize(extents_) != int64_t{grid().count()} * tags_.Planes()) {

@@ -20,8 +20,6 @@ class TiffPixels {
   Grid grid() const { return {tags_.size, tags_.chunk}; }
   // Of the chunks in raster order, one plane after the other.
   const std::vector<Extent>& extents() const { return extents_; }
-  // Whether version 0.1.0 made other colours of them.
-  bool was_misread() const { return was_misread_; }
 
   // Fills the top left of `out`, which has the size of a chunk, with the one at `area`.
   void Decode(const Rect& area, Rgb& out) const;
@@ -49,7 +47,6 @@ class TiffPixels {
   int significant_bits_;
   std::array<int, 3> rgb_places_;
   bool is_ycbcr_ = false;  // in JPEG 2000
-  bool was_misread_ = false;
   std::vector<Extent> extents_;
   HandlePool<TiffFile> handles_;
   mutable std::once_flag first_jpeg_;

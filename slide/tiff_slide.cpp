@@ -37,7 +37,6 @@ class TiffSlide final : public ChunkedSlide {
         continue;  // upper levels only save time
       }
     }
-    info_.was_misread = info_.was_misread || levels_[0].was_misread() || gaps_.HidesPixels();
   }
 
   unsigned LargestSample() const { return levels_[0].LargestSample(); }
@@ -139,11 +138,8 @@ void RefuseStacks(const TiffMetadata& metadata, const TiffDirectory& base, bool 
 }
 
 // Some writers declare fewer bits than they use, so the samples have the last word.
-void CheckRangeOfSamples(unsigned largest, TiffMetadata& metadata, SlideInfo& info) {
-  if (metadata.significant_bits > 0 && metadata.significant_bits < 16 && largest >> metadata.significant_bits == 0)
-    return;
-  metadata.significant_bits = 0;
-  if (std::string warning = DescribeUnusedRange(largest); !warning.empty()) info.warnings.push_back(std::move(warning));
+int SignificantBits(int declared, unsigned largest) {
+  return declared > 0 && declared < 16 && largest >> declared == 0 ? declared : BitsInUse(largest);
 }
 
 // OpenSlide shifts the tiles of a level by parts of a pixel, unless its size divides that of level 0. The results for
@@ -178,7 +174,6 @@ std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
   info.format = metadata.format;
   info.codec = base.CodecName();
   info.scale = metadata.scale;
-  info.was_misread = planes[0] != 0 || !std::ranges::is_sorted(planes) || (info.scale && !info.scale->doubt.empty());
   const auto open_page = [&](int page) {
     std::vector<TiffDirectory> candidates = ReadSubDirectories(tiff, pages[page], info.truncation);
     std::ranges::copy(PagesThatMayBeLevels(pages, metadata), std::back_inserter(candidates));
@@ -188,7 +183,7 @@ std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
   if (base.bits == 16 && base.sample_format != SAMPLEFORMAT_INT && base.palette.empty()) {
     unsigned largest = 0;
     for (const int page : planes) largest = std::max(largest, open_page(page)->LargestSample());
-    CheckRangeOfSamples(largest, metadata, info);
+    metadata.significant_bits = SignificantBits(metadata.significant_bits, largest);
   } else {
     metadata.significant_bits = 0;
   }

@@ -42,6 +42,9 @@ std::optional<Json> ReadZarrMetadata(const std::string& folder, std::string_view
   return json;
 } catch (const MissingFile&) {
   return std::nullopt;
+} catch (const ForbiddenFile&) {
+  if (name == ".zarray") throw;  // That is the last one to be tried, so all were refused.
+  return std::nullopt;
 }
 
 ZarrArray::ZarrArray(std::string folder) : folder_(std::move(folder)) {
@@ -168,11 +171,24 @@ std::optional<ZarrArray::Stored> ZarrArray::Find(const Index& place) const try {
   return std::nullopt;
 }
 
-std::optional<std::string> ZarrArray::StoredBytes(const Index& plane, Point pixel) const {
+std::optional<std::string> ZarrArray::StoredBytes(const Index& plane, Point pixel, size_t at_most) const {
   const std::optional<Stored> stored = Find(PlaceOfPixel(plane, pixel));
   if (!stored) return std::nullopt;
   if (static_cast<double>(stored->size) > 2 * kLargestChunkBytes) throw SlideError("it is too large");
-  return stored->file.ReadAt(stored->offset, stored->size);
+  const size_t size = std::min<uint64_t>(stored->size, at_most);
+  return stored->file.ReadAt(stored->offset + (stored->size - size) / 2, size);
+}
+
+std::vector<Rect> ZarrArray::MissingChunks(const Index& plane) const {
+  std::vector<Rect> missing;
+  for (int chunk = 0; !IsUrl(folder_) && chunk < grid().count(); ++chunk) {
+    try {
+      if (!Find(PlaceOfPixel(plane, grid().Cell(chunk).origin()))) missing.push_back(grid().Cell(chunk));
+    } catch (const SlideError&) {
+      continue;  // The tiles tell of damage.
+    }
+  }
+  return missing;
 }
 
 void ZarrArray::ReadRows(const Index& plane, const Rect& part, const VisitRow& visit) const {

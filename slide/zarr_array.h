@@ -32,8 +32,10 @@ class ZarrArray {
   void ReadRows(const Index& plane, const Rect& part, const VisitRow& visit) const;
   // It begins to fetch the chunks under an area, if they are on a server.
   void Expect(const Index& plane, const Rect& area) const;
-  // Nothing if the chunk that holds this pixel is missing.
-  std::optional<std::string> StoredBytes(const Index& plane, Point pixel) const;
+  // Nothing if the chunk that holds this pixel is missing. Of a chunk that is larger than `at_most`, the middle.
+  std::optional<std::string> StoredBytes(const Index& plane, Point pixel, size_t at_most = SIZE_MAX) const;
+  // The chunks of a plane that are not stored. On a server that would take a request for each, and so gives none.
+  std::vector<Rect> MissingChunks(const Index& plane) const;
 
  private:
   struct Stored {

@@ -133,6 +133,8 @@ class ZarrChannels final : public ChannelSource {
     image_.levels[level].Expect(PlaneOf(channel), area);
   }
 
+  std::vector<Rect> EmptyChunks(int channel) const override { return image_.levels[0].MissingChunks(PlaneOf(channel)); }
+
  private:
   ZarrArray::Index PlaneOf(int channel) const {
     return image_.PlaneAt({{'c', channel}, {'z', z_plane_}, {'t', time_point_}});
@@ -217,6 +219,27 @@ std::string FolderOfLabels(const std::string& folder) try {
   throw SlideError("the metadata of the OME-Zarr is damaged: {}", error.what());
 }
 
+using ChunkPlaces = std::vector<std::pair<ZarrArray::Index, Rect>>;
+
+// Of the metadata, and of up to so many bytes from the middle of each chunk. A chunk that cannot be found in its shard
+// is left for the tiles to report.
+uint64_t HashOfChunks(const Multiscale& image, const ChunkPlaces& places, size_t bytes) {
+  const ZarrArray& array = image.levels[0];
+  for (const auto& [plane, chunk] : places) array.Expect(plane, chunk);
+  Hasher hasher;
+  hasher.Add(Dump({array.shape(), image.attributes}));
+  for (const auto& [plane, chunk] : places) {
+    try {
+      hasher.Add(array.StoredBytes(plane, chunk.origin(), bytes).value_or(""));
+    } catch (const ReadError&) {
+      throw;
+    } catch (const SlideError&) {
+      continue;
+    }
+  }
+  return hasher.Value();
+}
+
 }  // namespace
 
 bool IsZarr(const Path& path) {
@@ -252,30 +275,35 @@ std::unique_ptr<LabelFile> OpenZarrLabels(const Path& path) {
   return std::make_unique<ZarrLabels>(Multiscale(FolderOfLabels(path), std::nullopt));
 }
 
-// A chunk that cannot be found in its shard is left for the tiles to report.
 std::string FingerprintOfZarr(const Path& path, uint64_t samples, bool is_of_labels) {
+  constexpr int kChunksOfPlane = 3;
+  constexpr int kMostPlanes = 1024;
   const Multiscale image(is_of_labels ? FolderOfLabels(path) : path.string(), std::nullopt);
   const ZarrArray& array = image.levels[0];
-  const uint64_t chunks = array.grid().count();
-  const uint64_t count = std::min(samples / 4, chunks * image.CountAlong('c'));
-  std::vector<std::pair<ZarrArray::Index, Rect>> places;
-  for (uint64_t i = 0; i < count; ++i) {
-    places.emplace_back(image.PlaneAt({{'c', static_cast<int>(i % image.CountAlong('c'))}}),
+  const int64_t chunks = array.grid().count();
+  const int channels = image.CountAlong('c');
+  const int64_t count = std::min(static_cast<int64_t>(samples / 4), chunks * channels);
+  ChunkPlaces places;
+  for (int64_t i = 0; i < count; ++i) {
+    places.emplace_back(image.PlaneAt({{'c', static_cast<int>(i % channels)}}),
                         array.grid().Cell(static_cast<int>(i * chunks / count)));
-    array.Expect(places.back().first, places.back().second);
   }
-  Hasher hasher;
-  hasher.Add(Dump({array.shape(), image.attributes}));
-  for (const auto& [plane, chunk] : places) {
-    try {
-      hasher.Add(array.StoredBytes(plane, chunk.origin()).value_or(""));
-    } catch (const ReadError&) {
-      throw;
-    } catch (const SlideError&) {
-      continue;
+  std::string whole = fmt::format("zarr:{:016x}", HashOfChunks(image, places, SIZE_MAX));
+
+  // Any one plane may have been written again, and so each gives a few chunks from across the image's middle.
+  const int depth = image.CountAlong('z');
+  const double planes = 1.0 * channels * depth * image.CountAlong('t');
+  if (planes == 1) return whole;
+  places.clear();
+  for (int plane = 0; plane < std::min<double>(planes, kMostPlanes); ++plane) {
+    for (int i = 1; i <= std::min<int64_t>(kChunksOfPlane, chunks); ++i) {
+      const auto along = [i](int cells) { return cells * i / (kChunksOfPlane + 1); };
+      places.emplace_back(
+          image.PlaneAt({{'c', plane % channels}, {'z', plane / channels % depth}, {'t', plane / channels / depth}}),
+          array.grid().Cell(along(array.grid().columns()), along(array.grid().rows())));
     }
   }
-  return fmt::format("zarr:{:016x}", hasher.Value());
+  return fmt::format("{}+{:016x}", whole, HashOfChunks(image, places, 64 << 10));
 }
 
 }  // namespace slidemill

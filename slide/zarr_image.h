@@ -16,6 +16,7 @@ std::unique_ptr<Slide> OpenZarrAsColors(const Path& path, std::optional<int> ser
 std::unique_ptr<LabelFile> OpenZarrLabels(const Path& path);
 
 // Of the metadata, and of a chunk of the finest level for every four of the samples that a file would give.
+// After a plus sign follows a hash of samples from every plane.
 std::string FingerprintOfZarr(const Path& path, uint64_t samples, bool is_of_labels = false);
 
 }  // namespace slidemill

@@ -148,7 +148,7 @@ void TakeShape(std::string_view& bytes, Size image, bool is_wanted, Batch& batch
     if (!Rect::Of(image).Contains(shape.anchor)) FailOnCorruptRecord();
     if (form == kTinyRuns) return AddCheckedShape(runs, image, batch, RelativeRunsFrom<TinyRun>(shape.anchor));
     if (form == kPlainRuns) return AddCheckedShape(runs, image, batch, TakePlainRun);
-    return AddPackedShape(runs, shape.anchor, image, batch);
+    return AddCheckedShape(runs, image, batch, RelativeRunsFrom<PackedRun>(shape.anchor));
   }
   if (run_count == 0) {
     TakeBytes(bytes, shape.box, shape.area);
@@ -166,11 +166,6 @@ Run TakePlainRun(std::string_view& bytes) {
 }
 
 void AppendPlainRun(const Run& run, std::string& bytes) { AppendBytes(bytes, run.y, run.x0, run.x1); }
-
-void AddPackedShape(std::string_view runs, Point anchor, Size image, Batch& batch) {
-  if (!Rect::Of(image).Contains(anchor)) FailOnCorruptRecord();
-  AddCheckedShape(runs, image, batch, RelativeRunsFrom<PackedRun>(anchor));
-}
 
 void AppendColumn(const Field& field, std::span<const double> values, std::string& bytes) {
   if (field.type == Field::Type::kCoordinate) return AppendAs<double>(values, bytes);

@@ -20,9 +20,6 @@ inline constexpr size_t kBytesOfPlainRun = 12;
 void AppendPlainRun(const Run& run, std::string& bytes);
 Run TakePlainRun(std::string_view& bytes);
 
-// Adds the shape that has these packed runs, of which there must be some.
-void AddPackedShape(std::string_view runs, Point anchor, Size image, Batch& batch);
-
 // The values must have been rounded.
 void AppendColumn(const Field& field, std::span<const double> values, std::string& bytes);
 // With a null `values`, it steps over them.

@@ -71,14 +71,14 @@ void FindRecords(const Path& path, uint64_t stamp, std::map<int, std::vector<Rec
     }
     last_start = offset;
     offset += sizeof(RecordHeader);
-    RecordPlace record{path, header->version};
+    RecordPlace record{path};
     for (size_t i = 0; i < kSections; ++i) {
       record.sections[i] = {offset, header->sections[i].size, header->sections[i].checksum};
       offset += std::min(header->sections[i].size, file.size());
     }
     if (offset > file.size()) {
       offset = last_start = FindMagic(file, last_start + 1);
-    } else if (header->version <= kJournalVersion && header->stamp == stamp) {
+    } else if (header->version == kJournalVersion && header->stamp == stamp) {
       found[header->tile].push_back(std::move(record));
     }
   }

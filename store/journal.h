@@ -14,15 +14,11 @@
 
 namespace slidemill {
 
-// This is what is written. Format 1 is read too.
 inline constexpr uint32_t kJournalVersion = 2;
 
 // The parts of a record, any of which may be empty. The numbers are stored.
 enum Section : uint8_t {
   kTotalsSection = 0,
-  kFormat1RowsSection = 1,
-  kFormat1FeaturesSection = 2,
-  kFormat1RunsSection = 3,
   kImageSection = 4,
   kObjectsSection = 5,
   kDistributionsSection = 6,
@@ -30,7 +26,7 @@ enum Section : uint8_t {
 };
 inline constexpr size_t kSections = 8;
 
-// The sections of the image, and those of format 1, are sequences of these, by anchor. Each is followed by its bytes.
+// The sections of the image are sequences of these, by anchor. Each is followed by its bytes.
 struct EntryHeader {
   int32_t anchor_y;
   int32_t anchor_x;
@@ -56,7 +52,6 @@ struct SectionPlace {
 
 struct RecordPlace {
   Path file;
-  uint32_t version = kJournalVersion;
   std::array<SectionPlace, kSections> sections;
 };
 

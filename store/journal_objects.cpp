@@ -3,7 +3,6 @@
 #include "core/bytes.h"
 #include "objects/merge.h"
 #include "store/batch_encoding.h"
-#include "store/format1_records.h"
 
 namespace slidemill {
 namespace {
@@ -42,12 +41,8 @@ void JournalObjects::ForEachBatch(const Selection& selection, const Visit& visit
 
 void JournalObjects::Merge(const std::vector<OpenRecord>& records, const Selection& selection,
                            const Visit& visit) const {
-  std::optional<Format1Reader> format1;
   std::vector<NextBatch> tiles;
-  for (const OpenRecord& record : records) {
-    if (record.place.version == 1 && !format1) format1.emplace(schema_, selection);
-    tiles.push_back(record.place.version == 1 ? format1->BatchesOf(record) : BatchesOf(record, schema_, selection));
-  }
+  for (const OpenRecord& record : records) tiles.push_back(BatchesOf(record, schema_, selection));
   MergeByAnchor(tiles, visit);
 }
 

@@ -11,6 +11,7 @@ constexpr std::array<std::string_view, 5> kTypeNames{"coordinate", "number", "wh
 
 Json ToJson(const Field& field) {
   Json json{{"name", field.name}, {"type", kTypeNames.at(static_cast<size_t>(field.type))}};
+  if (field.is_over_glass) json["over_glass"] = true;
   if (field.HasNames()) json["names"] = Json::array();
   for (const ObjectClass& one : field.classes) {
     json["names"].push_back(one.name);
@@ -23,6 +24,7 @@ std::optional<Field> FieldFrom(const Json& json) {
   const auto* type = std::ranges::find(kTypeNames, json.at("type").get<std::string>());
   if (type == kTypeNames.end()) return std::nullopt;
   Field field{json.at("name"), static_cast<Field::Type>(type - kTypeNames.begin())};
+  field.is_over_glass = json.value("over_glass", false);
   if (!field.HasNames()) return field;
   for (const Json& name : json.at("names")) field.classes.push_back({name});
   for (size_t i = 0; i < field.classes.size() && field.type == Field::Type::kClass; ++i) {

@@ -45,6 +45,13 @@ StepCounts CountMaskPixels(std::vector<Run> mask, const Frame& frame, const Stud
   return counts;
 }
 
+void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCounts& counts) {
+  for (size_t pair = 0; pair < counts.size(); pair += 2) {
+    const int64_t pixels = std::llround(lost.at(pair / 2) / (scale.factor * scale.factor));
+    counts[pair] = std::max(counts[pair] - pixels, counts[pair + 1]);
+  }
+}
+
 void AddMaskAreas(const Plan& plan, std::vector<StepCounts> counts, Json& summary) {
   counts.resize(plan.steps.size());
   const double mm2 = plan.scale.level0_mpp ? std::pow(plan.scale.PixelSide() / 1000, 2) : NAN;

@@ -10,6 +10,9 @@ namespace slidemill {
 // all regions, and then in each region. A pixel is where its centre is.
 StepCounts CountMaskPixels(std::vector<Run> mask, const Frame& frame, const StudiedArea& studied);
 
+// Takes what is damaged out of the studied pixels. `lost` is as StudiedArea::AreasWithin gives it.
+void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCounts& counts);
+
 // `counts` are those of all tiles, by step. The summary must have its last regions.
 void AddMaskAreas(const Plan& plan, std::vector<StepCounts> counts, Json& summary);
 

@@ -3,9 +3,10 @@
 #include <cmath>
 #include <set>
 
+#include "core/url.h"
 #include "objects/classes.h"
-#include "objects/polygons.h"
 #include "objects/rasterizer.h"
+#include "objects/wkb.h"
 #include "slide/region_file.h"
 #include "store/json.h"
 #include "store/parquet_objects.h"
@@ -95,7 +96,8 @@ OutlineCollector ReadGeoJsonOutlines(const Path& path, const Scale& scale, Point
     });
     outlines->Add(feature.region.polygons, feature.region.class_name);
   });
-  if (!file.counts_from_bounds) throw SlideError("{} is XML, but objects must be GeoJSON or GeoParquet", path.string());
+  if (!file.counts_from_bounds)
+    throw SlideError("{} is XML, but objects must be GeoJSON or GeoParquet", WithoutSecrets(path.native()));
   return std::move(*outlines);
 } catch (const UsageError& error) {
   throw SlideError("{}", error.what());
@@ -131,7 +133,8 @@ std::vector<std::string> ReadClassNames(ParquetReader& file, int group, int colu
 }
 
 OutlineCollector ReadParquetOutlines(const Path& path, const Scale& scale, MemoryLimit memory) try {
-  const std::unique_ptr<ParquetReader> file = Arrow().open_file(path);
+  const LocalFile local(path);
+  const std::unique_ptr<ParquetReader> file = Arrow().open_file(local.path());
   const std::string geo = file->Metadata("geo");
   const std::string name = geo.empty() ? "geometry" : Json::parse(geo).at("primary_column");
   const std::vector<ParquetColumn> columns = file->Columns();
@@ -153,7 +156,7 @@ OutlineCollector ReadParquetOutlines(const Path& path, const Scale& scale, Memor
   }
   return outlines;
 } catch (const std::exception& error) {
-  throw SlideError("{} cannot be used as objects: {}", path.string(), Trim(error.what()));
+  throw SlideError("{} cannot be used as objects: {}", WithoutSecrets(path.native()), Trim(error.what()));
 }
 
 }  // namespace
@@ -171,7 +174,7 @@ ImportedOutlines ReadOutlineFile(const Path& path, const Scale& scale, Point bou
   schema.bounds_origin = bounds_origin;
   OutlineCollector outlines = FileStartsWith(path, "PAR1") ? ReadParquetOutlines(path, scale, memory)
                                                            : ReadGeoJsonOutlines(path, scale, bounds_origin, memory);
-  return std::move(outlines).Finish(path.filename(), std::move(schema));
+  return std::move(outlines).Finish(Path(WithoutSecrets(path.native())).filename(), std::move(schema));
 }
 
 }  // namespace slidemill

@@ -9,7 +9,7 @@
 namespace slidemill {
 namespace {
 
-// A file of that name that the summary does not list is the user's own. Version 0.1.0 listed none, and wrote no
+// A file of that name that the summary does not list is the user's own. Release aad4e45 listed none, and wrote no
 // Parquet.
 bool Holds(const SlideFolder& folder, const StoredSummary& summary, std::string_view name) {
   const bool is_listed = summary.files ? summary.files->contains(folder.NameOfData(name)) : name != kParquetName;

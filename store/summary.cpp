@@ -123,7 +123,7 @@ void TakeOptionalFigures(const Json& summary, SlideRow& row) {
   }
 }
 
-// Version 0.1.0 told only of the first, in its message.
+// Release aad4e45 told only of the first, in its message.
 std::vector<Point> DamageFrom(const Json& summary, const std::string& message) {
   std::vector<Point> damage;
   for (const Json& place : summary.value("damaged_tiles", Json::array())) {

@@ -32,11 +32,11 @@ void UpdateFilesInSummary(const SlideFolder& folder, const std::optional<std::ve
 struct StoredSummary {
   SlideRow row;
   Origin origin;                                            // empty for a failure
-  std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which version 0.1.0 left out
+  std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which release aad4e45 left out
   bool compares_image = false;                              // whether the pipeline had an image among its outputs
   std::vector<Point> damage;                                // where some or all of the damaged tiles are
   bool has_measurements = false;                            // whether an export has added any to the GeoJSON
-  std::optional<Schema> schema;                             // of the objects, which version 0.1.0 left out too
+  std::optional<Schema> schema;                             // of the objects, which release aad4e45 left out too
   std::vector<std::string> sets;                            // the names of the further sets of objects
 };
 

@@ -1,6 +1,7 @@
 #include "store/summary_revision.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace slidemill {
 namespace {
@@ -71,6 +72,18 @@ void AddSet(const std::string& name, Json of_set, Json& summary) {
   summary["sets"][name] = std::move(of_set);
 }
 
+void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, Json& summary) {
+  const auto reduce = [&](double pixels, const char* density, Json& entry) {
+    Json& area = entry["tissue_area_mm2"];
+    if (!area.is_number()) return;
+    area = Significant(std::max(0.0, area.get<double>() - pixels * SquareMillimetresPerPixel(scale)));
+    if (entry["objects"].is_number()) entry[density] = DensityIn(area, entry["objects"]);
+  };
+  reduce(std::accumulate(lost.begin(), lost.end(), 0.0), "objects_per_mm2", summary);
+  for (size_t i = 1; summary.contains("regions") && i < std::min(lost.size(), summary["regions"].size() + 1); ++i)
+    reduce(lost[i], "objects_per_tissue_mm2", summary["regions"][i - 1]);
+}
+
 void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary) {
   std::vector<SurveyedRegion> regions;
   for (const Region& region : layout.regions()) {
@@ -88,10 +101,15 @@ void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary
     }
   }
   summary["regions"] = DescribeRegions(regions, std::vector<int64_t>(regions.size()), scale);
-  summary.erase("areas_mm2");
-  if (layout.drawings.back().confines)
-    summary["tissue_area_mm2"] = Significant(studied_pixels * SquareMillimetresPerPixel(scale));
   if (!layout.tissue) AddWarning(kNoTissueWarning, summary);
+  if (!layout.drawings.back().confines) return;
+  summary["tissue_area_mm2"] = Significant(studied_pixels * SquareMillimetresPerPixel(scale));
+  // An earlier run's areas are of more tissue than is studied now, and no pixel is read to measure them again.
+  summary.erase("areas_mm2");
+  const Json steps = summary.value("steps", Json::object());
+  for (const auto& [name, figures] : steps.items()) {
+    if (figures.contains("stained_share")) summary["steps"].erase(name);
+  }
 }
 
 void RecountObjects(const Schema& schema, const ObjectStatistics& statistics, Json& summary) {

@@ -13,6 +13,8 @@ Json CarryOverSummary(Json earlier, const Json& own);
 // Adds the summary of a further set of objects, whose warnings and damage are the slide's too.
 void AddSet(const std::string& name, Json of_set, Json& summary);
 
+// Takes what is damaged out of the areas of tissue. `lost` is as StudiedArea::AreasWithin gives it.
+void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, Json& summary);
 // The layout's last regions take the place of any in the summary. They have no objects yet.
 void ReplaceRegions(const SlideLayout& layout, const Scale& scale, Json& summary);
 // The counts of objects, and all that follows from them.

@@ -83,7 +83,7 @@ Field::Type TypeOfColumnNamed(std::string_view name) {
   return Field::Type::kNumber;
 }
 
-// The only classes of version 0.1.0 are the grades of `classify`.
+// The only classes of release aad4e45 are the grades of `classify`.
 std::vector<ObjectClass> GradesAmong(const std::vector<ObjectClass>& found) {
   if (std::ranges::count(found, "positive", &ObjectClass::name) > 0) return WithColors({"negative", "positive"});
   return WithColors({"negative", "1+", "2+", "3+"});

@@ -12,7 +12,7 @@ namespace slidemill {
 // The GeoJSON is read only for shapes.
 std::unique_ptr<ObjectSource> OpenTextObjects(const SlideFolder& folder, Schema schema);
 
-// Version 0.1.0 stored no schema, so this works it out from the slide's row and from the two files.
+// Release aad4e45 stored no schema, so this works it out from the slide's row and from the two files.
 Schema InferSchema(const SlideFolder& folder, const SlideRow& row);
 
 }  // namespace slidemill

@@ -77,7 +77,7 @@ std::string TextOfCell(std::string_view cell) {
   return WithoutApostrophe(std::move(text));
 }
 
-// Version 0.1.0 also put an apostrophe before a name of signs alone.
+// Release aad4e45 also put an apostrophe before a name of signs alone.
 RowParser::RowParser(const Schema& schema) : schema_(schema) {
   for (const Field& field : schema.fields) {
     auto& values = values_of_names_.emplace_back();
@@ -138,32 +138,30 @@ bool TakeOutline(std::string_view& text, WrittenOutline& outline) {
   return true;
 }
 
-std::optional<ParsedFeature> FeatureParser::AddShape(std::string_view text, Batch& batch) {
-  if (!TakeOutline(text, written_)) return std::nullopt;
+bool FeatureParser::AddShape(std::string_view text, Batch& batch) {
+  if (!TakeOutline(text, written_)) return false;
   outline_.rings = written_.rings;
   outline_.corners.clear();
   for (const auto [x, y] : written_.corners) {
     const std::optional<Point> corner =
         CornerFromLevel0({x + schema_.bounds_origin.x, y + schema_.bounds_origin.y}, schema_.scale);
-    if (!corner) return std::nullopt;
+    if (!corner) return false;
     outline_.corners.push_back(*corner);
   }
 
-  ParsedFeature feature;
-  if (!TakeText(text, R"(},"properties":{"objectType":)")) return std::nullopt;
-  if (!TakeText(text, R"("detection",)") && !TakeText(text, R"("annotation",)")) return std::nullopt;
-  if (TakeText(text, R"("classification":{"name":)")) feature.classification = text;
-  if (!SkipPast(text, R"("measurements":{")") || !SkipPast(text, ":") || !TakeNumber(text, feature.area))
-    return std::nullopt;
-  if (!AddShapeWithin(outline_, batch)) return std::nullopt;
+  double area = 0;
+  if (!TakeText(text, R"(},"properties":{"objectType":)")) return false;
+  if (!TakeText(text, R"("detection",)") && !TakeText(text, R"("annotation",)")) return false;
+  if (!SkipPast(text, R"("measurements":{")") || !SkipPast(text, ":") || !TakeNumber(text, area)) return false;
+  if (!AddShapeWithin(outline_, batch)) return false;
 
   // An outline that holds more than the object's area is only its box. The area and the scale have six digits.
   constexpr double kTolerance = 1e-4;
-  const double pixels = feature.area / schema_.AreaOf(1);
+  const double pixels = area / schema_.AreaOf(1);
   if (pixels >= 0 && pixels < (1 - kTolerance) * static_cast<double>(batch.shapes.back().area)) {
     batch.ForgetLastRuns(std::llround(pixels));
   }
-  return feature;
+  return true;
 }
 
 }  // namespace slidemill

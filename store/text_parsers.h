@@ -37,18 +37,13 @@ struct WrittenOutline {
 // `text` begins with the geometry's type, and loses all up to the end of the coordinates.
 bool TakeOutline(std::string_view& text, WrittenOutline& outline);
 
-struct ParsedFeature {
-  std::string_view classification;  // It begins with the class's name in JSON, or is empty.
-  double area = 0;
-};
-
 class FeatureParser {
  public:
   // The schema must outlive it.
   explicit FeatureParser(const Schema& schema) : schema_(schema) {}
 
-  // `text` begins with the geometry's type, and goes at least to the area. Gives nothing if that is not as we write it.
-  std::optional<ParsedFeature> AddShape(std::string_view text, Batch& batch);
+  // `text` begins with the geometry's type, and goes at least to the area. Returns false if that is not as we write it.
+  bool AddShape(std::string_view text, Batch& batch);
 
  private:
   const Schema& schema_;

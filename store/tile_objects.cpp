@@ -36,7 +36,7 @@ BatchMaker::BatchMaker(const Plan& plan, const Survey& survey)
     : plan_(plan),
       survey_(survey),
       schema_(SchemaOfTiles(plan)),
-      first_feature_(schema_.fields.size() - plan.columns.size()) {
+      first_feature_(schema_.fields.size() - plan.columns.size() - (plan.FindsObjects() ? 1 : 0)) {
   schema_.bounds_origin = survey.bounds_origin;
   if (survey.regions.empty()) return;
   values_of_regions_.push_back(AddRegionField(kRegionField, survey.regions, &SurveyedRegion::name, schema_));
@@ -58,7 +58,7 @@ std::vector<BatchMaker::Row> BatchMaker::ChooseRows(const TilePart& part, const 
   }
   if (!plan_.ReportsImportedLabels()) return rows;
   for (const LargeLabel& label : survey_.large_labels) {
-    if (!part.Serves(label.anchor) || !frame.tissue->Contains(label.anchor)) continue;
+    if (label.IsMeasured() || !part.Serves(label.anchor) || !frame.tissue->Contains(label.anchor)) continue;
     add_if_wanted({nullptr, &label, label.anchor, frame.scale.CentroidOf(label.sums), label.id});
   }
   std::ranges::sort(rows, {}, [](const Row& row) { return std::pair(row.anchor.y, row.anchor.x); });
@@ -91,8 +91,11 @@ void BatchMaker::AddPlace(Level0Position centroid, int region, TileObjects& obje
   std::vector<std::vector<double>>& columns = objects.batch.columns;
   columns[Schema::kX].push_back(centroid.x);
   columns[Schema::kY].push_back(centroid.y);
-  for (size_t i = 0; i < values_of_regions_.size(); ++i)
-    columns[first_feature_ + plan_.columns.size() + i].push_back(values_of_regions_[i][region]);
+  size_t field = first_feature_ + plan_.columns.size();
+  if (plan_.FindsObjects())
+    columns[field++].push_back(
+        Rect::Of(plan_.scale.AnalysisSize()).Holds(objects.batch.shapes.back().box.Grown(1)) ? 0 : 1);
+  for (const std::vector<double>& values : values_of_regions_) columns[field++].push_back(values[region]);
   objects.regions.push_back(region);
 }
 

@@ -35,6 +35,7 @@ class BatchMaker {
   struct Row;
 
   std::vector<Row> ChooseRows(const TilePart& part, const Objects& objects) const;
+  // Fills in where the batch's last shape lies.
   void AddPlace(Level0Position centroid, int region, TileObjects& objects) const;
   void MeasureJoined(const Piece& whole, size_t row, Batch& batch) const;
   void FillFeatures(std::span<const Row> rows, size_t first_row, const std::vector<Value>& values, Batch& batch) const;

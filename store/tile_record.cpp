@@ -76,6 +76,18 @@ StepCounts CompareImagesOf(const TilePart& part, const Plan& plan, const Rect& c
   return sum.counts[0];
 }
 
+// An object is held whole while it is written, and for some files its outline too.
+void RequireRoomToWrite(const std::vector<Piece>& objects, const Survey& survey, MemoryLimit memory) {
+  constexpr int64_t kBytesPerRun = 48;
+  constexpr int64_t kBytesPerRunOfOutline = 256;
+  const bool has_outlines =
+      std::ranges::count(survey.outputs, "geojson") + std::ranges::count(survey.outputs, "parquet") > 0;
+  for (const Piece& object : objects) {
+    memory.Require(std::ssize(object.runs) * (has_outlines ? kBytesPerRunOfOutline : kBytesPerRun),
+                   "writing the outline of its largest object");
+  }
+}
+
 }  // namespace
 
 TileRecorder::TileRecorder(int tile, const Plan& plan, const Survey& survey, const BatchMaker& batches,
@@ -117,15 +129,17 @@ TileRecord TileRecorder::Finish(const StudiedArea* studied) && {
 }
 
 void RecordJoinedObjects(const Records& records, const Plan& plan, const BatchMaker& batches, const RegionMap* regions,
-                         const std::function<void(const TileRecord&)>& visit) {
+                         MemoryLimit memory, const std::function<void(const TileRecord&)>& visit) {
   PieceJoiner joiner;
   for (const int row : records.Rows()) {
     std::vector<TilePieces> tiles;
     for (const OpenRecord& tile : records.OpenRow(row))
       tiles.push_back(DecodePieces(plan, tile.Read(kObjectsSection).TakeRest()));
+    std::vector<Piece> joined = joiner.JoinRow(std::move(tiles));
+    RequireRoomToWrite(joined, records.survey(), memory);
     TileRecord record{RecordOfJoined(row)};
-    const Totals totals = PutObjects(batches.Make(joiner.JoinRow(std::move(tiles)), regions),
-                                     Rect::Of(plan.scale.AnalysisSize()), plan, records.survey(), batches, record);
+    const Totals totals = PutObjects(batches.Make(std::move(joined), regions), Rect::Of(plan.scale.AnalysisSize()),
+                                     plan, records.survey(), batches, record);
     record.sections[kTotalsSection] = {totals.Encode()};
     visit(record);
   }

@@ -1,6 +1,7 @@
 // Turns a tile's results into its record, and the tiles' pieces into the records of joined objects.
 #pragma once
 
+#include "core/memory_limit.h"
 #include "store/records.h"
 #include "store/tile_objects.h"
 
@@ -17,6 +18,7 @@ class TileRecorder {
   TileRecord& record() { return record_; }
 
   void Add(const TilePart& part);
+  void AddLargeLabel(const TilePart& part) { objects_.push_back(batches_.Make(part)); }
   // The studied area is needed only if the plan counts a mask.
   TileRecord Finish(const StudiedArea* studied) &&;
 
@@ -35,6 +37,6 @@ class TileRecorder {
 
 // Gives one record for each row of tiles, with the objects that end there. Throws SlideError.
 void RecordJoinedObjects(const Records& records, const Plan& plan, const BatchMaker& batches, const RegionMap* regions,
-                         const std::function<void(const TileRecord&)>& visit);
+                         MemoryLimit memory, const std::function<void(const TileRecord&)>& visit);
 
 }  // namespace slidemill

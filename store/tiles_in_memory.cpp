@@ -5,8 +5,11 @@
 namespace slidemill {
 
 void TilesInMemory::Add(const Frame& frame, const std::vector<Value>& values) {
-  if (!plan_.joins)
-    return blocks_.ForEachPart(frame, values, [this](const TilePart& part) { parts_.push_back(batches_.Make(part)); });
+  if (!plan_.joins) {
+    const auto add = [this](const TilePart& part) { parts_.push_back(batches_.Make(part)); };
+    blocks_.ForEachPart(frame, values, add);
+    return blocks_.ForEachLargeLabel(frame, add);
+  }
   if (!row_.empty() && row_.back().core.y0 != frame.core.y0) JoinRow();
   row_.push_back(DecodePieces(plan_, EncodePieces(plan_, frame, values)));
 }

@@ -14,7 +14,7 @@ using namespace std::string_view_literals;
 // A note is an empty file that is named NAME=CHECKSUM, so no crash can leave half of one.
 constexpr char kNoteSeparator = '=';
 
-// The data files of version 0.1.0, each with its word for --write.
+// The data files of release aad4e45, each with its word for --write.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kFirstDataFiles{
     {{"table", kTableName}, {"geojson", kGeoJsonName}, {"labels", kLabelsName}, {"image", kImageName}}};
 

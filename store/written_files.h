@@ -1,7 +1,7 @@
 // Which files in a slide's folder are slidemill's own. No other is ever replaced, moved or removed.
 //
 // summary.json lists a finished slide's files with their checksums. Until then the journal has a note for each, which
-// is made before the file gets its name. Version 0.1.0 kept no such record. In its folders a file counts as ours if
+// is made before the file gets its name. Release aad4e45 kept no such record. In its folders a file counts as ours if
 // the summary or the survey calls for it and it begins as ours do.
 #pragma once
 
@@ -52,7 +52,7 @@ class WrittenFiles {
   SlideFolder folder_;
   bool has_summary_ = false;
   bool has_results_ = false;
-  // By name. A file that version 0.1.0 may have written has no checksum.
+  // By name. A file that release aad4e45 may have written has no checksum.
   std::map<std::string, std::set<std::string>> checksums_;
   std::set<std::string> listed_;  // in the summary
 };

@@ -198,8 +198,10 @@ Examples GatherExamples(const StoredStudy& study, const std::optional<std::strin
     if (!row.HasResults()) log::Warning("{} is {}, and is left out", id, NameOf(row.status));
   }
   if (slides.empty()) throw UsageError("no slide in {} has results", study.folder.path.string());
-  Examples examples{
-      ChooseFeatures(SchemaOfStored(study.folder.Slide(study.slides[slides[0]].id)), std::move(features))};
+  const Schema schema = SchemaOfStored(study.folder.Slide(study.slides[slides[0]].id));
+  Examples examples{ChooseFeatures(schema, std::move(features))};
+  std::ranges::copy_if(examples.features, std::back_inserter(examples.over_glass),
+                       [&](const std::string& name) { return schema.fields[schema.Require(name)].is_over_glass; });
   std::vector<Path> files;
   if (const std::optional<size_t> column = annotations ? study.FindColumn(*annotations) : std::nullopt) {
     files = LocateAnnotations(study, *column);

@@ -12,6 +12,7 @@ struct Example {
 
 struct Examples {
   std::vector<std::string> features;
+  std::vector<std::string> over_glass;                   // as those of a Classifier
   std::map<std::string, std::vector<Example>> by_class;  // Without annotations, all have the empty name.
 };
 

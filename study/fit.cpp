@@ -42,7 +42,7 @@ std::map<std::string, int> FoldsOfGroups(const Examples& examples, const std::ve
 }  // namespace
 
 Fitted FitForest(const Examples& examples, const std::vector<std::string>& group_of_slide, ForestSize size) {
-  Fitted fitted{{examples.features}};
+  Fitted fitted{{examples.features, examples.over_glass}};
   std::vector<std::string> names;
   for (const auto& [name, of_class] : examples.by_class) {
     names.push_back(name);
@@ -90,7 +90,8 @@ Fitted FitClusters(const Examples& examples, int clusters) {
   if (std::ssize(all) < clusters)
     throw UsageError("{} clusters need as many objects, but {} have all their features", clusters, all.size());
   const size_t features = examples.features.size();
-  Classifier model{.features = examples.features, .classes = std::vector<ObjectClass>(clusters)};
+  Classifier model{
+      .features = examples.features, .over_glass = examples.over_glass, .classes = std::vector<ObjectClass>(clusters)};
   std::vector<double> means;
   std::vector<float> values(all.size() * features);
   for (size_t feature = 0; feature < features; ++feature) {

@@ -11,10 +11,15 @@ namespace {
 class Ratios {
  public:
   void Add(const std::string& name, double above, double below) {
-    const auto found = std::ranges::find(entries_, name, &Entry::name);
-    Entry& entry = found != entries_.end() ? *found : entries_.emplace_back(Entry{name});
+    Entry& entry = EntryOf(name);
     entry.above += above;
     entry.below += below;
+  }
+
+  // A share is of all that another figure has added up, since a slide may lack the class altogether.
+  void AddShare(const std::string& name, double part, const std::string& whole) {
+    EntryOf(name).above += part;
+    EntryOf(name).whole = whole;
   }
 
   void AddMean(const std::string& name, const Json& mean, double count) {
@@ -23,7 +28,9 @@ class Ratios {
 
   std::vector<std::pair<std::string, double>> Figures() const {
     std::vector<std::pair<std::string, double>> figures;
-    for (const auto& [name, above, below] : entries_) figures.emplace_back(name, above / below);
+    for (const auto& [name, above, below, whole] : entries_)
+      figures.emplace_back(name,
+                           above / (whole.empty() ? below : std::ranges::find(entries_, whole, &Entry::name)->above));
     return figures;
   }
 
@@ -32,7 +39,13 @@ class Ratios {
     std::string name;
     double above = 0;
     double below = 0;
+    std::string whole;
   };
+
+  Entry& EntryOf(const std::string& name) {
+    const auto found = std::ranges::find(entries_, name, &Entry::name);
+    return found != entries_.end() ? *found : entries_.emplace_back(Entry{name});
+  }
 
   std::vector<Entry> entries_;
 };
@@ -45,8 +58,9 @@ void AddObjectsOf(const Json& summary, const std::string& prefix, double divisor
   ratios.Add(prefix + "objects_per_mm2", objects, GroupAreas::OfSlide(summary).tissue_mm2);
   for (const Json& figures : summary.value("steps", Json::object())) {
     for (const auto& [name, figure] : figures.items()) {
-      if (name.starts_with("share_") || name == "positive_share" || name == "h_score")
-        ratios.AddMean(prefix + name, figure, objects);
+      if (name.starts_with("share_"))
+        ratios.AddShare(prefix + name, figure.is_number() ? figure.get<double>() * objects : 0, prefix + "objects");
+      if (name == "positive_share" || name == "h_score") ratios.AddMean(prefix + name, figure, objects);
       if (name == kEpithelialPositiveShare) ratios.AddMean(prefix + name, figure, figures.at("epithelial_cells"));
     }
   }

@@ -20,8 +20,8 @@ void AddRegionsOf(const std::string& id, const Json& regions, std::vector<Region
                         GroupCounts{.by_class = region.value("classes", std::map<std::string, ClassCounts>())});
     GroupCounts& counts = rows[place->second].second;
     counts.objects += Count<int64_t>(region.at("objects"));
-    counts.epithelial.cells += Count<int64_t>(region.value("epithelial_cells", Json(0)));
-    counts.epithelial.positive += Count<int64_t>(region.value("epithelial_positive_cells", Json(0)));
+    counts.epithelial.cells += Count<int64_t>(region.value("epithelial_cells", Json(0U)));
+    counts.epithelial.positive += Count<int64_t>(region.value("epithelial_positive_cells", Json(0U)));
     counts.areas.Add(GroupAreas::Of(region));
   }
 }

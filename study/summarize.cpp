@@ -75,6 +75,7 @@ class Summarizer {
     }
     for (const Schema& schema : schemas_) figures_.AddClassesOf(schema, of_objects);
     ChooseFeatures(features);
+    WarnOfMissingFeatures();
   }
 
   std::string Run(int threads) const {
@@ -146,6 +147,16 @@ class Summarizer {
       if (std::ranges::count(known, name) == 0)
         throw UsageError("--features: the objects have no column of numbers \"{}\"; {}", name, Suggest(name, known));
       if (std::ranges::count(features_, name) == 0) features_.push_back(name);
+    }
+  }
+
+  void WarnOfMissingFeatures() const {
+    for (const std::string& name : features_) {
+      for (size_t slide = 0; slide < schemas_.size(); ++slide) {
+        if (!IsPooled(slide) || schemas_[slide].Find(name)) continue;
+        return log::Warning("{} has no column {}; a feature's statistics are of the slides that have it",
+                            study_.slides[slide].id, name);
+      }
     }
   }
 
@@ -281,6 +292,9 @@ class Summarizer {
         selection.columns[*field] = true;
     }
 
+    const std::optional<size_t> at_edge = schema.Find(kAtEdgeField);
+    if (at_edge) selection.columns[*at_edge] = true;
+
     std::map<std::vector<int>, Part> parts;
     std::vector<int> indices(key_fields.size());
     const std::optional<EpithelialGrades> epithelial = EpithelialGrades::Of(schema);
@@ -295,7 +309,7 @@ class Summarizer {
         auto found = parts.find(indices);
         if (found == parts.end())
           found = parts.emplace(indices, BeginPart(schema, indices, features.size(), pool)).first;
-        AddObject(value_of, feature_fields, found->second);
+        AddObject(value_of, feature_fields, at_edge, found->second);
         if (counts && epithelial) epithelial->Count(batch, row, found->second.group->counts.epithelial);
       }
     });
@@ -304,12 +318,14 @@ class Summarizer {
   }
 
   template <class ValueOf>
-  static void AddObject(const ValueOf& value_of, const std::vector<std::optional<size_t>>& feature_fields, Part& part) {
+  static void AddObject(const ValueOf& value_of, const std::vector<std::optional<size_t>>& feature_fields,
+                        std::optional<size_t> at_edge, Part& part) {
     ++part.objects;
     for (auto& [field, counts] : part.by_class) {
       if (const double index = value_of(field); !std::isnan(index)) ++counts[static_cast<size_t>(index)];
     }
     for (size_t i = 0; i < feature_fields.size(); ++i) {
+      if (value_of(at_edge) == 1 && feature_fields[i] != at_edge) continue;
       if (const double value = value_of(feature_fields[i]); !std::isnan(value)) part.group->samples[i].Add(value);
     }
   }

@@ -22,19 +22,20 @@ bool ShowsTissue(const Rect& chunk, const Overview& overview, const Mask& staine
 
 }  // namespace
 
-std::string DescribeMissingTissue(const Slide& slide, double mpp) {
+std::string DescribeMissingTissue(const Slide& slide, double mpp, bool is_one_channel) {
   const SlideInfo& info = slide.info();
   if (info.levels.size() < 2) return {};
   std::vector<Rect> chunks = slide.EmptyChunks();
   if (chunks.empty()) return {};
   const double second_level = 1.0 * info.size().width / info.levels[1].size.width;
   const Overview overview = ReadOverview(slide, std::max(OverviewCellFor(info.size(), mpp), second_level), 1, kWhite);
-  const Tissue tissue = FindTissue(overview.pixels, overview.cell_width * mpp, true);
+  const Tissue tissue = is_one_channel ? FindTissueInDark(overview.pixels.channels[0], overview.cell_width * mpp)
+                                       : FindTissue(overview.pixels, overview.cell_width * mpp, true);
   std::erase_if(chunks, [&](const Rect& chunk) { return !ShowsTissue(chunk, overview, tissue.stained); });
   if (chunks.empty()) return {};
   return fmt::format(
       "{} tile(s) have no bytes although the overview shows tissue there, the first at x = {}, y = {}; they were read "
-      "as glass, so copy or export the file again",
+      "as background, so copy or export the file again",
       chunks.size(), chunks[0].x0, chunks[0].y0);
 }
 

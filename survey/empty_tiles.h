@@ -10,6 +10,6 @@ namespace slidemill {
 
 // A warning if tiles of level 0 have no bytes where an upper level shows tissue, else an empty text.
 // Throws SlideError.
-std::string DescribeMissingTissue(const Slide& slide, double mpp);
+std::string DescribeMissingTissue(const Slide& slide, double mpp, bool is_one_channel);
 
 }  // namespace slidemill

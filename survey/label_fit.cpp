@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "kernels/cpu/pointwise.h"
 #include "kernels/cpu/resample.h"
+#include "slide/resampling.h"
+#include "survey/sampling.h"
 
 namespace slidemill {
 namespace {
@@ -47,6 +50,45 @@ LabelFit PlacedAt(Point corner, double factor, Size labels, Size level0) {
           factor != std::floor(factor)};
 }
 
+// Whether being labelled goes with being dark, or with being bright, in a sample of patches that have both kinds.
+bool FollowsPixels(const LabelFile& file, const LabelFit& fit, const Slide& slide) {
+  constexpr int kSide = 128;
+  constexpr int kPatches = 12;
+  constexpr double kLeastCorrelation = 0.15;
+  const Rect room = Rect::Of(Scale{slide.info().size(), fit.factor}.AnalysisSize()).Moved(-fit.offset);
+  const Grid grid{room.Intersection(Rect::Of(file.size())).size(), {kSide, kSide}};
+  std::vector<Rect> cells(grid.count());
+  for (int cell = 0; cell < grid.count(); ++cell) cells[cell] = grid.Cell(cell);
+
+  double covariance = 0;
+  double spread_of_labels = 0;
+  double spread_of_gray = 0;
+  int patches = 0;
+  for (const Rect& patch : Sample(cells, 256)) {
+    const std::vector<Run> runs = file.Read(patch);
+    if (runs.empty()) continue;
+    Damage damage;
+    const Gray8 gray = cpu::Grayscale(ReadResampled(slide, fit.factor, patch.Moved(fit.offset), &damage));
+    const auto pixels = static_cast<double>(patch.size().Area());
+    double sum = 0;
+    for (int y = 0; y < gray.height(); ++y) {
+      for (const double level : std::span(gray.Row(y), gray.width())) {
+        sum += level;
+        spread_of_gray += level * level;
+      }
+    }
+    double labelled = 0;
+    for (const Run& run : runs) {
+      labelled += run.length();
+      for (int x = run.x0; x < run.x1; ++x) covariance += gray(x - patch.x0, run.y - patch.y0) - sum / pixels;
+    }
+    spread_of_gray -= sum * sum / pixels;
+    spread_of_labels += labelled * (1 - labelled / pixels);
+    if (++patches == kPatches) break;
+  }
+  return std::abs(covariance) > kLeastCorrelation * std::sqrt(spread_of_labels * spread_of_gray);
+}
+
 }  // namespace
 
 LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> level0_mpp, const Rect& bounds) {
@@ -66,6 +108,18 @@ LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> lev
   throw SlideError(
       "expected a label image of the slide's {} x {} pixels, or a reduction such as {} x {}, but found {} x {}",
       level0.width, level0.height, half.width, half.height, size.width, size.height);
+}
+
+void RequireNoCrop(const LabelFile& file, const LabelFit& fit, const Slide& slide, std::optional<double> level0_mpp) {
+  const bool is_confirmed = file.mpp() && level0_mpp && std::abs(*file.mpp() / *level0_mpp / fit.factor - 1) < 0.01;
+  if (fit.factor <= 1 || is_confirmed || FollowsPixels(file, fit, slide)) return;
+  if (!fit.is_assumed && !FollowsPixels(file, {}, slide)) return;
+  throw SlideError(
+      "the label image of {} x {} pixels seems to be a crop, since as a reduction by {:.4g} its labels do not lie on "
+      "what the slide shows; export them for the whole slide, or if it is a reduction, say so with {}--set "
+      "resolution={:.9g}um",
+      file.size().width, file.size().height, fit.factor, level0_mpp ? "" : "--mpp 1 ",
+      fit.factor * level0_mpp.value_or(1));
 }
 
 }  // namespace slidemill

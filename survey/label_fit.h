@@ -3,6 +3,7 @@
 
 #include "core/units.h"
 #include "slide/label_file.h"
+#include "slide/slide.h"
 
 namespace slidemill {
 
@@ -15,5 +16,9 @@ struct LabelFit {
 // It covers level 0, or else `bounds`, the part that QuPath shows, if that is not empty. Throws SlideError if it has
 // the shape of neither.
 LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> level0_mpp, const Rect& bounds = {});
+
+// A crop can have the size of a reduction, so this looks whether the labels then lie on what the slide shows. Throws
+// SlideError if they do not, and either the fit is only assumed or they do lie on the slide's corner as they are.
+void RequireNoCrop(const LabelFile& file, const LabelFit& fit, const Slide& slide, std::optional<double> level0_mpp);
 
 }  // namespace slidemill

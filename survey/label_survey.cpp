@@ -8,18 +8,16 @@
 namespace slidemill {
 namespace {
 
-void FitToSlide(const LabelFile& labels, const SlideInfo& slide, Survey& survey) try {
+void FitToSlide(const LabelFile& labels, const Slide& pixels, Survey& survey) try {
+  const SlideInfo& slide = pixels.info();
   const LabelFit fit =
       FitLabels(labels, slide.size(), survey.scale.level0_mpp, Rect::At(slide.bounds_origin, slide.bounds_size));
+  RequireNoCrop(labels, fit, pixels, survey.scale.level0_mpp);
   survey.scale.factor = fit.factor;
   survey.label_changes.offset = fit.offset;
-  if (!fit.is_assumed) return;
-  survey.warnings.push_back(fmt::format(
-      "the label image of {} x {} pixels is taken for a reduction by {:.4g}, which is wrong if it is a crop",
-      labels.size().width, labels.size().height, fit.factor));
 } catch (const SlideError& error) {
-  if (slide.orientation_doubt.empty()) throw;
-  throw SlideError("{}; {}", error.what(), slide.orientation_doubt);
+  if (pixels.info().orientation_doubt.empty()) throw;
+  throw SlideError("{}; {}", error.what(), pixels.info().orientation_doubt);
 }
 
 // A mask of one piece keeps its number.
@@ -45,8 +43,8 @@ LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Surv
     throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
   if (!files.labels->warning().empty()) survey.warnings.push_back(files.labels->warning());
   const double wanted = survey.scale.factor;
-  if (!files.imported_scale && (!pipeline.resamples_exactly || files.labels->size() != survey.scale.AnalysisSize()))
-    FitToSlide(*files.labels, files.slide->info(), survey);
+  if (!files.imported_scale && files.labels->size() != survey.scale.AnalysisSize())
+    FitToSlide(*files.labels, *files.slide, survey);
   if (pipeline.resolution && wanted != survey.scale.factor) {
     survey.warnings.push_back(
         fmt::format("the label image's {:.3g} um per pixel takes the place of the pipeline's resolution",
@@ -56,12 +54,13 @@ LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Surv
   LabelCensus census = CountAndSplit(files, plan.max_object_size, survey);
   malloc_trim(0);  // the census has freed a small block for each label, which tiles could not use
   survey.large_labels = census.large;
-  if (survey.large_labels.empty() || !plan.ReportsImportedLabels()) return census;
-  const LargeLabel& first = survey.large_labels[0];
+  const auto first = std::ranges::find_if_not(census.large, &LargeLabel::IsMeasured);
+  if (first == census.large.end() || !plan.ReportsImportedLabels()) return census;
   survey.warnings.push_back(
-      fmt::format("{} label(s) are wider or taller than max_object_size ({}px), such as number {} with {} x {}; their "
+      fmt::format("{} label(s) are wider or taller than the limit of {}px, such as number {} with {} x {}; their "
                   "rows hold only position and area",
-                  survey.large_labels.size(), plan.max_object_size, first.id, first.box.width(), first.box.height()));
+                  std::ranges::count(census.large, false, &LargeLabel::IsMeasured), LargeLabel::kLargestMeasured,
+                  first->id, first->box.width(), first->box.height()));
   return census;
 }
 

@@ -115,7 +115,7 @@ void SetBlurAgainstTissue(const SlideFiles& files, const Pipeline& pipeline, Tis
 }  // namespace
 
 // Damage is for the tiles to report.
-void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, TissueMask& solid, Survey& survey) {
+void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, Color glass, TissueMask& solid, Survey& survey) {
   if (files.channels && !files.channels->IsColorImage()) {
     survey.stain = "fluorescence";
     return WarnOfQuality(pipeline, survey);
@@ -134,7 +134,7 @@ void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, TissueMask
       Damage damage;
       const Rgb pixels = ReadResampled(files.PixelsFor(survey), in_microns.factor, area, &damage);
       if (!damage.empty()) continue;
-      censuses[i].Add(pixels);
+      censuses[i].Add(pixels, glass);
       if (can_see_blur) blur.Add(pixels, area.origin());
     }
   });

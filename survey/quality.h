@@ -10,6 +10,6 @@ inline constexpr std::string_view kOtherStainWarning = "the stain looks like";
 
 // Fills in the survey's stain and blur, with warnings. With `exclude_blur`, it takes what is blurred out of the
 // survey's tissue and out of `solid`.
-void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, TissueMask& solid, Survey& survey);
+void SurveyQuality(const SlideFiles& files, const Pipeline& pipeline, Color glass, TissueMask& solid, Survey& survey);
 
 }  // namespace slidemill

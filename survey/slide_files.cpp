@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "slide/canvas.h"
 #include "slide/composite.h"
+#include "slide/fingerprint.h"
 #include "slide/resampling.h"
 #include "slide/zarr_image.h"
 #include "survey/imported_labels.h"
@@ -72,7 +73,20 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
 
 Blocks::Source SlideFiles::SourceOfBlocks(const Plan& plan, const Survey& survey) const {
   return {[&, this](const Rect& core) { return FrameAround(core, plan, survey); },
-          [&, this](const Rect& window) { return ReadColors(window, plan, survey); }};
+          [&, this](const Rect& window) { return ReadColors(window, plan, survey); },
+          [&, this](const Rect& core) { return FramesOfLargeLabels(core, plan, survey); }};
+}
+
+std::vector<Frame> SlideFiles::FramesOfLargeLabels(const Rect& core, const Plan& plan, const Survey& survey) const {
+  std::vector<Frame> frames;
+  for (const LargeLabel& label : survey.large_labels) {
+    if (!plan.ReportsImportedLabels() || !label.IsMeasured() || !core.Contains(label.anchor)) continue;
+    Frame& frame = frames.emplace_back(FrameAround(Rect::At(label.anchor, {1, 1}), plan, survey));
+    frame.window = plan.WindowAround(label.box);
+    frame.max_object_size = LargeLabel::kLargestMeasured;
+    frame.read_labels = [this, &survey](const Rect& window) { return ReadLabels(LabelsFor(survey), window, {}); };
+  }
+  return frames;
 }
 
 // Several steps of one tile may read at once.
@@ -124,10 +138,6 @@ const LabelFile& SlideFiles::LabelsFor(const Survey& survey) const {
 
 Point SlideFiles::OriginOfRegions() const {
   return region_file->counts_from_bounds ? slide->info().bounds_origin : Point();
-}
-
-bool SlideFiles::WereMisread() const {
-  return slide->info().was_misread || (regions && (region_file->was_misread || regions->has_nesting()));
 }
 
 RegionFile ReadRegionsOnSlide(const Path& path, Size slide, Point bounds_origin, MemoryLimit memory) {

@@ -33,13 +33,13 @@ struct SlideFiles {
   Blocks::Source SourceOfBlocks(const Plan& plan, const Survey& survey) const;
   // The value of a plan's step 0. Damage is left for the tile that holds it to count.
   Rgb ReadColors(const Rect& area, const Plan& plan, const Survey& survey) const;
+  // The first input of a step, for any area.
+  Value ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const;
   // The slide and the label image as the survey has found that they must be read. The first answer is kept.
   const Slide& PixelsFor(const Survey& survey) const;
   const LabelFile& LabelsFor(const Survey& survey) const;
   // Where the coordinates in the file of regions begin.
   Point OriginOfRegions() const;
-  // Whether version 0.1.0 made something else of the slide or its regions.
-  bool WereMisread() const;
 
   WorkerMemory memory;
   InputVersions versions;                         // from before the files were opened
@@ -52,8 +52,7 @@ struct SlideFiles {
   mutable ModelAnswers model_answers;
 
  private:
-  Value ComputeInput(int step, const Rect& area, const Plan& plan, const Survey& survey) const;
-
+  std::vector<Frame> FramesOfLargeLabels(const Rect& core, const Plan& plan, const Survey& survey) const;
   Gray16 ReadChannel(int channel, double factor, const Rect& area, const Survey& survey, Damage* damage) const;
 
   mutable std::mutex changing_;

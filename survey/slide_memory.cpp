@@ -17,11 +17,13 @@ int64_t BytesForDecoding(const SlideInfo& info) {
   return 3 * (kept + chunk.Area() + int64_t{chunk.width} * std::min(size.height, kRowsOfBand));
 }
 
-// The merge has a buffer for each tile of a row, and a pyramid's second level a band of 256 rows.
-int64_t BytesForAssembly(const Survey& survey) {
+// The merge has a buffer for each tile of a row, and a pyramid's second level a band of 256 rows. Parquet has
+// buffers for each of the table's columns.
+int64_t BytesForAssembly(const Plan& plan, const Survey& survey) {
   const Grid tiling = survey.Tiling();
-  if (!survey.WritesImage()) return tiling.columns() * (int64_t{160} << 10);
-  return tiling.columns() * (int64_t{256} << 10) + int64_t{3} * 256 * tiling.image.width / 4;
+  const int64_t of_parquet = std::ranges::count(survey.outputs, "parquet") * std::ssize(plan.columns) * (80 << 10);
+  if (!survey.WritesImage()) return of_parquet + tiling.columns() * (int64_t{160} << 10);
+  return of_parquet + tiling.columns() * (int64_t{256} << 10) + int64_t{3} * 256 * tiling.image.width / 4;
 }
 
 // What the rows of the fullest tile take, as numbers and as their record, beyond what Plan::BytesPerTile allows for.
@@ -39,14 +41,23 @@ int64_t BytesForCrowding(const LabelCensus& census, const Plan& plan, const Surv
   return std::max<int64_t>(0, most - allowed);
 }
 
+int64_t BytesForLargeLabel(const LabelCensus& census, const Plan& plan) {
+  int side = 0;
+  for (const LargeLabel& label : census.large) {
+    if (label.IsMeasured() && plan.ReportsImportedLabels()) side = std::max(side, label.box.size().Longest());
+  }
+  return side > 0 ? plan.BytesPerTile(side) : 0;
+}
+
 int64_t BytesNeeded(const SlideFiles& files, const Plan& plan, const std::optional<LabelCensus>& labels,
                     const Survey& survey) {
   constexpr int64_t kBytesPerLargeLabel = 1000;  // as JSON
-  int64_t for_tile = plan.BytesPerTile(survey.Tiling().Cell(0).size().Longest());
-  int64_t for_slide = BytesForDecoding(files.slide->info()) + BytesForAssembly(survey);
+  int64_t for_tile = plan.BytesPerTile(survey.Tiling().Cell(0).size().Longest()) +
+                     kSlidesKeptOpen * files.slide->info().cache_per_reader;
+  int64_t for_slide = BytesForDecoding(files.slide->info()) + BytesForAssembly(plan, survey);
   if (files.region_file) for_slide += files.region_file->bytes;
   if (labels) {
-    for_tile += BytesForCrowding(*labels, plan, survey);
+    for_tile += BytesForCrowding(*labels, plan, survey) + BytesForLargeLabel(*labels, plan);
     for_slide += files.LabelsFor(survey).BytesKept(labels->CountIn(Rect::Of(labels->grid.image)).runs) +
                  kBytesPerLargeLabel * std::ssize(labels->large);
   }

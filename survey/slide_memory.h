@@ -7,6 +7,9 @@
 
 namespace slidemill {
 
+// A worker keeps so many slides open, beyond those that its tasks are using.
+inline constexpr int kSlidesKeptOpen = 3;
+
 // Halves the survey's tile size, with a warning, until all fits. Throws SlideError if no size does.
 void FitTilesToMemory(const SlideFiles& files, const Plan& plan, const std::optional<LabelCensus>& labels,
                       Survey& survey);

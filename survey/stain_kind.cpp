@@ -27,10 +27,20 @@ StainCensus::Hue StainCensus::HueOf(Color color) {
   return red > 1.05F * blue && green > blue ? kBlue : kOther;
 }
 
-void StainCensus::Add(const Rgb& pixels) {
+// Under a dim or tinted lamp, the pixels are first brightened to what a usual one would give.
+void StainCensus::Add(const Rgb& pixels, Color glass) {
   constexpr int kStep = 2;
+  constexpr int kDimmestUsualGlass = 235;
+  std::array<std::array<uint8_t, 256>, 3> lit{};
+  for (int c = 0; c < 3; ++c) {
+    for (int level = 0; level < 256; ++level)
+      lit[c][level] = static_cast<uint8_t>(std::clamp(level * kDimmestUsualGlass / glass[c], level, 255));
+  }
   for (int y = 0; y < pixels.size().height; y += kStep) {
-    for (int x = 0; x < pixels.size().width; x += kStep) ++counts_[HueOf(pixels.At(x, y))];
+    for (int x = 0; x < pixels.size().width; x += kStep) {
+      const auto [red, green, blue] = pixels.At(x, y);
+      ++counts_[HueOf({lit[0][red], lit[1][green], lit[2][blue]})];
+    }
   }
 }
 

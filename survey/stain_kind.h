@@ -9,7 +9,7 @@ namespace slidemill {
 
 class StainCensus {
  public:
-  void Add(const Rgb& pixels);
+  void Add(const Rgb& pixels, Color glass = kWhite);
   void Add(const StainCensus& other);
 
   // It is he, hdab, fluorescence or other, and empty if there was only glass.

@@ -8,6 +8,7 @@
 #include "slide/composite.h"
 #include "slide/overview.h"
 #include "survey/empty_tiles.h"
+#include "survey/estimates.h"
 #include "survey/found_tissue.h"
 #include "survey/label_survey.h"
 #include "survey/quality.h"
@@ -19,9 +20,7 @@ namespace slidemill {
 namespace {
 
 constexpr double kTypicalMpp = 0.5;  // sizes the tissue mask's cells, and nothing else, where there is no scale
-constexpr int kPatchSide = 256;
-constexpr int kPatches = 32;
-constexpr int kCropSide = 288;  // in level-0 pixels
+constexpr int kCropSide = 288;       // in level-0 pixels
 constexpr int kCrops = 12;
 
 // What cannot be decoded may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
@@ -128,56 +127,11 @@ std::vector<Rect> ChooseCrops(const SlideFiles& files, const TissueMask& solid, 
   return crops;
 }
 
-Mask TissueInCore(const TissueMask& solid, const Frame& frame) {
-  Mask counted(frame.window.size());
-  for (int y = frame.core.y0; y < frame.core.y1; ++y) {
-    for (int x = frame.core.x0; x < frame.core.x1; ++x) {
-      if (solid.Contains({x, y})) counted.Set(x - frame.window.x0, y - frame.window.y0);
-    }
-  }
-  return counted;
-}
-
-// One step at a time, since a later estimate may depend on an earlier one.
-void EstimateArguments(const SlideFiles& files, const Pipeline& pipeline, const TissueMask& solid, Survey& survey) {
-  Plan plan = PlanFor(pipeline, survey);
-  for (int step = 1; step < std::ssize(plan.steps); ++step) {
-    const Operation& operation = *plan.steps[step].operation;
-    const auto estimator = operation.estimator ? operation.estimator(plan.steps[step].signature) : nullptr;
-    if (!estimator) continue;
-    const std::vector<Rect> patches =
-        Sample(CellsWithTissue(solid, {plan.scale.AnalysisSize(), {kPatchSide, kPatchSide}}), kPatches);
-    for (const Rect& patch : patches) {
-      if (plan.reads_colors) files.slide->Expect(0, plan.scale.ToLevel0(plan.FrameAround(patch, solid).window));
-    }
-    for (const Rect& patch : patches) {
-      const Frame frame = files.FrameAround(patch, plan, survey);
-      std::vector<Value> values(plan.steps.size());
-      ComputeSteps(
-          plan, plan.steps[step].needs, frame, [&] { return files.ReadColors(frame.window, plan, survey); }, values);
-      estimator->Add(plan.CallOf(step, frame, values), TissueInCore(solid, frame));
-    }
-    const Estimates estimates = estimator->Finish();
-    survey.estimates[step] = estimates.values;
-    if (!estimates.warning.empty() && std::ranges::count(survey.warnings, estimates.warning) == 0)
-      survey.warnings.push_back(estimates.warning);
-    plan = PlanFor(pipeline, survey);
-  }
-}
-
 void WarnOfResolution(double resolution, Survey& survey) {
-  constexpr double kTolerance = 0.15;
   const double mpp = survey.scale.level0_mpp.value_or(0);
-  const double deviation = std::abs(survey.scale.PixelSide() / resolution - 1);
-  if (mpp > 1.5 * resolution) {
-    survey.warnings.push_back(fmt::format(
-        "the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um", mpp, resolution));
-  } else if (deviation > kTolerance + 1e-9) {
-    survey.warnings.push_back(
-        fmt::format("the analysis has {:.3g} um per pixel, {:.0f}% off the pipeline's resolution of {}um, so its "
-                    "results do not compare with another scanner's; use --set resampling=exact",
-                    survey.scale.PixelSide(), 100 * deviation, resolution));
-  }
+  if (mpp <= 1.5 * resolution) return;
+  survey.warnings.push_back(fmt::format(
+      "the slide's {:.3g} um per pixel is much coarser than the pipeline's resolution of {}um", mpp, resolution));
 }
 
 void SurveyScale(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
@@ -232,14 +186,18 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   }
   FitTilesToMemory(files, MakePlan(pipeline, survey.scale, survey.channels), labels, survey);
 
-  const std::string missing = DescribeMissingTissue(*files.slide, survey.scale.level0_mpp.value_or(kTypicalMpp));
+  const std::unique_ptr<Slide> channel = ChannelForTissue(files, pipeline);
+  const std::string missing = DescribeMissingTissue(channel ? *channel : *files.slide,
+                                                    survey.scale.level0_mpp.value_or(kTypicalMpp), channel != nullptr);
   if (!missing.empty()) survey.warnings.push_back(missing);
   TissueMask solid = SurveyTissue(files, pipeline, survey);
-  SurveyQuality(files, pipeline, solid, survey);
+  if (pipeline.PartsTissue()) survey.tissue = solid.Scaled(1);  // The margin of glass would pass for stroma.
+  const std::optional<Color> glass = has_tiles ? FindGlass(files, pipeline, solid, survey) : std::nullopt;
+  SurveyQuality(files, pipeline, glass.value_or(kWhite), solid, survey);
   survey.tissue_pixels = AreaOf(solid, survey.scale.AnalysisSize());
   if (files.regions) SurveyRegions(files, MakePlan(pipeline, survey.scale, survey.channels), solid, survey);
   if (pipeline.objects != kNoStep) survey.crops = ChooseCrops(files, solid, survey.scale);
-  EstimateArguments(files, pipeline, solid, survey);
+  EstimateArguments(files, pipeline, solid, glass, survey);
   if (!has_tiles) survey.cores.emplace();
   survey.solid_tissue = std::move(solid);
   return survey;

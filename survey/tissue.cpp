@@ -7,17 +7,17 @@
 #include "kernels/cpu/mask_logic.h"
 #include "kernels/cpu/morphology.h"
 #include "kernels/cpu/reconstruct.h"
+#include "survey/glass.h"
 #include "survey/pen_strokes.h"
+#include "survey/tissue_area.h"
 
 namespace slidemill {
 namespace {
 
 // Sizes in microns.
-constexpr double kGapRadius = 64;     // closes fat cells and the spaces in loose tissue
-constexpr double kLargestHole = 400;  // larger spaces are glass
-constexpr double kMargin = 32;        // for faint edges, and nuclei that lie across them
-constexpr double kMarkRadius = 10;    // a mark holds a disk of this radius, which no nucleus does
-constexpr double kMarkMargin = 18;    // for a mark's blurred edge
+constexpr double kMargin = 32;      // for faint edges, and nuclei that lie across them
+constexpr double kMarkRadius = 10;  // a mark holds a disk of this radius, which no nucleus does
+constexpr double kMarkMargin = 18;  // for a mark's blurred edge
 constexpr double kShortestCanvas = 100;
 
 constexpr Color kUsualGlass{245, 245, 245};
@@ -93,6 +93,11 @@ Backdrop ExamineBackdrop(const Rgb& image, const Mask& canvas) {
   }
   Backdrop backdrop{.is_dark = dark > (seen - white) / 2 && glassy[0].size() <= seen / 100};
   if (white > seen / 2) backdrop.glass = kWhite;
+  if (glassy[0].size() <= seen / 50) {  // The lamp may be dim or yellow.
+    GlassCensus census;
+    census.Add(image, 3);
+    backdrop.glass = census.Glass(0.02).value_or(backdrop.glass);
+  }
   for (int c = 0; c < 3 && glassy[c].size() > seen / 50; ++c) {
     std::ranges::sort(glassy[c]);
     backdrop.glass[c] = glassy[c][glassy[c].size() / 2];
@@ -135,9 +140,8 @@ Mask FindMarks(const Rgb& overview, Color glass, const Mask& colored, double mic
                      cpu::Disk(std::max(1.5, kMarkMargin / microns_per_pixel)));
 }
 
-Mask CloseGaps(const Mask& stained, double microns_per_pixel) {
-  const cpu::Disk gap(kGapRadius / microns_per_pixel);
-  return cpu::FillHoles(cpu::Erode(cpu::Dilate(stained, gap), gap), static_cast<int>(kLargestHole / microns_per_pixel));
+Mask CloseAllGaps(const Mask& stained, double microns_per_pixel) {
+  return FillLumens(CloseGaps(stained, kRadiusOfFatCell, microns_per_pixel), microns_per_pixel);
 }
 
 Mask AddMargin(const Mask& tissue, double microns_per_pixel) {
@@ -149,6 +153,7 @@ Mask AddMargin(const Mask& tissue, double microns_per_pixel) {
 // The background is the level that a tenth of the cells stay below, and tissue is what is clearly brighter.
 Tissue FindTissueInDark(const Gray8& overview, double microns_per_pixel) {
   constexpr int kLeastGlow = 6;
+  constexpr double kRadiusBetweenNuclei = 32;
   std::array<int64_t, 256> counts{};
   for (int y = 0; y < overview.height(); ++y) {
     for (int x = 0; x < overview.width(); ++x) ++counts[overview(x, y)];
@@ -158,9 +163,9 @@ Tissue FindTissueInDark(const Gray8& overview, double microns_per_pixel) {
   Rgb gray;
   gray.channels = {overview.Share(), overview.Share(), overview.Share()};
   Mask glowing = Select(gray, [&](Color color) { return color[0] >= background + kLeastGlow; });
-  Mask closed = CloseGaps(glowing, microns_per_pixel);
-  Mask with_margin = AddMargin(closed, microns_per_pixel);
-  return {std::move(closed),  std::move(with_margin), Mask(overview.size()), false,
+  Mask with_margin = AddMargin(CloseAllGaps(glowing, microns_per_pixel), microns_per_pixel);
+  Mask solid = FillLumens(CloseGaps(glowing, kRadiusBetweenNuclei, microns_per_pixel), microns_per_pixel);
+  return {std::move(solid),   std::move(with_margin), Mask(overview.size()), false,
           std::move(glowing), Mask(overview.size())};
 }
 
@@ -174,9 +179,9 @@ Tissue FindTissue(const Rgb& overview, double microns_per_pixel, bool exclude_ma
   Mask marks = exclude_marks ? FindMarks(overview, backdrop.glass, colored, microns_per_pixel) : Mask(overview.size());
   const Mask unsampled = cpu::Or(marks, near_canvas);
   Mask stained = cpu::Subtract(colored, marks);
-  const Mask closed = CloseGaps(stained, microns_per_pixel);
+  const Mask closed = CloseAllGaps(stained, microns_per_pixel);
   const Mask with_margin = AddMargin(closed, microns_per_pixel);
-  return {cpu::Subtract(closed, unsampled),
+  return {cpu::Subtract(SolidTissue(overview, backdrop.glass, stained, closed, microns_per_pixel), unsampled),
           cpu::Subtract(with_margin, cpu::Or(marks, canvas)),
           std::move(marks),
           backdrop.is_dark,

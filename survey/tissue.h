@@ -16,8 +16,8 @@ inline double OverviewCellFor(Size slide, double mpp) {
 }
 
 struct Tissue {
-  Mask solid;   // the tissue with its small gaps closed
-  Mask search;  // that and a margin: where objects count
+  Mask solid;   // the tissue with its fat and its lumens, whose area is reported
+  Mask search;  // that, the gaps between its fragments, and a margin: where objects count
   Mask marks;   // what is left out of both
   bool is_dark_field = false;
   Mask stained;  // the tissue as it is, with all its gaps

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Shows what the 8-bit model has lost: the mean AJI of `nuclei-net` with it, and with the real weights in MODEL.pt."""
+"""Shows what the 8-bit model has lost: the mean AJI with it, and with the real weights in MODEL.pt."""
 
 import argparse
 import csv
@@ -16,6 +16,26 @@ from manifest import read_image
 from model_file import STEPS_PER_LOGIT
 from network import Network
 from train import read_start
+
+# The steps of `cells` from the maps on, in a form that also takes those as an image.
+PIPELINE = """
+resolution: 0.5um
+resampling: blocks
+tissue: all
+stages:
+  - steps:
+      - {FIRST, out: maps}
+      - {op: channel, channel: red}
+      - {op: threshold, above: 128, out: mask}
+      - {op: channel, in: maps, channel: green, out: core}
+      - {op: threshold, above: 96, out: likely}
+      - {op: h_maxima, in: core, h: 8, out: summits}
+      - {op: and, in: [summits, likely]}
+      - {op: label, out: markers}
+      - {op: watershed, in: [core, markers, mask]}
+      - {op: area_threshold, min: 4um2, out: nuclei}
+outputs: {objects: nuclei}
+"""
 
 
 def real_maps(network: Network, image: Pixels, factor: int) -> Pixels:
@@ -49,13 +69,10 @@ def main() -> None:
             cv2.imwrite(str(folder / f"{i}.png"), maps[..., ::-1])
             lines.append(f'{i}.png,{row["mpp"]},"{(options.manifest.parent / row["labels"]).resolve()}"')
         (folder / "maps.csv").write_text("\n".join(lines))
-        pipeline = subprocess.check_output([options.program, "pipelines", "nuclei-net"], text=True)
-        (folder / "rest.yaml").write_text(
-            pipeline.replace("network, in: slide, model: monuseg", "unsharp_mask, size: 1")
-        )
-        everywhere = ("--set", "tissue=all")
-        print(f"real weights {aji(folder / 'rest.yaml', folder / 'maps.csv', *everywhere):.4f}")
-        rounded = aji("nuclei-net", options.manifest, "--set", f"maps.model={options.model}", *everywhere)
+        (folder / "rest.yaml").write_text(PIPELINE.replace("FIRST", "op: unsharp_mask, size: 1"))
+        (folder / "whole.yaml").write_text(PIPELINE.replace("FIRST", "op: network"))
+        print(f"real weights {aji(folder / 'rest.yaml', folder / 'maps.csv'):.4f}")
+        rounded = aji(folder / "whole.yaml", options.manifest, "--set", f"maps.model={options.model}")
         print(f"8 bits       {rounded:.4f}")
 
 

@@ -4,6 +4,7 @@
 #include "core/channel_names.h"
 #include "report/hot_spot_files.h"
 #include "slide/calibration.h"
+#include "slide/fingerprint.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "survey/slide_files.h"
@@ -16,7 +17,7 @@ void OpenPixelsOf(const StoredStudy& study, const StoredSlide& stored, const Ori
   const std::vector<Path> files = study.Locate(stored.path);
   if (files.empty())
     throw SlideError("{} is not found; start the viewer in the folder from which that path leads to it", stored.path);
-  const auto is_same = [&](const Path& file) { return origin.input.empty() || FingerprintOf(file) == origin.input; };
+  const auto is_same = [&](const Path& file) { return origin.input.empty() || HasFingerprint(file, origin.input); };
   const auto file = std::ranges::find_if(files, is_same);
   if (file == files.end()) throw SlideError("{} has changed since the run", files[0].string());
   std::unique_ptr<Slide> slide = OpenAsPicture(*file, origin.series, origin.planes);

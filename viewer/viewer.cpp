@@ -49,7 +49,8 @@ Viewer::Viewer(std::vector<std::string> outs, int port) : token_(MakeToken()) {
   const auto routes = std::make_shared<Routes>(std::move(outs));
   const auto* http = static_cast<const HttpModule*>(
       FindInModule("libslidemill_http.so", "kSlidemillHttp", "the viewer needs cpp-httplib"));
-  server_ = http->listen(port, [routes, token = token_](const HttpRequest& request) {
+  const auto admits = [token = token_](const HttpRequest& request) { return HasToken(request, token); };
+  server_ = http->listen(port, admits, [routes, token = token_](const HttpRequest& request) {
     HttpResponse response = Admit(request, token, *routes);
     response.headers = {{"Content-Security-Policy",
                          "default-src 'none'; img-src 'self' data:; connect-src 'self'; style-src 'unsafe-inline'; "

@@ -1,9 +1,6 @@
 #include "worker/earlier_run.h"
 
-#include "core/csv_cell.h"
-#include "export/jpeg_tile.h"
 #include "slide/composite.h"
-#include "survey/slide_files.h"
 
 namespace slidemill {
 namespace {
@@ -38,35 +35,21 @@ bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Ori
   });
 }
 
-// Whether version 0.1.0 made the same tiles of these files. It put an apostrophe before a region's name of signs alone,
-// and kept YCbCr in JPEG of every quality.
-bool WouldMakeSameTiles(const Survey& survey, const SlideInput& input, MemoryLimit memory) {
-  const auto is_spelt_otherwise = [](const SurveyedRegion& region) {
-    return IsOnlySigns(region.name) || IsOnlySigns(region.class_name);
-  };
-  return std::ranges::none_of(survey.regions, is_spelt_otherwise) && survey.origin.jpeg_quality < kFullColorQuality &&
-         !SlideFiles(input, {memory}).WereMisread();
-}
-
-// Larger tiles than the job's may be what the memory could not hold. A journal of version 0.1.0 has no versions of the
-// inputs.
-bool CanResume(const Survey& survey, const SlideFolder& folder, const SlideInput& input, const InputVersions& versions,
-               const Job& job, MemoryLimit memory) {
+// Larger tiles than the job's may be what the memory could not hold.
+bool CanResume(const Survey& survey, const SlideFolder& folder, const InputVersions& versions, const Job& job) {
   if (survey.outputs != job.outputs || survey.skip_damaged != job.skip_damaged) return false;
   if (survey.tile_size > job.tile_size) return false;
   // The layout does not wait for the disk, so a power cut can spoil it.
   if (IsOccupied(folder.LayoutInJournal()) && !Json::accept(ReadIfPresent(folder.LayoutInJournal()).value_or("")))
     return false;
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder.InputVersions());
-  if (!surveyed && !survey.origin.objects.empty()) return false;
-  return surveyed ? !versions.WasEditedSince(*surveyed) : WouldMakeSameTiles(survey, input, memory);
+  return surveyed && !versions.WasEditedSince(*surveyed);
 }
 
 }  // namespace
 
 EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin,
-                       const InputVersions& versions, const Job& job, const std::vector<std::string>& data_files,
-                       MemoryLimit memory)
+                       const InputVersions& versions, const Job& job, const std::vector<std::string>& data_files)
     : files(folder), summary(LoadSummary(folder)), stored(LoadSurvey(folder)) {
   const bool has_results = summary && summary->row.HasResults();
   const auto is_finished = [&](const std::string& name) { return files.IsFinished(folder.path / name); };
@@ -81,7 +64,7 @@ EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const
   } else if (stored && stored->survey.origin != origin) {
     // A slide that failed may well have been mended or given a scale since, and has no results to protect.
     if (!summary && !job.overwrite) refusal = DescribeConflict(stored->survey.origin, origin, folder);
-  } else if (stored && CanResume(stored->survey, folder, input, versions, job, memory)) {
+  } else if (stored && CanResume(stored->survey, folder, versions, job)) {
     fate = Fate::kResumed;
   }
   if (std::string obstacle = files.DescribeObstacle(data_files); !obstacle.empty()) refusal = std::move(obstacle);

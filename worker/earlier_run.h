@@ -21,7 +21,7 @@ struct EarlierRun {
 
   // Throws SlideError.
   EarlierRun(const SlideFolder& folder, const SlideInput& input, const Origin& origin, const InputVersions& versions,
-             const Job& job, const std::vector<std::string>& data_files, MemoryLimit memory);
+             const Job& job, const std::vector<std::string>& data_files);
 
   WrittenFiles files;
   std::optional<StoredSummary> summary;

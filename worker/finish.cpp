@@ -41,7 +41,7 @@ std::vector<size_t> FieldsToTotal(const Schema& schema, const SlidePass& pass, b
   for (size_t field = Schema::kY + 1; field < schema.fields.size(); ++field) {
     const std::string& name = schema.fields[field].name;
     const bool is_position = schema.fields[field].type == Field::Type::kWhole &&
-                             (name == "source_id" || name.find("box_") != std::string::npos);
+                             (name == "source_id" || name == kAtEdgeField || name.find("box_") != std::string::npos);
     if (schema.fields[field].HasNames() || is_position) continue;
     if (takes_all || std::ranges::count(pass.made(), field) > 0) fields.push_back(field);
   }
@@ -63,13 +63,19 @@ struct Account {
 
 Account::Account(SlideContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
   const SurveyedSlide& slide = context.Surveyed();
-  const Totals totals = context.AllRecords().AddUpTotals();
+  Totals totals = context.AllRecords().AddUpTotals();
   summary = DescribeSlide(context.input(), slide.survey, slide.plan, totals, distributions);
   for (const ChannelDisplay& display : context.pipeline().composite)
     summary["composite"][display.channel] = ToString(display);
   if (context.imports().ContinuesEarlierRun())
     summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
-  if (context.imports().AssignsRegionsLate()) ReplaceRegions(context.Layout(), slide.survey.scale, summary);
+  if (context.pipeline().CanHaveRegions() && !context.pipeline().ReportsImport() && !totals.damage.empty()) {
+    const std::vector<double> lost = context.Studied().AreasWithin(totals.damage);
+    LeaveOutDamage(lost, slide.survey.scale, summary);
+    for (const int mask : slide.plan.CountedMasks()) LeaveOutDamage(lost, slide.survey.scale, totals.counts.at(mask));
+  }
+  if (context.imports().AssignsRegionsLate())
+    ReplaceRegions(context.LayoutAfterTiles(context.AllRecords()), slide.survey.scale, summary);
   if (slide.plan.objects != kNoStep) AddObjects(context);
   AddMaskAreas(slide.plan, totals.counts, summary);
   for (const Pipeline& set : context.pipeline().other_sets)
@@ -130,9 +136,8 @@ SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_
 
   before_writing();
   PublishPictures(std::move(pictures), survey, account.distributions, folder);
-  const std::optional<std::string> layout =
-      context.pipeline().IsGivenRegions() ? EncodeLayout(context.Layout()) : ReadIfPresent(folder.LayoutInJournal());
-  if (layout) PublishWithNote(folder.Layout(), *layout, folder);
+  if (context.pipeline().CanHaveRegions())
+    PublishWithNote(folder.Layout(), EncodeLayout(context.LayoutAfterTiles(context.AllRecords())), folder);
   context.RequireUnchanged();
   return PublishSummary(std::move(account.summary), folder);
 }

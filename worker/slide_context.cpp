@@ -1,7 +1,9 @@
 #include "worker/slide_context.h"
 
 #include "core/error.h"
+#include "core/url.h"
 #include "pipeline/table.h"
+#include "slide/fingerprint.h"
 #include "store/layout_file.h"
 #include "store/measured_import.h"
 #include "store/slide_pass_records.h"
@@ -57,12 +59,12 @@ const SlideFiles& SlideContext::Files() {
   const Origin& origin = Surveyed().survey.origin;
   const std::lock_guard lock(loading_);
   if (opened_.files) return *opened_.files;
-  if (FingerprintOf(Path(input_.file)) != origin.input) throw SlideError("the file has changed during the run");
+  if (!HasFingerprint(input_.file, origin.input)) throw SlideError("the file has changed during the run");
   auto files = std::make_unique<SlideFiles>(import_.InputOfTiles(), memory_, pipeline_.composite);
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder_.InputVersions());
   if (surveyed) files->versions.RequireAsSurveyed(*surveyed, input_);
   if (files->region_file && files->region_file->fingerprint != origin.regions) {
-    throw SlideError("{} has changed during the run", input_.roi);
+    throw SlideError("{} has changed during the run", WithoutSecrets(input_.roi));
   }
   if (import_.HasObjects()) import_.GiveLabels(*Imported(), *files);
   opened_.files = std::move(files);
@@ -83,12 +85,27 @@ const Blocks& SlideContext::SlideBlocks() {
 
 const SlideLayout& SlideContext::Layout() {
   const std::lock_guard lock(loading_);
-  if (layout_) return *layout_;
+  return layout_ ? *layout_ : layout_.emplace(ReadLayout());
+}
+
+SlideLayout SlideContext::ReadLayout() {
   SlideLayout layout = RequireLayout(folder_.LayoutInJournal());
   if (pipeline_.IsGivenRegions())
     layout.drawings.push_back(
         RequireLayout(Set(pipeline_.set_of_regions.value_or(0)).folder_.MadeRegions()).drawings.at(0));
-  return layout_.emplace(std::move(layout));
+  return layout;
+}
+
+SlideLayout SlideContext::LayoutAfterTiles(const Records& records) {
+  SlideLayout layout = ReadLayout();
+  if (Surveyed().survey.skip_damaged && !pipeline_.ReportsImport()) layout.damage = records.AddUpTotals().damage;
+  return layout;
+}
+
+SlidePass SlideContext::PassOver(const SlideLayout& layout) {
+  SlidePass::Inputs inputs = InputsOfPass();
+  inputs.layout = &layout;
+  return {Surveyed().plan, std::move(inputs)};
 }
 
 const StudiedArea& SlideContext::Studied() {

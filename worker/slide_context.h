@@ -46,6 +46,10 @@ class SlideContext {
   const SlidePass& Pass();
   // The objects as the slide pass gets them. The records must outlive them.
   std::shared_ptr<const ObjectSource> ObjectsBeforePass(const Records& records);
+  // The layout less what the tiles found damaged. Imported objects are there despite any damage.
+  SlideLayout LayoutAfterTiles(const Records& records);
+  // The slide pass, for that layout.
+  SlidePass PassOver(const SlideLayout& layout);
   // These two are for when the journal is complete.
   const Records& AllRecords();
   std::shared_ptr<const ObjectSource> ReportedObjects(Band band = {});
@@ -67,6 +71,7 @@ class SlideContext {
 
  private:
   std::shared_ptr<const ObjectSource> Imported();
+  SlideLayout ReadLayout();
   SlidePass::Inputs InputsOfPass();
   SlidePass PassUntil(const SetLink& link);
   Batch ObjectsAt(const SetLink& link, bool with_shapes);

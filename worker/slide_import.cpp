@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "core/url.h"
 #include "slide/calibration.h"
+#include "slide/fingerprint.h"
 #include "store/json.h"
 #include "store/measured_import.h"
 #include "store/stored_objects.h"
@@ -22,7 +24,7 @@ StoredSummary FinishedSummary(const SlideFolder& folder) {
 std::string FingerprintOfOutlines(const Path& path) try {
   return ChecksumOfFile(path);
 } catch (const SlideError& error) {
-  throw SlideError("{} cannot be used as objects: {}", path.string(), error.what());
+  throw SlideError("{} cannot be used as objects: {}", WithoutSecrets(path.native()), error.what());
 }
 
 }  // namespace
@@ -47,7 +49,7 @@ Origin SlideImport::FindOrigin() const {
         "that run",
         input_.path);
   }
-  if (OpensSlide() && FingerprintOf(Path(input_.file)) != earlier.origin.input)
+  if (OpensSlide() && !HasFingerprint(input_.file, earlier.origin.input))
     throw SlideError("{} has changed since the earlier run", input_.file);
   Origin origin = earlier.origin;
   origin.regions = FingerprintOfSlidesRegions(input_);

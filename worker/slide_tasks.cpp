@@ -13,15 +13,13 @@
 #include "store/summary.h"
 #include "store/text_parts.h"
 #include "store/tile_record.h"
+#include "survey/slide_memory.h"
 #include "survey/surveyor.h"
 #include "worker/earlier_run.h"
 #include "worker/finish.h"
 
 namespace slidemill {
 namespace {
-
-// Beyond those that tasks are using.
-constexpr size_t kSlidesKeptOpen = 3;
 
 // Whether two values of a sweep see the same pixels, and the same tissue, in that tile.
 bool HaveSameTile(const Survey& a, const Survey& b, int tile) {
@@ -119,7 +117,7 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   using enum EarlierRun::Fate;
   std::vector<std::string> names;
   for (const DataFile& file : files_) names.push_back(file.name);
-  EarlierRun earlier(folder, input, origin, versions, job_, names, memory_.limit);
+  EarlierRun earlier(folder, input, origin, versions, job_, names);
   if (earlier.fate == kFinished) {
     RemoveWorkFiles(folder);
     return earlier.summary->row;
@@ -237,7 +235,7 @@ Outcome::Result SlideTasks::JoinObjects(const Task& task) {
   const SurveyedSlide& slide = set.Surveyed();
   if (slide.plan.joins) {
     const std::optional<RegionMap>& regions = set.Files().regions;
-    RecordJoinedObjects(Records(slide.stored), slide.plan, slide.batches, regions ? &*regions : nullptr,
+    RecordJoinedObjects(Records(slide.stored), slide.plan, slide.batches, regions ? &*regions : nullptr, memory_.limit,
                         [&](const TileRecord& record) { Append(record, set); });
   }
   if (!set.pipeline().MakesRegions()) return Completed{};
@@ -253,7 +251,9 @@ Outcome::Result SlideTasks::RunSlidePass(const Task& task) {
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   SlideContext& set = context->Set(task.index);
   const Records records(set.Surveyed().stored);
-  RecordSlidePass(set.Pass(), *set.ObjectsBeforePass(records), [&](const TileRecord& record) { Append(record, set); });
+  const SlideLayout layout = set.LayoutAfterTiles(records);
+  RecordSlidePass(set.PassOver(layout), *set.ObjectsBeforePass(records),
+                  [&](const TileRecord& record) { Append(record, set); });
   return Completed{};
 }
 
@@ -330,7 +330,7 @@ std::shared_ptr<SlideContext> SlideTasks::ContextOf(const SlideInput& input) {
     recent_.splice(recent_.begin(), recent_, found);
   } else {
     recent_.push_front(std::make_shared<SlideContext>(input, FolderOf(input), pipeline_, memory_));
-    if (recent_.size() > kSlidesKeptOpen) recent_.pop_back();
+    if (std::ssize(recent_) > kSlidesKeptOpen) recent_.pop_back();
   }
   return recent_.front();
 }

@@ -131,6 +131,7 @@ class TileTask {
       if (slide.survey.WritesImage())
         AddImageToRecord(part, slide.plan.image, variant.frame.core, quality, recorder.record());
     });
+    set->SlideBlocks().ForEachLargeLabel(variant.frame, [&](const TilePart& part) { recorder.AddLargeLabel(part); });
     const TileRecord record = std::move(recorder).Finish(slide.plan.CountedMasks().empty() ? nullptr : &set->Studied());
     set->RequireUnchanged();
     JobFolder{job->out}.CheckHeldBy(job->token);

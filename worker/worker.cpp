@@ -70,7 +70,12 @@ class Worker {
     const int64_t bytes_per_tile = BytesPerTile(plans_, job.tile_size);
     const int window = resources.Window(bytes_per_tile);
     tasks_.LimitMemory({{resources.MemoryForWork()}, window}, resources.Spare(bytes_per_tile));
-    for (const auto& model : models_) model->SetThreads(resources.threads);
+    for (const auto& model : models_) {
+      model->SetThreads(resources.threads);
+      if (resources.accelerators.empty()) continue;
+      if (const DeviceInfo& card = resources.accelerators[0]->info(); !card.is_cpu)
+        model->SetCard(card.id, card.is_nvidia);
+    }
     mailbox_.Send(HelloFrom(resources, window));
   }
   Worker(const Worker&) = delete;

@@ -1,6 +1,5 @@
 # An embedding for each patch of tissue, from a network that was trained with ImageNet's mean and deviation.
 resolution: 0.5um
-resampling: exact
 stages:
   - steps:
       - op: onnx

@@ -1,6 +1,5 @@
 # Nuclei by InstanSeg, with their shape and their hematoxylin.
 resolution: 0.5um
-resampling: exact
 max_object_size: 48um
 stages:
   - steps:

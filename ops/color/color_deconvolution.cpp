@@ -20,15 +20,12 @@ cpu::Vector3 StainWeights(const Arguments& args) { return WeightsOf(StainsOf(arg
 double StainInGlass(const Arguments& args) { return cpu::Dot(StainWeights(args), DensityOfGlass(args)); }
 
 Type CheckedDensity(const Signature& step) {
-  if (step.args.Is("stains", "auto") && step.args.Has("glass"))
-    throw UsageError("stains: auto takes the glass as white; leave glass out, or name the stains");
-  StainInGlass(step.args);
-  return {Kind::kGray16, kDensity};
+  StainWeights(step.args);
+  return TypeOfDensity(step);
 }
 
-std::unique_ptr<Estimator> StainsOrGlassIfAskedFor(const Signature& step) {
-  if (step.args.Is("stains", "auto")) return MakeStainEstimator(step.args);
-  return step.args.Is("glass", "auto") ? MakeGlassEstimator() : nullptr;
+std::unique_ptr<Estimator> StainsIfAskedFor(const Signature& step) {
+  return step.args.Is("stains", "auto") ? MakeStainEstimator(step.args) : nullptr;
 }
 
 }  // namespace
@@ -47,8 +44,9 @@ extern const Operation kColorDeconvolution{
                        .Or({"he", "hdab", "auto"})
                        .Default("he"),
                    GlassParameter()},
+    .version = 2,
     .output = CheckedDensity,
-    .estimator = StainsOrGlassIfAskedFor,
+    .estimator = StainsIfAskedFor,
     .works_under_objects = true,
     .on_cpu = [](const Call& call) -> Value {
       return cpu::StainDensity(call.In<Rgb>(), StainWeights(call.args), call.under, StainInGlass(call.args));

@@ -1,4 +1,4 @@
-// The colour of a slide where nothing is stained, which scanners seldom make white.
+// How a step on optical densities learns the colour of the slide's glass, which is to have none.
 #pragma once
 
 #include "kernels/cpu/stains.h"
@@ -6,12 +6,15 @@
 
 namespace slidemill {
 
+// The arguments under which the survey gives a step the glass that it has found.
+inline constexpr std::array kGlassKeys{"glass_red", "glass_green", "glass_blue"};
+
 Parameter GlassParameter();
-
-// The optical density of each channel. Without the parameter, and before the survey, it is zero. Throws UsageError.
+// Whether the step leaves the glass to the survey.
+inline bool AsksForGlass(const Arguments& args) { return args.Is("glass", "auto"); }
+// The optical density of each channel. Where no glass is known, it is zero. Throws UsageError.
 cpu::Vector3 DensityOfGlass(const Arguments& args);
-
-// Takes the mean of the brightest pixels in the tissue and its gaps.
-std::unique_ptr<Estimator> MakeGlassEstimator();
+// The type of a density over that glass.
+Type TypeOfDensity(const Signature& step);
 
 }  // namespace slidemill

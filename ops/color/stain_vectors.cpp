@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/cpu/components.h"
+#include "ops/color/glass.h"
 
 namespace slidemill {
 namespace {
@@ -58,7 +59,7 @@ std::optional<std::vector<Vector3>> SidesOfWedge(const std::vector<Vector3>& den
 class StainEstimator final : public Estimator {
  public:
   explicit StainEstimator(const Arguments& args)
-      : stains_(StainsOf(args, "stains")), finds_vectors_(args.Is("stains", "auto")) {}
+      : stains_(StainsOf(args, "stains")), glass_(DensityOfGlass(args)), finds_vectors_(args.Is("stains", "auto")) {}
 
   // Glass has no direction, and a channel that is nearly black is mostly noise.
   void Add(const Call& patch, const Mask& counted) override {
@@ -67,8 +68,9 @@ class StainEstimator final : public Estimator {
     for (const Run& run : cpu::FindRuns(counted)) {
       for (int x = run.x0; x < run.x1; x += 3) {
         const Color color = patch.In<Rgb>().At(x, run.y);
-        const Vector3 density{cpu::OpticalDensity(color[0]), cpu::OpticalDensity(color[1]),
-                              cpu::OpticalDensity(color[2])};
+        const Vector3 density =
+            cpu::Sum({cpu::OpticalDensity(color[0]), cpu::OpticalDensity(color[1]), cpu::OpticalDensity(color[2])}, 1,
+                     glass_, -1);
         if (Dot(density, density) >= kFaintest * kFaintest && std::ranges::min(color) >= kDarkest)
           densities_.push_back(density);
       }
@@ -95,6 +97,7 @@ class StainEstimator final : public Estimator {
 
  private:
   std::vector<Vector3> stains_;
+  Vector3 glass_;
   bool finds_vectors_;
   std::vector<Vector3> densities_;
 };

@@ -33,7 +33,10 @@ std::vector<Column> StatisticColumns(const Signature& step, Probe probe) {
     prefix += "edge_";
     columns.push_back({.name = "share", .definition = "The share of pixels whose magnitude is above `above`"});
   }
-  for (Column& column : columns) column.name.insert(0, prefix);
+  for (Column& column : columns) {
+    column.name.insert(0, prefix);
+    column.is_over_glass = probe == Probe::kValue && step.input_types[1].is_over_glass;
+  }
   return columns;
 }
 

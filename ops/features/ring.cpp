@@ -21,7 +21,7 @@ extern const Operation kRing{
     .inputs = {{"objects", Kind::kObjects}},
     .parameters = {Length("width", "The farthest that a pixel of the ring is from one of the object, centre to centre")
                        .Between(0, cpu::kWidestRing)
-                       .Default("6px")},
+                       .Default("3um or 6px")},
     .output = CheckedRing,
     .reach = [](const Arguments& args) { return 2 * args.Whole("width"); },
     .sees_neighbours = true,

@@ -15,12 +15,15 @@ import hashlib
 import importlib
 import importlib.machinery
 import json
+import mmap
 import os
+import re
 import select
 import signal
 import struct
 import threading
 import traceback
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,11 +65,47 @@ def imported_files(file: Path, source: bytes, folders: list[str]) -> list[Path]:
     return [path for path in found if path]
 
 
+def add_to_hash(path: Path, digest: Any) -> None:
+    """A folder counts with all the visible files in it."""
+    if path.is_dir():
+        for inner in sorted(path.iterdir()):
+            if not inner.name.startswith((".", "__pycache__")):
+                digest.update(os.fsencode(inner.name))
+                add_to_hash(inner, digest)
+        return
+    if not path.is_file():
+        raise Mistake(f"there is no file {path}")
+    with path.open("rb") as file:
+        while piece := file.read(1 << 20):
+            digest.update(piece)
+
+
+def external_data(network: Path) -> list[Path]:
+    """The files of weights that an ONNX file names. In Protobuf each is a pair of the key "location" and the name."""
+    with network.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        names = set()
+        for match in re.finditer(rb"\x0a\x08location\x12([\x00-\x7f]|[\x80-\xff].)", data, re.DOTALL):
+            length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(match[1]))
+            names.add(os.fsdecode(data[match.end() : match.end() + length]))
+    return [network.parent / name for name in sorted(names) if (network.parent / name).is_file()]
+
+
+def choose_providers(card: dict[str, str]) -> list[str]:
+    """Those of onnxruntime for the rank's card. The process then sees no other card of NVIDIA's."""
+    if card.get("maker") != "nvidia":
+        return ["ROCMExecutionProvider", "MIGraphXExecutionProvider"] if card else []
+    if re.fullmatch("[0-9a-f]{32}", card["id"]):
+        halves = bytes.fromhex(card["id"])
+        os.environ["CUDA_VISIBLE_DEVICES"] = f"GPU-{uuid.UUID(bytes=halves[7::-1] + halves[:7:-1])}"
+    return ["CUDAExecutionProvider"]
+
+
 class Function:
     """A function in a module of the user's."""
 
     def __init__(self, name: str, folders: list[str]) -> None:
         module, _, self.function = name.rpartition(":")
+        self.home = folders[0]
         if module.endswith(".py"):
             path = Path(folders[0], module)
             module, folders = path.stem, [str(path.parent), *folders]
@@ -85,6 +124,8 @@ class Function:
             digest.update(source.replace(b"\r\n", b"\n"))
             if file.suffix == ".py":
                 files += [one for one in dict.fromkeys(imported_files(file, source, self.folders)) if one not in files]
+        for name in request["files"]:
+            add_to_hash(Path(self.home, name), digest)
         return {"identity": digest.hexdigest()}
 
     def load(self, request: Request) -> Callable[[NDArray[Any], Request], Any]:
@@ -107,7 +148,7 @@ class Network:
         if not self.file.is_file():
             raise Mistake(f"there is no file {self.file}")
 
-    def open(self, request: Request, is_for_work: bool) -> None:
+    def open(self, request: Request, wanted: list[str]) -> None:
         try:
             import onnxruntime
         except ImportError as error:
@@ -115,12 +156,15 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = request["threads"]
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        wanted = ["CUDAExecutionProvider", "ROCMExecutionProvider", "MIGraphXExecutionProvider"] if is_for_work else []
         providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
         try:
             self.session = onnxruntime.InferenceSession(str(self.file), options, [*providers, "CPUExecutionProvider"])
         except Exception as error:
             raise Mistake(f"onnxruntime cannot load it: {error}") from error
+        self.session.disable_fallback()
+        if wanted and self.session.get_providers()[0] not in wanted:
+            cause = "could not start" if providers else "is not installed"
+            print(f"warning: {self.file.name} runs on the CPU, since onnxruntime's {wanted[0]} {cause}", flush=True)
         inputs = self.session.get_inputs()
         if len(inputs) != 1 or len(inputs[0].shape) != 4:
             raise Mistake(f"it must take one batch of images, but takes {[one.shape for one in inputs]}")
@@ -131,16 +175,15 @@ class Network:
 
     def describe(self, request: Request) -> Request:
         digest = hashlib.sha256()
-        with self.file.open("rb") as file:
-            while piece := file.read(1 << 20):
-                digest.update(piece)
-        self.open(request, is_for_work=False)
+        self.open(request, [])
+        for file in [self.file, *external_data(self.file)]:
+            add_to_hash(file, digest)
         sizes = [size for size in self.output.shape[1:] if size != 1]
         length = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], int) else 0
         return {"identity": digest.hexdigest(), "length": length}
 
     def load(self, request: Request) -> Callable[[NDArray[Any], Request], Any]:
-        self.open(request, is_for_work=True)
+        self.open(request, choose_providers(request["card"]))
         return self.run if request["makes"] == "embedding" else self.draw_maps
 
     def run(self, pixels: NDArray[Any], request: Request) -> Any:

@@ -73,7 +73,11 @@ extern const Operation kPython{
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
     .parameters = ModelParameters(
         {NameOfModel("call", "As my_module:segment. The module is beside the pipeline, or installed"),
-         Choice("makes", "What it returns", {"labels", "mask", "maps", "embedding"}).Default("labels")}),
+         Choice("makes", "What it returns", {"labels", "mask", "maps", "embedding"}).Default("labels"),
+         NamesOfChannels(
+             "files",
+             "The files and folders that it reads, such as its weights. A change in one is a change of the pipeline")
+             .Optional()}),
     .output = TypeOfAnswer,
     .on_cpu = ApplyModel,
 };

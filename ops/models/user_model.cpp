@@ -29,9 +29,10 @@ std::string Interleave(const std::vector<const Gray8*>& planes) {
 
 }  // namespace
 
-UserModel::UserModel(std::string kind, std::string name, std::vector<std::string> folders) try
-    : kind_(std::move(kind)), name_(std::move(name)), folders_(std::move(folders)) {
-  const Json request{{"kind", kind_}, {"name", name_}, {"folders", folders_}, {"threads", 1}};
+UserModel::UserModel(std::string kind, std::string name, std::vector<std::string> folders,
+                     std::vector<std::string> files) try
+    : kind_(std::move(kind)), name_(std::move(name)), folders_(std::move(folders)), files_(std::move(files)) {
+  const Json request{{"kind", kind_}, {"name", name_}, {"folders", folders_}, {"files", files_}, {"threads", 1}};
   const Json description = Json::parse(Ask(Dump(request), {}));
   identity_ = description.at("identity");
   length_ = description.value("length", 0);
@@ -45,6 +46,8 @@ std::string UserModel::Call(const Arguments& args, const Value& image, const Rec
   Json request{{"kind", kind_},
                {"name", name_},
                {"folders", folders_},
+               {"files", files_},
+               {"card", card_},
                {"identity", identity_},
                {"threads", threads_},
                {"makes", args.Word("makes")},

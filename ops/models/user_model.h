@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -13,18 +14,22 @@ namespace slidemill {
 // It is loaded at its first call, in a process that lasts as long as the pipeline. Calls take turns.
 class UserModel {
  public:
-  // `kind` is the operation's name. The model is looked for in the folders, and none of its code runs. Throws
-  // UsageError.
-  UserModel(std::string kind, std::string name, std::vector<std::string> folders);
+  // `kind` is the operation's name. The model is looked for in the folders, and none of its code runs. `files`
+  // are those that it reads, from the first folder. Throws UsageError.
+  UserModel(std::string kind, std::string name, std::vector<std::string> folders, std::vector<std::string> files = {});
 
-  // A hash of the function's source, or of the network's file.
+  const std::string& kind() const { return kind_; }
+  // A hash of the function's source or of the network's file, and of the files that go with it.
   const std::string& identity() const { return identity_; }
   // That of a network's output if it is a vector, and zero otherwise.
   int length() const { return length_; }
   int64_t calls() const { return calls_; }
 
-  // Call this before any work.
+  // Call these before any work. A network runs on the card, and without one on the cores.
   void SetThreads(int threads) { threads_ = threads; }
+  void SetCard(std::string id, bool is_nvidia) {
+    card_ = {{"id", std::move(id)}, {"maker", is_nvidia ? "nvidia" : "other"}};
+  }
   // Gives the answer for a colour or grey image, encoded as ops/models/host.py says. Of maps, it holds only the part
   // under `core`. Throws SlideError.
   std::string Call(const Arguments& args, const Value& image, const Rect& core, const Scale& scale);
@@ -39,6 +44,8 @@ class UserModel {
   std::string kind_;
   std::string name_;
   std::vector<std::string> folders_;
+  std::vector<std::string> files_;
+  std::map<std::string, std::string> card_;
   std::string identity_;
   int length_ = 0;
   int threads_ = 1;

@@ -12,8 +12,6 @@ namespace {
 Model ModelOf(const Arguments& args) {
   const Attachment* file = args.File("model");
   const std::string_view bytes = file != nullptr ? *file->bytes : BuiltInModel(args.Word("model"));
-  if (file == nullptr && bytes.empty())
-    throw UsageError("this program was built without the weights of {}; name a model file", args.Word("model"));
   try {
     return ParseModel(bytes);
   } catch (const UsageError& error) {
@@ -101,16 +99,14 @@ extern const Operation kNetwork{
         "offsets to its centre, the epithelium and the classes, as far as the model has them. Far from the tissue all "
         "are 0",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
-    .parameters = {File("model",
-                        "From training/train.py. Those of the `cells` pipelines, of `compartments` and of `nuclei-net` "
-                        "are built in, for 0.5 "
-                        "um per pixel")
-                       .Or({"cells", "cells-ihc", "cells-fluorescence", "compartments", "monuseg"})
+    .parameters = {File("model", "From training/train.py, or built in. All are for 0.5 um per pixel")
+                       .Or({"cells", "cells-ihc", "cells-fluorescence", "compartments"})
                        .BuiltIn(BuiltInModel)
-                       .Default("monuseg")},
+                       .Default("cells")},
     .output = CheckedMaps,
     .reach = [](const Arguments& args) { return ModelOf(args).network.Reach(); },
     .skips_glass = true,
+    .usual_resolution = 0.5,
     .speedup = 25,
     .on_cpu = NetworkOnCpu,
     .on_device = NetworkOnDevice,

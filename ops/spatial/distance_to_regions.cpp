@@ -1,8 +1,10 @@
 #include <cmath>
+#include <utility>
 
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/parallel.h"
+#include "core/text.h"
 #include "objects/outline_distance.h"
 #include "objects/polygons.h"
 #include "ops/operation.h"
@@ -22,13 +24,53 @@ std::map<std::string, std::vector<const Region*>> RegionsByClass(const Signature
   return by_class;
 }
 
-// They are in the table's unit and have its digits, so that a band is what the table's distance says.
-std::vector<double> EdgesOfBands(const Signature& step) {
+// Without bands of its own, the step keeps those of an earlier run, whose names each begin with their lower edge.
+std::vector<double> EarlierEdges(const Schema& schema, const std::string& class_name) {
+  const std::optional<size_t> field = schema.Find("band_" + class_name);
   std::vector<double> edges;
-  if (step.args.Has("bands")) edges = step.args.Numbers("bands");
+  for (size_t band = 1; field && band < schema.fields[*field].classes.size(); ++band) {
+    const std::vector<std::string_view> words = slidemill::Split(schema.fields[*field].classes[band].name, ' ');
+    if (const auto edge = words.size() > 1 ? ParseNumber(words[1]) : std::nullopt) edges.push_back(*edge);
+  }
+  return edges;
+}
+
+// They are in the table's unit and have its digits, so that a band is what the table's distance says.
+std::vector<double> EdgesOfBands(const Signature& step, const std::string& class_name) {
+  if (!step.args.Has("bands")) return EarlierEdges(*step.schema, class_name);
+  std::vector<double> edges = step.args.Numbers("bands");
   for (double& edge : edges) edge = RoundToSignificant(edge * step.schema->scale.PixelSide());
   return edges;
 }
+
+// Where the regions of class Ignore* win. Nothing there has a distance, or counts for the area of a band.
+class IgnoredArea {
+ public:
+  IgnoredArea(std::span<const Region> regions, Size slide) {
+    std::vector<Region> all(regions.begin(), regions.end());
+    count_ = static_cast<int>(std::ranges::stable_partition(all, &Region::is_ignored).begin() - all.begin());
+    for (Region& region : all) region.is_ignored = false;
+    if (count_ > 0) map_.emplace(all, slide);
+  }
+
+  bool Contains(Level0Position point) const { return map_ && map_->RegionAt(point).value_or(count_) < count_; }
+
+  // The parts of the stretches at that height which are not ignored.
+  std::vector<RegionMap::Stretch> RemoveFrom(std::vector<RegionMap::Stretch> stretches, double y) const {
+    for (const RegionMap::Stretch& gap : map_ ? map_->StretchesAt(y) : std::vector<RegionMap::Stretch>()) {
+      if (gap.region >= count_) continue;
+      for (const auto& [x0, x1, region] : std::exchange(stretches, {})) {
+        if (x0 < gap.x0) stretches.push_back({x0, std::min(x1, gap.x0), region});
+        if (x1 > gap.x1) stretches.push_back({std::max(x0, gap.x1), x1, region});
+      }
+    }
+    return stretches;
+  }
+
+ private:
+  int count_;
+  std::optional<RegionMap> map_;
+};
 
 size_t BandAt(const std::vector<double>& edges, double distance) {
   return std::ranges::upper_bound(edges, distance) - edges.begin();
@@ -44,9 +86,9 @@ std::vector<ObjectClass> NamesOfBands(const std::vector<double>& edges, const Sc
 }
 
 std::vector<Column> DistanceColumns(const Signature& step) {
-  const std::vector<double> edges = EdgesOfBands(step);
   std::vector<Column> columns;
   for (const auto& [name, regions] : RegionsByClass(step)) {
+    const std::vector<double> edges = EdgesOfBands(step, name);
     columns.push_back({"distance_to_" + name, Column::Dimension::kLength,
                        "From the centroid to the outline of that class's regions. It is negative inside"});
     if (edges.empty()) continue;
@@ -74,8 +116,8 @@ void MeasureAlong(const RegionMap::Stretch& stretch, double y, const OutlineDist
 }
 
 // Lines are a micron or a pixel apart, or more on a slide that would have too many.
-std::vector<double> AreasOfBands(const StudiedArea& studied, const OutlineDistance& outline, std::vector<double> edges,
-                                 const Scale& scale) {
+std::vector<double> AreasOfBands(const StudiedArea& studied, const IgnoredArea& ignored, const OutlineDistance& outline,
+                                 std::vector<double> edges, const Scale& scale) {
   constexpr double kMostLines = 8192;
   const double unit = scale.level0_mpp.value_or(1);
   for (double& edge : edges) edge /= unit;
@@ -85,7 +127,7 @@ std::vector<double> AreasOfBands(const StudiedArea& studied, const OutlineDistan
   ParallelFor(lines, 64, [&](int first, int last) {
     for (int line = first; line < last; ++line) {
       const double y = (line + 0.5) * spacing;
-      for (const RegionMap::Stretch& stretch : studied.StretchesAt(y))
+      for (const RegionMap::Stretch& stretch : ignored.RemoveFrom(studied.StretchesAt(y), y))
         MeasureAlong(stretch, y, outline, edges, spacing, lengths[line]);
     }
   });
@@ -98,19 +140,21 @@ std::vector<double> AreasOfBands(const StudiedArea& studied, const OutlineDistan
 
 SlideResult DistancesOnSlide(const SlideCall& call) {
   const Scale& scale = call.schema->scale;
-  const std::vector<double> edges = EdgesOfBands(call);
+  const IgnoredArea ignored(call.layout->regions(), scale.level0);
   const StudiedArea studied(*call.layout, scale.level0);
   const Batch& objects = call.objects;
   SlideResult result;
   for (const auto& [name, regions] : RegionsByClass(call)) {
+    const std::vector<double> edges = EdgesOfBands(call, name);
     const std::vector<Region::Polygon> polygons = UnionOf(regions);
     const OutlineDistance outline(polygons, scale.level0);
-    std::vector<double> distances(objects.size());
+    std::vector<double> distances(objects.size(), kUndefined);
     std::vector<double> bands(edges.empty() ? 0 : objects.size(), kUndefined);
     ParallelFor(static_cast<int>(objects.size()), 4096, [&](size_t first, size_t last) {
       for (size_t row = first; row < last; ++row) {
-        distances[row] =
-            outline.At({objects.columns[Schema::kX][row], objects.columns[Schema::kY][row]}) / scale.factor;
+        const Level0Position centroid{objects.columns[Schema::kX][row], objects.columns[Schema::kY][row]};
+        if (ignored.Contains(centroid)) continue;
+        distances[row] = outline.At({centroid.x, centroid.y}) / scale.factor;
         if (edges.empty() || polygons.empty()) continue;
         bands[row] = static_cast<double>(BandAt(edges, RoundToSignificant(distances[row] * scale.PixelSide())));
       }
@@ -118,7 +162,7 @@ SlideResult DistancesOnSlide(const SlideCall& call) {
     result.columns.push_back(std::move(distances));
     if (edges.empty()) continue;
     result.columns.push_back(std::move(bands));
-    if (!polygons.empty()) result.areas["band_" + name] = AreasOfBands(studied, outline, edges, scale);
+    if (!polygons.empty()) result.areas["band_" + name] = AreasOfBands(studied, ignored, outline, edges, scale);
     if (!call.layout->tissue) result.warning = kNoTissueWarning;
   }
   return result;
@@ -133,6 +177,7 @@ extern const Operation kDistanceToRegions{
         "regions are kept too",
     .inputs = {{"objects", Kind::kObjects}},
     .parameters = {Lengths("bands", "The edges of bands along the outline, such as [-50um, 0um, 50um]").Optional()},
+    .version = 2,
     .output = Always(Kind::kFeatures),
     .columns = DistanceColumns,
     .on_slide = DistancesOnSlide,

@@ -84,6 +84,7 @@ extern const Operation kHotSpot{
                        "of", "The objects that count as positive. By default, those whose grade is not negative")
                        .Or({"positive"})
                        .Default("positive")},
+    .version = 2,
     .output = Always(Kind::kFeatures),
     .on_slide = HotSpotOnSlide,
     .reads = [](const Signature& step) { return ConditionOfHotSpot(step).fields(); },

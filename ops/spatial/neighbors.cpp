@@ -1,13 +1,16 @@
 #include <cmath>
+#include <mutex>
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "objects/disc_counter.h"
 #include "ops/operation.h"
 
 namespace slidemill {
 namespace {
 
 constexpr int kObjectsPerRange = 4096;
+constexpr size_t kMostListed = 256;
 
 // It is empty, or the one field whose classes are counted apart.
 std::vector<size_t> FieldToCountBy(const Signature& step) {
@@ -79,7 +82,7 @@ void CountOthers(std::span<const SpatialIndex::Match> found, size_t row, std::sp
   }
 }
 
-// One search gives all counts, and most nearest distances.
+// One search gives all counts, and most nearest distances. Where it would list too many, each group is counted instead.
 SlideResult NeighborsOnSlide(const SlideCall& call) {
   const SpatialIndex& all = call.centroids();
   const std::vector<Location>& centroids = all.points();
@@ -90,19 +93,32 @@ SlideResult NeighborsOnSlide(const SlideCall& call) {
   if (groups > 1) class_of = call.objects.columns[FieldToCountBy(call)[0]];
   const std::vector<SpatialIndex> by_class = IndexEachClass(centroids, class_of, groups - 1);
 
+  const auto index_of = [&](size_t group) -> const SpatialIndex& { return group == 0 ? all : by_class[group - 1]; };
+  std::vector<DiscCounter> counters;
+  std::once_flag has_counters;
+  const auto count_others = [&](size_t row, size_t group) {
+    std::call_once(has_counters, [&] {
+      while (counters.size() < groups) counters.emplace_back(index_of(counters.size()).points());
+    });
+    const bool is_member = group == 0 || group == GroupOf(row, class_of);
+    return static_cast<double>(counters[group].CountWithin(centroids[row], radius) - (is_member ? 1 : 0));
+  };
+
   SlideResult result{std::vector(2 * groups, std::vector<double>(centroids.size()))};
   ParallelFor(static_cast<int>(centroids.size()), kObjectsPerRange, [&](size_t first, size_t last) {
     std::vector<SpatialIndex::Match> found;
     std::vector<Around> around;
     for (size_t row = first; row < last; ++row) {
       around.assign(groups, {});
-      all.FindWithin(centroids[row], radius, found);
-      CountOthers(found, row, class_of, around);
+      all.FindWithin(centroids[row], radius, found, kMostListed);
+      const bool is_listed = found.size() < kMostListed;
+      if (is_listed) CountOthers(found, row, class_of, around);
       for (size_t group = 0; group < groups; ++group) {
         auto [count, squared] = around[group];
         if (count == 0)
-          squared = SquaredDistanceToOther(group == 0 ? all : by_class[group - 1], centroids[row],
+          squared = SquaredDistanceToOther(index_of(group), centroids[row],
                                            group == 0 || group == GroupOf(row, class_of), found);
+        if (!is_listed) count = count_others(row, group);
         result.columns[2 * group][row] = count;
         result.columns[2 * group + 1][row] = std::sqrt(squared) / factor;
       }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/file.h"
 #include "core/parallel.h"
 #include "objects/classes.h"
 #include "objects/classifier.h"
@@ -86,6 +87,19 @@ SlideResult ClassifyByRules(const SlideCall& call) {
   return result;
 }
 
+// A warning if one of the model's features has another zero here, else an empty text.
+std::string DescribeOtherFeatures(const Classifier& model, const SlideCall& call) {
+  for (const std::string& name : model.features) {
+    const bool is_over_glass = call.schema->fields[call.schema->Require(name)].is_over_glass;
+    if (is_over_glass == (std::ranges::count(model.over_glass, name) > 0)) continue;
+    return fmt::format(
+        "the model {} was fitted on other stain features: {} is {}relative to the slide's glass here, so the classes "
+        "may be wrong; fit it again on these results",
+        Path(call.args.File("model")->path).filename().string(), name, is_over_glass ? "now " : "not ");
+  }
+  return {};
+}
+
 SlideResult ClassifyByModel(const SlideCall& call) {
   const Classifier model = ClassifierOf(call);
   const std::vector<size_t> fields = FieldsForClasses(call);
@@ -102,6 +116,7 @@ SlideResult ClassifyByModel(const SlideCall& call) {
     }
   });
   if (model.trees.empty()) result.columns.pop_back();
+  result.warning = DescribeOtherFeatures(model, call);
   return result;
 }
 

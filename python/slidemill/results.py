@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # A name such as 007, or a number too long for a float, would lose digits.
 NUMBER = r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d+)?"
 TEXT_COLUMNS = ("id", "path", "status", "message")
-PLACE_COLUMNS = ("id", "x", "y", "source_id", "patch_x", "patch_y", "patch_size")
+PLACE_COLUMNS = ("id", "x", "y", "source_id", "at_edge", "patch_x", "patch_y", "patch_size")
 
 
 def _read_table(text: str) -> pd.DataFrame:

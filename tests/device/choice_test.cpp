@@ -45,7 +45,7 @@ TEST(ChooseDevices, SaysWhyAPresentDeviceCannotBeUsed) {
   old.obstacle = "too old";
   EXPECT_THAT(Chosen({old, CardThroughOpenCl()}, {}), ElementsAre("same card"));
   EXPECT_THAT([&] { Chosen({old}, {"cuda"}); },
-              testing::ThrowsMessage<UsageError>(testing::HasSubstr("card, 0 MiB (cannot be used: too old)")));
+              testing::ThrowsMessage<UsageError>(testing::HasSubstr("card (cannot be used: too old)")));
 }
 
 TEST(ShareOutDevices, GivesEachDeviceToOneRank) {

@@ -12,6 +12,7 @@ namespace slidemill::test {
 namespace {
 
 bool Agrees(Device& device, const Operation& operation, Call call) {
+  if (!operation.on_device) return true;
   StepCounts on_cpu;
   StepCounts on_device;
   call.counts = &on_cpu;

@@ -11,9 +11,9 @@ Oracle PerPixel(const std::function<double(double a, double b, const Signature&)
   };
 }
 
-double Named(double color, const std::string& channel) {
-  return ChannelOf(color, static_cast<int>(std::string("rgb").find(channel[0])));
-}
+int IndexOf(const std::string& channel) { return static_cast<int>(std::string("rgb").find(channel[0])); }
+
+double Named(double color, const std::string& channel) { return ChannelOf(color, IndexOf(channel)); }
 
 Picture Blur(const Picture& image, double sigma, int radius) {
   const auto along = [&](const Picture& from, Point axis) {
@@ -93,7 +93,7 @@ double Deconvolve(double color, double /*b*/, const Signature& step) {
   std::array<Triple, 3> replaced = stains;
   for (int c = 0; c < 3; ++c) {
     replaced[args.IsNumber("stain") ? args.Whole("stain") - 1 : places.at(args.Word("stain"))][c] =
-        -std::log10(std::max(ChannelOf(color, c), 1.0) / (args.Has("glass") ? args.Numbers("glass")[c] : 255));
+        -std::log10(std::max(ChannelOf(color, c), 1.0) / (args.Is("glass", "auto") ? 255 : args.Numbers("glass")[c]));
   }
   return 32768 + 1024 * Determinant(replaced) / Determinant(stains);
 }
@@ -182,7 +182,10 @@ std::map<std::string, Oracle> PixelOracles() {
       {"grayscale", PerPixel([](double a, double, Step) {
          return 0.299 * ChannelOf(a, 0) + 0.587 * ChannelOf(a, 1) + 0.114 * ChannelOf(a, 2);
        })},
-      {"channel", PerPixel([](double a, double, Step step) { return Named(a, step.args.Word("channel")); })},
+      {"channel", PerPixel([](double a, double, Step step) {
+         const int index = IndexOf(step.args.Word("channel"));
+         return step.input_types[0].kind == Kind::kMaps ? MapIn(a, index) : ChannelOf(a, index);
+       })},
       {"channel_ratio", PerPixel(Ratio)},
       {"color_deconvolution", PerPixel(Deconvolve)},
       {"invert", PerChannel(PerPixel([](double a, double, Step step) {

@@ -151,11 +151,17 @@ TEST(Plan, HaloIsTheLongestPathPlusTheLargestObject) {
   EXPECT_EQ(PlanOf("classic", 0.5, {"background.reach=10", "max_object_size=20um"}).halo, 2 * 9 + 10 + 2 * 1 + 40);
 }
 
-TEST(Plan, ReducesByTheNearestWholeFactor) {
-  for (const auto& [mpp, factor] : {std::pair{0.25, 2}, {0.263, 2}, {0.34, 1}, {0.17, 3}, {2.0, 1}}) {
-    EXPECT_EQ(PlanOf("classic", mpp).scale.factor, factor) << mpp;
+TEST(Plan, ReachesTheResolutionUnlessAWholeFactorNearlyDoes) {
+  for (const auto& [mpp, factor] : {std::pair{0.25, 2.0}, {0.2498, 2}, {0.499, 1}, {0.4, 1.25}, {0.625, 0.8}}) {
+    EXPECT_DOUBLE_EQ(PlanOf("classic", mpp).scale.factor, factor) << mpp;
   }
-  EXPECT_DOUBLE_EQ(StepOf(PlanOf("basic", 0.263), "nuclei").signature.args.Number("min"), 5 / (0.526 * 0.526));
+  EXPECT_DOUBLE_EQ(StepOf(PlanOf("basic", 0.263), "nuclei").signature.args.Number("min"), 5 / (0.5 * 0.5));
+}
+
+TEST(Plan, BlocksReduceByTheNearestWholeFactor) {
+  for (const auto& [mpp, factor] : {std::pair{0.25, 2}, {0.263, 2}, {0.34, 1}, {0.17, 3}, {2.0, 1}}) {
+    EXPECT_EQ(PlanOf("classic", mpp, {"resampling=blocks"}).scale.factor, factor) << mpp;
+  }
 }
 
 TEST(Plan, ComputesAnImageOnlyUnderObjectsIfNothingLooksElsewhere) {

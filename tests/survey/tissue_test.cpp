@@ -26,7 +26,8 @@ int AreaOf(const Mask& mask) {
 Tissue Find(const Rgb& image, bool exclude_marks = true) { return FindTissue(image, kOverviewMicrons, exclude_marks); }
 
 TEST(Tissue, GlassOfAnyUsualTintIsNone) {
-  for (const Color glass : {kGlass, kWhite, Color{222, 220, 224}, Color{245, 240, 229}}) {
+  for (const Color glass :
+       {kGlass, kWhite, Color{222, 220, 224}, Color{245, 240, 229}, Color{206, 205, 192}, Color{150, 150, 150}}) {
     EXPECT_EQ(AreaOf(Find(Field(glass)).search), 0);
   }
 }
@@ -37,7 +38,7 @@ TEST(Tissue, AFieldOfOneStainedColourIsKeptWhole) {
   const Color pale_hematoxylin{150, 165, 215};
   const Color dense_dab{50, 28, 18};
   for (const Color stain :
-       {kEosin, pale, dense_hematoxylin, pale_hematoxylin, dense_dab, Color{200, 40, 60}, Color{150, 150, 150}}) {
+       {kEosin, pale, dense_hematoxylin, pale_hematoxylin, dense_dab, Color{200, 40, 60}, Color{110, 110, 110}}) {
     EXPECT_EQ(AreaOf(Find(Field(stain)).solid), kSize.Area()) << int{stain[0]};
   }
 }

@@ -2,7 +2,6 @@
 
 import json
 import struct
-import zlib
 from collections import Counter
 
 import cv2
@@ -10,9 +9,9 @@ import drawing
 import numpy as np
 import pytest
 from drawing import DAB, HEMATOXYLIN, light, save
-from program import EVERYTHING, ROOT, evaluate, mpirun, read_csv, run, slidemill
+from old_models import FORMAT_1, FORMAT_2, FORMAT_3, PEAKS_PIPELINE, sealed
+from program import EVERYTHING, evaluate, mpirun, read_csv, run, slidemill
 
-FORMAT_1, FORMAT_3 = ((ROOT / f"models/{name}.model").read_bytes() for name in ("monuseg", "cells"))
 TYPES = ("epithelial", "lymphoid", "stromal")
 
 
@@ -44,8 +43,8 @@ def test_the_types_reach_the_table_qupath_and_the_slides_row(tmp_path):
         for name in TYPES:
             assert int(results.row[f"count_{name}"]) == counts[name]
             assert float(results.row[f"share_{name}"]) == pytest.approx(counts[name] / len(rows), rel=1e-5)
-    released = slidemill("columns", "nuclei-net").stdout.count("\n| `") - 2
-    assert list(rows[0])[released:] == ["cell_type", "cell_type_probability", "compartment"]
+    released = slidemill("columns", "nuclei").stdout.count("\n| `") - 3
+    assert list(rows[0])[released:] == ["cell_type", "cell_type_probability", "compartment", "at_edge"]
     assert all(1 / 3 <= float(row["cell_type_probability"]) <= 1 for row in rows)
     classes = classes_in_qupath(results)
     assert [one["name"] for one in classes] == [row["cell_type"] for row in rows]
@@ -84,10 +83,6 @@ def test_blood_and_fat_hold_no_objects_and_no_epithelium(pipeline, tmp_path):
         assert areas["epithelium"] == 0 < areas["stroma"]
 
 
-def sealed(body):
-    return body + struct.pack("<I", zlib.crc32(body))
-
-
 def with_classes(*names):
     """The layers of `cells`, with these classes."""
     layers = FORMAT_3[: -16 - sum(4 + len(name) for name in TYPES)]
@@ -123,25 +118,28 @@ def test_a_bad_model_is_refused(contents, reason, tmp_path):
     [
         ("cells", "cells-fluorescence", "is for a DNA channel"),
         ("cells-fluorescence", "cells-ihc", "is for brightfield"),
-        ("compartments", "monuseg", "a model that knows the compartments"),
+        ("compartments", "old.model", "a model that knows the compartments"),
     ],
 )
 def test_a_model_for_another_purpose_is_refused(pipeline, model, reason, tmp_path):
-    assert reason in run(pipeline, "none.svs", tmp_path, "--set", f"maps.model={model}", expect=2).log
+    (tmp_path / "old.model").write_bytes(FORMAT_2)
+    assert reason in run(pipeline, "none.svs", "out", "--set", f"maps.model={model}", expect=2, cwd=tmp_path).log
 
 
-@pytest.mark.parametrize("model", ["monuseg", "cells"])
-def test_any_format_of_model_gives_the_count_of_peaks_and_a_watershed(model, tmp_path):
-    """`nuclei-net` has the steps that users have copied into their own pipelines."""
+@pytest.mark.parametrize(
+    ("model", "filled"),
+    [(FORMAT_1, []), (FORMAT_2, ["cell_type"]), (FORMAT_3, ["cell_type", "compartment"])],
+    ids=[1, 2, 3],
+)
+def test_any_format_of_model_gives_the_count_of_peaks_and_a_watershed(model, filled, tmp_path):
     slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(400, 300, seed=5))
-    choice = ("--set", f"maps.model={model}")
-    flooded = run(
-        "nuclei-net", slide, tmp_path / "flooded", *choice, "--set", "summits.h=8", "--set", "likely.above=96"
-    )
-    results = run("cells", slide, tmp_path / "out", *choice)
-    rows = read_csv(results.file("objects.csv"))
+    (tmp_path / "a.model").write_bytes(model)
+    (tmp_path / "peaks.yaml").write_text(PEAKS_PIPELINE)
+    choice = ("--set", f"maps.model={tmp_path / 'a.model'}")
+    flooded = run(tmp_path / "peaks.yaml", slide, tmp_path / "flooded", *choice)
+    rows = read_csv(run("cells", slide, tmp_path / "out", *choice).file("objects.csv"))
     assert len(rows) == pytest.approx(int(flooded.row["objects"]), rel=0.03)
-    assert {bool(row[name]) for row in rows for name in ("cell_type", "compartment")} == {model == "cells"}
+    assert {name for row in rows for name in ("cell_type", "compartment") if row[name]} == set(filled)
 
 
 def test_the_names_of_a_models_classes_stay_text(tmp_path):
@@ -158,15 +156,10 @@ def test_the_names_of_a_models_classes_stay_text(tmp_path):
 
 def test_a_model_is_found_beside_its_pipeline_and_known_by_its_contents(tmp_path):
     slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(200, 200, seed=5))
-    (tmp_path / "Mine.model").write_bytes(FORMAT_1)
-    (tmp_path / "p.yaml").write_text(
-        slidemill("pipelines", "nuclei-net").stdout.replace("model: monuseg", "model: Mine.model")
-    )
-    assert (
-        run(tmp_path / "p.yaml", slide, tmp_path / "out").data()
-        == run("nuclei-net", slide, tmp_path / "built-in").data()
-    )
-    (tmp_path / "Mine.model").write_bytes(sealed(FORMAT_1[:-5] + bytes([FORMAT_1[-5] ^ 1])))
+    (tmp_path / "Mine.model").write_bytes(FORMAT_3)
+    (tmp_path / "p.yaml").write_text(slidemill("pipelines", "cells").stdout.replace("model: cells", "model: Mine.model"))
+    assert run(tmp_path / "p.yaml", slide, tmp_path / "out").data() == run("cells", slide, tmp_path / "usual").data()
+    (tmp_path / "Mine.model").write_bytes(sealed(FORMAT_3[:999] + bytes([FORMAT_3[999] ^ 1]) + FORMAT_3[1000:-4]))
     assert "different pipeline" in run(tmp_path / "p.yaml", slide, tmp_path / "out", expect=2).log
 
 

@@ -118,13 +118,13 @@ def test_nuclei_are_found_on_a_dark_ground_with_their_markers(found):
 def test_the_means_are_over_the_files_own_pixels(mpp, tmp_path):
     """Resampling would smooth the noise of the marker."""
     channels = CHANNELS.copy()
-    channels[1] = np.random.default_rng(1).integers(0, 60000, LABELS.shape)
+    channels[0] = np.random.default_rng(1).integers(0, 60000, LABELS.shape)
     path = write_ome_tiff(tmp_path / "a.tif", channels)
     results = run("cells-fluorescence", path, tmp_path / "out", "--mpp", mpp, "--write", "table,labels")
     rows, columns = (((np.arange(side) + 0.5) * mpp / 0.5).astype(int) for side in LABELS.shape)
     labels, table = tifffile.imread(results.file("labels.tif"), key=0)[np.ix_(rows, columns)], table_of(results)
     assert len(table) > 50
-    np.testing.assert_allclose(table.CD3_mean, ndimage.mean(channels[1], labels, table.id), rtol=1e-5)
+    np.testing.assert_allclose(table.CD3_mean, ndimage.mean(channels[0], labels, table.id), rtol=1e-5)
 
 
 @pytest.mark.heavy
@@ -159,7 +159,7 @@ def test_real_fluorescence_is_analysed(shared, tmp_path):
     rows = ["vectra-3-channels.qptiff,", "hamamatsu-test3-DAPI.ndpi,", "idr0062-v0.5.ome.zarr,118"]
     (tmp_path / "m.csv").write_text("path,z_plane\n" + "".join(f"{slides}/{row}\n" for row in rows))
     results = run("cells-fluorescence", tmp_path / "m.csv", tmp_path / "out")
-    assert [int(row["objects"]) for row in results.rows] == pytest.approx([2455, 4176, 29], rel=0.1)
+    assert [int(row["objects"]) for row in results.rows] == pytest.approx([2220, 4056, 22], rel=0.1)
     assert json.loads((tmp_path / "out/vectra-3-channels/summary.json").read_text())["channels"] == [
         "DAPI",
         "FITC",

@@ -44,8 +44,8 @@ def areas(colon):
     return run("compartments", colon, colon.parent / "areas", *AS_IN_CELLS_IHC, *EVERYTHING)
 
 
-def is_epithelium(areas):
-    ids = [int(row["id"]) for row in read_csv(areas.file("objects.csv")) if row["class"] == "epithelium"]
+def mask_of(areas, wanted="epithelium"):
+    ids = [int(row["id"]) for row in read_csv(areas.file("objects.csv")) if row["class"] == wanted]
     return np.isin(tifffile.imread(areas.file("labels.tif"), key=0), ids)
 
 
@@ -54,14 +54,14 @@ def summarized(results, keys):
 
 
 def test_each_compartment_has_its_own_area_on_the_slide_and_in_each_region(cells, areas):
-    table, mask = pd.read_csv(cells.file("objects.csv")), is_epithelium(areas)
+    table, mask = pd.read_csv(cells.file("objects.csv")), mask_of(areas)
     assert 0.2 < mask.mean() < 0.8
     assert np.mean((table.compartment == "epithelium") == mask[table.y.astype(int), table.x.astype(int)]) > 0.97
     rows = summarized(cells, "id,compartment") + summarized(cells, "region_class,compartment")
     assert len(rows) == 6
     for row in rows:
         x0, _, x1, _ = HALVES.get(row.get("region_class"), (0, 0, 512, 512))
-        area = np.sum(mask[:, x0:x1] == (row["compartment"] == "epithelium")) * 0.25e-6
+        area = np.sum(mask_of(areas, row["compartment"])[:, x0:x1]) * 0.25e-6
         count = np.sum((table.compartment == row["compartment"]) & table.x.between(x0, x1, inclusive="left"))
         assert int(row["objects"]) == count
         assert float(row["objects_per_mm2"]) == pytest.approx(count / area, rel=0.03)
@@ -104,7 +104,7 @@ def test_evaluate_gives_the_dice_of_each_class_where_regions_are_drawn(colon, ar
     (tmp_path / "regions.csv").write_text("value,class\n7,tumour\n3,other\n")
     assert "--rename" in slidemill("evaluate", *arguments, expect=2).stderr
     report = evaluate(*arguments, "--rename", "tumour=epithelium,other=stroma")
-    found = is_epithelium(areas)[:400]
+    found = mask_of(areas)[:400]
     for name, truth, mask in [("epithelium", drawn[:400] == 7, found), ("stroma", drawn[:400] == 3, ~found)]:
         assert report["regions"][name]["dice"] == pytest.approx(2 * np.sum(truth & mask) / (truth.sum() + mask.sum()))
 

@@ -105,7 +105,7 @@ def test_outlines_by_arithmetic(discs_yaml, tmp_path):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(("pipeline", "least"), [("nuclei", 0.47), ("nuclei-net", 0.62)])
+@pytest.mark.parametrize(("pipeline", "least"), [("nuclei", 0.47), ("cells", 0.58)])
 def test_accuracy_on_the_labelled_fields(pipeline, least, shared, tmp_path):
     folder = shared / "data/nuclei"
     report = evaluate(pipeline, folder / "manifest.csv", "-o", tmp_path)

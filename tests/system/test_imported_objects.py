@@ -58,3 +58,10 @@ def test_a_file_that_cannot_be_used_fails_its_slide(cohort, text, message, tmp_p
             "message"
         ]
     )
+
+
+def test_collections_that_nest_without_end_fail_their_slide(tmp_path):
+    collection_of_one = bytes([1, 7, 0, 0, 0, 1, 0, 0, 0])
+    pd.DataFrame({"geometry": [100_000 * collection_of_one]}).to_parquet(tmp_path / "deep.parquet")
+    slide = drawing.write_svs(tmp_path / "a.svs", drawing.discs())
+    assert "nest" in run("measure", slide, tmp_path / "out", "--objects", tmp_path / "deep.parquet", expect=1).log

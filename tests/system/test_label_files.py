@@ -69,7 +69,7 @@ def test_a_second_page_gets_a_warning(measure, tmp_path):
 def test_any_reduction(size, measure, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.asarray(Image.fromarray(LABELS).resize(size, Image.NEAREST)))
     centres, message = measure("a.tif")
-    assert np.abs(np.subtract(centres, CENTRES)).max() < 1.5 and "is taken for a reduction by" in message
+    assert np.abs(np.subtract(centres, CENTRES)).max() < 1.5 and message == ""
 
 
 @pytest.mark.parametrize("factor", [1, 2])
@@ -88,3 +88,13 @@ def test_our_own_labels_serve_measure_and_evaluate(mpp, measure, discs_yaml, tmp
     assert np.abs(np.subtract(centres, found)).max() <= 0.011 and message == ""
     (tmp_path / "m.csv").write_text("path,labels\nb.svs,first/b/labels.tif\n")
     assert evaluate(discs_yaml, tmp_path / "m.csv", "--set", "resampling=exact")["mean"]["aji"] == 1
+
+
+def test_a_crop_is_not_stretched_over_the_slide(measure, tmp_path):
+    pixels = drawing.tissue(600, 400, seed=1)
+    labels = ndimage.label(pixels[..., 0] < 150)[0]
+    slide = drawing.write_svs(tmp_path / "tissue.svs", pixels)
+    tifffile.imwrite(tmp_path / "reduced.tif", labels[::2, ::2])
+    tifffile.imwrite(tmp_path / "cropped.tif", labels[:200, :300])
+    assert measure("reduced.tif", slide=slide)[1] == ""
+    assert "seems to be a crop" in measure("cropped.tif", slide=slide, expect=1)[1]

@@ -24,7 +24,7 @@ def awkward_labels():
     labels[110:115, 110:115] = 4_000_000_000  # has no room for a ring
     labels[5, 5] = 1
     labels[240:250, 190:200] = labels[270:275, 300:310] = 2  # two parts, across a seam
-    labels[300:305, 100:105] = labels[400:405, 600:610] = 5  # too large, though each part is small
+    labels[300:305, 100:105] = labels[400:405, 600:610] = 5  # over max_object_size, though each part is small
     labels[10:400, 650:654] = 8
     return labels
 
@@ -72,7 +72,7 @@ def test_every_label_has_one_row(awkward):
         assert float(row["area_px"]) == region.area
         assert (float(row["y"]) - 0.5, float(row["x"]) - 0.5) == pytest.approx(region.centroid, abs=0.0051)
         assert shape(outline["geometry"]).is_valid
-        assert shape(outline["geometry"]).area == (region.area_bbox if number in (5, 8) else region.area)
+        assert shape(outline["geometry"]).area == region.area
     assert float(rows[2]["solidity"]) == printed(regions[2].solidity)
 
 
@@ -87,8 +87,7 @@ def test_what_is_undefined_is_empty(awkward):
         or name == "circularity"
         or (name.endswith(("skewness", "kurtosis")) and "cytoplasm" not in name)
     }
-    assert rows[5].keys() - empty[5] == rows[8].keys() - empty[8] == {"id", "x", "y", "source_id", "area_px"}
-    assert "2 label(s) are wider or taller than max_object_size (256px), such as number 5" in awkward.row["message"]
+    assert empty[5] == empty[8] == set()
     for name in ("summary.json", "objects.geojson"):
         json.loads(awkward.file(name).read_text(), parse_constant=pytest.fail)
 

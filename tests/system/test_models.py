@@ -254,3 +254,29 @@ def test_an_embedding_for_each_patch_of_tissue(step, here):
     means = [padded[y : y + 128, x : x + 128].mean(axis=(0, 1)) for x, y in zip(table.patch_x, table.patch_y)]
     np.testing.assert_allclose(table.filter(like="embedding_"), means, rtol=1e-4)
     assert run(path, "b.tif", "small", "--tile-size", 300).data() == found.data()
+
+
+def test_overwrite_calls_a_function_again_and_its_listed_files_are_part_of_the_pipeline(here):
+    (here / "weights").write_text("1")
+    listing = calling(here, "regions", f"{GRID}, files: [weights]")
+    for flags, calls in (((), 12), ((), 12), (("--overwrite",), 24)):
+        run(listing, "a.tif", "out", *flags)
+        assert len(lines_of(here / "calls")) == calls
+    (here / "weights").write_text("2")
+    assert "--overwrite" in run(listing, "a.tif", "out", expect=2).log
+
+
+def test_the_external_data_of_an_onnx_model_is_part_of_it(here):
+    def save_with_weight(weight):
+        node = helper.make_node("Conv", ["x", "w"], ["y"])
+        save_network(here / "n.onnx", [node], {"w": np.full((1, 3, 1, 1), weight)}, [1, 3, 96, 96], [1, 1, 96, 96])
+        (here / "w.bin").unlink(missing_ok=True)
+        onnx.save(onnx.load("n.onnx"), "n.onnx", save_as_external_data=True, location="w.bin", size_threshold=0)
+        return (here / "n.onnx").read_bytes()
+
+    step = f"{{op: onnx, model: n.onnx, range: [0, 1], {GRID}}}, {{op: channel, index: 0, out: map}}"
+    (here / "p.yaml").write_text(f"stages: [{{steps: [{step}]}}]\noutputs: {{image: map}}")
+    graph = save_with_weight(0.3)
+    run("p.yaml", "a.tif", "out")
+    assert save_with_weight(0.2) == graph
+    assert "--overwrite" in run("p.yaml", "a.tif", "out", expect=2).log

@@ -37,7 +37,7 @@ def test_the_widest_layer_with_the_largest_sums_is_exact(extreme, tmp_path):
 
     body = b"SMILLNET" + struct.pack("<II", 1, 2) + layer((0, -1), wide, 400_000, 10) + layer((1, 1), last, bias, 20)
     (tmp_path / "m").write_bytes(body + struct.pack("<I", zlib.crc32(body)))
-    (tmp_path / "p.yaml").write_text("stages: [steps: [{op: network, model: m, out: maps}]]\noutputs: {image: maps}")
+    (tmp_path / "p.yaml").write_text("resolution: native\nstages: [steps: [{op: network, model: m, out: maps}]]\noutputs: {image: maps}")
     maps = tifffile.imread(
         run(tmp_path / "p.yaml", drawing.save(tmp_path / "a.png", pixels), tmp_path / "out").file("image.tif")
     )
@@ -50,7 +50,7 @@ def test_skipping_glass_changes_no_object(tmp_path):
     pixels = drawing.field(2300, 1300, drawing.GLASS)
     pixels[50:350, 70:400], pixels[1000:, 1900:] = drawing.tissue(330, 300, 1), drawing.tissue(400, 300, 2)
     slide = drawing.write_svs(tmp_path / "a.svs", pixels)
-    everywhere = run("nuclei-net", slide, tmp_path / "all", *EVERYTHING, "--set", "tissue=all")
+    everywhere = run("cells", slide, tmp_path / "all", *EVERYTHING, "--set", "tissue=all")
     assert len(pd.read_csv(everywhere.file("objects.csv"))) > 150
     for name, flags in {"cpu": (), "cut": ("--tile-size", 1000), "device": ("--devices", "opencl")}.items():
-        assert run("nuclei-net", slide, tmp_path / name, *EVERYTHING, *flags).data() == everywhere.data(), name
+        assert run("cells", slide, tmp_path / name, *EVERYTHING, *flags).data() == everywhere.data(), name

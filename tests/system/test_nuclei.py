@@ -1,4 +1,4 @@
-"""`nuclei`, `nuclei-net` and `ihc`, and the stains of a slide."""
+"""`nuclei` and `ihc`, and the stains of a slide."""
 
 import json
 
@@ -15,7 +15,7 @@ def summary_of(results):
     return json.loads(results.file("summary.json").read_text())
 
 
-@pytest.mark.parametrize("pipeline", ["nuclei", "nuclei-net", "ihc"])
+@pytest.mark.parametrize("pipeline", ["nuclei", "ihc"])
 def test_the_same_bytes_for_any_tiling_rank_count_and_device(pipeline, tmp_path):
     slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(501, 323, seed=5))
     whole = run(pipeline, slide, tmp_path / "whole", *EVERYTHING, "--devices", "cpu")
@@ -28,7 +28,7 @@ def test_the_same_bytes_for_any_tiling_rank_count_and_device(pipeline, tmp_path)
         )
 
 
-@pytest.mark.parametrize("pipeline", ["nuclei", "nuclei-net", "ihc", "cells", "cells-ihc"])
+@pytest.mark.parametrize("pipeline", ["nuclei", "ihc", "cells", "cells-ihc"])
 def test_glass_and_one_colour_hold_no_objects(pipeline, tmp_path):
     (tmp_path / "in").mkdir()
     for color in (drawing.GLASS, drawing.STROMA, drawing.NUCLEUS, (0, 0, 0), (255, 255, 255), (200, 30, 40)):

@@ -219,8 +219,9 @@ def test_the_first_releases_results_with_regions_hold_and_their_regions_are_foun
     folder = shutil.copytree(Path(__file__).parent / "stopped", tmp_path / "stopped")
     near = run("spatial", folder / "with-regions", tmp_path / "near")
     assert table_in(near.file("")).distance_to_Tumor_um.tolist() == [-15, -15]
-    slidemill("run", "pipeline.yaml", "slides/a.svs", "-o", "with-regions", "--roi", "regions.geojson", cwd=folder)
-    assert Results(folder / "with-regions").record["tasks"]["computed"] == 0
+    before = Results(folder / "with-regions").data()
+    again = run("pipeline.yaml", "slides/a.svs", "with-regions", "--roi", "regions.geojson", cwd=folder, expect=2)
+    assert "another release" in again.log and Results(folder / "with-regions").data() == before
 
     moved = (folder / "regions.geojson").rename(tmp_path / "moved.geojson")
     assert "give it with --roi" in run("spatial", folder / "with-regions", tmp_path / "b", expect=1).row["message"]

@@ -97,7 +97,7 @@ def test_only_the_channels_that_are_used_are_fetched(root, tmp_path):
         run("measure-channels", f"{store.url}/a.zarr", tmp_path / "out", *flags)
     chunks = {path for path in store.requests if path[-1].isdigit()}
     used = {path for path in chunks if "/7." in path}
-    assert len(used) >= 63 and len(chunks - used) <= 16  # The fingerprint samples a few of any channel.
+    assert len(used) >= 63 and len(chunks - used) <= 16 + 3 * 11  # The fingerprint samples a few of each channel.
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import drawing
 import numpy as np
 import pytest
 import tifffile
+from old_models import FORMAT_1
 from program import ENVIRONMENT, EVERYTHING, PATIENCE, ROOT, SLIDEMILL, Results, finish, mpirun, run, start, wait_until
 
 SQUARE = {"type": "Polygon", "coordinates": [[[0, 0], [900, 0], [900, 700], [0, 700], [0, 0]]]}
@@ -118,14 +119,14 @@ def ranks_in_own_folders(tmp_path, models, slide, expect):
     script = f'cd {tmp_path}/$PMIX_RANK && exec "$@"'
     launcher = [*mpirun(len(models)), "-x", "LSAN_OPTIONS=detect_leaks=0", "sh", "-c", script, "sh"]
     flags = ("--set", "maps.model=/proc/self/cwd/m.model", "--tile-size", 128, "--threads", 1)
-    command = [*launcher, SLIDEMILL, "run", "nuclei-net", slide, "-o", tmp_path / "out", *flags]
+    command = [*launcher, SLIDEMILL, "run", "cells", slide, "-o", tmp_path / "out", *flags]
     done = subprocess.run(list(map(str, command)), env=ENVIRONMENT, capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == expect, done.stderr
     return Results(tmp_path / "out", done.stderr)
 
 
 def test_ranks_that_see_different_models_fail_the_slide(tissue_slide, tmp_path):
-    model = (ROOT / "models/monuseg.model").read_bytes()
+    model = FORMAT_1
     body = model[:-5] + bytes([model[-5] ^ 1])
     results = ranks_in_own_folders(tmp_path, [model, body + struct.pack("<I", zlib.crc32(body))], tissue_slide, 1)
     assert "the ranks do not run the same pipeline" in results.row["message"]
@@ -134,7 +135,7 @@ def test_ranks_that_see_different_models_fail_the_slide(tissue_slide, tmp_path):
 
 def test_a_worker_that_cannot_start_says_why_and_the_others_go_on(tmp_path):
     slide = drawing.write_svs(tmp_path / "a.svs", drawing.discs(120, 120))
-    results = ranks_in_own_folders(tmp_path, [(ROOT / "models/monuseg.model").read_bytes(), None], slide, 0)
+    results = ranks_in_own_folders(tmp_path, [FORMAT_1, None], slide, 0)
     (incident,) = results.record["incidents"]
     assert incident["rank"] == 1 and "cannot start" in incident["what"] and "m.model" in incident["what"]
     assert results.row["status"] == "ok"

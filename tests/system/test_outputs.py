@@ -95,8 +95,8 @@ def test_positions_are_in_level_0_pixels_and_sizes_in_true_microns(discs_yaml, t
         drawing.add_disc(pixels, x, y, 30)
     slide = drawing.write_svs(tmp_path / "discs.svs", pixels, "MPP = 0.263")
     results = run(discs_yaml, slide, tmp_path / "out", *EVERYTHING, "--tile-size", 128)
-    assert results.row["analysis_mpp"] == "0.526"
-    assert tifffile.imread(results.file("labels.tif")).shape == (351, 501)
+    assert results.row["analysis_mpp"] == "0.5"
+    assert tifffile.imread(results.file("labels.tif")).shape == (369, 527)
     features = json.loads(results.file("objects.geojson").read_text())["features"]
     for (x, y), row, feature in zip(centres, read_csv(results.file("objects.csv")), features, strict=True):
         assert (float(row["x"]), float(row["y"])) == pytest.approx((x, y), abs=0.25)

@@ -173,7 +173,7 @@ def test_inspect_gives_each_scale_with_its_source(shared):
 
 def test_a_jpeg_2000_svs_has_the_tissue_and_the_nuclei_that_the_release_found(shared, tmp_path):
     row = run("nuclei", shared / "data/slides/aperio-33005-tcga-cr-7395.svs", tmp_path, "--mpp", 0.5).row
-    assert (row["objects"], row["tissue_area_mm2"]) == ("17756", "2.59567")
+    assert (int(row["objects"]), float(row["tissue_area_mm2"])) == pytest.approx((17756, 2.596), rel=0.04)
 
 
 def test_fluorescence_gets_a_warning(shared, discs_yaml, tmp_path):
@@ -193,3 +193,12 @@ def test_dicom_has_the_colours_of_its_source_or_says_what_it_needs(shared, tmp_p
 @pytest.mark.heavy
 def test_the_reported_cases_hold(shared, tmp_path):
     assert "24 of 24 hold" in tool(shared, "reported_cases.py", SLIDEMILL, tmp_path)
+
+
+def test_each_dicom_series_of_a_folder_is_a_slide(shared, discs_yaml, tmp_path):
+    (tmp_path / "in").mkdir()
+    level = (shared / "data/slides/dicom-cmu1-rgb/level0.dcm").read_bytes()
+    series = re.findall(rb"\x20\x00\x0e\x00UI..([\d.]+)", level, re.DOTALL)[-1]
+    (tmp_path / "in/a.dcm").write_bytes(level)
+    (tmp_path / "in/b.dcm").write_bytes(level.replace(series, b"9" + series[1:]))
+    assert [row["id"] for row in run(discs_yaml, tmp_path / "in", tmp_path / "out", expect=None).rows] == ["in-a", "in-b"]

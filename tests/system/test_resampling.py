@@ -1,4 +1,4 @@
-"""`resampling: exact`, and the warning of a pipeline that works far off its resolution."""
+"""A slide of any scale is analysed at the resolution of the pipeline."""
 
 import json
 
@@ -70,7 +70,3 @@ def test_regions_previews_and_label_images_keep_their_places(discs_yaml, tmp_pat
     assert objects_in(measured.file("objects.csv")) == everything
 
 
-@pytest.mark.parametrize(("mpp", "said"), [(0.22, ""), (0.33, "32% off"), (0.34, "32% off"), (0.43, ""), (0.6, "20%")])
-def test_blocks_warn_when_they_miss_the_resolution(mpp, said, discs_yaml, tmp_path):
-    message = run(discs_yaml, scanned(tmp_path / "a.svs", mpp), tmp_path / "out").row["message"]
-    assert said in message and ("resampling=exact" in message) == bool(said)

@@ -109,11 +109,10 @@ def test_significant_bits_hold_unless_the_samples_deny_them(used, declared, tmp_
 
 
 @pytest.mark.parametrize("name", ["a.tif", "a.png"])
-def test_a_range_that_is_barely_used_gets_a_warning(name, tmp_path):
-    for factor, message in ((16, "reach only about 4080"), (257, "")):
-        Image.fromarray(RGB[..., 0].astype(np.uint16) * factor).save(tmp_path / name)
-        found = inspect(tmp_path / name, "--mpp", 1)["message"]
-        assert message in found and bool(message) == bool(found)
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+def test_fewer_bits_that_are_stored_in_16_keep_their_brightness(bits, name, tmp_path):
+    Image.fromarray(np.rint(RGB[..., 0] * ((2**bits - 1) / 255)).astype(np.uint16)).save(tmp_path / name)
+    assert (pixels_of(tmp_path / name) == RGB[..., :1]).all()
 
 
 def test_a_fourth_sample_of_no_kind_is_padding(tmp_path):

@@ -24,7 +24,7 @@ def test_summarize_pools_objects_as_pandas_does(cohort, keys):
     found, groups = found.set_index(keys).sort_index(), objects.groupby(keys)
     assert found.objects.to_dict() == groups.size().to_dict()
     for name in ("area_um2", "gray_mean"):
-        expected = groups[name].describe(percentiles=[0.1, 0.25, 0.75, 0.9])
+        expected = objects.query("at_edge == 0").groupby(keys)[name].describe(percentiles=[0.1, 0.25, 0.75, 0.9])
         for ours, theirs in FIGURES.items():
             np.testing.assert_allclose(found[f"{name}_{ours}"], expected[theirs], rtol=1e-5)
     if keys == ["patient"]:
@@ -98,7 +98,7 @@ def test_fit_learns_from_points_and_regions_and_is_right_on_a_slide_that_it_has_
     spoilt = {
         "damaged or cut short": text[:-50],
         "has been edited": text.replace('"big"', '"bog"'),
-        "later version": text.replace(":1,", ":2,", 1),
+        "later version": text.replace(":2,", ":3,", 1),
     }
     for message, changed in spoilt.items():
         (tmp_path / "m.model").write_text(changed)

@@ -9,6 +9,7 @@ import drawing
 import numpy as np
 import pytest
 import tifffile
+from old_models import FORMAT_1
 from program import PATIENCE, ROOT, evaluate, read_csv, run
 
 pytestmark = pytest.mark.heavy
@@ -47,6 +48,7 @@ def folder(tmp_path):
     (tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     (tmp_path / "labels.csv").write_text("path,mpp,labels,classes\na.png,0.5,a.tif,a.csv\n")
     (tmp_path / "qupath.csv").write_text("path,mpp,labels\na.png,0.5,a.geojson\n")
+    (tmp_path / "old.model").write_bytes(FORMAT_1)
     return tmp_path
 
 
@@ -68,20 +70,20 @@ def test_a_seed_gives_one_model_however_the_manifest_was_saved(folder):
 
 
 def test_a_model_of_format_1_comes_through_without_steps(folder):
-    train(folder / "labels.csv", "-o", folder / "a.model", "--start", "monuseg", "--steps", 0, "--no-classes")
+    train(folder / "labels.csv", "-o", folder / "a.model", "--start", folder / "old.model", "--steps", 0, "--no-classes")
     slide = drawing.write_svs(folder / "a.svs", drawing.tissue(300, 300, seed=1))
     before, after = (
         [float(row["area_um2"]) for row in read_csv(results.file("objects.csv"))]
         for results in (
-            run("nuclei-net", slide, folder / "before"),
-            run("nuclei-net", slide, folder / "after", "--set", f"maps.model={folder / 'a.model'}"),
+            run("cells", slide, folder / "before", "--set", f"maps.model={folder / 'old.model'}"),
+            run("cells", slide, folder / "after", "--set", f"maps.model={folder / 'a.model'}"),
         )
     )
     assert (len(after), sum(after)) == pytest.approx((len(before), sum(before)), rel=0.03)
 
 
 def test_a_model_of_format_1_learns_classes_as_format_2_and_that_is_fine_tuned_again(folder):
-    for start, model in (("monuseg", folder / "a.model"), (folder / "a.model", folder / "b.model")):
+    for start, model in ((folder / "old.model", folder / "a.model"), (folder / "a.model", folder / "b.model")):
         train(folder / "labels.csv", "-o", model, "--start", start, "--steps", 25, "--rate", 0.02)
         assert model.read_bytes()[8] == 2
     report = evaluate("cells", folder / "labels.csv", "--set", f"maps.model={model}")

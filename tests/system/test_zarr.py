@@ -61,3 +61,12 @@ def test_deeply_nested_metadata_is_passed_over(slide, tmp_path_factory):
     attributes = slide / ".zattrs"
     attributes.write_text(attributes.read_text().rstrip()[:-1] + ', "notes": ' + "[" * 200_000 + "]" * 200_000 + "}")
     assert run("nuclei", slide, tmp_path_factory.mktemp("out")).row["status"] == "ok"
+
+
+def test_chunks_that_are_missing_under_tissue_are_named(tmp_path):
+    wide = drawing.write_svs(tmp_path / "wide.svs", np.tile(PIXELS, (5, 2, 1)))
+    written = run("convert", wide, tmp_path / "converted", "--write", "image-zarr").file("image.ome.zarr")
+    assert run("nuclei", written, tmp_path / "whole").row["message"] == ""
+    for chunk in written.glob("0/*/1/1"):
+        chunk.unlink()
+    assert "have no bytes" in run("nuclei", written, tmp_path / "holed").row["message"]

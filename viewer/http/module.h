@@ -29,13 +29,16 @@ class HttpServer {
   // Any threads call it at once. It must not throw.
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
+  // Whether a request, which has no body yet, may send one.
+  using Admits = std::function<bool(const HttpRequest&)>;
+
   virtual ~HttpServer() = default;
   virtual int port() const = 0;
 };
 
 struct HttpModule {
   // The port 0 stands for any. It gives null if the port is taken.
-  std::unique_ptr<HttpServer> (*listen)(int port, HttpServer::Handler handler);
+  std::unique_ptr<HttpServer> (*listen)(int port, HttpServer::Admits admits, HttpServer::Handler handler);
 };
 
 }  // namespace slidemill
