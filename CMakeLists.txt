@@ -36,7 +36,7 @@ slidemill_library(manager PUBLIC transport)
 # This stands apart from the rest of worker/, so that it can be tested and timed without the slide libraries.
 slidemill_library(worker/resource_manager PUBLIC pipeline scheduler)
 slidemill_library(worker WITHOUT resource_manager PUBLIC transport report worker_resource_manager)
-slidemill_library(api PUBLIC manager worker study)
+slidemill_library(api PUBLIC manager worker study PRIVATE PkgConfig::zip pugixml::pugixml)
 slidemill_library(viewer WITHOUT http PUBLIC api PRIVATE PkgConfig::png)
 slidemill_library(cli PUBLIC viewer PRIVATE spdlog::spdlog CLI11::CLI11)
 

@@ -52,6 +52,7 @@ dependencies:
   - scikit-build-core
   - numpy
   - pandas
+  - openpyxl
   - tqdm
   # The tests.
   - anndata

@@ -56,12 +56,6 @@ std::optional<int> ParseSeries(const std::string& cell) {
   return static_cast<int>(number);
 }
 
-[[noreturn]] void RefuseWorkbook(const Path& path) {
-  throw UsageError(
-      "{} is a spreadsheet's own file; to use it as a manifest, save it as \"CSV UTF-8\", with a column named path",
-      path.string());
-}
-
 class CohortBuilder {
  public:
   CohortBuilder(const ListingOptions& options, bool wants_objects) : options_(options), wants_objects_(wants_objects) {
@@ -76,8 +70,7 @@ class CohortBuilder {
     if (IsUrl(input.native()) || IsZarr(input))
       return AddSlide(input.string(), input, DefaultIdOf(input), options_.mpp);
     if (std::filesystem::is_directory(input, unreadable)) return AddFolder(input);
-    if (HasExtension(input, {".csv", ".tsv", ".txt"})) return AddManifest(input);
-    if (HasExtension(input, {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"})) RefuseWorkbook(input);
+    if (IsNamedAsTable(input)) return AddManifest(input);
     AddSlide(input.string(), input, input.stem().string(), options_.mpp);
   }
 
@@ -165,9 +158,7 @@ class CohortBuilder {
 
   void AddManifest(const Path& path) {
     const std::string name = path.string();
-    const std::string bytes = ReadUserFile(path, kLargestManifest);
-    if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) RefuseWorkbook(path);
-    const Manifest manifest = ParseManifest(DecodeText(bytes, name), name);
+    const Manifest manifest = ParseManifest(ReadTable(path, kLargestManifest), name);
     if (manifest.rows.empty()) throw UsageError("{} lists no slides", name);
     AddStartOfPaths(std::filesystem::absolute(path).parent_path());
     const int path_column = manifest.Find("path");

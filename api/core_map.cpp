@@ -1,7 +1,6 @@
 #include "api/core_map.h"
 
 #include "api/manifest.h"
-#include "core/encoding.h"
 #include "core/text.h"
 #include "study/core_grid.h"
 
@@ -25,7 +24,7 @@ void AddCore(const std::string& core, const std::string& patient, const std::str
 
 CoreMap ReadCoreMap(const Path& path) {
   const std::string name = path.string();
-  const std::string text = DecodeText(ReadUserFile(path, kLargestMap), name);
+  const std::string text = ReadTable(path, kLargestMap);
   const bool is_list = HasColumn(text, name, "core") && ParseManifest(text, name, "core").Find("patient") >= 0;
   const Manifest table =
       is_list || HasColumn(text, name, "1") ? ParseManifest(text, name, is_list ? "core" : "1") : Manifest();

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "slide/fingerprint.h"
+#include "slide/ome_xml.h"
 #include "slide/zarr_image.h"
 #include "store/folders.h"
 
@@ -51,6 +52,12 @@ std::string SeriesOrName(const Path& file) try {
   return file;
 }
 
+std::set<Path> OthersOfSet(const Path& file) try {
+  return IsZarr(file) ? std::set<Path>() : OtherFilesOfOmeSet(file);
+} catch (const SlideError&) {
+  return {};
+}
+
 class Search {
  public:
   explicit Search(bool is_recursive) : is_recursive_(is_recursive) {}
@@ -84,7 +91,7 @@ class Search {
     std::ranges::sort(others);
     AddSlides(slides);
     for (const Path& other : others) {
-      if (IsExpectedBeside(slides, other)) continue;
+      if (IsExpectedBeside(slides, other) || of_sets_.contains(other)) continue;
       if (is_recursive_ && std::filesystem::is_directory(other, error) && !HasExtension(other, {".zarr"})) {
         Visit(other);
       } else {
@@ -96,7 +103,10 @@ class Search {
   void AddSlides(const std::vector<Path>& files) {
     std::set<std::string> series;
     for (const Path& file : files) {
-      if (!HasExtension(file, {".dcm"}) || series.insert(SeriesOrName(file)).second) found_.slides.push_back(file);
+      if (HasExtension(file, {".dcm"}) && !series.insert(SeriesOrName(file)).second) continue;
+      const std::set<Path> others = OthersOfSet(file);
+      if (!of_sets_.contains(file) || others.empty()) found_.slides.push_back(file);
+      of_sets_.insert(others.begin(), others.end());
     }
   }
 
@@ -104,6 +114,7 @@ class Search {
   FolderContents found_;
   std::vector<Path> passed_over_;
   std::set<Path> visited_;
+  std::set<Path> of_sets_;  // the further files of the OME-TIFF sets that have been found
 };
 
 }  // namespace

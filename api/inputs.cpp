@@ -89,7 +89,8 @@ PlaneChoice PlanesOf(const Cohort& cohort, size_t slide, PlaneChoice planes) {
   if (!cell("channel_names").empty()) planes.channel_names = cell("channel_names");
   for (const auto& [column, index] : {std::pair("z_plane", &planes.z_plane), {"time_point", &planes.time_point}}) {
     if (cell(column).empty()) continue;
-    const double number = ParseLocalNumber(cell(column)).value_or(-1);
+    const bool wants_all = index == &planes.time_point && Lowercase(cell(column)) == "all";
+    const double number = ParseLocalNumber(cell(column)).value_or(wants_all ? PlaneChoice::kAllTimePoints : -1);
     if (number < 0 || number > INT32_MAX || number != static_cast<int>(number)) {
       throw UsageError("the {} of {} cannot be \"{}\"; it takes a whole number from 0", column, cohort.slides[slide].id,
                        cell(column));

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "api/folder_search.h"
+#include "api/workbook.h"
+#include "core/encoding.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -114,6 +117,20 @@ bool IsEmpty(const std::string& cell) { return cell.empty(); }
 int Manifest::Find(std::string_view name) const {
   const auto found = std::ranges::find(columns, name, Lowercase);
   return found != columns.end() ? static_cast<int>(found - columns.begin()) : -1;
+}
+
+bool IsNamedAsTable(const Path& path) {
+  return HasExtension(path, {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers"});
+}
+
+std::string ReadTable(const Path& path, size_t largest) {
+  const std::string bytes = ReadUserFile(path, largest);
+  if (bytes.starts_with("\xd0\xcf\x11\xe0")) {
+    throw UsageError(
+        "{} is a workbook in Excel's old format, or has a password; save it as .xlsx without one, or as \"CSV UTF-8\"",
+        path.string());
+  }
+  return DecodeText(bytes.starts_with("PK\x03\x04") ? WorkbookAsCsv(path) : bytes, path.string());
 }
 
 bool HasColumn(std::string_view text, std::string_view name, std::string_view key) {

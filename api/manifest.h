@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "core/file.h"
 
 namespace slidemill {
 
@@ -23,6 +24,11 @@ struct Manifest {
   // The column with this lower-case name in any case, or -1.
   int Find(std::string_view name) const;
 };
+
+// Whether a file's name is that of a table, of a format that can be read or not.
+bool IsNamedAsTable(const Path& path);
+// A table's text, from CSV or from a workbook, in a file of up to so many bytes. Throws UsageError.
+std::string ReadTable(const Path& path, size_t largest);
 
 // The header is the first line with a column named `key`, and shows whether commas, semicolons or tabs part the
 // cells. Throws UsageError, with `name` and the line.

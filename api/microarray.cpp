@@ -136,7 +136,13 @@ std::string ManifestWithCores(const Cohort& cohort) {
     const SlideInput& slide = cohort.slides[i];
     std::vector<std::string> cells{slide.file, slide.id, slide.mpp ? fmt::format("{}", *slide.mpp) : "",
                                    slide.series ? std::to_string(*slide.series) : "", slide.id + ".geojson"};
-    for (const size_t column : carried) cells.push_back(column < cohort.cells[i].size() ? cohort.cells[i][column] : "");
+    const std::map<std::string, std::string> files{{"labels", slide.labels}, {"objects", slide.objects}};
+    for (const size_t column : carried) {
+      const auto file = files.find(Lowercase(cohort.column_names[column]));
+      cells.push_back(file != files.end()               ? file->second
+                      : column < cohort.cells[i].size() ? cohort.cells[i][column]
+                                                        : "");
+    }
     text += CsvLine(cells);
   }
   return text;

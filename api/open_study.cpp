@@ -1,7 +1,6 @@
 #include "api/open_study.h"
 
 #include "api/cohort.h"
-#include "api/folder_search.h"
 #include "api/manifest.h"
 #include "core/csv_cell.h"
 #include "core/encoding.h"
@@ -100,7 +99,7 @@ void ReadFolders(StoredStudy& study) {
   for (const Path& start :
        {std::filesystem::current_path(), std::filesystem::weakly_canonical(study.folder.path).parent_path()}) {
     for (const Path word : command) {
-      if (HasExtension(word, {".csv", ".tsv", ".txt"})) study.folders.push_back((start / word).parent_path());
+      if (IsNamedAsTable(word)) study.folders.push_back((start / word).parent_path());
     }
     study.folders.push_back(start);
   }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "api/manifest.h"
-#include "core/encoding.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
@@ -20,7 +19,7 @@ constexpr size_t kLargestTable = 256 << 20;
 class Table {
  public:
   Table(const Path& path, std::string_view key)
-      : name_(path.string()), table_(ParseManifest(DecodeText(ReadUserFile(path, kLargestTable), name_), name_, key)) {}
+      : name_(path.string()), table_(ParseManifest(ReadTable(path, kLargestTable), name_, key)) {}
 
   const std::vector<Manifest::Row>& rows() const { return table_.rows; }
   bool Has(std::string_view column) const { return table_.Find(Lowercase(column)) >= 0; }

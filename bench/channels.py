@@ -1,4 +1,4 @@
-"""measure-channels beside scikit-image's regionprops_table, on one core: 40 channels of 16 bits."""
+"""measure-channels beside scikit-image's regionprops_table, on one core: 40 channels of 16 bits, and of reals."""
 
 import shutil
 import sys
@@ -15,11 +15,13 @@ from skimage.measure import regionprops_table
 SIDE, CHANNELS = 4096, 40
 
 
-def make_files(folder: Path) -> None:
+def make_files(folder: Path, kind: str) -> None:
     """The labels are those of dense real tissue, and the channels are noise."""
     measure([SLIDEMILL, "run", "nuclei", make_slide(folder, SIDE, 0.5), "-o", folder, "--write", "labels"], quiet=True)
     tifffile.imwrite(folder / "labels.tif", tifffile.imread(next(folder.glob("*/labels.tif")), key=0), tile=(512, 512))
     values = np.random.default_rng(1).integers(0, 1 << 16, (CHANNELS, SIDE, SIDE), np.uint16)
+    if kind == "reals":
+        values = values / np.float32(977) - np.float32(1)
     metadata = {"axes": "CYX", "PhysicalSizeX": 0.5, "Channel": {"Name": [f"M{i}" for i in range(CHANNELS)]}}
     tifffile.imwrite(folder / "a.ome.tif", values, tile=(512, 512), metadata=metadata)
 
@@ -46,6 +48,7 @@ def compare_with_scipy(folder: Path) -> None:
 def time_both(folder: Path) -> dict[str, float]:
     shutil.rmtree(folder / "out", ignore_errors=True)
     flags: list[str | Path] = ["--labels", folder / "labels.tif", "-o", folder / "out", "--write", "table"]
+    flags += ["--memory", "400M"]
     ours = measure([*ONE_CORE, SLIDEMILL, "run", "measure-channels", folder / "a.ome.tif", *flags], quiet=True)
     theirs = measure([*ONE_CORE, sys.executable, __file__, "measure", folder])
     return {"seconds": ours.seconds, "times as fast": theirs.seconds / ours.seconds, "peak MB": ours.peak_megabytes}
@@ -53,9 +56,16 @@ def time_both(folder: Path) -> dict[str, float]:
 
 if __name__ == "__main__" and sys.argv[1:]:
     # A child's peak of memory counts its parent's, so the large arrays are kept out of the parent.
-    {"make": make_files, "measure": measure_with_scikit_image}[sys.argv[1]](Path(sys.argv[2]))
+    if sys.argv[1] == "measure":
+        measure_with_scikit_image(Path(sys.argv[2]))
+    elif sys.argv[1] == "compare":
+        compare_with_scipy(Path(sys.argv[2]))
+    else:
+        make_files(Path(sys.argv[2]), sys.argv[1])
 elif __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        measure([sys.executable, __file__, "make", scratch])
-        print_medians([time_both(Path(scratch)) for _ in range(3)])
-        compare_with_scipy(Path(scratch))
+    for kind in ("whole", "reals"):
+        with tempfile.TemporaryDirectory() as scratch:
+            print(kind, flush=True)
+            measure([sys.executable, __file__, kind, scratch])
+            print_medians([time_both(Path(scratch)) for _ in range(3)])
+            measure([sys.executable, __file__, "compare", scratch])

@@ -42,7 +42,7 @@ SlideInfo ReadHeaders(const SlideInput& input, Json& row) {
   if (source->IsColorImage() && source->z_planes() == 1 && source->time_points() == 1)
     return OpenSlideFile(input.file, input.series)->info();
   row.update({{"channels", source->Names()},
-              {"bits", source->bits()},
+              {"bits", source->type().bits},
               {"z_planes", source->z_planes()},
               {"time_points", source->time_points()}});
   try {

@@ -6,9 +6,8 @@ max_object_size: 48um
 stages:
   - name: segment
     steps:
-      # The network has learnt from dark nuclei, at the contrast that `rescale` gives.
-      - {op: channel, in: slide, name: auto, out: dna}
-      - {op: rescale, least_contrast: 4, out: contrast}
+      # The network has learnt from dark nuclei, at the contrast that `dna_channel` gives.
+      - {op: dna_channel, in: slide, name: auto, out: dna}
       - {op: invert}
 
       # In each map, 128 is an even chance.

@@ -13,7 +13,8 @@ std::vector<std::string> SplitNames(std::string_view list);
 
 // Whether they are red, green and blue.
 bool AreColors(const std::vector<std::string>& names);
-// The first that is named for a dye of DNA, or else the only one, or else the blue of a colour image.
+// The first that is named for a dye of DNA alone, or else among other words, or else the only one, or else the blue of
+// a colour image.
 std::optional<int> FindDnaChannel(const std::vector<std::string>& names);
 // The name may be in another case, and `auto` stands for the DNA channel. Throws SlideError, which lists the names.
 int FindChannel(const std::vector<std::string>& names, const std::string& wanted);

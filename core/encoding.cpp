@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <clocale>
 #include <cstdint>
@@ -24,17 +25,11 @@ bool Convert(std::string_view bytes, const char* from, const char* to, const Tak
   for (size_t in_left = bytes.size(); in_left > 0;) {
     char* out = piece.data();
     size_t out_left = piece.size();
-    if (iconv(converter, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1) && errno != E2BIG) return false;
+    const bool is_valid = iconv(converter, &in, &in_left, &out, &out_left) != static_cast<size_t>(-1) || errno == E2BIG;
     take(std::string_view(piece.data(), out));
+    if (!is_valid) return false;
   }
   return true;
-}
-
-// Without a byte order mark, UTF-16 shows by the zero half of its first character.
-const char* GuessEncoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || (bytes.size() >= 2 && bytes[0] != 0 && bytes[1] == 0)) return "UTF-16LE";
-  if (bytes.starts_with("\xfe\xff") || (bytes.size() >= 2 && bytes[0] == 0 && bytes[1] != 0)) return "UTF-16BE";
-  return IsUtf8(bytes) ? "UTF-8" : "WINDOWS-1252";
 }
 
 }  // namespace
@@ -44,12 +39,18 @@ bool IsUtf8(std::string_view bytes) {
   return Convert(bytes, "UTF-8", "UTF-16LE", [](std::string_view /*piece*/) {});
 }
 
-std::string DecodeText(std::string_view bytes, std::string_view name) {
+std::string DecodeText(std::string_view bytes, std::string_view name, int64_t first_line) {
+  const bool is_wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   std::string text;
   text.reserve(bytes.size());
-  const bool is_valid = Convert(bytes, GuessEncoding(bytes), "UTF-8", [&](std::string_view piece) { text += piece; });
-  if (!is_valid || text.find('\0') != std::string::npos) {
-    throw UsageError("{} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", name);
+  const bool is_valid =
+      Convert(bytes, is_wide ? "UTF-16" : "UTF-8", "UTF-8", [&](std::string_view piece) { text += piece; });
+  if (const size_t zero = text.find('\0'); !is_valid || zero != std::string::npos) {
+    const std::string_view good = std::string_view(text).substr(0, zero);
+    throw UsageError(
+        "{}:{}: this is not text in UTF-8; save the file as UTF-8, or for a table give the workbook, or save it as "
+        "\"CSV UTF-8\"",
+        name, first_line + std::max(std::ranges::count(good, '\n'), std::ranges::count(good, '\r')));
   }
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());

@@ -58,6 +58,7 @@ class Plane {
 
 using Gray8 = Plane<uint8_t>;
 using Gray16 = Plane<uint16_t>;
+using Reals = Plane<float>;
 
 // Copies `area` of `from` to the position `at` of `to`.
 template <class T>

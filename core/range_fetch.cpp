@@ -1,6 +1,7 @@
 #include "core/range_fetch.h"
 
 #include <cinttypes>
+#include <mutex>
 #include <random>
 #include <thread>
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int kMostAttempts = 8;
 constexpr double kFirstPause = 0.05;  // in seconds; each later one is about twice as long
+constexpr double kLongestPause = 20;  // that a server may ask for
 
 const CurlModule& Curl() try {
   static const void* const kModule = FindInModule("libslidemill_curl.so", "kSlidemillCurl", "a URL needs libcurl");
@@ -29,7 +31,22 @@ RangeRequest RequestTo(const std::string& name, const std::string& region) {
     if (const char* file = std::getenv(variable); file != nullptr && request.certificates.empty())
       request.certificates = file;
   }
+  // The path that libcurl was built with may be another system's.
+  for (const char* file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (request.certificates.empty() && request.url.starts_with("https") && IsOccupied(file))
+      request.certificates = file;
+  }
   return request;
+}
+
+// Gives the region that a server has named for the bucket of this URL. One that is not empty replaces that.
+std::string ExchangeRegion(const std::string& url, const std::string& named) {
+  static std::mutex mutex;
+  static auto* const kRegions = new std::map<std::string, std::string>;  // A fetch may outlive the statics.
+  const std::lock_guard lock(mutex);
+  std::string& region = (*kRegions)[url.substr(0, url.find('/', url.find("//") + 2))];
+  return named.empty() ? region : std::exchange(region, named);
 }
 
 // Of S3's complaint only the code is given, since the rest may repeat the key.
@@ -62,7 +79,7 @@ std::optional<FetchedRange> RangeIn(RangeResponse& response, const RangeRequest&
 FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size) {
   thread_local std::minstd_rand jitter(std::random_device{}());
   const std::string shown = WithoutSecrets(name);
-  std::string region;
+  std::string region = ExchangeRegion(name, "");
   for (int attempt = 1;; ++attempt) {
     RangeRequest request = RequestTo(name, region);
     request.offset = offset;
@@ -75,6 +92,9 @@ FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size)
           "the server of {} ignores requests for a part of a file; download it, or use a server that takes ranges",
           shown);
     }
+    if (response.is_untrusted)
+      throw ReadError("cannot read {}: the server's certificate is not trusted; SSL_CERT_FILE can name its authority",
+                      shown);
     if (status == 416) return {};  // The object is empty, or has shrunk.
     if (status / 100 == 2 && response.failure.empty()) {
       if (std::optional<FetchedRange> range = RangeIn(response, request)) return std::move(*range);
@@ -83,11 +103,13 @@ FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size)
     if (status == 404) throw MissingFile("cannot open {}: {}", shown, cause);
     const std::string& home = response.headers["x-amz-bucket-region"];
     const bool is_elsewhere = status / 100 != 2 && !home.empty() && std::exchange(region, home) != home;
+    if (is_elsewhere) ExchangeRegion(name, home);
     const bool may_pass = status < 300 || status == 408 || status == 429 || status >= 500;
     if (status == 403 && !is_elsewhere) throw ForbiddenFile("cannot read {}: {}", shown, cause);
     if (attempt == kMostAttempts || (!may_pass && !is_elsewhere)) throw ReadError("cannot read {}: {}", shown, cause);
     const double pause = kFirstPause * (1 << (attempt - 1)) * std::uniform_real_distribution(0.5, 1.5)(jitter);
-    if (may_pass) std::this_thread::sleep_for(std::chrono::duration<double>(pause));
+    const double asked = std::min(ParseNumber(response.headers["retry-after"]).value_or(0), kLongestPause);
+    if (may_pass) std::this_thread::sleep_for(std::chrono::duration<double>(std::max(pause, asked)));
   }
 }
 

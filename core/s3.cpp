@@ -22,23 +22,43 @@ std::string FirstOf(std::initializer_list<std::string> values) {
   return found != values.end() ? *found : "";
 }
 
-// The file of credentials comes last, and so wins.
-Profile ReadProfile() {
-  const std::string name = FirstOf({Variable("AWS_PROFILE"), "default"});
-  Profile profile;
+// The sections of both of AWS's files, without the word "profile". What is indented under a key gets its name in front,
+// as in s3.endpoint_url. The file of credentials comes last, and so wins.
+std::map<std::string, Profile> ReadSections() {
+  std::map<std::string, Profile> sections;
   for (const auto& [variable, file] :
        {std::pair("AWS_CONFIG_FILE", "config"), {"AWS_SHARED_CREDENTIALS_FILE", "credentials"}}) {
     const std::string text =
         ReadIfPresent(FirstOf({Variable(variable), Variable("HOME") + "/.aws/" + file})).value_or("");
-    bool is_inside = false;
-    for (std::string_view line : Split(text, '\n')) {
-      line = Trim(line);
-      if (line.starts_with('[')) is_inside = line == "[" + name + "]" || line == "[profile " + name + "]";
+    Profile* section = nullptr;
+    std::string parent;
+    for (const std::string_view indented : Split(text, '\n')) {
+      const std::string_view line = Trim(indented);
       const size_t equals = line.find('=');
-      if (is_inside && equals != std::string_view::npos)
-        profile[Lowercase(Trim(line.substr(0, equals)))] = Trim(line.substr(equals + 1));
+      if (line.starts_with('[')) {
+        const std::string_view name = Trim(line.substr(1, line.find(']') - 1));
+        section = &sections[std::string(name.starts_with("profile ") ? Trim(name.substr(name.find(' '))) : name)];
+        parent.clear();
+      } else if (section != nullptr && equals != std::string_view::npos) {
+        const std::string key = Lowercase(Trim(line.substr(0, equals)));
+        const std::string_view value = Trim(line.substr(equals + 1));
+        if (indented[0] == line[0]) parent.clear();
+        (*section)[parent + key] = value;
+        if (value.empty() && parent.empty()) parent = key + ".";
+      }
     }
   }
+  return sections;
+}
+
+Profile ReadProfile() {
+  std::map<std::string, Profile> sections = ReadSections();
+  const std::string name = Variable("AWS_PROFILE");
+  if (!name.empty() && !sections.contains(name))
+    throw ReadError("AWS_PROFILE is \"{}\", but AWS's files have no such profile", name);
+  Profile profile = sections[FirstOf({name, "default"})];
+  profile["endpoint_url"] =
+      FirstOf({sections["services " + profile["services"]]["s3.endpoint_url"], profile["endpoint_url"]});
   return profile;
 }
 

@@ -14,6 +14,8 @@ namespace slidemill {
 
 // Which planes of a file a pipeline for channels reads.
 struct PlaneChoice {
+  static constexpr int kAllTimePoints = INT32_MAX;  // Their channels follow each other, as the cycles of a staining.
+
   std::string channel_names;  // They are parted by commas, and replace the file's own.
   std::optional<int> z_plane;
   std::optional<int> time_point;

@@ -57,6 +57,14 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string_view> WordsIn(std::string_view text) {
+  const auto is_letter = [](char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; };
+  std::vector<std::string_view> words;
+  for (auto first = text.begin(); (first = std::find_if(first, text.end(), is_letter)) != text.end();)
+    first += words.emplace_back(first, std::find_if_not(first, text.end(), is_letter)).size();
+  return words;
+}
+
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string joined;
   for (const std::string& part : parts) {

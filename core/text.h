@@ -11,6 +11,7 @@ namespace slidemill {
 std::string_view Trim(std::string_view text);
 std::string Lowercase(std::string_view text);  // of ASCII letters only
 std::vector<std::string_view> Split(std::string_view text, char separator);
+std::vector<std::string_view> WordsIn(std::string_view text);  // the runs of ASCII letters
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 
 // A finite number, with nothing but white space around it.

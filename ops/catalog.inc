@@ -1,6 +1,7 @@
 // The operations that a pipeline may name, in the order of the reference page.
 SLIDEMILL_OPERATION(kGrayscale)
 SLIDEMILL_OPERATION(kChannel)
+SLIDEMILL_OPERATION(kDnaChannel)
 SLIDEMILL_OPERATION(kSplitChannels)
 SLIDEMILL_OPERATION(kChannelRatio)
 SLIDEMILL_OPERATION(kColorDeconvolution)

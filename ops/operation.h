@@ -33,6 +33,8 @@ struct Frame {
   std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
   // For a pipeline that reads channels. The area lies in level 0 reduced by the factor.
   std::function<Gray16(int channel, double factor, const Rect& area)> read_channel;
+  // It is set if the file has real, signed or wide numbers, of which `read_channel` gives only scaled levels.
+  std::function<Reals(int channel, double factor, const Rect& area)> read_reals;
   // These two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
   // keeps what it has made for the patch at a corner, so that `make` runs once for all tiles.
   std::function<Value(int step, const Rect& area)> compute_input;

@@ -76,7 +76,7 @@ void AddChannelSettings(const Pipeline& pipeline, Json& json) {
   const auto& [channel_names, z_plane, time_point] = pipeline.planes;
   if (!channel_names.empty()) json["channel_names"] = channel_names;
   if (z_plane) json["z_plane"] = *z_plane;
-  if (time_point) json["time_point"] = *time_point;
+  if (time_point) json["time_point"] = time_point == PlaneChoice::kAllTimePoints ? Json("all") : Json(*time_point);
   if (!pipeline.ReadsColors()) return;
   for (const ChannelDisplay& display : pipeline.composite) json["composite"][display.channel] = ToString(display);
 }
@@ -192,6 +192,7 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
             {"exclude_marks", pipeline.exclude_marks}};
   json["resampling"] = pipeline.resamples_exactly ? "exact" : "blocks";
   if (pipeline.exclude_blur) json["exclude_blur"] = true;
+  if (!pipeline.imports_nuclei) json["outlines"] = "cells";
   AddChannelSettings(pipeline, json);
   for (size_t i = 0; i < pipeline.stages.size(); ++i)
     json["stages"].push_back(StageToJson(pipeline.stages[i], pipeline.stage_settings[i]));

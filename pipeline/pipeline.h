@@ -85,6 +85,7 @@ struct Pipeline {
   bool find_tissue = true;
   bool exclude_marks = true;
   bool exclude_blur = false;
+  bool imports_nuclei = true;  // of cells that have two outlines
   PlaneChoice planes;
   std::vector<ChannelDisplay> composite;  // If it is empty, pictures show the usual channels.
 

@@ -154,7 +154,13 @@ std::vector<Parameter> TopLevelParameters() {
       Choice("exclude_blur", "Whether blurred tissue is left out", {"true", "false"}).Default("false"),
       NamesOfChannels("channel_names", "Names for the slide's channels, in their order").Optional(),
       Integer("z_plane", "Which plane of a z-stack of channels, from 0").Between(0, 1e6).Optional(),
-      Integer("time_point", "Which frame of a time series of channels, from 0").Between(0, 1e6).Optional(),
+      Integer("time_point",
+              "Which frame of a time series of channels, from 0. `all` takes the frames as cycles of one staining")
+          .Between(0, 1e6)
+          .Or({"all"})
+          .Optional(),
+      Choice("outlines", "Which of the two outlines of QuPath's cells are imported", {"nuclei", "cells"})
+          .Default("nuclei"),
   };
 }
 

@@ -18,8 +18,8 @@ Node* FindStage(Node& root, std::string_view name) {
 }  // namespace
 
 std::vector<std::string> SettingKeys() {
-  return {"resolution",   "resampling",    "tile_size", "max_object_size", "tissue",   "exclude_marks",
-          "exclude_blur", "channel_names", "z_plane",   "time_point",      "composite"};
+  return {"resolution",   "resampling",    "tile_size", "max_object_size", "tissue",    "exclude_marks",
+          "exclude_blur", "channel_names", "z_plane",   "time_point",      "composite", "outlines"};
 }
 
 std::vector<std::string> SetSettingKeys() { return {"resolution", "max_object_size"}; }
@@ -55,6 +55,7 @@ void ReadSettings(const Node& root, Pipeline& pipeline) {
     return node != nullptr && std::get<std::string>(ReadSetting(*node, ParameterNamed(key)).value) == word;
   };
   pipeline.resamples_exactly = !says("resampling", "blocks");
+  pipeline.imports_nuclei = !says("outlines", "cells");
   pipeline.find_tissue = !says("tissue", "all");
   pipeline.exclude_marks = !says("exclude_marks", "false");
   pipeline.exclude_blur = says("exclude_blur", "true");
@@ -71,8 +72,11 @@ void ReadChannelSettings(const Node& root, Pipeline& pipeline) {
   if (const Node* node = find("channel_names"))
     planes.channel_names = std::get<std::string>(ReadSetting(*node, ParameterNamed(node->key)).value);
   for (const auto& [key, index] : {std::pair("z_plane", &planes.z_plane), {"time_point", &planes.time_point}}) {
-    if (const Node* node = find(key))
-      *index = static_cast<int>(std::get<Quantity>(ReadSetting(*node, ParameterNamed(key)).value).value);
+    const Node* node = find(key);
+    if (node == nullptr) continue;
+    const Setting setting = ReadSetting(*node, ParameterNamed(key)).value;
+    const auto* number = std::get_if<Quantity>(&setting);
+    *index = number != nullptr ? static_cast<int>(number->value) : PlaneChoice::kAllTimePoints;
   }
   const Node* composite = find("composite");
   if (composite == nullptr) return;

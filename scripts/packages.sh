@@ -9,7 +9,7 @@ declare -A groups=(
            libpugixml-dev libspdlog-dev libtiff-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
            libblosc-dev libcurl4-openssl-dev libzstd-dev libcpp-httplib-dev libjs-leaflet ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
   [test]="chromium libgmock-dev libgtest-dev libopencv-imgproc-dev libtiff-tools libvips-tools oclgrind
-          pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openslide python3-pandas
+          pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openpyxl python3-openslide python3-pandas
           python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile
           python3-yaml time python3-anndata python3-ipykernel python3-nbclient python3-onnx python3-tqdm python3-zarr"
   [train]="python3-opencv python3-openslide python3-scipy python3-torch"

@@ -1,12 +1,11 @@
 #include "slide/channels.h"
 
+#include <numeric>
 #include <set>
 
 #include "core/channel_names.h"
 #include "core/json.h"
-#include "core/parallel.h"
 #include "core/text.h"
-#include "kernels/cpu/area_means.h"
 #include "slide/formats.h"
 #include "slide/zarr_image.h"
 
@@ -45,33 +44,49 @@ std::unique_ptr<ChannelSource> OpenChannelsByFormat(const Path& path, std::optio
   return ChannelsOfPicture(OpenSlideFile(path, series), is_png && head[kPngDepthAt + 1] == 0);
 }
 
-int ChooseAmong(int count, std::optional<int> chosen, const char* what, const char* key) {
+int ChooseAmong(int count, std::optional<int> chosen, const char* what, const char* key, const char* hint) {
   if (!chosen && count > 1) {
     throw SlideError(
-        "the file has {0} {1}s; choose one from 0 to {2} with --set {3}=N, or in the manifest's {3} column", count,
-        what, count - 1, key);
+        "the file has {0} {1}s; choose one from 0 to {2} with --set {3}=N, or in the manifest's {3} column{4}", count,
+        what, count - 1, key, hint);
   }
   if (chosen >= count) throw SlideError("there is no {} {}: the file has 0 to {}", what, chosen.value_or(0), count - 1);
   return chosen.value_or(0);
 }
 
-// Sums are kept with 4 more bits between the two passes.
-void ResampleRow(const Gray16& source, int first_row, std::span<const int16_t> down, const cpu::AreaWeights& across,
-                 int largest, uint16_t* out) {
-  constexpr int kBits = cpu::AreaWeights::kBits;
-  constexpr int kExtraBits = 4;
-  std::vector<int32_t> sums(source.width(), 1 << (kBits - kExtraBits - 1));
-  for (const int16_t weight : down) {
-    const uint16_t* row = source.Row(first_row++);
-    for (size_t x = 0; x < sums.size(); ++x) sums[x] += weight * row[x];
-  }
-  const int16_t* weight = across.weights.data();
-  for (const int first : across.firsts) {
-    const int32_t* column = &sums[first - across.source_begin()];
-    int64_t sum = 1 << (kBits + kExtraBits - 1);
-    for (int tap = 0; tap < across.taps; ++tap) sum += int64_t{*weight++} * (column[tap] >> (kBits - kExtraBits));
-    *out++ = static_cast<uint16_t>(std::clamp<int64_t>(sum >> (kBits + kExtraBits), 0, largest));
-  }
+// `sample` holds rows of pixels. Zeros are what was not scanned if the rest lies in long stretches without any. The top
+// end leaves out bright specks, unless nothing else rises above the noise.
+std::pair<int, int> RangeOfSample(std::vector<uint16_t> sample) {
+  constexpr int kLeastContrast = 16;
+  constexpr int kLongStretch = 64;
+  int64_t stretches = 1;
+  for (size_t i = 1; i < sample.size(); ++i) stretches += sample[i] != 0 && sample[i - 1] == 0 ? 1 : 0;
+  if (std::ssize(sample) - std::ranges::count(sample, 0) >= kLongStretch * stretches) std::erase(sample, 0);
+  const auto percentile = [&](double share) {
+    const auto place = sample.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(sample.size() - 1));
+    std::ranges::nth_element(sample, place);
+    return int{*place};
+  };
+  const int low = percentile(0.05);
+  const int signal = percentile(0.98) - low;
+  const int high =
+      signal > 8 * (percentile(0.25) - low + 1) ? std::min(percentile(0.998), low + 3 * signal) : percentile(0.998);
+  return {low, std::max(high, low + kLeastContrast)};
+}
+
+// The lower-case letters of a name, less the word "channel".
+std::string StemOf(const Channel& channel) {
+  const std::string name = Lowercase(channel.name);
+  std::string stem;
+  for (const std::string_view word : WordsIn(name)) stem += word;
+  if (const size_t word = stem.find("channel"); word != std::string::npos) stem.erase(word, 7);
+  return stem;
+}
+
+bool IsUnnamed(const Channel& channel) {
+  constexpr std::array<std::string_view, 9> kStems{"",    "c",  "ch",          "chan",         "band",
+                                                   "rgb", "bf", "brightfield", "tlbrightfield"};
+  return std::ranges::count(kStems, StemOf(channel)) > 0;
 }
 
 }  // namespace
@@ -82,72 +97,53 @@ std::vector<std::string> ChannelSource::Names() const {
   return names;
 }
 
-bool ChannelSource::IsColorImage() const { return bits_ == 8 && AreColors(Names()); }
+bool ChannelSource::IsColorImage() const { return type_ == SampleType() && AreColors(Names()); }
 
-std::pair<int, int> ChannelSource::ChoosePlane(const PlaneChoice& choice, int z_planes, int time_points) {
+std::pair<int, std::vector<int>> ChannelSource::ChoosePlanes(const PlaneChoice& choice, int z_planes, int time_points) {
   z_planes_ = z_planes;
   time_points_ = time_points;
-  return {ChooseAmong(z_planes, choice.z_plane, "z-plane", "z_plane"),
-          ChooseAmong(time_points, choice.time_point, "time point", "time_point")};
+  const int z_plane = ChooseAmong(z_planes, choice.z_plane, "z-plane", "z_plane", "");
+  if (choice.time_point != PlaneChoice::kAllTimePoints) {
+    constexpr const char* kHint = "; if they are cycles of staining, `all` takes them together";
+    return {z_plane, {ChooseAmong(time_points, choice.time_point, "time point", "time_point", kHint)}};
+  }
+  CheckCountOfChannels(time_points);
+  std::vector<int> all(std::max(time_points, 1));
+  std::iota(all.begin(), all.end(), 0);
+  return {z_plane, all};
 }
 
-Gray16 ChannelSource::ReadByChunks(int level, int channel, const Rect& area, Damage* damage,
-                                   const DecodeChunk& decode) const {
-  Expect(level, channel, area);
-  const Grid grid{info_.levels[level].size, info_.levels[level].chunk};
-  const Rect cells = grid.CellsUnder(area);
-  Gray16 out(area.size());
-  std::mutex noting;
-  ParallelFor(static_cast<int>(cells.size().Area()), 4, [&](int first, int last) {
-    for (int i = first; i < last; ++i) {
-      const Rect chunk = grid.Cell(cells.x0 + i % cells.width(), cells.y0 + i / cells.width());
-      try {
-        decode(chunk, chunk.Intersection(area), out);
-      } catch (const ReadError&) {
-        throw;
-      } catch (const SlideError& error) {
-        if (damage == nullptr) {
-          throw SlideError("the tile of {} at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out",
-                           channels_[channel].name, chunk.x0, chunk.y0, error.what());
-        }
-        FillPixels<uint16_t>(out, chunk.Intersection(area).Moved(-area.origin()), 0);
-        const std::lock_guard lock(noting);
-        if (std::ranges::count(*damage, chunk) == 0) damage->push_back(chunk);
-      }
-    }
-  });
-  return out;
+void ChannelSource::CheckCountOfChannels(double count) {
+  if (count > kMostChannels) throw SlideError("the file has more channels than the limit of {}", kMostChannels);
 }
 
-// The sample is 6 x 6 patches of the coarsest level that still shows single cells, if the file has such a one.
-std::pair<int, int> ChannelSource::UsualRange(int channel) const {
+std::pair<int, std::vector<Rect>> ChannelSource::PatchesToSample() const {
   constexpr int kPatchesAcross = 6;
   constexpr int kPatchSide = 192;
-  constexpr int kLeastContrast = 16;
-  if (IsColorImage()) return {0, 255};
-  const std::lock_guard lock(mutex_);
-  if (ranges_.contains(channel)) return ranges_[channel];
   int level = 0;
   while (level + 1 < std::ssize(info_.levels) &&
          info_.levels[level + 1].size.Longest() >= std::max(1024, info_.size().Longest() / 17))
     ++level;
   const Size size = info_.levels[level].size;
   const Grid grid{size, size.ReducedBy(kPatchesAcross)};
+  std::vector<Rect> patches(grid.count());
+  for (int cell = 0; cell < grid.count(); ++cell)
+    patches[cell] = Rect::At(grid.Cell(cell).origin(), {kPatchSide, kPatchSide}).Intersection(grid.Cell(cell));
+  return {level, patches};
+}
+
+std::pair<int, int> ChannelSource::UsualRange(int channel) const {
+  if (IsColorImage()) return {0, 255};
+  const std::lock_guard lock(mutex_);
+  if (ranges_.contains(channel)) return ranges_[channel];
+  const auto [level, patches] = PatchesToSample();
   std::vector<uint16_t> sample;
-  for (int cell = 0; cell < grid.count(); ++cell) {
+  for (const Rect& area : patches) {
     Damage ignored;
-    const Gray16 patch =
-        Read(level, channel, Rect::At(grid.Cell(cell).origin(), {kPatchSide, kPatchSide}).Intersection(grid.Cell(cell)),
-             &ignored);
+    const Gray16 patch = Read(level, channel, area, &ignored);
     for (int y = 0; y < patch.height(); y += 2) sample.insert(sample.end(), patch.Row(y), patch.Row(y) + patch.width());
   }
-  const auto percentile = [&](double share) {
-    const auto place = sample.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(sample.size() - 1));
-    std::ranges::nth_element(sample, place);
-    return int{*place};
-  };
-  const int low = percentile(0.05);
-  return ranges_[channel] = {low, std::max(percentile(0.998), low + kLeastContrast)};
+  return ranges_[channel] = RangeOfSample(std::move(sample));
 }
 
 // A name becomes that of columns, so each must be there, and be its own.
@@ -170,7 +166,7 @@ void ChannelSource::SettleNames(const std::string& given) {
 
 std::unique_ptr<ChannelSource> OpenChannels(const Path& path, std::optional<int> series, const PlaneChoice& choice) {
   std::unique_ptr<ChannelSource> source = OpenChannelsByFormat(path, series, choice);
-  source->ChoosePlane(choice, source->z_planes(), source->time_points());
+  source->ChoosePlanes(choice, source->z_planes(), source->time_points());
   source->SettleNames(choice.channel_names);
   return source;
 }
@@ -179,25 +175,22 @@ std::unique_ptr<ChannelSource> ChannelsOfPicture(std::unique_ptr<Slide> slide, b
   return std::make_unique<PictureChannels>(std::move(slide), is_gray);
 }
 
-// It goes down in bands, so that memory does not grow with the factor.
-Gray16 ReadResampledChannel(const ChannelSource& source, int channel, double factor, const Rect& area, Damage* damage) {
-  constexpr double kSourceRowsPerBand = 2048;
-  if (factor == 1) return source.Read(0, channel, area, damage);
-  const Size size = source.info().size();
-  const cpu::AreaWeights across(factor, area.x0, area.x1, size.width);
-  const int rows_per_band = std::max(1, static_cast<int>(kSourceRowsPerBand / factor));
-  Gray16 out(area.size());
-  for (int top = area.y0; top < area.y1; top += rows_per_band) {
-    const cpu::AreaWeights down(factor, top, std::min(top + rows_per_band, area.y1), size.height);
-    const Gray16 band = source.Read(
-        0, channel, {across.source_begin(), down.source_begin(), across.source_end(), down.source_end()}, damage);
-    ForEachRow(down.count(), [&](int y) {
-      ResampleRow(band, down.firsts[y] - down.source_begin(),
-                  std::span(down.weights).subspan(size_t{1} * y * down.taps, down.taps), across,
-                  (1 << source.bits()) - 1, out.Row(top - area.y0 + y));
+std::optional<std::array<int, 3>> PlacesOfColors(const std::vector<Channel>& channels) {
+  constexpr std::array<std::string_view, 3> kNames{"red", "green", "blue"};
+  if (channels.size() != 3) return std::nullopt;
+  std::array<int, 3> places{};
+  for (int c = 0; c < 3; ++c) {
+    Color primary{};
+    primary[c] = 255;
+    const auto found = std::ranges::find_if(channels, [&](const Channel& channel) {
+      if (IsUnnamed(channel)) return channel.color == primary;
+      return StemOf(channel) == kNames[c] || StemOf(channel) == kNames[c].substr(0, 1);
     });
+    if (found == channels.end())
+      return std::ranges::all_of(channels, IsUnnamed) ? std::optional(std::array{0, 1, 2}) : std::nullopt;
+    places[c] = static_cast<int>(found - channels.begin());
   }
-  return out;
+  return places;
 }
 
 }  // namespace slidemill

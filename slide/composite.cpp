@@ -7,10 +7,10 @@ namespace {
 
 class Composite final : public Slide {
  public:
-  Composite(std::shared_ptr<const ChannelSource> source, const std::vector<ChannelDisplay>& displays)
+  Composite(std::shared_ptr<const ChannelSource> source, const std::vector<ChannelDisplay>& displays, Color background)
       : source_(std::move(source)) {
     info_ = source_->info();
-    if (!source_->IsColorImage()) info_.background = {0, 0, 0};
+    if (!source_->IsColorImage()) info_.background = background;
     for (const ChannelDisplay& display : displays)
       shown_.emplace_back(FindChannel(source_->Names(), display.channel), display);
   }
@@ -58,9 +58,9 @@ class Composite final : public Slide {
 
 }  // namespace
 
-std::unique_ptr<Slide> Compose(std::shared_ptr<const ChannelSource> source,
-                               const std::vector<ChannelDisplay>& displays) {
-  return std::make_unique<Composite>(std::move(source), displays);
+std::unique_ptr<Slide> Compose(std::shared_ptr<const ChannelSource> source, const std::vector<ChannelDisplay>& displays,
+                               Color background) {
+  return std::make_unique<Composite>(std::move(source), displays, background);
 }
 
 // Pure blue is too dark to see nuclei by, so DNA gets a lighter one.

@@ -7,8 +7,8 @@
 namespace slidemill {
 
 // The colours of the channels are added up.
-std::unique_ptr<Slide> Compose(std::shared_ptr<const ChannelSource> source,
-                               const std::vector<ChannelDisplay>& displays);
+std::unique_ptr<Slide> Compose(std::shared_ptr<const ChannelSource> source, const std::vector<ChannelDisplay>& displays,
+                               Color background = {});
 
 // The colour that the file gives a channel, or else one of ours.
 Color UsualColorOf(const ChannelSource& source, int channel);

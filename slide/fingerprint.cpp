@@ -6,6 +6,7 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "core/url.h"
+#include "slide/ome_xml.h"
 #include "slide/zarr_image.h"
 
 namespace slidemill {
@@ -31,7 +32,7 @@ std::set<Path> VisibleFilesIn(const Path& folder) {
   return files;
 }
 
-// The other files that hold a slide of MIRAX, of Hamamatsu's VMS or VMU, or of DICOM.
+// The other files that hold a slide of MIRAX, of Hamamatsu's VMS or VMU, of DICOM, or of an OME-TIFF set.
 std::set<Path> CompanionsOf(const Path& path) {
   const auto kind_of = [](const Path& file) { return Lowercase(file.extension().string()); };
   const bool is_hamamatsu = kind_of(path) == ".vms" || kind_of(path) == ".vmu";
@@ -46,6 +47,9 @@ std::set<Path> CompanionsOf(const Path& path) {
     std::erase_if(files, [&](const Path& file) {
       return is_hamamatsu ? index.find(file.filename()) == std::string::npos : DicomSeriesOf(file) != series;
     });
+  } else {
+    files = OtherFilesOfOmeSet(path);
+    std::erase_if(files, std::not_fn(IsOccupied));  // The reader tells of those.
   }
   return files;
 }

@@ -1,5 +1,6 @@
-// Regions from GeoJSON, as QuPath exports it.
+// Regions and outlines from GeoJSON, as QuPath exports it, and from HoVer-Net's JSON.
 #include <istream>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/encoding.h"
@@ -23,7 +24,7 @@ std::string Quote(const GeoJson& found) {
   return found.is_null() ? "nothing" : (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
 }
 
-// Makes strict JSON of what users have: QuPath's bare NaN and Infinity become null, and each string becomes UTF-8.
+// Makes strict JSON of what users have: QuPath's bare NaN and Infinity become null.
 class StrictJson final : public std::streambuf {
  public:
   StrictJson(const std::function<std::string()>& read, const RegionCollector& regions)
@@ -53,6 +54,7 @@ class StrictJson final : public std::streambuf {
       return;
     }
     if (!token_.empty()) PassToken();
+    line_ += letter == '\n' ? 1 : 0;
     ready_ += letter != '\0' ? letter : '\1';  // the parser would take a zero for the end
     is_in_string_ = letter == '"';
   }
@@ -63,7 +65,7 @@ class StrictJson final : public std::streambuf {
     const bool is_last = letter == '"' && !is_escaped_;
     is_escaped_ = letter == '\\' && !is_escaped_;
     if (!is_last) return;
-    if (!std::exchange(is_ascii_, true)) token_ = DecodeText('"' + token_, regions_.file_name()).substr(1);
+    if (!std::exchange(is_ascii_, true)) DecodeText('"' + token_, regions_.file_name(), line_);  // for its message
     PassToken();
     is_in_string_ = false;
     since_string_ = 0;
@@ -79,6 +81,7 @@ class StrictJson final : public std::streambuf {
   const RegionCollector& regions_;
   std::string ready_;
   std::string token_;  // a word, or a string after its first quote
+  int64_t line_ = 1;
   int64_t since_string_ = 0;
   bool is_in_string_ = false;
   bool is_escaped_ = false;
@@ -86,15 +89,42 @@ class StrictJson final : public std::streambuf {
 };
 
 // QuPath has kept an object's type in three places over the years.
-bool IsDetection(const GeoJson& feature) {
-  constexpr std::array<std::string_view, 6> kTypes{"detection",           "cell",           "tile",
-                                                   "PathDetectionObject", "PathCellObject", "PathTileObject"};
-  const auto says_so = [&](const GeoJson& type) {
-    return type.is_string() && std::ranges::count(kTypes, type.get_ref<const std::string&>()) > 0;
-  };
+DrawnFeature::Kind KindOf(const GeoJson& feature) {
+  using enum DrawnFeature::Kind;
+  static const std::map<GeoJson, DrawnFeature::Kind> kKinds{{"detection", kDetection},
+                                                            {"PathDetectionObject", kDetection},
+                                                            {"cell", kDetection},
+                                                            {"PathCellObject", kDetection},
+                                                            {"tile", kTile},
+                                                            {"PathTileObject", kTile},
+                                                            {"annotation", kAnnotation},
+                                                            {"PathAnnotationObject", kAnnotation}};
   const GeoJson& properties = Member(feature, "properties");
-  return says_so(Member(properties, "objectType")) || says_so(Member(properties, "object_type")) ||
-         says_so(Member(feature, "id"));
+  for (const GeoJson* type :
+       {&Member(properties, "objectType"), &Member(properties, "object_type"), &Member(feature, "id")}) {
+    if (const auto found = kKinds.find(*type); found != kKinds.end()) return found->second;
+  }
+  return kUnknown;
+}
+
+std::pair<int, int> PlaneOf(const GeoJson& geometry) {
+  const auto index = [&](const char* axis) {
+    const GeoJson& number = Member(Member(geometry, "plane"), axis);
+    return number.is_number() ? static_cast<int>(std::clamp(number.get<double>(), 0.0, 1e9)) : 0;
+  };
+  return {index("z"), index("t")};
+}
+
+// A contour runs through the outermost pixels, which must all lie within.
+void WidenContour(Region::Ring& ring) {
+  constexpr double kHair = 1e-3;
+  Level0Position middle;
+  for (const auto [x, y] : ring)
+    middle = {middle.x + x / static_cast<double>(ring.size()), middle.y + y / static_cast<double>(ring.size())};
+  for (auto& [x, y] : ring) {
+    x += 0.5 + kHair * (x - middle.x);
+    y += 0.5 + kHair * (y - middle.y);
+  }
 }
 
 // A derived class, such as "Tumor: Positive", may come as a list.
@@ -105,7 +135,7 @@ std::string TextOf(const GeoJson& json) {
 }
 
 std::string ClassOf(const GeoJson& classification) {
-  if (!classification.is_object()) return TextOf(classification);
+  if (!classification.is_object()) return ClassInText(TextOf(classification));
   return TextOf(Member(classification, classification.contains("names") ? "names" : "name"));
 }
 
@@ -162,13 +192,18 @@ class GeoJsonReader {
     const std::string_view text = parsed.is_string() ? std::string_view(parsed.get_ref<const std::string&>()) : "";
     tree_bytes_ += kBytesPerValue + std::ssize(text);
     regions_.RequireMemory(tree_bytes_);
-    const bool is_after_key_of_list = std::exchange(
-        is_at_key_of_list_, event == Event::key && (text == "childObjects" || (depth == 1 && text == "features")));
-    if (event == Event::array_end && !lists_.empty() && lists_.back().depth == depth + 1) lists_.pop_back();
+    const std::string key = std::exchange(key_, event == Event::key ? text : "");
+    if (depth == 1 && key == "mag" && parsed.is_number()) magnification_ = parsed;
+    const bool is_after_key_of_list =
+        key == "childObjects" ||
+        (depth == 1 && (key == "features" || (key == "geometries" && regions_.wants_all_features())));
+    const bool is_end = event == Event::array_end || event == Event::object_end;
+    if (is_end && !lists_.empty() && lists_.back().depth == depth + 1) lists_.pop_back();
 
-    const bool is_feature = !lists_.empty() && lists_.back().depth == depth;
-    if (is_feature && event != Event::object_end && event != Event::array_end) BeginFeature();
+    const bool is_feature = !lists_.empty() && lists_.back().depth == depth && event != Event::key;
+    if (is_feature && !is_end) BeginFeature();
     if (event == Event::array_start && (depth == 0 || is_after_key_of_list)) BeginList(depth + 1);
+    if (event == Event::object_start && depth == 1 && key == "nuc") BeginList(depth + 1);
     if (!is_feature || event == Event::object_start || event == Event::array_start) return true;
     ReadFeature(parsed, lists_.back());
     tree_bytes_ = lists_.back().bytes_outside;
@@ -200,8 +235,10 @@ class GeoJsonReader {
 
   void ReadFeature(const GeoJson& feature, const Cursor& cursor) {
     constexpr size_t kLongestShown = 100;
-    if (!regions_.wants_all_features() && IsDetection(feature)) return regions_.SkipDetection();
-    const GeoJson& properties = Member(feature, "properties");
+    const bool is_contour = feature.contains("contour");
+    const DrawnFeature::Kind kind = is_contour ? DrawnFeature::Kind::kDetection : KindOf(feature);
+    if (!regions_.wants_all_features() && kind >= DrawnFeature::Kind::kTile) return regions_.SkipDetection();
+    const GeoJson& properties = is_contour ? feature : Member(feature, "properties");
     Region region{TextOf(Member(properties, "name")), ClassOf(Member(properties, "classification"))};
     where_ = "feature " + cursor.number;
     if (!region.name.empty() && region.name.size() <= kLongestShown) where_ += fmt::format(" (\"{}\")", region.name);
@@ -209,18 +246,48 @@ class GeoJsonReader {
     if (!feature.is_object()) Refuse("a GeoJSON feature", feature);
     const GeoJson& geometry =
         feature.contains("geometry") || Member(feature, "type") == "Feature" ? Member(feature, "geometry") : feature;
-    points_.clear();
-    if (!geometry.is_null()) ReadGeometry(geometry, region);
     if (regions_.wants_all_features()) {
       if (region.class_name.empty()) region.class_name = OtherToolsClassOf(properties);
-      return regions_.Visit({std::move(region), points_, IsDetection(feature)});
+      return regions_.Visit(WithOutlines({.region = std::move(region), .kind = kind}, feature, geometry));
     }
+    if (Member(properties, "isMissing") == true) return regions_.SkipMissingCore();
+    if (PlaneOf(geometry) != std::pair(0, 0)) regions_.CountOtherPlane();
+    if (!geometry.is_null()) ReadGeometry(geometry, region);
     if (Member(properties, "objectType") != "root") regions_.Add(std::move(region), cursor.place, where_);
+  }
+
+  // Tools such as CellViT put all cells of a class into one annotation. An area that has been measured is one thing.
+  DrawnFeature WithOutlines(DrawnFeature drawn, const GeoJson& feature, const GeoJson& geometry) {
+    constexpr size_t kMostPartsOfCell = 16;
+    points_.clear();
+    try {
+      if (feature.contains("contour")) {
+        drawn.region.polygons = {{ReadRing(feature["contour"])}};
+        WidenContour(drawn.region.polygons[0][0]);
+        drawn.magnification = magnification_;
+      } else if (!geometry.is_null()) {
+        ReadGeometry(geometry, drawn.region);
+      }
+      Region nucleus;
+      if (const GeoJson& inner = Member(feature, "nucleusGeometry"); !inner.is_null()) ReadGeometry(inner, nucleus);
+      drawn.nucleus = std::move(nucleus.polygons);
+    } catch (const UsageError& error) {
+      return {.kind = drawn.kind, .fault = error.what()};
+    }
+    const bool is_measured = !Member(Member(feature, "properties"), "measurements").empty();
+    drawn.is_collection =
+        !is_measured &&
+        (drawn.kind == DrawnFeature::Kind::kAnnotation ||
+         (drawn.kind == DrawnFeature::Kind::kUnknown && drawn.region.polygons.size() > kMostPartsOfCell));
+    drawn.points = points_;
+    drawn.plane = PlaneOf(geometry);
+    return drawn;
   }
 
   void ReadGeometry(const GeoJson& geometry, Region& region) {
     const GeoJson& type = Member(geometry, "type");
     const GeoJson& coordinates = Member(geometry, "coordinates");
+    if (coordinates.is_array() && coordinates.empty()) return;
     if (type == "Polygon") {
       region.polygons.push_back(ReadPolygon(coordinates));
     } else if (type == "MultiPolygon") {
@@ -266,13 +333,24 @@ class GeoJsonReader {
   RegionCollector& regions_;
   std::vector<Cursor> lists_;  // that the parser is in, from the outermost
   int64_t tree_bytes_ = 0;
-  bool is_at_key_of_list_ = false;
+  std::string key_;  // if that was the last event
+  std::optional<double> magnification_;
   bool has_list_ = false;  // at the top
   std::string where_;
   std::vector<Level0Position> points_;  // of the present feature
 };
 
 }  // namespace
+
+// Python writes a dictionary with apostrophes.
+std::string ClassInText(std::string text) {
+  constexpr size_t kLongest = 1000;
+  if (!text.starts_with('{') || text.size() > kLongest) return std::string(Trim(text));
+  std::string quoted = text;
+  if (text.starts_with("{'")) std::ranges::replace(quoted, '\'', '"');
+  const GeoJson parsed = GeoJson::parse(quoted, nullptr, false);
+  return parsed.contains("name") || parsed.contains("names") ? ClassOf(parsed) : text;
+}
 
 void ReadGeoJson(const std::function<std::string()>& read, RegionCollector& regions) {
   StrictJson strict(read, regions);

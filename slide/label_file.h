@@ -8,6 +8,7 @@
 #include "core/image.h"
 #include "core/labels.h"
 #include "core/memory_limit.h"
+#include "core/units.h"
 
 namespace slidemill {
 
@@ -20,6 +21,8 @@ class LabelFile {
   // Reading so many rows at a time decodes nothing twice.
   int band_height() const { return band_height_; }
   std::optional<double> mpp() const { return mpp_; }
+  // As for a slide, if the file tells.
+  std::optional<Level0Position> corner_um() const { return corner_um_; }
   const std::string& warning() const { return warning_; }
 
   // The runs in `area`, in raster order and as long as they can be. A run's label is the number in the file.
@@ -32,6 +35,7 @@ class LabelFile {
   Size size_;
   int band_height_ = 256;
   std::optional<double> mpp_;
+  std::optional<Level0Position> corner_um_;
   std::string warning_;
 };
 

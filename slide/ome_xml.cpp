@@ -1,10 +1,11 @@
 #include "slide/ome_xml.h"
 
-#include <cctype>
 #include <pugixml.hpp>
 #include <ranges>
 
 #include "core/text.h"
+#include "core/url.h"
+#include "slide/formats.h"
 
 namespace slidemill {
 namespace {
@@ -28,18 +29,77 @@ int CountOf(pugi::xml_node node, const char* attribute, int if_absent) {
   return CountIn(node.attribute(attribute).value(), if_absent);
 }
 
-// The lower-case letters of a channel's name, less the word "channel".
-std::string StemOfName(pugi::xml_node channel) {
-  std::string stem = Lowercase(channel.attribute("Name").value());
-  std::erase_if(stem, [](unsigned char letter) { return std::isalpha(letter) == 0; });
-  if (const size_t word = stem.find("channel"); word != std::string::npos) stem.erase(word, 7);
-  return stem;
+pugi::xml_node PixelsOf(pugi::xml_node image) {
+  return image.find_child([](pugi::xml_node child) { return IsNamed(child, "Pixels"); });
 }
 
-bool IsUnnamed(pugi::xml_node channel) {
-  constexpr std::array<std::string_view, 9> kStems{"",    "c",  "ch",          "chan",         "band",
-                                                   "rgb", "bf", "brightfield", "tlbrightfield"};
-  return std::ranges::count(kStems, StemOfName(channel)) > 0;
+class OmeDocument {
+ public:
+  OmeDocument(std::string_view description, Path file) : file_(std::move(file)) {
+    constexpr size_t kLargestCompanion = 64 << 20;
+    own_uuid_ = Load(description).attribute("UUID").value();
+    for (const pugi::xml_node pointer : ChildrenNamed(root_, "BinaryOnly"))
+      companion_ = Beside(pointer.attribute("MetadataFile").value());
+    if (!companion_.empty()) {
+      if (!IsOccupied(companion_))
+        throw SlideError("its metadata is in the companion file {}, which is not beside it",
+                         companion_.filename().string());
+      const InputFile companion(companion_);
+      Load(IsTiff(companion.ReadAt(0, 4)) ? TiffFile(companion_).Describe().description
+                                          : companion.ReadAt(0, kLargestCompanion));
+    }
+    std::set<std::string_view> names;
+    for (const pugi::xml_node image : Images()) {
+      for (const pugi::xml_node block : ChildrenNamed(PixelsOf(image), "TiffData"))
+        names.insert(UuidOf(block).attribute("FileName").value());
+    }
+    names.erase("");
+    is_alone_ = names.size() < 2;
+  }
+
+  std::vector<pugi::xml_node> Images() const { return ChildrenNamed(root_, "Image"); }
+  const Path& companion() const { return companion_; }
+
+  // The name of the file with a TiffData's planes, or nothing for this one. It may have been renamed since.
+  std::optional<std::string> OtherFileOf(pugi::xml_node block) const {
+    const pugi::xml_node uuid = UuidOf(block);
+    const std::string name = uuid.attribute("FileName").value();
+    const bool is_own =
+        own_uuid_.empty() ? is_alone_ || name == file_.filename() : Trim(uuid.child_value()) == own_uuid_;
+    return uuid.empty() || is_own ? std::nullopt : std::optional(name);
+  }
+
+  Path Beside(const std::string& name) const {
+    if (IsUrl(file_.native()))
+      throw SlideError(
+          "it needs other files of an OME-TIFF set, which cannot be read from a server; download them all");
+    if (name.empty() || Path(name).is_absolute() || name.find("..") != std::string::npos)
+      throw SlideError("it needs other files of an OME-TIFF set, but does not name them within its folder");
+    return file_.parent_path() / name;
+  }
+
+ private:
+  static pugi::xml_node UuidOf(pugi::xml_node block) {
+    return block.find_child([](pugi::xml_node child) { return IsNamed(child, "UUID"); });
+  }
+
+  pugi::xml_node Load(std::string_view text) {
+    document_.load_buffer(text.data(), text.size());
+    return root_ = document_.find_node([](pugi::xml_node node) { return IsNamed(node, "OME"); });
+  }
+
+  Path file_;
+  Path companion_;
+  pugi::xml_document document_;
+  pugi::xml_node root_;
+  std::string own_uuid_;
+  bool is_alone_ = true;
+};
+
+Channel ChannelOf(pugi::xml_node node) {
+  const auto bits = static_cast<uint32_t>(node.attribute("Color").as_llong());
+  return {node.attribute("Name").as_string(node.attribute("Fluor").value()),
+          Color{static_cast<uint8_t>(bits >> 24), static_cast<uint8_t>(bits >> 16), static_cast<uint8_t>(bits >> 8)}};
 }
 
 bool IsFluorescent(pugi::xml_node channel) {
@@ -49,27 +109,12 @@ bool IsFluorescent(pugi::xml_node channel) {
          text("IlluminationType") == "epifluorescence";
 }
 
-// An unnamed channel is known by the colour in which viewers show it, which is red, green, blue and alpha in 32 bits.
-std::optional<std::array<int, 3>> PlacesOfColors(const std::vector<pugi::xml_node>& channels) {
-  constexpr std::array<std::string_view, 3> kNames{"red", "green", "blue"};
-  std::array<int, 3> places{};
-  for (int c = 0; c < 3; ++c) {
-    const auto found = std::ranges::find_if(channels, [&](pugi::xml_node channel) {
-      if (IsUnnamed(channel)) return (channel.attribute("Color").as_llong() >> 8 & 0xffffff) == 0xff0000 >> 8 * c;
-      return StemOfName(channel) == kNames[c] || StemOfName(channel) == kNames[c].substr(0, 1);
-    });
-    if (found == channels.end()) return std::nullopt;
-    places[c] = static_cast<int>(found - channels.begin());
-  }
-  return places;
-}
-
 void ReadChannels(const std::vector<pugi::xml_node>& channels, TiffMetadata& image) {
   constexpr size_t kLongestName = 40;
   if (channels.size() != 3) return;
   if (std::ranges::none_of(channels, IsFluorescent)) {
-    image.rgb_places = PlacesOfColors(channels);
-    if (image.rgb_places || std::ranges::all_of(channels, IsUnnamed)) return;
+    image.rgb_places = PlacesOfColors({ChannelOf(channels[0]), ChannelOf(channels[1]), ChannelOf(channels[2])});
+    if (image.rgb_places) return;
   }
   std::vector<std::string> names;
   for (const pugi::xml_node channel : channels) {
@@ -80,13 +125,12 @@ void ReadChannels(const std::vector<pugi::xml_node>& channels, TiffMetadata& ima
 }
 
 // Without any TiffData, the planes follow those of the image before, from `next_page` on.
-std::vector<int> PagesOf(pugi::xml_node pixels, std::string_view own_uuid, int next_page) {
+std::vector<int> PagesOf(pugi::xml_node pixels, const OmeDocument& document, int next_page) {
   const std::vector<pugi::xml_node> blocks = ChildrenNamed(pixels, "TiffData");
   if (blocks.empty()) return {next_page, next_page + 1, next_page + 2};
   std::array<int, 3> pages{-1, -1, -1};
   for (const pugi::xml_node block : blocks) {
-    const std::vector<pugi::xml_node> file = ChildrenNamed(block, "UUID");
-    if (!file.empty() && !own_uuid.empty() && Trim(file[0].child_value()) != own_uuid) continue;
+    if (document.OtherFileOf(block)) continue;
     const int first = CountOf(block, "FirstC", 0);
     const int count = CountOf(block, "PlaneCount", block.attribute("IFD").empty() ? 3 : 1);
     for (int c = first; c < std::min(first + count, 3); ++c) {
@@ -123,81 +167,80 @@ struct PlaneOrder {
   std::map<char, int> counts;
 };
 
-// Planes that follow each other in this file.
+// Planes that follow each other in one file.
 struct PlaneBlock {
   double first_plane;
   double count;
   double first_page;
+  Path file;  // if it is another
 };
 
-std::vector<PlaneBlock> BlocksOf(pugi::xml_node pixels, const PlaneOrder& order, std::string_view own_uuid,
+std::vector<PlaneBlock> BlocksOf(pugi::xml_node pixels, const PlaneOrder& order, const OmeDocument& document,
                                  double next_page) {
   const std::vector<pugi::xml_node> nodes = ChildrenNamed(pixels, "TiffData");
   if (nodes.empty()) return {{0, order.Count(), next_page}};
   std::vector<PlaneBlock> blocks;
   for (const pugi::xml_node node : nodes) {
-    const std::vector<pugi::xml_node> file = ChildrenNamed(node, "UUID");
-    if (!file.empty() && !own_uuid.empty() && Trim(file[0].child_value()) != own_uuid) continue;
+    const std::optional<std::string> other = document.OtherFileOf(node);
     blocks.push_back(
         {order.NumberOf(
              {{'C', CountOf(node, "FirstC", 0)}, {'Z', CountOf(node, "FirstZ", 0)}, {'T', CountOf(node, "FirstT", 0)}}),
          1.0 * CountOf(node, "PlaneCount", node.attribute("IFD").empty() ? kFarthestPage : 1),
-         1.0 * CountOf(node, "IFD", 0)});
+         1.0 * CountOf(node, "IFD", 0), other ? document.Beside(*other) : Path()});
   }
   return blocks;
 }
 
-std::vector<Channel> ChannelsOf(pugi::xml_node pixels, size_t count) {
-  std::vector<Channel> channels(count);
-  const std::vector<pugi::xml_node> nodes = ChildrenNamed(pixels, "Channel");
-  for (size_t i = 0; i < count && nodes.size() == count; ++i) {
-    channels[i].name = nodes[i].attribute("Name").as_string(nodes[i].attribute("Fluor").value());
-    const auto bits = static_cast<uint32_t>(nodes[i].attribute("Color").as_llong());
-    channels[i].color = {static_cast<uint8_t>(bits >> 24), static_cast<uint8_t>(bits >> 16),
-                         static_cast<uint8_t>(bits >> 8)};
-  }
-  return channels;
-}
-
-pugi::xml_node PixelsOf(pugi::xml_node image) {
-  return image.find_child([](pugi::xml_node child) { return IsNamed(child, "Pixels"); });
-}
-
 }  // namespace
 
-ChannelLayout ReadOmeChannels(std::string_view description, int image, int samples) {
-  pugi::xml_document document;
-  document.load_buffer(description.data(), description.size());
-  const pugi::xml_node root = document.find_node([](pugi::xml_node node) { return IsNamed(node, "OME"); });
-  const std::vector<pugi::xml_node> images = ChildrenNamed(root, "Image");
+ChannelLayout ReadOmeChannels(std::string_view description, const Path& file, int image, int samples) {
+  const OmeDocument document(description, file);
+  const std::vector<pugi::xml_node> images = document.Images();
   if (image >= std::ssize(images)) throw SlideError("the file's OME-XML is damaged");
   double next_page = 0;
   for (int earlier = 0; earlier < image; ++earlier) next_page += PlaneOrder(PixelsOf(images[earlier]), samples).Count();
   const pugi::xml_node pixels = PixelsOf(images[image]);
   const PlaneOrder order(pixels, samples);
   const size_t count = size_t{1} * order.counts.at('C') * samples;
-  if (count > ChannelSource::kMostChannels)
-    throw SlideError("the file has more channels than the limit of {}", ChannelSource::kMostChannels);
-  const auto page_of = [order, blocks = BlocksOf(pixels, order, root.attribute("UUID").value(), next_page)](
-                           int page, int z_plane, int time_point) {
+  ChannelSource::CheckCountOfChannels(static_cast<double>(count));
+  std::vector<Channel> channels(count);
+  if (const auto nodes = ChildrenNamed(pixels, "Channel"); nodes.size() == count)
+    std::ranges::transform(nodes, channels.begin(), ChannelOf);
+  const auto page_of = [order, blocks = BlocksOf(pixels, order, document, next_page)](int page, int z_plane,
+                                                                                      int time_point) {
     const double plane = order.NumberOf({{'C', page}, {'Z', z_plane}, {'T', time_point}});
-    for (const auto& [first_plane, planes, first_page] : blocks) {
+    for (const auto& [first_plane, planes, first_page, other] : blocks) {
       if (plane >= first_plane && plane < first_plane + planes)
-        return static_cast<int>(std::min<double>(first_page + plane - first_plane, kFarthestPage));
+        return PageInFile{static_cast<int>(std::min<double>(first_page + plane - first_plane, kFarthestPage)), other};
     }
-    throw SlideError("some of the channels are in other files of an OME-TIFF set; save them as one file");
+    throw SlideError("the OME-XML does not say where channel {} is; export the image again", page);
   };
-  return {ChannelsOf(pixels, count), order.counts.at('Z'), order.counts.at('T'), page_of};
+  return {[=](int /*time_point*/) { return channels; }, order.counts.at('Z'), order.counts.at('T'), page_of};
 }
 
-std::vector<TiffMetadata> ReadOmeXml(std::string_view description) {
+std::set<Path> OtherFilesOfOmeSet(const Path& file) {
+  if (IsUrl(file.native()) || Lowercase(file.stem().extension().string()) != ".ome" ||
+      !IsTiff(InputFile(file).ReadAt(0, 4)))
+    return {};
+  const OmeDocument document(TiffFile(file).Describe().description, file);
+  std::set<Path> files;
+  if (!document.companion().empty()) files.insert(document.companion());
+  for (const pugi::xml_node image : document.Images()) {
+    std::set<std::optional<std::string>> names;
+    for (const pugi::xml_node block : ChildrenNamed(PixelsOf(image), "TiffData"))
+      names.insert(document.OtherFileOf(block));
+    if (names.erase(std::nullopt) == 0) continue;
+    for (const std::optional<std::string>& name : names) files.insert(document.Beside(name.value_or("")));
+  }
+  return files;
+}
+
+std::vector<TiffMetadata> ReadOmeXml(std::string_view description, const Path& file) {
   if (description.find("<OME") == std::string::npos && description.find(":OME") == std::string::npos) return {};
-  pugi::xml_document document;
-  document.load_buffer(description.data(), description.size());
-  const pugi::xml_node root = document.find_node([](pugi::xml_node node) { return IsNamed(node, "OME"); });
+  const OmeDocument document(description, file);
   std::vector<TiffMetadata> images;
   int next_page = 0;
-  for (const pugi::xml_node node : ChildrenNamed(root, "Image")) {
+  for (const pugi::xml_node node : document.Images()) {
     const pugi::xml_node pixels = PixelsOf(node);
     const auto mpp = [&](const std::string& attribute) {
       return ParseLocalNumber(pixels.attribute(attribute.c_str()).value()).value_or(0) *
@@ -210,7 +253,7 @@ std::vector<TiffMetadata> ReadOmeXml(std::string_view description) {
                        .time_points = CountOf(pixels, "SizeT", 1),
                        .name = node.attribute("Name").value(),
                        .significant_bits = CountOf(pixels, "SignificantBits", 0),
-                       .pages = PagesOf(pixels, root.attribute("UUID").value(), next_page)};
+                       .pages = PagesOf(pixels, document, next_page)};
     const std::vector<pugi::xml_node> channels = ChildrenNamed(pixels, "Channel");
     ReadChannels(channels, image);
     next_page = std::min(next_page + CountPlanes(image, channels), kFarthestPage);

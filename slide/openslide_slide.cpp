@@ -102,6 +102,10 @@ class OpenSlideSlide final : public ChunkedSlide {
                            Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_Y))};
     info_.bounds_size = {Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_WIDTH)),
                          Clamped(handle.Number(OPENSLIDE_PROPERTY_NAME_BOUNDS_HEIGHT))};
+    if (!handle.Text("hamamatsu.XOffsetFromSlideCentre").empty()) {
+      info_.centre_nm = {handle.Number("hamamatsu.XOffsetFromSlideCentre"),
+                         handle.Number("hamamatsu.YOffsetFromSlideCentre")};
+    }
     const std::string color = handle.Text(OPENSLIDE_PROPERTY_NAME_BACKGROUND_COLOR);
     for (size_t c = 0; c < 3 && color.size() == 6; ++c) {
       std::from_chars(&color[2 * c], &color[2 * c + 2], info_.background[c], 16);

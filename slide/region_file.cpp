@@ -1,5 +1,6 @@
 #include "slide/region_file.h"
 
+#include <map>
 #include "core/encoding.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -72,6 +73,7 @@ void ReadAnyFormat(const Path& path, RegionFile& file, RegionCollector& regions)
 void RegionCollector::Add(Region region, size_t place, const std::string& where) {
   constexpr int64_t kBytesPerCorner = 120;
   constexpr int64_t kBytesPerRegion = 1500;
+  region.class_name = std::string(Trim(region.class_name));
   if (visit_) return visit_({std::move(region)});
   if (std::max(region.name.size(), region.class_name.size()) > kLongestName) {
     throw UsageError("{}, {}: expected a name of at most {} bytes", file_.name, where, kLongestName);
@@ -100,11 +102,22 @@ void RegionCollector::Finish() {
     const char* found = "no features";
     if (without_area_ > 0) found = "only points, lines or empty features";
     if (slivers_ > 0) found = "only rings without three corners that span an area";
+    if (missing_cores_ > 0) found = "only cores that are marked as missing";
     if (detections_ > 0) found = "only detections and cells, which are no regions; export the annotations";
     throw UsageError("{}: expected polygons, but found {}", file_.name, found);
   }
   std::ranges::stable_partition(file_.regions, std::not_fn(&Region::is_ignored));
   if (without_area_ > 0) Warn(fmt::format("{} feature(s) are points, lines or empty, and are left out", without_area_));
+  if (missing_cores_ > 0) Warn(fmt::format("{} core(s) are marked as missing, and are left out", missing_cores_));
+  if (of_other_planes_ > 0 && of_other_planes_ < std::ssize(file_.regions))
+    Warn("the regions were drawn on different z-planes or time points, and all of them are used");
+  std::map<std::string, std::string> spellings;
+  for (const Region& region : file_.regions) {
+    const std::string& first = spellings.try_emplace(Lowercase(region.class_name), region.class_name).first->second;
+    if (first == region.class_name) continue;
+    Warn(fmt::format(R"(the classes "{}" and "{}" differ only in case, and are kept apart)", first, region.class_name));
+    break;
+  }
   if (slivers_ > 0) {
     Warn(fmt::format("{} ring(s) are slivers that span no area, and are left out, the first in {}", slivers_,
                      first_sliver_));

@@ -1,4 +1,4 @@
-// Regions as QuPath, ASAP and ImageScope save them.
+// Regions as QuPath, ASAP, ImageScope, HALO and NDP.view save them.
 #pragma once
 
 #include <array>
@@ -15,6 +15,7 @@ struct RegionFile {
   std::string fingerprint;
   std::vector<Region> regions;     // at least one, in the file's coordinates; the ignored ones come last
   bool counts_from_bounds = true;  // as QuPath does; the others count from the corner of level 0
+  bool is_in_nanometres = false;   // from the centre of the glass, as NDP.view counts
   std::vector<std::string> warnings;
   int64_t bytes = 0;  // about what the regions take, with their map and their figures
 };
@@ -27,10 +28,20 @@ inline constexpr std::array kKeysOfClass{"classification", "class", "class_name"
 
 // Any one feature of such a file, in the file's coordinates.
 struct DrawnFeature {
+  enum class Kind : uint8_t { kUnknown, kAnnotation, kTile, kDetection };
+
   Region region;  // It may have no polygons.
   std::vector<Level0Position> points;
-  bool is_detection = false;
+  Kind kind = Kind::kUnknown;
+  bool is_collection = false;            // Each of its polygons is a thing of its own.
+  std::vector<Region::Polygon> nucleus;  // of one of QuPath's cells
+  std::pair<int, int> plane;             // its z-plane and time point
+  std::optional<double> magnification;   // whose pixels its corners count, if those need not be of level 0
+  std::string fault;                     // if its geometry could not be read
 };
+
+// The name in a class that has become text on its way through a table, such as {"name": "Tumor"}. Other texts stay.
+std::string ClassInText(std::string text);
 
 // Gives all features as they are read, detections and points too, and keeps none. The result has no regions.
 RegionFile ReadFeatures(const Path& path, MemoryLimit memory, const std::function<void(DrawnFeature)>& visit);

@@ -25,6 +25,9 @@ class RegionCollector {
   bool wants_all_features() const { return visit_ != nullptr; }
   void Visit(DrawnFeature feature) const { visit_(std::move(feature)); }
   void SkipDetection() { ++detections_; }
+  void SkipMissingCore() { ++missing_cores_; }
+  void CountOtherPlane() { ++of_other_planes_; }
+  void SetNanometres() { file_.is_in_nanometres = true; }
   void CountOpenRing() { ++open_rings_; }
   void Finish();
 
@@ -36,6 +39,8 @@ class RegionCollector {
   MemoryLimit memory_;
   std::function<void(DrawnFeature)> visit_;
   int64_t detections_ = 0;
+  int64_t missing_cores_ = 0;
+  int64_t of_other_planes_ = 0;
   int64_t without_area_ = 0;
   int64_t open_rings_ = 0;
   int64_t slivers_ = 0;

@@ -9,6 +9,7 @@
 #include "core/file.h"
 #include "core/image.h"
 #include "core/jpeg_tiles.h"
+#include "core/units.h"
 
 namespace slidemill {
 
@@ -44,9 +45,11 @@ struct SlideInfo {
   std::string codec;
   std::vector<Level> levels;  // largest first
   std::optional<RecordedScale> scale;
-  Point bounds_origin;       // the level-0 position that QuPath calls (0, 0)
-  Size bounds_size;          // of the part that QuPath shows, if that is not all
-  bool is_mirrored = false;  // then the chunks' grid does not begin at the top left
+  Point bounds_origin;                      // the level-0 position that QuPath calls (0, 0)
+  Size bounds_size;                         // of the part that QuPath shows, if that is not all
+  bool is_mirrored = false;                 // then the chunks' grid does not begin at the top left
+  Level0Position corner_um;                 // where OME-Zarr puts the image in space, which its labels share
+  std::optional<Level0Position> centre_nm;  // from the centre of the glass, in a file of Hamamatsu's
   Color background = kWhite;
   std::string color_profile;  // ICC, if the file has one for red, green and blue
   std::string truncation;     // if the file ends early: how that shows

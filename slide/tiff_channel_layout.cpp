@@ -9,15 +9,24 @@
 namespace slidemill {
 namespace {
 
-// ImageJ's planes go by channel first, then by z-plane, and then by time.
-ChannelLayout InOrder(int channel_pages, int z_planes, int time_points, int samples) {
-  if (int64_t{channel_pages} * samples > int64_t{ChannelSource::kMostChannels}) {
-    throw SlideError("the file has more channels than the limit of {}", ChannelSource::kMostChannels);
-  }
-  return {std::vector<Channel>(size_t{1} * channel_pages * samples), z_planes, time_points,
-          [=](int page, int z_plane, int time_point) {
-            return static_cast<int>(std::min(page + channel_pages * (z_plane + 1.0 * z_planes * time_point), 1e9));
-          }};
+// ImageJ's planes go by channel first, then by z-plane, and then by time. `named` has the channel of each plane.
+ChannelLayout InOrder(int channel_pages, int z_planes, int time_points, int samples, std::vector<Channel> named) {
+  ChannelSource::CheckCountOfChannels(1.0 * channel_pages * samples);
+  const auto page_of = [=](int page, int z_plane, int time_point) {
+    return PageInFile{static_cast<int>(std::min(page + channel_pages * (z_plane + 1.0 * z_planes * time_point), 1e9))};
+  };
+  const auto channels_at = [=, named = std::move(named)](int time_point) {
+    std::vector<Channel> channels(size_t{1} * channel_pages * samples);
+    for (size_t i = 0, first = page_of(0, 0, time_point).page; i < channels.size() && first + i < named.size(); ++i)
+      channels[i] = named[first + i];
+    return channels;
+  };
+  return {channels_at, z_planes, time_points, page_of};
+}
+
+// tifffile and libvips tag any three or more bands of 8 bits as RGB, and the fourth as alpha. Colours are interleaved.
+bool IsTaggedByDefault(const TiffDirectory& page) {
+  return page.samples > 4 || (page.Planes() > 1 && (page.samples == 4 || page.description.starts_with("{\"shape\"")));
 }
 
 Channel ChannelOfQptiffPage(const TiffDirectory& page) {
@@ -39,20 +48,20 @@ ChannelLayout LeadingPages(const std::vector<TiffDirectory>& pages) {
   const auto is_alike = [&](const TiffDirectory& page) {
     return page.size == pages[0].size && page.samples == pages[0].samples;
   };
-  ChannelLayout layout =
-      InOrder(static_cast<int>(std::ranges::find_if_not(pages, is_alike) - pages.begin()), 1, 1, pages[0].samples);
-  if (pages[0].samples > 1) return layout;
+  const auto count = static_cast<int>(std::ranges::find_if_not(pages, is_alike) - pages.begin());
   const bool is_qptiff = pages[0].description.find("PerkinElmer-QPI") != std::string::npos;
-  for (size_t page = 0; page < layout.channels.size(); ++page) {
-    layout.channels[page] = is_qptiff ? ChannelOfQptiffPage(pages[page]) : Channel{pages[page].page_name};
-  }
-  return layout;
+  std::vector<Channel> named;
+  for (int page = 0; page < count && pages[0].samples == 1; ++page)
+    named.push_back(is_qptiff ? ChannelOfQptiffPage(pages[page]) : Channel{pages[page].page_name});
+  if (pages[0].samples == 4 && pages[0].photometric == PHOTOMETRIC_RGB && !IsTaggedByDefault(pages[0]))
+    named = {{"red"}, {"green"}, {"blue"}, {"alpha"}};
+  return InOrder(count, 1, 1, pages[0].samples, std::move(named));
 }
 
 }  // namespace
 
 ChannelLayout FindChannelLayout(const std::vector<TiffDirectory>& pages, std::optional<int> series, SlideInfo& info) {
-  const bool is_ome = !ReadOmeXml(pages[0].description).empty();
+  const bool is_ome = !ReadOmeXml(pages[0].description, pages[0].file).empty();
   const TiffMetadata metadata = is_ome ? ChooseSeries(pages, series, info) : ReadTiffMetadata(pages[0]);
   const TiffDirectory& base = pages[metadata.pages[0]];
   info.format = metadata.format;
@@ -60,15 +69,15 @@ ChannelLayout FindChannelLayout(const std::vector<TiffDirectory>& pages, std::op
   info.codec = base.CodecName();
   const bool is_picture =
       base.photometric >= PHOTOMETRIC_RGB && base.bits <= 8 && metadata.z_planes == 1 && metadata.time_points == 1;
-  const bool has_only_colors = base.samples >= 3 && metadata.dyes.empty() && metadata.channels <= base.samples;
+  const bool has_only_colors =
+      base.samples == 3 && metadata.dyes.empty() && metadata.channels <= base.samples && !IsTaggedByDefault(base);
   if (is_picture && (has_only_colors || (!is_ome && base.photometric > PHOTOMETRIC_PALETTE))) return {};
-  if (is_ome) return ReadOmeChannels(pages[0].description, info.series_read, base.samples);
+  if (is_ome) return ReadOmeChannels(pages[0].description, pages[0].file, info.series_read, base.samples);
   if (!pages[0].description.starts_with("ImageJ=")) return LeadingPages(pages);
-  ChannelLayout layout = InOrder(std::max(metadata.channels, 1), metadata.z_planes, metadata.time_points, base.samples);
-  for (size_t channel = 0; channel < std::min(layout.channels.size(), base.plane_labels.size()); ++channel) {
-    layout.channels[channel].name = Split(base.plane_labels[channel], '\n')[0];
-  }
-  return layout;
+  std::vector<Channel> named;
+  for (const std::string& label : base.plane_labels) named.push_back({std::string(Split(label, '\n')[0])});
+  return InOrder(std::max(metadata.channels, 1), metadata.z_planes, metadata.time_points, base.samples,
+                 std::move(named));
 }
 
 }  // namespace slidemill

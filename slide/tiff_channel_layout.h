@@ -7,12 +7,17 @@
 
 namespace slidemill {
 
+struct PageInFile {
+  int page = 0;
+  Path file;  // if it is another file of a set
+};
+
 struct ChannelLayout {
-  std::vector<Channel> channels;
+  std::function<std::vector<Channel>(int time_point)> channels;
   int z_planes = 1;
   int time_points = 1;
-  // The number of the page with so many pages of channels before it. A page may have several samples, each a channel.
-  std::function<int(int channel_page, int z_plane, int time_point)> page_of;
+  // The page with so many pages of channels before it. A page may have several samples, each a channel.
+  std::function<PageInFile(int channel_page, int z_plane, int time_point)> page_of;
 };
 
 // It fills in the format, the scale and the series. There are no channels if the file is an ordinary colour image.

@@ -1,5 +1,6 @@
 // The channels of OME-TIFF, QPTIFF, ImageJ's TIFF and plain stacks of pages.
-#include "slide/channels.h"
+
+#include "slide/chunked_channels.h"
 #include "slide/chunked_slide.h"
 #include "slide/formats.h"
 #include "slide/handle_pool.h"
@@ -12,24 +13,27 @@ namespace {
 
 constexpr size_t kMostPagesOfStack = 65535;
 
+SampleType TypeOf(const TiffDirectory& tags) {
+  const std::map<int, char> kinds{
+      {SAMPLEFORMAT_UINT, 'u'}, {SAMPLEFORMAT_VOID, 'u'}, {SAMPLEFORMAT_INT, 'i'}, {SAMPLEFORMAT_IEEEFP, 'f'}};
+  return {kinds.contains(tags.sample_format) ? kinds.at(tags.sample_format) : '?', tags.bits};
+}
+
 void CheckSamples(const TiffDirectory& tags) {
-  const bool is_unsigned = tags.sample_format == SAMPLEFORMAT_UINT || tags.sample_format == SAMPLEFORMAT_VOID;
-  if (!is_unsigned || (tags.bits != 8 && tags.bits != 16)) {
-    throw SlideError("channels must be unsigned whole numbers of 8 or 16 bits; convert the image");
-  }
-  if ((TIFFIsCODECConfigured(tags.compression) == 0 && !tags.IsJpeg2000()) || tags.photometric > PHOTOMETRIC_PALETTE) {
+  if ((tags.IsJpeg2000() ? !TypeOf(tags).IsPlain() : TIFFIsCODECConfigured(tags.compression) == 0) ||
+      tags.photometric > PHOTOMETRIC_PALETTE) {
     throw SlideError(
         "channels in this compression ({}) or colour space are not supported; save them with LZW or Deflate",
         tags.CodecName());
   }
   ChunkedSlide::CheckLevel(tags.size, tags.chunk);
-  if (tags.chunk.Area() * tags.samples / tags.Planes() > 2 * Slide::kLargestChunk)
+  if (tags.chunk.Area() * tags.samples / tags.Planes() * std::max<int>(tags.bits, 16) > 32 * Slide::kLargestChunk)
     throw SlideError("one tile or strip is too large; save the image as a tiled TIFF");
 }
 
 bool AreStoredAlike(const TiffDirectory& a, const TiffDirectory& b) {
-  return std::tie(a.size, a.chunk, a.bits, a.samples, a.planar_config) ==
-         std::tie(b.size, b.chunk, b.bits, b.samples, b.planar_config);
+  return std::tie(a.size, a.chunk, a.bits, a.sample_format, a.samples, a.planar_config) ==
+         std::tie(b.size, b.chunk, b.bits, b.sample_format, b.samples, b.planar_config);
 }
 
 // A page's levels are its SubIFDs. In QPTIFF they are later pages instead, of which each level has one for each
@@ -53,51 +57,50 @@ std::vector<TiffDirectory> LevelsOfPage(TiffFile& tiff, const std::vector<TiffDi
   return levels;
 }
 
-template <class Sample>
-void CopySamples(const std::string& bytes, int per_pixel, int sample, int chunk_width, const Rect& part, Gray16& out,
-                 Point at) {
-  for (int y = 0; y < part.height(); ++y) {
-    const Sample* from = reinterpret_cast<const Sample*>(bytes.data()) +
-                         (ptrdiff_t{part.y0 + y} * chunk_width + part.x0) * per_pixel + sample;
-    uint16_t* to = out.Row(at.y + y) + at.x;
-    if (per_pixel == 1) std::copy_n(from, part.width(), to);
-    for (int x = 0; per_pixel > 1 && x < part.width(); ++x) to[x] = from[ptrdiff_t{x} * per_pixel];
-  }
-}
-
 // A few handles go from page to page, since one for each page and thread would be thousands.
-class TiffChannels final : public ChannelSource {
- public:
-  TiffChannels(const Path& path, TiffFile& tiff, const std::vector<TiffDirectory>& pages, const ChannelLayout& layout,
-               SlideInfo info, const PlaneChoice& choice)
-      : file_(path), handles_([path] { return std::make_unique<TiffFile>(path); }) {
-    info_ = std::move(info);
-    channels_ = layout.channels;
-    const auto [z_plane, time_point] = ChoosePlane(choice, layout.z_planes, layout.time_points);
-    do {
-      const int page = layout.page_of(static_cast<int>(pages_.size()), z_plane, time_point);
-      if (page >= std::ssize(pages))
-        throw SlideError(
-            "the file is truncated, or is one of ImageJ's over 4 GB: it lacks page {}; save it as OME-TIFF", page);
-      AddPage(LevelsOfPage(tiff, pages, page, info_));
-    } while (pages_.size() * pages_[0][0].samples < channels_.size());
-    bits_ = pages_[0][0].bits;
-    tiff.GoTo(pages_.back()[0].offset);
-    if (info_.truncation.empty()) info_.truncation = DescribeTruncation(tiff.Extents(), file_.size());
-  }
+struct FileOfPages {
+  explicit FileOfPages(const Path& path) : input(path), handles([path] { return std::make_unique<TiffFile>(path); }) {}
 
-  Gray16 Read(int level, int channel, const Rect& area, Damage* damage) const override {
-    return ReadByChunks(level, channel, area, damage, [&](const Rect& chunk, const Rect& part, Gray16& out) {
-      handles_.With([&](TiffFile& tiff) {
-        Decode(tiff, PlaceOf(level, channel), chunk, part.Moved(-chunk.origin()), out, part.origin() + -area.origin());
-      });
+  InputFile input;
+  HandlePool<TiffFile> handles;
+};
+
+class TiffChannels final : public ChunkedChannels {
+ public:
+  TiffChannels(const Path& path, std::vector<TiffDirectory> own_pages, const ChannelLayout& layout, SlideInfo info,
+               const PlaneChoice& choice) {
+    info_ = std::move(info);
+    const int samples = own_pages[0].samples;
+    std::map<Path, std::vector<TiffDirectory>> pages;
+    pages[path] = std::move(own_pages);
+    const auto [z_plane, time_points] = ChoosePlanes(choice, layout.z_planes, layout.time_points);
+    for (const int time_point : time_points) {
+      std::ranges::copy(layout.channels(time_point), std::back_inserter(channels_));
+      CheckCountOfChannels(static_cast<double>(channels_.size()));
+      for (int i = 0; pages_.size() * (pages_.empty() ? samples : pages_[0][0].samples) < channels_.size(); ++i) {
+        const auto [page, other] = layout.page_of(i, z_plane, time_point);
+        const Path& file = other.empty() ? path : other;
+        if (!other.empty() && !IsOccupied(other))
+          throw SlideError("some channels are in other files of an OME-TIFF set, and {} is not beside it",
+                           other.filename().string());
+        files_.try_emplace(file, file).first->second.handles.With([&, number = page](TiffFile& tiff) {
+          if (!pages.contains(file)) pages[file] = ReadPages(tiff, kMostPagesOfStack, info_.truncation);
+          AddPage(tiff, pages[file], number);
+        });
+      }
+    }
+    SetType(TypeOf(pages_[0][0]));
+    FileOf(pages_.back()[0]).handles.With([&](TiffFile& tiff) {
+      tiff.GoTo(pages_.back()[0].offset);
+      if (info_.truncation.empty())
+        info_.truncation = DescribeTruncation(tiff.Extents(), FileOf(pages_.back()[0]).input.size());
     });
   }
 
   void Expect(int level, int channel, const Rect& area) const override {
     const Place place = PlaceOf(level, channel);
     const Rect cells = place.grid().CellsUnder(area);
-    handles_.With([&](TiffFile& tiff) {
+    FileOf(place.tags).handles.With([&](TiffFile& tiff) {
       tiff.GoTo(place.tags.offset);
       for (int row = cells.y0; row < cells.y1; ++row) {
         const uint32_t first = place.NumberOf({cells.x0, row});
@@ -105,7 +108,7 @@ class TiffChannels final : public ChannelSource {
         const uint64_t begin = TIFFGetStrileOffset(tiff.get(), first);
         const uint64_t end = TIFFGetStrileOffset(tiff.get(), last) + TIFFGetStrileByteCount(tiff.get(), last);
         const auto most = static_cast<uint64_t>(4 * place.tags.chunk.Area() * cells.width());
-        if (begin < end && end - begin <= most) file_.Expect(begin, end - begin);
+        if (begin < end && end - begin <= most) FileOf(place.tags).input.Expect(begin, end - begin);
       }
     });
   }
@@ -123,7 +126,11 @@ class TiffChannels final : public ChannelSource {
   };
 
   // Only the levels that all channels have are kept.
-  void AddPage(std::vector<TiffDirectory> levels) {
+  void AddPage(TiffFile& tiff, const std::vector<TiffDirectory>& pages, int page) {
+    if (page >= std::ssize(pages))
+      throw SlideError("the file is truncated, or is one of ImageJ's over 4 GB: it lacks page {}; save it as OME-TIFF",
+                       page);
+    std::vector<TiffDirectory> levels = LevelsOfPage(tiff, pages, page, info_);
     for (const TiffDirectory& tags : levels) {
       CheckSamples(tags);
       if (pages_.empty()) info_.levels.push_back({tags.size, tags.chunk});
@@ -135,38 +142,45 @@ class TiffChannels final : public ChannelSource {
     pages_.push_back(std::move(levels));
   }
 
+  const FileOfPages& FileOf(const TiffDirectory& tags) const { return files_.at(tags.file); }
+
   Place PlaceOf(int level, int channel) const {
     const int samples = pages_[0][0].samples;
     const TiffDirectory& tags = pages_[channel / samples][level];
     return tags.Planes() > 1 ? Place{tags, channel % samples, 0} : Place{tags, 0, channel % samples};
   }
 
-  // `part` is within the chunk.
-  void Decode(TiffFile& tiff, const Place& place, const Rect& chunk, const Rect& part, Gray16& out, Point at) const {
+  void Decode(int level, int channel, const Rect& chunk, const Rect& part, const VisitRow& visit) const override {
+    const Place place = PlaceOf(level, channel);
     const TiffDirectory& tags = place.tags;
     const uint32_t number = place.NumberOf(place.grid().CellsUnder(chunk).origin());
     const int per_pixel = tags.samples / tags.Planes();
-    tiff.GoTo(tags.offset);
-    int is_unreadable = 0;
-    const uint64_t stored = TIFFGetStrileByteCountWithErr(tiff.get(), number, &is_unreadable);
-    tiff.Check(is_unreadable == 0);
-    if (stored == 0) return FillPixels<uint16_t>(out, Rect::At(at, part.size()), 0);
-    if (tags.IsJpeg2000()) {
-      const std::string bytes = file_.ReadAt(TIFFGetStrileOffset(tiff.get(), number), stored);
-      return CopyPixels(DecodeJpeg2000({bytes, tags.chunk, per_pixel, tags.bits}, chunk.size())[place.sample], part,
-                        out, at);
-    }
-    std::string bytes(
-        size_t{1} * tags.chunk.width * (tags.tiled ? tags.chunk.height : chunk.height()) * per_pixel * (tags.bits / 8),
-        '\0');
-    const auto read = tags.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-    tiff.Check(read(tiff.get(), number, bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
-    (tags.bits == 8 ? CopySamples<uint8_t> : CopySamples<uint16_t>)(bytes, per_pixel, place.sample, tags.chunk.width,
-                                                                    part, out, at);
+    const size_t size = tags.bits / 8;
+    FileOf(tags).handles.With([&](TiffFile& tiff) {
+      tiff.GoTo(tags.offset);
+      int is_unreadable = 0;
+      const uint64_t stored = TIFFGetStrileByteCountWithErr(tiff.get(), number, &is_unreadable);
+      tiff.Check(is_unreadable == 0);
+      if (stored == 0) return;
+      if (tags.IsJpeg2000()) {
+        const std::string stream = FileOf(tags).input.ReadAt(TIFFGetStrileOffset(tiff.get(), number), stored);
+        const Gray16 plane =
+            std::move(DecodeJpeg2000({stream, tags.chunk, per_pixel, tags.bits}, chunk.size())[place.sample]);
+        // The low byte comes first.
+        for (int y = part.y0; y < part.y1; ++y) visit(y, plane.Row(y - chunk.y0) + part.x0 - chunk.x0, 16 / tags.bits);
+        return;
+      }
+      std::string bytes(size * tags.chunk.width * (tags.tiled ? tags.chunk.height : chunk.height()) * per_pixel, '\0');
+      const auto read = tags.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+      tiff.Check(read(tiff.get(), number, bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
+      for (int y = part.y0; y < part.y1; ++y) {
+        const size_t pixel = size_t{1} * (y - chunk.y0) * tags.chunk.width + part.x0 - chunk.x0;
+        visit(y, &bytes[size * (pixel * per_pixel + place.sample)], per_pixel);
+      }
+    });
   }
 
-  InputFile file_;
-  HandlePool<TiffFile> handles_;
+  std::map<std::string, FileOfPages> files_;
   std::vector<std::vector<TiffDirectory>> pages_;  // by the page of channels, and then by level
 };
 
@@ -176,10 +190,10 @@ std::unique_ptr<ChannelSource> OpenTiffChannels(const Path& path, std::optional<
                                                 const PlaneChoice& choice) {
   TiffFile tiff(path);
   SlideInfo info;
-  const std::vector<TiffDirectory> pages = ReadPages(tiff, kMostPagesOfStack, info.truncation);
+  std::vector<TiffDirectory> pages = ReadPages(tiff, kMostPagesOfStack, info.truncation);
   const ChannelLayout layout = FindChannelLayout(pages, series, info);
-  if (layout.channels.empty()) return nullptr;
-  return std::make_unique<TiffChannels>(path, tiff, pages, layout, std::move(info), choice);
+  if (!layout.channels) return nullptr;
+  return std::make_unique<TiffChannels>(path, std::move(pages), layout, std::move(info), choice);
 }
 
 }  // namespace slidemill

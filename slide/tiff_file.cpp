@@ -170,7 +170,7 @@ void TiffFile::GoTo(uint64_t offset) {
 
 TiffDirectory TiffFile::Describe() const {
   TIFF* tiff = get();
-  TiffDirectory tags{.offset = TIFFCurrentDirOffset(tiff)};
+  TiffDirectory tags{.file = TIFFFileName(tiff), .offset = TIFFCurrentDirOffset(tiff)};
   tags.size = {Side(tiff, TIFFTAG_IMAGEWIDTH), Side(tiff, TIFFTAG_IMAGELENGTH)};
   tags.tiled = TIFFIsTiled(tiff) != 0;
   tags.chunk = tags.tiled ? Size{Side(tiff, TIFFTAG_TILEWIDTH), Side(tiff, TIFFTAG_TILELENGTH)}

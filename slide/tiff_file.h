@@ -17,6 +17,7 @@ namespace slidemill {
 
 // The tags of one image in a TIFF file.
 struct TiffDirectory {
+  std::string file;  // that it is in
   uint64_t offset = 0;
   Size size;
   Size chunk;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "slide/metadata.h"
+#include "slide/series.h"
 #include "slide/tiff_file.h"
 
 namespace slidemill {
@@ -9,8 +10,5 @@ namespace slidemill {
 // `pages` is the file's chain of directories. It fills in what `info` says of the series, with any warning.
 // Throws SlideError if there is none such as is `wanted`.
 TiffMetadata ChooseSeries(const std::vector<TiffDirectory>& pages, std::optional<int> wanted, SlideInfo& info);
-
-// Whether the two have one shape, but for rounding.
-bool HasShapeOf(Size reduced, Size whole);
 
 }  // namespace slidemill

@@ -1,4 +1,4 @@
-// Regions from the XML of ASAP and of Aperio's ImageScope.
+// Regions from the XML of ASAP, of Aperio's ImageScope, of HALO, which is much the same, and of NDP.view.
 #include <cmath>
 #include <numbers>
 #include <pugixml.hpp>
@@ -100,32 +100,55 @@ class XmlReader {
     }
   }
 
+  // A title is the class too, since there is no other.
+  void ReadNdpView(pugi::xml_node state) {
+    const pugi::xml_node node = state.child("annotation");
+    const std::string_view type = node.attribute("type").value();
+    const auto place_of = [this](pugi::xml_node point) {
+      return Level0Position{Coordinate(point.child_value("x"), "x"), Coordinate(point.child_value("y"), "y")};
+    };
+    Region region = Begin(state.child_value("title"), state.child_value("title"));
+    if (type == "circle") {
+      const auto [x, y] = place_of(node);
+      const double radius = Coordinate(node.child_value("radius"), "radius");
+      region.polygons = {{EllipseIn(Box({{x - radius, y - radius}, {x + radius, y + radius}}))}};
+    } else if (type == "freehand" && node.child("closed").text().as_bool(true)) {
+      Region::Ring& ring = region.polygons.emplace_back().emplace_back();
+      for (const pugi::xml_node point : node.child("pointlist").children("point")) ring.push_back(place_of(point));
+    }
+    regions_.SetNanometres();
+    regions_.Add(std::move(region), regions_.count(), where_);
+  }
+
  private:
   Region Begin(std::string_view name, std::string_view class_name) {
     where_ = fmt::format("annotation {}", ++count_);
     return {name.empty() ? fmt::format("region_{}", count_) : std::string(name), std::string(class_name)};
   }
 
-  Region::Ring RingOf(const Nodes& corners) {
-    const auto coordinate = [&](pugi::xml_node corner, const char* axis) {
-      const std::string_view text = corner.attribute(axis).value();
-      const std::optional<double> value = ParseLocalNumber(text);
-      if (value && std::abs(*value) <= kFarthestCorner) return *value;
-      throw UsageError("{}, {}: expected a corner's {} in pixels, but found \"{:.60}\"", regions_.file_name(), where_,
-                       axis, text);
-    };
+  double Coordinate(std::string_view text, const char* axis) const {
+    const std::optional<double> value = ParseLocalNumber(text);
+    if (value && std::abs(*value) <= kFarthestCorner) return *value;
+    throw UsageError("{}, {}: expected a corner's {} in pixels, but found \"{:.60}\"", regions_.file_name(), where_,
+                     axis, text);
+  }
+
+  Region::Ring RingOf(const Nodes& corners) const {
     Region::Ring ring;
-    for (const pugi::xml_node corner : corners) ring.push_back({coordinate(corner, "X"), coordinate(corner, "Y")});
+    for (const pugi::xml_node corner : corners)
+      ring.push_back({Coordinate(corner.attribute("X").value(), "X"), Coordinate(corner.attribute("Y").value(), "Y")});
     return ring;
   }
 
-  // Arrows, rulers and counters have the higher types, and no area.
+  // ImageScope numbers the types, and HALO names them. Arrows, rulers and counters have no area.
   std::vector<Region::Polygon> ImageScopeShape(pugi::xml_node node) {
-    enum Type : uint8_t { kPen, kRectangle, kEllipse };
-    const int type = node.attribute("Type").as_int(kPen);
-    Region::Ring ring = RingOf(ChildrenOf(node.child("Vertices"), "Vertex"));
-    if (type > kEllipse) return {};
-    if (ring.size() == 2 && type != kPen) ring = type == kEllipse ? EllipseIn(Box(ring)) : RectangleIn(Box(ring));
+    const std::string_view type = node.attribute("Type").as_string("0");
+    const bool is_ellipse = type == "2" || type == "Ellipse";
+    const bool is_box = is_ellipse || type == "1" || type == "Rectangle";
+    if (!is_box && type != "0" && type != "Polygon") return {};
+    Region::Ring ring =
+        RingOf(ChildrenOf(node.child("Vertices"), node.child("Vertices").child("V").empty() ? "Vertex" : "V"));
+    if (ring.size() == 2 && is_box) ring = is_ellipse ? EllipseIn(Box(ring)) : RectangleIn(Box(ring));
     held_bytes_ += static_cast<int64_t>(ring.capacity() * sizeof(Level0Position));
     regions_.RequireMemory(held_bytes_);
     return {{std::move(ring)}};
@@ -154,9 +177,11 @@ void ReadAnnotationXml(std::string text, RegionCollector& regions) {
   const std::string_view kind = root.name();
   XmlReader reader(regions);
   if (kind == "ASAP_Annotations") return reader.ReadAsap(root);
-  if (kind != "Annotations") {
-    throw UsageError("{}: expected the XML of ASAP or ImageScope, but found <{:.60}>; export the regions as GeoJSON",
-                     regions.file_name(), kind);
+  for (const pugi::xml_node state : root.children("ndpviewstate")) reader.ReadNdpView(state);
+  if (kind != "Annotations" && kind != "annotations") {
+    throw UsageError(
+        "{}: expected the XML of ASAP, ImageScope, HALO or NDP.view, but found <{:.60}>; export the regions as GeoJSON",
+        regions.file_name(), kind);
   }
   for (const pugi::xml_node layer : root.children("Annotation")) reader.ReadImageScopeLayer(layer);
 }

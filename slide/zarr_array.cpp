@@ -1,5 +1,6 @@
 #include "slide/zarr_array.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "core/bytes.h"
@@ -53,12 +54,33 @@ ZarrArray::ZarrArray(std::string folder) : folder_(std::move(folder)) {
   if (!metadata) throw SlideError("{} is no array of Zarr's", WithoutSecrets(folder_));
   try {
     shape_ = SidesIn(metadata->at("shape"));
-    if (const Json& fill = (*metadata)["fill_value"]; fill.is_number()) fill_ = fill;
+    if (const Json& fill = (*metadata)["fill_value"]; fill.is_number() || fill == "NaN")
+      fill_ = fill.is_number() ? fill.get<double>() : NAN;
     metadata->at("zarr_format") == 2 ? ReadFormat2(*metadata) : ReadFormat3(*metadata);
   } catch (const Json::exception& error) {
     throw SlideError("the metadata of {} is damaged: {}", WithoutSecrets(folder_), error.what());
   }
   Check();
+  // Some writers nest the chunks in folders and do not say so.
+  if (separator_ == "." && key_start_.empty() && HasNestedChunks()) separator_ = "/";
+}
+
+// A server lists no folders, so there the first chunk must tell.
+bool ZarrArray::HasNestedChunks() const {
+  if (std::error_code absent; !IsUrl(folder_)) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder_, absent)) {
+      if (ParseNumber(entry.path().filename().string().substr(0, 1))) return entry.is_directory(absent);
+    }
+    return false;
+  }
+  const auto is_there = [&](const char* separator) {
+    try {
+      return InputFile(NameWithin(folder_, Join(std::vector<std::string>(shape_.size(), "0"), separator))).size() > 0;
+    } catch (const ReadError&) {
+      return false;
+    }
+  };
+  return !is_there(".") && is_there("/");
 }
 
 void ZarrArray::ReadFormat2(const Json& metadata) {
@@ -169,6 +191,9 @@ std::optional<ZarrArray::Stored> ZarrArray::Find(const Index& place) const try {
   return stored;
 } catch (const MissingFile&) {
   return std::nullopt;
+} catch (const ForbiddenFile& error) {
+  throw ForbiddenFile("{}. S3 answers so for a chunk that was left out as empty too, unless you may list the bucket",
+                      error.what());
 }
 
 std::optional<std::string> ZarrArray::StoredBytes(const Index& plane, Point pixel, size_t at_most) const {
@@ -194,9 +219,11 @@ std::vector<Rect> ZarrArray::MissingChunks(const Index& plane) const {
 void ZarrArray::ReadRows(const Index& plane, const Rect& part, const VisitRow& visit) const {
   std::optional<std::string> stored = StoredBytes(plane, part.origin());
   if (!stored) {
-    const auto fill = static_cast<int64_t>(kind_ == 'f' ? 0 : std::clamp(fill_, -1e18, 1e18));
+    const auto whole = static_cast<int64_t>(std::isnan(fill_) ? 0 : std::clamp(fill_, -1e18, 1e18));
+    std::string fill(BytesOf(whole).substr(0, item_size_));
+    if (kind_ == 'f') type().With([&](auto zero) { fill = BytesOf(static_cast<decltype(zero)>(fill_)); });
     std::string row;
-    for (int x = 0; x < part.width(); ++x) row += BytesOf(fill).substr(0, item_size_);
+    for (int x = 0; x < part.width(); ++x) row += fill;
     for (int y = part.y0; y < part.y1; ++y) visit(y, row.data());
     return;
   }

@@ -7,6 +7,7 @@
 #include "core/file.h"
 #include "core/geometry.h"
 #include "core/json.h"
+#include "slide/sample_type.h"
 
 namespace slidemill {
 
@@ -24,8 +25,7 @@ class ZarrArray {
 
   const Index& shape() const { return shape_; }
   Grid grid() const;
-  char kind() const { return kind_; }  // NumPy's: u, i or f
-  int bits() const { return 8 * item_size_; }
+  SampleType type() const { return {kind_, 8 * item_size_}; }
   std::string CodecName() const;
 
   // `plane` has the places along the other axes, and `part` lies in one chunk. A missing chunk has the fill value.
@@ -48,6 +48,7 @@ class ZarrArray {
   void ReadFormat3(const Json& metadata);
   void ReadCodecs(const Json& codecs);
   void Check() const;
+  bool HasNestedChunks() const;
   std::string FileOf(const Index& place) const;
   std::optional<Stored> Find(const Index& place) const;
 

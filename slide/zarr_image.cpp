@@ -1,175 +1,72 @@
 #include "slide/zarr_image.h"
 
-#include "core/channel_names.h"
 #include "core/url.h"
+#include "slide/chunked_channels.h"
 #include "slide/composite.h"
 #include "slide/label_formats.h"
-#include "slide/metadata.h"
-#include "slide/zarr_array.h"
+#include "slide/zarr_multiscale.h"
 
 namespace slidemill {
 namespace {
 
-// Version 0.5 has them under "ome".
-Json AttributesOf(const std::string& folder) {
-  const std::optional<Json> group = ReadZarrMetadata(folder, "zarr.json");
-  const Json attributes =
-      group ? group->value("attributes", Json::object()) : ReadZarrMetadata(folder, ".zattrs").value_or(Json::object());
-  return attributes.value("ome", attributes);
-}
-
-std::string MemberOf(const std::string& folder, const std::string& name) {
-  if (name.starts_with('/') || name.find("..") != std::string::npos)
-    throw SlideError("the OME-Zarr names a part outside itself");
-  return NameWithin(folder, name);
-}
-
-// The levels of one image, and the meaning of their axes.
-struct Multiscale {
-  Multiscale(std::string folder, std::optional<int> series) try {
-    attributes = AttributesOf(folder);
-    if (attributes.contains("bioformats2raw.layout")) {
-      folder = NameWithin(folder, std::to_string(series.value_or(0)));
-      attributes = AttributesOf(folder);
-      if (!attributes.contains("multiscales")) throw SlideError("there is no series {}", series.value_or(0));
-    }
-    if (attributes.contains("plate") || attributes.contains("well"))
-      throw SlideError("it is a plate or a well; name one of its images, such as PLATE.zarr/A/1/0");
-    if (attributes.contains("multiscales")) {
-      ReadLevels(folder, attributes.at("multiscales").at(0));
-    } else {
-      levels.emplace_back(folder);
-    }
-    const size_t rank = levels[0].shape().size();
-    if (axes.empty())
-      axes = std::string(rank == 3 ? "cyx" : "tczyx").substr(rank == 3 ? 0 : 5 - std::min<size_t>(rank, 5));
-    if (axes.size() != rank || !axes.ends_with("yx")) throw SlideError("the image's last two axes must be y and x");
-  } catch (const Json::exception& error) {
-    throw SlideError("the metadata of the OME-Zarr is damaged: {}", error.what());
-  }
-
-  void ReadLevels(const std::string& folder, const Json& multiscale) {
-    constexpr size_t kMostLevels = 32;
-    for (const Json& dataset : multiscale.at("datasets")) {
-      ZarrArray level(MemberOf(folder, dataset.at("path")));
-      const bool fits = levels.empty() || (level.grid().image.width < levels.back().grid().image.width &&
-                                           level.bits() == levels[0].bits() &&
-                                           std::ranges::equal(OtherSidesOf(level), OtherSidesOf(levels[0])));
-      if (!fits || levels.size() == kMostLevels) break;
-      levels.push_back(std::move(level));
-    }
-    std::vector<double> microns;
-    for (const Json& axis : multiscale.value("axes", Json::array())) {
-      const Json described = axis.is_string() ? Json{{"name", axis}} : axis;
-      axes += described.value("type", "") == "channel" ? 'c'
-                                                       : Lowercase(described.at("name").get<std::string>()).c_str()[0];
-      microns.push_back(MicronsInZarrUnit(described.value("unit", "")));
-    }
-    for (const Json* owner : {&multiscale.at("datasets").at(0), &multiscale}) {
-      for (const Json& change : owner->value("coordinateTransformations", Json::array())) {
-        for (size_t axis = 0; change.contains("scale") && axis < microns.size(); ++axis)
-          microns[axis] *= change.at("scale").at(axis).get<double>();
+class ZarrChannels final : public ChunkedChannels {
+ public:
+  ZarrChannels(Multiscale image, SlideInfo info, const PlaneChoice& choice) : image_(std::move(image)) {
+    SetType(image_.levels[0].type());
+    info_ = std::move(info);
+    info_.format = "ome-zarr";
+    info_.codec = image_.levels[0].CodecName();
+    info_.scale = image_.scale;
+    info_.corner_um = image_.corner_um;
+    for (const ZarrArray& level : image_.levels) info_.levels.push_back({level.grid().image, level.grid().cell});
+    const auto [z_plane, time_points] = ChoosePlanes(choice, image_.CountAlong('z'), image_.CountAlong('t'));
+    CheckCountOfChannels(static_cast<double>(time_points.size()) * image_.CountAlong('c'));
+    for (const int time_point : time_points) {
+      for (int channel = 0; channel < image_.CountAlong('c'); ++channel) {
+        channels_.push_back({TextOfChannel(channel, "label"), ParseHexColor(TextOfChannel(channel, "color"))});
+        planes_.push_back(image_.PlaneAt({{'c', channel}, {'z', z_plane}, {'t', time_point}}));
       }
     }
-    if (microns.size() >= 2) scale = ScaleOf(microns.back(), microns[microns.size() - 2], "OME-Zarr");
-  }
-
-  static std::span<const int64_t> OtherSidesOf(const ZarrArray& array) {
-    return std::span(array.shape()).first(array.shape().size() - 2);
-  }
-
-  static double MicronsInZarrUnit(const std::string& unit) {
-    static const std::map<std::string, const char*> kSymbols{
-        {"micrometer", "um"}, {"nanometer", "nm"}, {"millimeter", "mm"}, {"centimeter", "cm"}, {"meter", "m"}};
-    return MicronsPer(kSymbols.contains(unit) ? kSymbols.at(unit) : unit);
-  }
-
-  int CountAlong(char axis) const {
-    return axes.find(axis) != std::string::npos ? static_cast<int>(levels[0].shape()[axes.find(axis)]) : 1;
-  }
-
-  ZarrArray::Index PlaneAt(const std::map<char, int>& places) const {
-    ZarrArray::Index plane;
-    for (const char axis : axes.substr(0, axes.size() - 2))
-      plane.push_back(places.contains(axis) ? places.at(axis) : 0);
-    return plane;
-  }
-
-  Json attributes;
-  std::vector<ZarrArray> levels;
-  std::string axes;  // a letter for each
-  std::optional<RecordedScale> scale;
-};
-
-class ZarrChannels final : public ChannelSource {
- public:
-  ZarrChannels(Multiscale image, const PlaneChoice& choice) : image_(std::move(image)) {
-    const ZarrArray& base = image_.levels[0];
-    bits_ = base.bits();
-    if (base.kind() != 'u' || bits_ > 16)
-      throw SlideError("channels must be unsigned whole numbers of 8 or 16 bits; convert the image");
-    if (image_.CountAlong('c') > int{kMostChannels})
-      throw SlideError("the image has more channels than the limit of {}", kMostChannels);
-    info_ = {.format = "ome-zarr", .codec = base.CodecName(), .scale = image_.scale};
-    for (const ZarrArray& level : image_.levels) info_.levels.push_back({level.grid().image, level.grid().cell});
-    std::tie(z_plane_, time_point_) = ChoosePlane(choice, image_.CountAlong('z'), image_.CountAlong('t'));
-    channels_.resize(image_.CountAlong('c'));
-    for (size_t i = 0; i < channels_.size(); ++i)
-      channels_[i] = {TextOfChannel(i, "label"), ParseHexColor(TextOfChannel(i, "color"))};
-    if (bits_ == 8 && AreUnnamedColors()) channels_ = {{"red"}, {"green"}, {"blue"}};
-  }
-
-  Gray16 Read(int level, int channel, const Rect& area, Damage* damage) const override {
-    return ReadByChunks(level, channel, area, damage, [&](const Rect& /*chunk*/, const Rect& part, Gray16& out) {
-      image_.levels[level].ReadRows(PlaneOf(channel), part, [&](int y, const char* numbers) {
-        uint16_t* to = out.Row(y - area.y0) + part.x0 - area.x0;
-        if (bits_ == 8) std::copy_n(reinterpret_cast<const uint8_t*>(numbers), part.width(), to);
-        if (bits_ == 16) std::copy_n(reinterpret_cast<const uint16_t*>(numbers), part.width(), to);
-      });
-    });
+    const auto initial_of = [](const Channel& channel) { return Lowercase(channel.name); };
+    if (std::ranges::equal(channels_, std::array{"r", "g", "b"}, {}, initial_of))
+      channels_ = {{"red"}, {"green"}, {"blue"}};
   }
 
   void Expect(int level, int channel, const Rect& area) const override {
-    image_.levels[level].Expect(PlaneOf(channel), area);
+    image_.levels[level].Expect(planes_[channel], area);
   }
 
-  std::vector<Rect> EmptyChunks(int channel) const override { return image_.levels[0].MissingChunks(PlaneOf(channel)); }
+  std::vector<Rect> EmptyChunks(int channel) const override { return image_.levels[0].MissingChunks(planes_[channel]); }
 
  private:
-  ZarrArray::Index PlaneOf(int channel) const {
-    return image_.PlaneAt({{'c', channel}, {'z', z_plane_}, {'t', time_point_}});
+  void Decode(int level, int channel, const Rect& /*chunk*/, const Rect& part, const VisitRow& visit) const override {
+    image_.levels[level].ReadRows(planes_[channel], part, [&](int y, const char* numbers) { visit(y, numbers, 1); });
   }
 
-  std::string TextOfChannel(size_t channel, const char* key) const {
+  std::string TextOfChannel(int channel, const char* key) const {
     const Json::json_pointer place(fmt::format("/omero/channels/{}/{}", channel, key));
     return image_.attributes.contains(place) && image_.attributes.at(place).is_string() ? image_.attributes.at(place)
                                                                                         : "";
   }
 
-  // Converters call the colours of a scan "R", "Channel 0", or nothing.
-  bool AreUnnamedColors() const {
-    const auto is_like = [](const Channel& channel, const char* initial) {
-      const std::string name = Lowercase(channel.name);
-      return name.empty() || name == initial || name.starts_with("channel");
-    };
-    return std::ranges::equal(channels_, std::array{"r", "g", "b"}, is_like);
-  }
-
   Multiscale image_;
-  int z_plane_ = 0;
-  int time_point_ = 0;
+  std::vector<ZarrArray::Index> planes_;  // by channel
 };
 
 class ZarrLabels final : public LabelFile {
  public:
   explicit ZarrLabels(const Multiscale& image)
-      : array_(image.levels[0]), plane_(image.PlaneAt({})), read_row_(RowReaderFor(array_.kind(), array_.bits())) {
+      : array_(image.levels[0]),
+        plane_(image.PlaneAt({})),
+        read_row_(RowReaderFor(array_.type().kind, array_.type().bits)) {
     if (read_row_ == nullptr) throw SlideError("its numbers are of a type that is not supported");
     if (std::ranges::any_of(Multiscale::OtherSidesOf(array_), [](int64_t side) { return side > 1; }))
       throw SlideError("it has several planes; save the one that you want");
     size_ = array_.grid().image;
     band_height_ = array_.grid().cell.height;
-    if (image.scale) mpp_ = image.scale->mpp_x;
+    if (!image.scale) return;
+    mpp_ = image.scale->mpp_x;
+    corner_um_ = image.corner_um;
   }
 
   std::vector<Run> Read(const Rect& wanted) const override {
@@ -211,12 +108,12 @@ class ZarrLabels final : public LabelFile {
 // It is the folder itself, unless that is an image with labels.
 std::string FolderOfLabels(const std::string& folder) try {
   const std::string group = NameWithin(folder, "labels");
-  const Json names = AttributesOf(group).value("labels", Json::array());
+  const Json names = AttributesOfZarr(group).value("labels", Json::array());
   if (names.size() > 1)
     throw SlideError("it has the labels {}; name one, as in IMAGE.zarr/labels/NAME", Trim(Dump(names, -1)));
-  return names.empty() ? folder : MemberOf(group, names.at(0));
-} catch (const Json::exception& error) {
-  throw SlideError("the metadata of the OME-Zarr is damaged: {}", error.what());
+  return names.empty() ? folder : MemberOfZarr(group, names.at(0));
+} catch (const Json::exception&) {
+  throw SlideError("the list of the OME-Zarr's labels is damaged");
 }
 
 using ChunkPlaces = std::vector<std::pair<ZarrArray::Index, Rect>>;
@@ -255,30 +152,36 @@ bool IsZarr(const Path& path) {
 
 std::unique_ptr<ChannelSource> OpenZarrChannels(const Path& path, std::optional<int> series,
                                                 const PlaneChoice& choice) {
-  return std::make_unique<ZarrChannels>(Multiscale(path, series), choice);
+  SlideInfo info;
+  Multiscale image = Multiscale::Choose(path, series, info);
+  return std::make_unique<ZarrChannels>(std::move(image), std::move(info), choice);
 }
 
 std::unique_ptr<Slide> OpenZarrAsColors(const Path& path, std::optional<int> series) {
   const std::shared_ptr<const ChannelSource> source = OpenChannels(path, series, {.z_plane = 0, .time_point = 0});
-  if (source->z_planes() > 1 || source->time_points() > 1 || source->bits() > 8 ||
-      !(source->IsColorImage() || source->channels().size() == 1)) {
+  const std::optional<std::array<int, 3>> places = PlacesOfColors(source->channels());
+  if (source->z_planes() > 1 || source->time_points() > 1 || source->type() != SampleType() ||
+      !(places || source->channels().size() == 1)) {
     throw SlideError(
         "it is not one plane of 8-bit grey, or of red, green and blue, as a pipeline for colours needs; use "
         "cells-fluorescence or measure-channels");
   }
-  std::vector<ChannelDisplay> displays = UsualDisplays(*source);
-  for (ChannelDisplay& display : displays) display.range = {0, 255};
-  return Compose(source, displays);
+  std::vector<ChannelDisplay> displays;
+  for (int c = 0; c < 3; ++c) {
+    displays.push_back({source->channels()[places ? (*places)[c] : 0].name, {}, {{0, 255}}});
+    displays.back().color[c] = 255;
+  }
+  return Compose(source, displays, places ? kWhite : Color());
 }
 
 std::unique_ptr<LabelFile> OpenZarrLabels(const Path& path) {
-  return std::make_unique<ZarrLabels>(Multiscale(FolderOfLabels(path), std::nullopt));
+  return std::make_unique<ZarrLabels>(Multiscale(FolderOfLabels(path)));
 }
 
 std::string FingerprintOfZarr(const Path& path, uint64_t samples, bool is_of_labels) {
   constexpr int kChunksOfPlane = 3;
   constexpr int kMostPlanes = 1024;
-  const Multiscale image(is_of_labels ? FolderOfLabels(path) : path.string(), std::nullopt);
+  const Multiscale image(is_of_labels ? FolderOfLabels(path) : path.string());
   const ZarrArray& array = image.levels[0];
   const int64_t chunks = array.grid().count();
   const int channels = image.CountAlong('c');

@@ -8,6 +8,7 @@
 #include "objects/rasterizer.h"
 #include "objects/wkb.h"
 #include "slide/region_file.h"
+#include "slide/spatial_data.h"
 #include "store/json.h"
 #include "store/parquet_objects.h"
 
@@ -25,6 +26,9 @@ class OutlineCollector {
     constexpr size_t kMostClasses = 1000;
     rasterizer_.Add(polygons);
     memory_.Require(2 * rasterizer_.bytes(), "reading the outlines");
+    for (const Region::Polygon& polygon : polygons) {
+      for (const auto [x, y] : polygon[0]) farthest_ = {std::max(farthest_.x, x), std::max(farthest_.y, y)};
+    }
     with_polygons_ += polygons.empty() ? 0 : 1;
     const bool has_class = !class_name.empty() && !polygons.empty();
     classes_.push_back(has_class ? &*names_.emplace(class_name).first : nullptr);
@@ -32,11 +36,17 @@ class OutlineCollector {
       throw SlideError("the outlines have more than the limit of {} classes", kMostClasses);
   }
 
+  void AddFaulty(const std::string& fault) {
+    if (first_fault_.empty()) first_fault_ = fault;
+    Add({}, "");
+  }
+
   ImportedOutlines Finish(const std::string& name, Schema schema) && {
     auto [batch, numbers, overlapped] = std::move(rasterizer_).Finish();
     if (with_polygons_ > 0 && batch.size() == 0)
       throw SlideError("no outline of {} covers a pixel of the slide; they must be in pixels of level 0", name);
-    if (with_polygons_ == 0 && !classes_.empty()) throw SlideError("{} has no polygons", name);
+    if (with_polygons_ == 0 && !classes_.empty())
+      throw SlideError("{}", first_fault_.empty() ? name + " has no polygons" : first_fault_);
     const std::vector<std::string> sorted(names_.begin(), names_.end());
     schema.fields[kClassField].classes = WithColors(sorted);
     batch.columns.resize(schema.fields.size());
@@ -62,39 +72,82 @@ class OutlineCollector {
           fmt::format("{} outline(s) overlap earlier ones, and lose the pixels that they share", overlapped));
     if (const size_t lost = classes_.size() - batch.size(); lost > 0) {
       imported.warnings.push_back(
-          fmt::format("{} of the {} feature(s) in {} are left out, as annotations around cells, as points or lines, or "
-                      "for having no pixel of their own",
-                      lost, classes_.size(), name));
+          fmt::format("{} of the {} feature(s) in {} are left out, as annotations or tiles around cells, as those of "
+                      "another plane, as points or lines, or for having no pixel of their own{}{}",
+                      lost, classes_.size(), name, first_fault_.empty() ? "" : "; ", first_fault_));
+    }
+    if (SeemsToBeInMicrons(schema.scale)) {
+      imported.warnings.push_back(fmt::format(
+          "the outlines of {} end where the slide would if they were in microns; they must be in pixels of level 0",
+          name));
     }
     imported.objects = std::make_shared<ObjectsInMemory>(std::move(schema), std::move(batch));
     return imported;
   }
 
  private:
+  bool SeemsToBeInMicrons(const Scale& scale) const {
+    constexpr int64_t kFewest = 20;
+    const double mpp = scale.level0_mpp.value_or(1);
+    const auto ends_there = [mpp](double farthest, int side) {
+      return farthest > 0.85 * side * mpp && farthest < 1.01 * side * mpp;
+    };
+    return with_polygons_ >= kFewest && std::abs(mpp - 1) > 0.2 && ends_there(farthest_.x, scale.level0.width) &&
+           ends_there(farthest_.y, scale.level0.height);
+  }
+
   Rasterizer rasterizer_;
   MemoryLimit memory_;
   std::set<std::string> names_;
   std::vector<const std::string*> classes_;  // by outline
   int64_t with_polygons_ = 0;
+  Level0Position farthest_;
+  std::string first_fault_;
 };
 
-// QuPath exports the annotations around cells with them. Those are no objects, unless the file has nothing else.
+// Only the features of the highest rank in a file are its objects. QuPath exports annotations and tiles with the cells
+// in them. It names no plane for the first, and other tools for none at all.
+int RankOf(const DrawnFeature& feature, const OutlineChoice& choice) {
+  using enum DrawnFeature::Kind;
+  const auto [z_plane, time_point] = feature.plane;
+  const bool is_here =
+      z_plane == choice.z_plane.value_or(z_plane) && time_point == choice.time_point.value_or(time_point);
+  if (!is_here && feature.plane != std::pair(0, 0)) return -1;
+  return 2 * (feature.kind == kDetection ? 2 : feature.kind == kTile ? 1 : 0) + (is_here ? 1 : 0);
+}
+
+// HoVer-Net counts the pixels of the magnification at which it has worked, where 40 times are about 0.25 um.
+double PixelsPerUnit(const DrawnFeature& feature, const Scale& scale) {
+  if (!feature.magnification || *feature.magnification < 1 || !scale.level0_mpp) return 1;
+  return std::exp2(std::round(std::log2(10 / *feature.magnification / *scale.level0_mpp)));
+}
+
 OutlineCollector ReadGeoJsonOutlines(const Path& path, const Scale& scale, Point bounds_origin,
-                                     MemoryLimit memory) try {
+                                     const OutlineChoice& choice, MemoryLimit memory) try {
   std::optional<OutlineCollector> outlines(std::in_place, scale, memory);
   int64_t count = 0;
-  bool has_detections = false;
+  int highest_rank = 0;
   const RegionFile file = ReadFeatures(path, memory, [&](DrawnFeature feature) {
-    if (feature.is_detection && !std::exchange(has_detections, true)) {
+    const int rank = RankOf(feature, choice);
+    if (rank > highest_rank) {
+      highest_rank = rank;
       outlines.emplace(scale, memory);
       for (int64_t i = 0; i < count; ++i) outlines->Add({}, "");
     }
-    ++count;
-    if (has_detections && !feature.is_detection) return outlines->Add({}, "");
-    ForEachCorner(feature.region, [=](Level0Position& corner) {
-      corner = {corner.x + bounds_origin.x, corner.y + bounds_origin.y};
+    Region& region = feature.region;
+    if (rank < highest_rank) region.polygons.clear();
+    if (rank == highest_rank && choice.wants_nuclei && !feature.nucleus.empty())
+      region.polygons = std::move(feature.nucleus);
+    ForEachCorner(region, [=, unit = PixelsPerUnit(feature, scale)](Level0Position& corner) {
+      corner = {corner.x * unit + bounds_origin.x, corner.y * unit + bounds_origin.y};
     });
-    outlines->Add(feature.region.polygons, feature.region.class_name);
+    if (!feature.is_collection || region.polygons.empty()) {
+      ++count;
+      return feature.fault.empty() ? outlines->Add(region.polygons, region.class_name)
+                                   : outlines->AddFaulty(feature.fault);
+    }
+    for (const Region::Polygon& part : region.polygons) outlines->Add({part}, region.class_name);
+    count += std::ssize(region.polygons);
   });
   if (!file.counts_from_bounds)
     throw SlideError("{} is XML, but objects must be GeoJSON or GeoParquet", WithoutSecrets(path.native()));
@@ -123,7 +176,7 @@ std::optional<int> ColumnOfClass(const ParquetReader& file) {
 std::vector<std::string> ReadClassNames(ParquetReader& file, int group, int column) {
   std::vector<std::string> names;
   if (file.Columns()[column].type == ParquetColumn::Type::kText) {
-    file.ReadTexts(group, column, [&](std::string_view name) { names.emplace_back(name); });
+    file.ReadTexts(group, column, [&](std::string_view name) { names.push_back(ClassInText(std::string(name))); });
     return names;
   }
   std::vector<double> numbers;
@@ -141,17 +194,26 @@ OutlineCollector ReadParquetOutlines(const Path& path, const Scale& scale, Memor
   const auto geometry = std::ranges::find(columns, ParquetColumn{name, ParquetColumn::Type::kBytes});
   if (geometry == columns.end()) throw SlideError("it has no column \"{}\" of geometries in WKB", name);
   const std::optional<int> class_column = ColumnOfClass(*file);
+  const Affine to_pixels = TransformOfShapes(path);
   OutlineCollector outlines(scale, memory);
   for (int group = 0; group < file->RowGroups(); ++group) {
     const std::vector<std::string> names =
         class_column ? ReadClassNames(*file, group, *class_column) : std::vector<std::string>();
     size_t row = 0;
     file->ReadTexts(group, static_cast<int>(geometry - columns.begin()), [&](std::string_view bytes) {
-      Region outline{.polygons = bytes.empty() ? std::vector<Region::Polygon>() : PolygonsInWkb(bytes)};
-      ForEachCorner(outline, [](Level0Position corner) {
-        if (!(std::abs(corner.x) + std::abs(corner.y) < 1e9)) throw SlideError("a corner is not in pixels");
-      });
-      outlines.Add(outline.polygons, class_column ? names.at(row++) : "");
+      const std::string_view class_name = class_column ? std::string_view(names.at(row++)) : "";
+      Region outline;
+      try {
+        if (!bytes.empty()) outline.polygons = PolygonsInWkb(bytes);
+        std::erase_if(outline.polygons, [](const Region::Polygon& polygon) { return polygon.empty(); });
+        ForEachCorner(outline, [&](Level0Position& corner) {
+          corner = to_pixels.Apply(corner);
+          if (!(std::abs(corner.x) + std::abs(corner.y) < 1e9)) throw SlideError("a corner is not in pixels");
+        });
+      } catch (const SlideError& error) {
+        return outlines.AddFaulty(fmt::format("{}: {}", WithoutSecrets(path.native()), error.what()));
+      }
+      outlines.Add(outline.polygons, class_name);
     });
   }
   return outlines;
@@ -169,11 +231,13 @@ Schema SchemaOfOutlines(const Scale& scale) {
   return schema;
 }
 
-ImportedOutlines ReadOutlineFile(const Path& path, const Scale& scale, Point bounds_origin, MemoryLimit memory) {
+ImportedOutlines ReadOutlineFile(const Path& path, const Scale& scale, Point bounds_origin, const OutlineChoice& choice,
+                                 MemoryLimit memory) {
   Schema schema = SchemaOfOutlines(scale);
   schema.bounds_origin = bounds_origin;
-  OutlineCollector outlines = FileStartsWith(path, "PAR1") ? ReadParquetOutlines(path, scale, memory)
-                                                           : ReadGeoJsonOutlines(path, scale, bounds_origin, memory);
+  OutlineCollector outlines = FileStartsWith(path, "PAR1")
+                                  ? ReadParquetOutlines(path, scale, memory)
+                                  : ReadGeoJsonOutlines(path, scale, bounds_origin, choice, memory);
   return std::move(outlines).Finish(Path(WithoutSecrets(path.native())).filename(), std::move(schema));
 }
 

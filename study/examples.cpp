@@ -28,13 +28,16 @@ class Annotations {
  public:
   Annotations(const Path& path, Point bounds_origin) {
     const RegionFile file = ReadFeatures(path, {}, [this](DrawnFeature feature) {
+      if (!feature.fault.empty()) throw UsageError("{}", feature.fault);
       Region& region = feature.region;
       region.is_ignored = Lowercase(region.class_name) == "ignore*";
-      if (feature.is_detection || region.class_name.empty()) return;
+      if (feature.kind >= DrawnFeature::Kind::kTile || region.class_name.empty()) return;
       for (const Level0Position point : feature.points)
         points_.emplace_back(point, region.is_ignored ? "" : region.class_name);
       if (!region.polygons.empty()) regions_.push_back(std::move(region));
     });
+    if (file.is_in_nanometres)
+      throw UsageError("{} is from NDP.view; give it with --roi, and learn from region_class", file.name);
     const Point origin = file.counts_from_bounds ? bounds_origin : Point();
     const auto move = [origin](Level0Position& at) { at = {at.x + origin.x, at.y + origin.y}; };
     for (Region& region : regions_) ForEachCorner(region, move);

@@ -73,7 +73,7 @@ void SampleSlide(const SlideInput& input, size_t index, double resolution, Pixel
   const Calibration calibration = Calibrate(info, input.mpp);
   if (!calibration.mpp) throw SlideError("{}", calibration.lack);
   const Scale scale = ChooseScale({.resolution = resolution, .resamples_exactly = true}, info.size(), calibration.mpp);
-  const RegionFile file = ReadRegionsOnSlide(input.roi, info.size(), info.bounds_origin, {});
+  const RegionFile file = ReadRegionsOnSlide(input.roi, info, {});
   const auto lacks_class = [](const Region& region) { return region.class_name.empty() && !region.is_ignored; };
   if (const auto count = std::ranges::count_if(file.regions, lacks_class); count > 0)
     log::Warning("{}: {} region(s) have no class, and teach nothing", input.id, count);

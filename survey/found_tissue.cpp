@@ -8,7 +8,7 @@
 namespace slidemill {
 namespace {
 
-constexpr int kVersionOfTissue = 2;  // Raise it with any change to how tissue is found, or to this file's form.
+constexpr int kVersionOfTissue = 3;  // Raise it with any change to how tissue is found, or to this file's form.
 constexpr size_t kMostKept = 32;
 constexpr std::array kKeptMasks{&Tissue::solid, &Tissue::search, &Tissue::marks, &Tissue::canvas};
 

@@ -110,6 +110,25 @@ LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> lev
       level0.width, level0.height, half.width, half.height, size.width, size.height);
 }
 
+std::optional<LabelFit> StatedFit(const LabelFile& file, const SlideInfo& slide) {
+  const std::optional<Level0Position> corner = file.corner_um();
+  const double mpp = file.mpp().value_or(0);
+  if (!corner || !slide.scale || mpp <= 0) return std::nullopt;
+  const double x = std::round((corner->x - slide.corner_um.x) / mpp);
+  const double y = std::round((corner->y - slide.corner_um.y) / mpp);
+  const double stated = mpp / slide.scale->mpp_x;
+  const double factor = std::abs(stated - std::round(stated)) < 1e-3 ? std::round(stated) : stated;
+  // Labels that cover the slide keep the place on the stage that a converted slide may have lost.
+  if ((std::abs(x) < 1 && std::abs(y) < 1) || IsReductionOf(file.size(), slide.size(), factor)) return std::nullopt;
+  const auto fits = [factor](double place, int side, int whole) {
+    return place >= 0 && place + side < whole / factor + 1;
+  };
+  if (factor < 1 || factor > cpu::kLargestReduction || !fits(x, file.size().width, slide.size().width) ||
+      !fits(y, file.size().height, slide.size().height))
+    throw SlideError("the label image's scale and translation do not put it within the slide");
+  return LabelFit{factor, {static_cast<int>(x), static_cast<int>(y)}};
+}
+
 void RequireNoCrop(const LabelFile& file, const LabelFit& fit, const Slide& slide, std::optional<double> level0_mpp) {
   const bool is_confirmed = file.mpp() && level0_mpp && std::abs(*file.mpp() / *level0_mpp / fit.factor - 1) < 0.01;
   if (fit.factor <= 1 || is_confirmed || FollowsPixels(file, fit, slide)) return;

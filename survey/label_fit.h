@@ -17,6 +17,10 @@ struct LabelFit {
 // the shape of neither.
 LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> level0_mpp, const Rect& bounds = {});
 
+// Where OME-Zarr's scales and translations put the labels, if that is away from the slide's corner. Throws SlideError
+// if it is not within the slide.
+std::optional<LabelFit> StatedFit(const LabelFile& file, const SlideInfo& slide);
+
 // A crop can have the size of a reduction, so this looks whether the labels then lie on what the slide shows. Throws
 // SlideError if they do not, and either the fit is only assumed or they do lie on the slide's corner as they are.
 void RequireNoCrop(const LabelFile& file, const LabelFit& fit, const Slide& slide, std::optional<double> level0_mpp);

@@ -43,8 +43,12 @@ LabelCensus SurveyLabels(const SlideFiles& files, const Pipeline& pipeline, Surv
     throw SlideError("the pipeline reads `labels`, but the manifest names no label image for this slide");
   if (!files.labels->warning().empty()) survey.warnings.push_back(files.labels->warning());
   const double wanted = survey.scale.factor;
-  if (!files.imported_scale && files.labels->size() != survey.scale.AnalysisSize())
+  if (const std::optional<LabelFit> stated = StatedFit(*files.labels, files.slide->info())) {
+    survey.scale.factor = stated->factor;
+    survey.label_changes.offset = stated->offset;
+  } else if (!files.imported_scale && files.labels->size() != survey.scale.AnalysisSize()) {
     FitToSlide(*files.labels, *files.slide, survey);
+  }
   if (pipeline.resolution && wanted != survey.scale.factor) {
     survey.warnings.push_back(
         fmt::format("the label image's {:.3g} um per pixel takes the place of the pipeline's resolution",

@@ -51,7 +51,7 @@ SlideFiles::SlideFiles(const SlideInput& input, WorkerMemory room, const std::ve
                    : OpenSlideFile(input.file, input.series);
   if (!input.labels.empty()) labels = OpenLabelFile(input.labels, memory.limit);
   if (input.roi.empty()) return;
-  region_file = ReadRegionsOnSlide(input.roi, slide->info().size(), slide->info().bounds_origin, memory.limit);
+  region_file = ReadRegionsOnSlide(input.roi, slide->info(), memory.limit);
   regions.emplace(region_file->regions, slide->info().size());
 }
 
@@ -64,9 +64,17 @@ Frame SlideFiles::FrameAround(const Rect& core, const Plan& plan, const Survey& 
   frame.compute_input = [this, &plan, &survey](int step, const Rect& area) {
     return ComputeInput(step, area, plan, survey);
   };
-  frame.read_channel = [this, &survey, damage](int channel, double factor, const Rect& area) {
-    return ReadChannel(channel, factor, area, survey, damage);
+  const auto reading_by = [this, &survey, damage](auto read) {
+    return [=, this, &survey](int channel, double factor, const Rect& area) {
+      Damage found;
+      auto values = read(*channels, channel, factor, area, survey.skip_damaged ? &found : nullptr);
+      const std::lock_guard lock(changing_);  // Several steps of one tile may read at once.
+      if (damage != nullptr) damage->insert(damage->end(), found.begin(), found.end());
+      return values;
+    };
   };
+  frame.read_channel = reading_by(ReadResampledChannel);
+  if (channels && !channels->type().IsPlain()) frame.read_reals = reading_by(ReadResampledReals);
   frame.recall = std::bind_front(&ModelAnswers::Recall, &model_answers);
   return frame;
 }
@@ -87,16 +95,6 @@ std::vector<Frame> SlideFiles::FramesOfLargeLabels(const Rect& core, const Plan&
     frame.read_labels = [this, &survey](const Rect& window) { return ReadLabels(LabelsFor(survey), window, {}); };
   }
   return frames;
-}
-
-// Several steps of one tile may read at once.
-Gray16 SlideFiles::ReadChannel(int channel, double factor, const Rect& area, const Survey& survey,
-                               Damage* damage) const {
-  Damage found;
-  Gray16 values = ReadResampledChannel(*channels, channel, factor, area, survey.skip_damaged ? &found : nullptr);
-  const std::lock_guard lock(changing_);
-  if (damage != nullptr) damage->insert(damage->end(), found.begin(), found.end());
-  return values;
 }
 
 Rgb SlideFiles::ReadColors(const Rect& area, const Plan& plan, const Survey& survey) const {
@@ -140,13 +138,20 @@ Point SlideFiles::OriginOfRegions() const {
   return region_file->counts_from_bounds ? slide->info().bounds_origin : Point();
 }
 
-RegionFile ReadRegionsOnSlide(const Path& path, Size slide, Point bounds_origin, MemoryLimit memory) {
+RegionFile ReadRegionsOnSlide(const Path& path, const SlideInfo& slide, MemoryLimit memory) {
   RegionFile file = FromRegionFile([&] { return ReadRegionFile(path, memory); });
-  const Point origin = file.counts_from_bounds ? bounds_origin : Point();
-  for (Region& region : file.regions) {
-    ForEachCorner(region, [origin](Level0Position& corner) { corner = {corner.x + origin.x, corner.y + origin.y}; });
+  const Point origin = file.counts_from_bounds ? slide.bounds_origin : Point();
+  std::function place = [origin](Level0Position& corner) { corner = {corner.x + origin.x, corner.y + origin.y}; };
+  if (file.is_in_nanometres) {
+    if (!slide.centre_nm || !slide.scale)
+      throw SlideError("{} is from NDP.view, and fits only a run on the NDPI file that it was drawn on", file.name);
+    place = [centre = *slide.centre_nm, scale = *slide.scale, size = slide.size()](Level0Position& corner) {
+      corner = {(corner.x - centre.x) / (1000 * scale.mpp_x) + size.width / 2.0,
+                (corner.y - centre.y) / (1000 * scale.mpp_y) + size.height / 2.0};
+    };
   }
-  if (file.regions[0].is_ignored) file.regions.insert(file.regions.begin(), WholeSlide(slide));
+  for (Region& region : file.regions) ForEachCorner(region, place);
+  if (file.regions[0].is_ignored) file.regions.insert(file.regions.begin(), WholeSlide(slide.size()));
   return file;
 }
 

@@ -53,7 +53,6 @@ struct SlideFiles {
 
  private:
   std::vector<Frame> FramesOfLargeLabels(const Rect& core, const Plan& plan, const Survey& survey) const;
-  Gray16 ReadChannel(int channel, double factor, const Rect& area, const Survey& survey, Damage* damage) const;
 
   mutable std::mutex changing_;
   mutable std::shared_ptr<const LabelFile> changed_labels_;
@@ -61,7 +60,11 @@ struct SlideFiles {
 };
 
 // The regions are moved from the file's own frame to that of level 0.
-RegionFile ReadRegionsOnSlide(const Path& path, Size slide, Point bounds_origin, MemoryLimit memory);
+RegionFile ReadRegionsOnSlide(const Path& path, const SlideInfo& slide, MemoryLimit memory);
+// For a slide that is not open.
+inline RegionFile ReadRegionsOnSlide(const Path& path, Size slide, Point bounds_origin, MemoryLimit memory) {
+  return ReadRegionsOnSlide(path, {.levels = {{slide}}, .bounds_origin = bounds_origin}, memory);
+}
 std::string FingerprintOfSlidesRegions(const SlideInput& input);
 
 // All but what the job decides.

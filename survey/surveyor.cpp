@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/channel_names.h"
 #include "core/error.h"
 #include "kernels/cpu/components.h"
 #include "slide/calibration.h"
@@ -36,9 +37,13 @@ Overview OverviewForTissue(const Slide& slide, MemoryLimit memory, double mpp) {
 }
 
 // Tissue is looked for in one channel: that which the pipeline begins with, or else that of DNA, or else the first.
+// Its background is lifted a little, so that only what was not scanned is black.
 std::unique_ptr<Slide> ChannelForTissue(const SlideFiles& files, const Pipeline& pipeline) {
   if (!files.channels) return nullptr;
-  return Compose(files.channels, {{pipeline.LeadingChannel().value_or(UsualDisplays(*files.channels)[0].channel)}});
+  const std::string name = pipeline.LeadingChannel().value_or(UsualDisplays(*files.channels)[0].channel);
+  if (!pipeline.find_tissue) return Compose(files.channels, {{name}});
+  const auto [low, high] = files.channels->UsualRange(FindChannel(files.channels->Names(), name));
+  return Compose(files.channels, {{name, kWhite, {{low - CeilDiv(high - low, 128), high}}}});
 }
 
 // In analysis pixels. The last cells may reach past the image.
@@ -187,8 +192,9 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
   FitTilesToMemory(files, MakePlan(pipeline, survey.scale, survey.channels), labels, survey);
 
   const std::unique_ptr<Slide> channel = ChannelForTissue(files, pipeline);
-  const std::string missing = DescribeMissingTissue(channel ? *channel : *files.slide,
-                                                    survey.scale.level0_mpp.value_or(kTypicalMpp), channel != nullptr);
+  std::string missing = DescribeMissingTissue(channel ? *channel : *files.slide,
+                                              survey.scale.level0_mpp.value_or(kTypicalMpp), channel != nullptr);
+  if (missing.empty() && files.channels) missing = DescribeHoles(*files.channels);
   if (!missing.empty()) survey.warnings.push_back(missing);
   TissueMask solid = SurveyTissue(files, pipeline, survey);
   if (pipeline.PartsTissue()) survey.tissue = solid.Scaled(1);  // The margin of glass would pass for stroma.

@@ -150,7 +150,7 @@ Mask AddMargin(const Mask& tissue, double microns_per_pixel) {
 
 }  // namespace
 
-// The background is the level that a tenth of the cells stay below, and tissue is what is clearly brighter.
+// The background is the level that a tenth of the scanned cells stay below, and tissue is what is clearly brighter.
 Tissue FindTissueInDark(const Gray8& overview, double microns_per_pixel) {
   constexpr int kLeastGlow = 6;
   constexpr double kRadiusBetweenNuclei = 32;
@@ -159,7 +159,7 @@ Tissue FindTissueInDark(const Gray8& overview, double microns_per_pixel) {
     for (int x = 0; x < overview.width(); ++x) ++counts[overview(x, y)];
   }
   int background = 0;
-  for (int64_t darker = counts[0]; 10 * darker < overview.size().Area(); darker += counts[background]) ++background;
+  for (int64_t darker = 0; 10 * darker < overview.size().Area() - counts[0]; darker += counts[background]) ++background;
   Rgb gray;
   gray.channels = {overview.Share(), overview.Share(), overview.Share()};
   Mask glowing = Select(gray, [&](Color color) { return color[0] >= background + kLeastGlow; });

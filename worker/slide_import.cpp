@@ -72,8 +72,11 @@ Scale SlideImport::ScaleForOutlines(const Slide& slide) const {
 }
 
 ImportedOutlines SlideImport::ReadObjects(const Scale& scale, Point bounds_origin) const {
-  if (input_.earlier.empty()) return ReadOutlineFile(input_.objects, scale, bounds_origin, memory_.limit);
-  return {OpenStoredObjects({input_.earlier})};
+  if (!input_.earlier.empty()) return {OpenStoredObjects({input_.earlier})};
+  PlaneChoice planes = input_.planes.value_or(PlaneChoice());
+  if (planes.time_point == PlaneChoice::kAllTimePoints) planes.time_point.reset();
+  return ReadOutlineFile(input_.objects, scale, bounds_origin,
+                         {pipeline_.imports_nuclei, planes.z_plane, planes.time_point}, memory_.limit);
 }
 
 std::shared_ptr<const ObjectSource> SlideImport::OpenObjects(const Survey& survey) const {

@@ -76,6 +76,7 @@ RangeResponse Get(const RangeRequest& request) {
   curl_easy_getinfo(kHandle.get(), CURLINFO_RESPONSE_CODE, &status);
   transfer.response.status = status;
   if (outcome != CURLE_OK && !transfer.response.is_too_long) transfer.response.failure = curl_easy_strerror(outcome);
+  transfer.response.is_untrusted = outcome == CURLE_PEER_FAILED_VERIFICATION;
   return std::move(transfer.response);
 }
 

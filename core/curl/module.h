@@ -22,6 +22,7 @@ struct RangeRequest {
 struct RangeResponse {
   std::string failure;  // if the transfer has broken off
   bool is_too_long = false;
+  bool is_untrusted = false;  // the server's certificate
   int64_t status = 0;
   std::map<std::string, std::string> headers;  // Their names are in lower case.
   std::string body;

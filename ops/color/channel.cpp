@@ -29,6 +29,11 @@ Type TypeOfChannel(const Signature& step) {
 }
 
 Value ChannelOnCpu(const Call& call) {
+  if (call.args.Has("name") && call.frame.read_reals) {
+    throw SlideError(
+        "`channel` takes unsigned whole numbers of up to 16 bits, which this file does not have; "
+        "dna_channel, channel_stats and channel_means take any");
+  }
   if (call.args.Has("name"))
     return call.frame.read_channel(FindChannel(call.channels, call.args.Word("name")), call.frame.scale.factor,
                                    call.frame.window);

@@ -4,9 +4,8 @@
 #include "kernels/cpu/mask_logic.h"
 
 namespace slidemill {
-namespace {
 
-OtsuSplit Split(const std::vector<int64_t>& histogram) {
+OtsuSplit SplitByOtsu(const std::vector<int64_t>& histogram) {
   int64_t count = 0;
   int64_t sum = 0;
   for (int level = 0; level < std::ssize(histogram); ++level) {
@@ -38,6 +37,8 @@ OtsuSplit Split(const std::vector<int64_t>& histogram) {
   return best;
 }
 
+namespace {
+
 class OtsuEstimator final : public Estimator {
  public:
   explicit OtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude) : conclude_(std::move(conclude)) {}
@@ -48,7 +49,7 @@ class OtsuEstimator final : public Estimator {
     patch.input_types[0].kind == Kind::kGray8 ? Count(patch.In<Gray8>(), counted) : Count(patch.In<Gray16>(), counted);
   }
 
-  Estimates Finish() const override { return conclude_(Split(histogram_)); }
+  Estimates Finish() const override { return conclude_(SplitByOtsu(histogram_)); }
 
  private:
   template <class T>

@@ -14,6 +14,8 @@ struct OtsuSplit {
   double high_mean;
 };
 
+OtsuSplit SplitByOtsu(const std::vector<int64_t>& histogram);
+
 // Divides the first input's values into the two classes that differ most. A second input is a mask of those to count.
 std::unique_ptr<Estimator> MakeOtsuEstimator(std::function<Estimates(const OtsuSplit&)> conclude);
 

@@ -54,11 +54,11 @@ TEST(Text, SuggestsANearWordOrListsAll) {
 
 TEST(Encoding, GivesUtf8FromWhatEditorsSave) {
   for (const std::string& bytes :
-       {"p\xc3\xa4"s, "\xef\xbb\xbfp\xc3\xa4"s, "p\xe4"s, "\xff\xfep\0\xe4\0"s, "\xfe\xff\0p\0\xe4"s, "p\0\xe4\0"s}) {
+       {"p\xc3\xa4"s, "\xef\xbb\xbfp\xc3\xa4"s, "\xff\xfep\0\xe4\0"s, "\xfe\xff\0p\0\xe4"s}) {
     EXPECT_EQ(DecodeText(bytes, "f"), "p\u00e4");
   }
-  EXPECT_EQ(DecodeText("\x80", "f"), "\u20ac");
-  EXPECT_THAT(MessageOf([] { DecodeText("PK\3\4\0\0"s, "f.csv"); }), HasSubstr("f.csv is not text"));
+  for (const std::string& bytes : {"a\r\np\xe4"s, "a\rp\0q\0"s})
+    EXPECT_THAT(MessageOf([&] { DecodeText(bytes, "f.csv"); }), HasSubstr("f.csv:2: this is not text in UTF-8"));
 }
 
 TEST(BufferPool, LendsTheSameMemoryAgain) {

@@ -7,6 +7,7 @@ import hashlib
 import hmac
 import random
 import re
+import ssl
 import sys
 import threading
 import time
@@ -59,6 +60,9 @@ class Handler(BaseHTTPRequestHandler):
         store.faults_made += fault is not None
         if (store.needs_key and not self.is_signed()) or url.query != store.query:
             return self.answer(403, f"<Code>SignatureDoesNotMatch</Code>{self.path}{self.headers}".encode())
+        if time.monotonic() < store.busy_until:
+            store.refusals += 1
+            return self.answer(429, b"", [("Retry-After", "1")])
         if fault in ("failed", "throttled"):
             return self.answer(500 if fault == "failed" else 503, b"<Code>SlowDown</Code>")
         if not path.is_file():
@@ -77,16 +81,21 @@ class Handler(BaseHTTPRequestHandler):
 
 class Store(ThreadingHTTPServer):
     request_queue_size = 128
-    latency = faults = faults_made = bytes_sent = 0
+    latency = faults = faults_made = bytes_sent = busy_until = refusals = 0
     changes_after = float("inf")  # requests
     needs_key = False
     takes_ranges = True
     query = ""
+    certificate = None  # a file with its key too
 
     def __init__(self, folder, **settings):
         super().__init__(("127.0.0.1", 0), Handler)
         self.__dict__.update(settings, folder=Path(folder), requests=[], random=random.Random(1))
         self.url = f"http://127.0.0.1:{self.server_port}"
+        if self.certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(self.certificate)
+            self.socket, self.url = context.wrap_socket(self.socket, True), self.url.replace("http", "https")
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):

@@ -96,7 +96,7 @@ def test_a_folder_gives_its_slides_in_order(slide, discs_yaml, tmp_path):
     assert [(row["id"], row["objects"]) for row in rows] == [("A", "1"), (slide.stem, "96")]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     "text",
     [

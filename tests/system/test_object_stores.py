@@ -1,5 +1,8 @@
 """s3:// and http:// inputs, from servers on loopback."""
 
+import subprocess
+import time
+
 import drawing
 import fluorescence
 import numpy as np
@@ -113,3 +116,34 @@ def test_what_cannot_be_read_says_why(root, tmp_path, name, settings, cause):
     (root / "a.mrxs").write_bytes(bytes(100))
     with serving(root, **settings) as store:
         assert cause in run("cells-fluorescence", f"{store.url}/{name}", tmp_path / "out", expect=1).row["message"]
+
+
+def test_the_endpoint_of_a_services_section_over_https(root, local, environment, tmp_path):
+    key = tmp_path / "own.pem"
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", key, "-out", key], check=True, capture_output=True)
+    (tmp_path / ".aws").mkdir()
+    environment["AWS_PROFILE"] = "lab"
+    with serving(root, certificate=key) as store, serving(tmp_path) as other:
+        (tmp_path / ".aws/config").write_text(
+            f"[profile lab] # ours\nservices = here\nendpoint_url = {other.url}\n"
+            f"[services here]\ns3 =\n  endpoint_url = {store.url}\nsts =\n  endpoint_url = {other.url}\n"
+        )
+        untrusted = run("nuclei", "s3://bucket/a study+1/a.svs", tmp_path / "untrusted", expect=1)
+        assert "certificate" in untrusted.row["message"] and not store.requests
+        environment["AWS_CA_BUNDLE"] = str(key)
+        assert run("nuclei", "s3://bucket/a study+1/a.svs", tmp_path / "out").data() == local
+        assert not other.requests
+
+
+def test_a_profile_that_does_not_exist_is_an_error(root, environment, tmp_path):
+    environment["AWS_PROFILE"] = "lba"
+    with serving(root) as store:
+        assert "no such profile" in run_from_s3(store, environment, tmp_path / "out", expect=1).row["message"]
+        assert not store.requests
+
+
+def test_a_server_that_asks_for_a_pause_gets_it(root, local, environment, tmp_path):
+    with serving(root, busy_until=time.monotonic() + 0.9) as store:
+        assert run_from_s3(store, environment, tmp_path / "out").data() == local
+    assert store.refusals <= 1

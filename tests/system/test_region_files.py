@@ -76,11 +76,16 @@ def test_a_sliver_is_a_warning_and_cells_alone_are_an_error(analyse):
     assert "only detections and cells" in analyse([squares(0, 0, 1, 1, objectType="cell")], expect=2)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_name_is_the_same_in_any_encoding_and_across_pieces(encoding, analyse):
     text = json.dumps(squares(1, 1, 4, 3, name="Nekrose ä"), ensure_ascii=False)
     text = "{" + " " * (2**18 - 1 - text.index("ä")) + text[1:]  # the file is read in pieces of that size
     assert analyse(text.encode(encoding)) == ({"Nekrose ä": 6}, "")
+
+
+def test_another_code_page_is_refused_with_its_line(discs_yaml, tmp_path):
+    (tmp_path / "r.geojson").write_text("\n" + json.dumps(squares(1, 1, 4, 3, name="ä"), ensure_ascii=False), "cp1252")
+    assert "r.geojson:2" in run(discs_yaml, "a.svs", tmp_path / "out", "--roi", tmp_path / "r.geojson", expect=2).log
 
 
 def test_gzip_and_zip_are_unpacked_and_checked(analyse, tmp_path):

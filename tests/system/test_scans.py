@@ -250,9 +250,9 @@ def test_subfolders_are_searched_on_request(discs_yaml, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["m.xlsx", "m.csv"])
-def test_a_workbook_is_told_how_to_be_saved(name, tmp_path):
-    (tmp_path / name).write_bytes(b"PK\x03\x04" + bytes(40))
-    assert 'save it as "CSV UTF-8"' in run("classic", tmp_path / name, tmp_path / "out", expect=2).log
+def test_an_old_workbook_is_told_how_to_be_saved(name, tmp_path):
+    (tmp_path / name).write_bytes(b"\xd0\xcf\x11\xe0" + bytes(40))
+    assert "save it as .xlsx" in run("classic", tmp_path / name, tmp_path / "out", expect=2).log
 
 
 @pytest.mark.parametrize(("width", "levels"), [(240, 1), (720, 2), (1200, 3)])
