@@ -4,6 +4,7 @@
 #include <map>
 
 #include "api/folder_search.h"
+#include "api/joined_table.h"
 #include "api/manifest.h"
 #include "api/open_study.h"
 #include "api/run_record.h"
@@ -74,7 +75,42 @@ class CohortBuilder {
     AddSlide(input.string(), input, input.stem().string(), options_.mpp);
   }
 
+  // A slide that gets outlines or labels of its own leaves the earlier run's objects behind.
+  void AddColumns(const Path& path) {
+    const JoinedTable table = JoinTable(path, ManifestOf(cohort_));
+    const Manifest header{table.columns};
+    AddStartOfPaths(std::filesystem::absolute(path).parent_path());
+    std::map<int, size_t> carried;
+    for (int column = 0; column < std::ssize(table.columns); ++column) {
+      const std::string name = Lowercase(table.columns[column]);
+      if (name == "mpp" || name == "series")
+        throw UsageError("{}: --with cannot change the {} of slides; give it in a manifest", path.string(), name);
+      if (name == "path" || name == "id") continue;
+      const auto known = std::ranges::find(cohort_.column_names, name, Lowercase);
+      carried[column] = PlaceOfColumn(known != cohort_.column_names.end() ? *known : table.columns[column]);
+    }
+    for (size_t i = 0; i < cohort_.slides.size(); ++i) {
+      const std::optional<std::vector<std::string>>& cells = table.cells[i];
+      if (!cells) continue;
+      SlideInput& slide = cohort_.slides[i];
+      if (const std::string roi = FileIn(header.Find("roi"), *cells, path); !roi.empty()) slide.roi = roi;
+      const std::string labels = FileIn(header.Find("labels"), *cells, path);
+      const std::string objects = FileIn(header.Find("objects"), *cells, path);
+      if (!labels.empty() || !objects.empty()) {
+        slide.labels = labels;
+        slide.objects = labels.empty() ? objects : "";
+        LeaveEarlierObjects(slide);
+      }
+      CarryCells(i, header, *cells, carried);
+    }
+  }
+
  private:
+  static void LeaveEarlierObjects(SlideInput& slide) {
+    slide.earlier.clear();
+    if (slide.file.empty()) slide.file = std::filesystem::absolute(slide.path);
+  }
+
   void AddSlide(const std::string& as_written, const Path& file, std::string_view name, std::optional<double> mpp) {
     const bool is_url = IsUrl(as_written);
     cohort_.slides.push_back({SafeId(name), WithoutSecrets(as_written),
@@ -127,8 +163,7 @@ class CohortBuilder {
       std::vector<std::string>& cells = cohort_.cells.emplace_back(cohort_.column_names.size());
       for (size_t column = 0; column < places.size(); ++column) cells[places[column]] = earlier.cells[i][column];
       if (wants_objects_) continue;
-      slide.earlier.clear();
-      if (slide.file.empty()) slide.file = std::filesystem::absolute(slide.path);
+      LeaveEarlierObjects(slide);
       if (options_.mpp) slide.mpp = options_.mpp;
       if (options_.series) slide.series = options_.series;
     }
@@ -185,16 +220,16 @@ class CohortBuilder {
       if (series_column >= 0 && !IsMissing(cells[series_column])) {
         cohort_.slides.back().series = ParseSeries(cells[series_column]);
       }
-      CarryCells(manifest, cells, carried);
+      CarryCells(cohort_.slides.size() - 1, manifest, cells, carried);
     }
   }
 
-  void CarryCells(const Manifest& manifest, const std::vector<std::string>& cells,
+  void CarryCells(size_t slide, const Manifest& manifest, const std::vector<std::string>& cells,
                   const std::map<int, size_t>& carried) {
-    cohort_.cells.back().resize(cohort_.column_names.size());
+    cohort_.cells[slide].resize(cohort_.column_names.size());
     for (const auto& [from, to] : carried) {
-      cohort_.cells.back()[to] = NamesFile(manifest.columns[from]) ? WithoutSecrets(cells[from]) : cells[from];
-      if (NamesFile(manifest.columns[from]) && IsUrl(cells[from])) cohort_.slides.back().urls.push_back(cells[from]);
+      cohort_.cells[slide][to] = NamesFile(manifest.columns[from]) ? WithoutSecrets(cells[from]) : cells[from];
+      if (NamesFile(manifest.columns[from]) && IsUrl(cells[from])) cohort_.slides[slide].urls.push_back(cells[from]);
     }
   }
 
@@ -215,7 +250,17 @@ class CohortBuilder {
 Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options, bool wants_objects) {
   CohortBuilder builder(options, wants_objects);
   for (const std::string& input : inputs) builder.AddInput(input);
+  if (options.with) builder.AddColumns(*options.with);
   return builder.Take();
+}
+
+StoredStudy ManifestOf(const Cohort& cohort) {
+  StoredStudy manifest{.column_names = cohort.column_names};
+  for (size_t i = 0; i < cohort.slides.size(); ++i) {
+    manifest.slides.push_back({.id = cohort.slides[i].id, .cells = cohort.cells[i]});
+    manifest.slides.back().cells.resize(cohort.column_names.size());
+  }
+  return manifest;
 }
 
 std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest) {

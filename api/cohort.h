@@ -9,6 +9,7 @@
 #include "api/job.h"
 #include "core/file.h"
 #include "core/slide_row.h"
+#include "study/stored_study.h"
 
 namespace slidemill {
 
@@ -16,6 +17,9 @@ namespace slidemill {
 // slides and results stands for its results if `wants_objects`. Without that, an earlier run gives only its slides, its
 // regions and its manifest. Throws UsageError.
 Cohort ListCohort(const std::vector<std::string>& inputs, const ListingOptions& options, bool wants_objects = false);
+
+// The ids and the columns, as a study without results has them.
+StoredStudy ManifestOf(const Cohort& cohort);
 
 // The file that a cell of the manifest names, for a column that is carried along. Empty if it names none.
 std::string FileInColumn(const Cohort& cohort, size_t slide, std::string_view column, const Path& manifest);

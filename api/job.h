@@ -19,6 +19,7 @@ struct ListingOptions {
   std::optional<double> mpp;  // These two are for slides whose manifest gives none.
   std::optional<int> series;
   bool is_recursive = false;
+  std::optional<std::string> with;  // a table that gives the slides more columns
 };
 
 // Each is the flag of `slidemill run` that has its name, and has the same default.

@@ -4,6 +4,7 @@
 
 #include "api/call_scope.h"
 #include "api/cohort.h"
+#include "api/joined_table.h"
 #include "api/open_study.h"
 #include "core/parallel.h"
 #include "report/comparison_page.h"
@@ -25,9 +26,25 @@ void CheckCanWrite(const Path& path, std::string_view kind,
   if (!path.has_filename() || std::filesystem::is_directory(path)) throw UsageError("-o needs the name of a file");
   if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path()))
     throw UsageError("-o {}: there is no such folder", path.string());
-  if (!IsOccupied(path) || (std::filesystem::is_regular_file(path) && is_of_kind(InputFile(path).ReadAt(0, 64 << 10))))
+  if (!IsOccupied(path) || (std::filesystem::is_regular_file(path) && is_of_kind(InputFile(path).ReadAt(0, 4 << 20))))
     return;
   throw UsageError("{} is no earlier {}, and would be replaced; move it, or give -o another name", path.string(), kind);
+}
+
+// Gives their places. Where the manifest has such a column too, its cells stay for the slides that the table lacks.
+std::vector<size_t> AddColumns(const JoinedTable& table, StoredStudy& study) {
+  std::vector<size_t> places;
+  for (const std::string& name : table.columns) {
+    places.push_back(study.FindColumn(name).value_or(study.column_names.size()));
+    if (places.back() == study.column_names.size()) study.column_names.push_back(name);
+  }
+  for (size_t slide = 0; slide < study.slides.size(); ++slide) {
+    std::vector<std::string>& cells = study.slides[slide].cells;
+    cells.resize(study.column_names.size());
+    const std::vector<std::string> joined = table.cells[slide].value_or(std::vector<std::string>());
+    for (size_t i = 0; i < joined.size(); ++i) cells[places[i]] = joined[i];
+  }
+  return places;
 }
 
 bool IsPixelModel(const Path& path) try {
@@ -132,7 +149,9 @@ std::string Summarize(const std::string& out, const SummaryOptions& options, con
   }
   StoredStudy study = OpenStudy(out);
   study.set = options.of;
-  std::string table = SummarizeStudy(study, options.by, options.features, scope.threads());
+  SummaryRequest request{options.by, options.across, options.features};
+  if (options.with) request.joined = AddColumns(JoinTable(*options.with, study), study);
+  std::string table = SummarizeStudy(study, request, scope.threads());
   if (options.file) PublishUnlessEdited(*options.file, table);
   return table;
 }
@@ -166,11 +185,7 @@ FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   if (options.roi) GiveRegions(*options.roi, {}, cohort);
 
-  StoredStudy manifest{.column_names = cohort.column_names};
-  for (size_t i = 0; i < cohort.slides.size(); ++i) {
-    manifest.slides.push_back({.id = cohort.slides[i].id, .cells = cohort.cells[i]});
-    manifest.slides.back().cells.resize(cohort.column_names.size());
-  }
+  const StoredStudy manifest = ManifestOf(cohort);
   const std::string group = ChooseGroup(manifest, options.group);
   const std::vector<std::string> groups = GroupsOfSlides(manifest, group);
   Fitted fitted = FitForest(GatherPixelExamples(cohort, options.resolution, kMostOfClass), groups, kForest);

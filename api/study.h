@@ -17,6 +17,8 @@ struct SummaryOptions {
   std::optional<std::string> file;  // The table is written there too.
   std::optional<int> threads;
   std::string of;  // a further set of objects
+  std::vector<std::string> across;
+  std::optional<std::string> with;
 };
 
 // Gives the table as CSV.

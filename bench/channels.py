@@ -19,9 +19,8 @@ def make_files(folder: Path, kind: str) -> None:
     """The labels are those of dense real tissue, and the channels are noise."""
     measure([SLIDEMILL, "run", "nuclei", make_slide(folder, SIDE, 0.5), "-o", folder, "--write", "labels"], quiet=True)
     tifffile.imwrite(folder / "labels.tif", tifffile.imread(next(folder.glob("*/labels.tif")), key=0), tile=(512, 512))
-    values = np.random.default_rng(1).integers(0, 1 << 16, (CHANNELS, SIDE, SIDE), np.uint16)
-    if kind == "reals":
-        values = values / np.float32(977) - np.float32(1)
+    whole = np.random.default_rng(1).integers(0, 1 << 16, (CHANNELS, SIDE, SIDE), np.uint16)
+    values = whole / np.float32(977) - np.float32(1) if kind == "reals" else whole
     metadata = {"axes": "CYX", "PhysicalSizeX": 0.5, "Channel": {"Name": [f"M{i}" for i in range(CHANNELS)]}}
     tifffile.imwrite(folder / "a.ome.tif", values, tile=(512, 512), metadata=metadata)
 

@@ -28,7 +28,7 @@ from harness import (
 
 SIDE = 16384
 TILES = (SIDE // 4096) ** 2
-EXACT = ("--set", "resampling=exact")
+EXACT = ("--set", "resampling=exact")  # A baseline may have another default.
 
 
 def decoding_seconds(slide: Path) -> float:

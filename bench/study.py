@@ -92,7 +92,7 @@ def bench_outlines(folder: Path) -> None:
 def bench_cohort(folder: Path) -> None:
     """One slide's results stand for all, through hard links, so they are read from the page cache."""
     slide, out = make_slide(folder, 8600, 0.5), folder / "out"
-    output_of([SLIDEMILL, "run", "nuclei", slide, "-o", out, "--write", "parquet", "-q"])
+    output_of([SLIDEMILL, "run", "cells", slide, "-o", out, "--write", "parquet", "-q"])
     for i in range(1000):
         shutil.copytree(out / slide.stem, out / f"s{i}", copy_function=os.link)
     shutil.rmtree(out / slide.stem)
@@ -105,6 +105,9 @@ def bench_cohort(folder: Path) -> None:
             [SLIDEMILL, "summarize", out, "--by", key, "--features", "area_um2,hematoxylin_mean"], quiet=True
         )
         show(f"summarize {rows.objects.sum()} objects by {key}", cost)
+    pd.DataFrame({"patient": range(500), "months": 1}).to_csv(folder / "clinic.csv", index=False)
+    flags: list[str | Path] = ["--by", "patient", "--across", "compartment,cell_type", "--with", folder / "clinic.csv"]
+    show("across two keys", measure([SLIDEMILL, "summarize", out, *flags, "--features", "area_um2"], quiet=True))
 
 
 def bench_fit(folder: Path) -> None:

@@ -86,7 +86,7 @@ void AddPipeline(CLI::App& command, JobOptions& options) {
 
 void GroupFlags(CLI::App& command) {
   static const std::map<std::string, std::vector<std::string>> kGroups{
-      {"Input", {"--recursive", "--mpp", "--series", "--roi", "--labels", "--objects", "--skip-damaged"}},
+      {"Input", {"--recursive", "--with", "--mpp", "--series", "--roi", "--labels", "--objects", "--skip-damaged"}},
       {"Output", {"--out", "--write", "--image-compression", "--report-columns", "--overwrite", "--quiet", "--json"}},
       {"Analysis", {"--set", "--sweep", "--region", "--class-column", "--rename"}},
       {"Speed and memory, which change no result",
@@ -109,6 +109,9 @@ void AddRunFiles(CLI::App& run, JobOptions& options) {
       ->required()
       ->type_name("OUT");
   AddRecursive(run, options.listing);
+  run.add_option("--with", options.listing.with,
+                 "A table that gives the slides more columns, such as roi, objects or labels")
+      ->type_name("TABLE");
   AddList(run, "--write", options.write,
           "Any of " + Join(FormatWords(), ", ") + ". Default: table,geojson for objects, and image for an image");
   run.add_option("--roi", options.roi, "Regions from QuPath, ASAP or ImageScope. Only the objects in them are kept")

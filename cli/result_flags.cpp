@@ -19,12 +19,16 @@ void AddSummarize(CLI::App& app, Commands& commands) {
   const auto given = std::make_shared<Given>();
   CLI::App& command =
       *AddCommand(app, "summarize", "Pools the objects by slide, patient or class, into one table",
-                  {"slidemill summarize out --by patient",
+                  {"slidemill summarize out --by patient --across compartment --with clinic.xlsx",
                    "slidemill summarize out --by patient,cell_type --features area_um2,solidity -o table.csv"});
   AddResults(command, "OUT", given->out);
   AddList(command, "--by", given->options.by, "Any of id, the manifest's columns, and the objects' columns of classes")
       ->required()
       ->type_name("KEY,...");
+  AddList(command, "--across", given->options.across, "Keys whose values are spread over columns, named VALUE.FIGURE")
+      ->type_name("KEY,...");
+  command.add_option("--with", given->options.with, "Your table, joined on its first column that the study has too")
+      ->type_name("TABLE");
   AddList(command, "--features", given->options.features,
           "The columns whose mean, deviation and percentiles are wanted")
       ->type_name("A,B|all");

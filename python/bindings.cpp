@@ -183,9 +183,10 @@ Array<uint32_t> LabelsForPython(const ObjectSource& objects) {
 }
 
 std::string SummarizeForPython(const std::string& out, const Texts& by, const Texts& features,
-                               std::optional<int> threads, const std::string& of, nb::handle target) {
+                               std::optional<int> threads, const std::string& of, const Texts& across,
+                               const std::optional<std::string>& with, nb::handle target) {
   Listener listener(target);
-  std::string table = Summarize(out, {by, features, std::nullopt, threads, of}, listener.Sink());
+  std::string table = Summarize(out, {by, features, std::nullopt, threads, of, across, with}, listener.Sink());
   listener.RaiseAgain();
   return table;
 }
@@ -210,6 +211,7 @@ void BindJobOptions(nb::module_& module) {
   nb::class_<ListingOptions>(module, "ListingOptions")
       .def_rw("mpp", &ListingOptions::mpp)
       .def_rw("series", &ListingOptions::series)
+      .def_rw("with_", &ListingOptions::with)
       .def_rw("recursive", &ListingOptions::is_recursive);
   nb::class_<JobOptions>(module, "JobOptions")
       .def(nb::init<>())
@@ -249,7 +251,7 @@ void Bind(nb::module_& module) {
   module.def("analyze", AnalyzeForPython, nb::arg(), nb::arg().noconvert(), nb::arg().none(), nb::arg(),
              nb::arg().none(), nb::arg(), ReleasesPython());
   module.def("summarize", SummarizeForPython, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-             ReleasesPython());
+             nb::arg().none(), nb::arg(), ReleasesPython());
   nb::class_<ObjectSource>(module, "Objects")
       .def("columns", ColumnsForPython)
       .def("outlines", OutlinesForPython)

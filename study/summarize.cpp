@@ -1,13 +1,16 @@
 #include "study/summarize.h"
 
 #include <cmath>
+#include <set>
 
 #include "core/csv_cell.h"
+#include "core/encoding.h"
 #include "core/parallel.h"
 #include "store/stored_objects.h"
 #include "store/summary.h"
 #include "study/group_figures.h"
 #include "study/sample.h"
+#include "study/summary_table.h"
 
 namespace slidemill {
 namespace {
@@ -27,7 +30,8 @@ struct Key {
 
   std::string name;
   Kind kind;
-  size_t column = 0;                    // of the manifest
+  size_t column = 0;  // of the manifest
+  bool is_across = false;
   std::map<std::string, size_t> ranks;  // of its classes, in the order in which the slides list them
 
   bool IsOfObjects() const { return kind == Kind::kClass || kind == Kind::kPlace; }
@@ -58,23 +62,27 @@ Schema SchemaOfRegions(const Json& summary) {
 
 class Summarizer {
  public:
-  Summarizer(const StoredStudy& study, const Names& keys, const Names& features)
-      : study_(study), schemas_(study.slides.size()) {
+  Summarizer(const StoredStudy& study, const SummaryRequest& request)
+      : study_(study), request_(request), schemas_(study.slides.size()) {
     for (size_t slide = 0; slide < schemas_.size(); ++slide) {
       if (!IsPooled(slide)) continue;
       schemas_[slide] =
           HasOnlyStain(slide) ? SchemaOfRegions(ReadSummaryAsJson(FolderOf(slide))) : SchemaOfStored(FolderOf(slide));
       if (study.set.empty()) figures_.AddSlide(study.slides[slide].row);
     }
+    Names keys = request.by;
+    keys.insert(keys.end(), request.across.begin(), request.across.end());
     Names of_objects;
     for (const std::string& name : keys) {
-      if (std::ranges::count(keys_, name, &Key::name) > 0) throw UsageError("--by names {} twice", name);
+      if (std::ranges::count(keys_, name, &Key::name) > 0) throw UsageError("the keys name {} twice", name);
       keys_.push_back(FindKey(name));
+      keys_.back().is_across = keys_.size() > request.by.size();
+      if (keys_.back().kind == Key::Kind::kManifest) WarnOfSpellings(keys_.back());
       if (keys_.back().IsOfObjects()) object_keys_.push_back(keys_.back());
       if (keys_.back().IsOfObjects()) of_objects.push_back(name);
     }
     for (const Schema& schema : schemas_) figures_.AddClassesOf(schema, of_objects);
-    ChooseFeatures(features);
+    ChooseFeatures(request.features);
     WarnOfMissingFeatures();
   }
 
@@ -83,15 +91,17 @@ class Summarizer {
     for (size_t slide = 0; slide < schemas_.size(); ++slide) pools[KeysOfSlide(slide)].slides.push_back(slide);
     std::vector<std::pair<const Names, Pool>*> in_order;
     for (auto& entry : pools) in_order.push_back(&entry);
-    std::vector<std::string> texts(pools.size());
+    std::vector<std::vector<SummaryGroup>> described(pools.size());
     SlideCounter counter("summarizing", schemas_.size());
     const int64_t most_values = kMostValuesHeld / std::min<int64_t>(threads, std::ssize(pools));
     ForEachPiece(pools.size(), 1, [&](size_t i, size_t /*first*/, size_t /*count*/) {
       Pool pool = std::move(in_order[i]->second);
       Fill(pool, most_values, counter);
-      texts[i] = Format(in_order[i]->first, pool);
+      described[i] = Describe(in_order[i]->first, pool);
     });
-    return Header() + Join(texts, "");
+    std::vector<SummaryGroup> groups;
+    for (std::vector<SummaryGroup>& some : described) std::ranges::move(some, std::back_inserter(groups));
+    return FormatSummary(study_, request_, FigureNames(), groups);
   }
 
  private:
@@ -132,8 +142,8 @@ class Summarizer {
     Names known = ColumnsThat(&Field::HasNames);
     known.insert(known.begin(), study_.column_names.begin(), study_.column_names.end());
     known.insert(known.begin(), "id");
-    throw UsageError("--by takes id, a column of the manifest or a column of classes, but not \"{}\"; {}", name,
-                     Suggest(name, known));
+    throw UsageError("--by and --across take id, a column of the manifest or a column of classes, but not \"{}\"; {}",
+                     name, Suggest(name, known));
   }
 
   void ChooseFeatures(const Names& wanted) {
@@ -157,6 +167,16 @@ class Summarizer {
         return log::Warning("{} has no column {}; a feature's statistics are of the slides that have it",
                             study_.slides[slide].id, name);
       }
+    }
+  }
+
+  void WarnOfSpellings(const Key& key) const {
+    std::map<std::wstring, std::string> spellings;
+    for (const StoredSlide& slide : study_.slides) {
+      const std::string& cell = slide.cells[key.column];
+      const std::string& first = spellings.try_emplace(FoldCase(cell), cell).first->second;
+      if (first != cell)
+        return log::Warning(R"(the {} "{}" and "{}" differ only in case, and are kept apart)", key.name, first, cell);
     }
   }
 
@@ -210,6 +230,23 @@ class Summarizer {
     return areas;
   }
 
+  // A class that was sought and not found has a count too.
+  std::set<Names> WithEveryClassAcross(std::set<Names> groups, const Pool& pool) const {
+    for (size_t i = 0; i < object_keys_.size(); ++i) {
+      const Key& key = object_keys_[i];
+      if (!key.is_across || key.kind != Key::Kind::kClass) continue;
+      const bool was_sought =
+          std::ranges::any_of(pool.slides, [&](size_t slide) { return schemas_[slide].Find(key.name).has_value(); });
+      for (Names names : std::exchange(groups, {})) {
+        for (const auto& [name, rank] : key.ranks) {
+          names[i] = name;
+          if (was_sought) groups.insert(names);
+        }
+      }
+    }
+    return groups;
+  }
+
   // The area of a place counts for every class in it, also on the slides where that class has no object.
   void AddAreas(Pool& pool) const {
     std::map<Names, GroupAreas> areas;
@@ -217,9 +254,13 @@ class Summarizer {
       if (!IsPooled(slide)) continue;
       for (const auto& [place, area] : AreasOfPlaces(slide)) areas[place].Add(area);
     }
-    if (std::ranges::count(object_keys_, Key::Kind::kClass, &Key::kind) == 0) {
-      for (const auto& [place, area] : areas) pool.groups[place];
+    std::set<Names> wanted;
+    for (const auto& [names, group] : pool.groups) wanted.insert(names);
+    if (std::ranges::none_of(object_keys_,
+                             [](const Key& key) { return key.kind == Key::Kind::kClass && !key.is_across; })) {
+      for (const auto& [place, area] : areas) wanted.insert(place);
     }
+    for (const Names& names : WithEveryClassAcross(std::move(wanted), pool)) pool.groups[names];
     if (pool.groups.empty()) pool.groups[Names(object_keys_.size())];
     for (auto& [names, group] : pool.groups) {
       const auto area = areas.find(PlaceOf(names));
@@ -330,54 +371,37 @@ class Summarizer {
     }
   }
 
-  std::string Header() const {
-    Names names{"slides"};
-    std::ranges::copy(figures_.Names(), std::back_inserter(names));
+  Names FigureNames() const {
+    Names names = figures_.Names();
     for (const std::string& feature : features_) {
       for (const std::string_view figure : Sample::kFigures) names.push_back(fmt::format("{}_{}", feature, figure));
     }
-    names.insert(names.end(), {"failed_slides", "partial_slides"});
-    for (size_t i = keys_.size(); i-- > 0;) {
-      const std::string& name = keys_[i].name;
-      names.insert(names.begin(), (std::ranges::count(names, name) > 0 ? "manifest_" : "") + name);
-    }
-    return CsvLine(names);
+    return names;
   }
 
-  std::vector<size_t> RanksOf(const Names& names) const {
-    std::vector<size_t> ranks;
-    for (size_t i = 0; i < names.size(); ++i)
-      ranks.push_back(object_keys_[i].ranks.contains(names[i]) ? object_keys_[i].ranks.at(names[i]) : SIZE_MAX);
-    return ranks;
-  }
-
-  std::string Format(const Names& of_slides, const Pool& pool) const {
-    Names failed;
-    Names partial;
-    for (const size_t slide : pool.slides) {
-      if (!IsPooled(slide)) failed.push_back(study_.slides[slide].id);
-      if (study_.slides[slide].row.status == Status::kPartial) partial.push_back(study_.slides[slide].id);
-    }
-    const size_t pooled = pool.slides.size() - failed.size();
-    std::multimap<std::vector<size_t>, std::string> lines;
+  // A group gets no cells if it only stands for slides without results, or without any class to put it under.
+  std::vector<SummaryGroup> Describe(const Names& of_slides, const Pool& pool) const {
+    const bool has_results = std::ranges::any_of(pool.slides, [this](size_t slide) { return IsPooled(slide); });
+    std::vector<SummaryGroup> groups;
     for (const auto& [of_objects, group] : pool.groups) {
-      Names keys;
+      SummaryGroup& described = groups.emplace_back(SummaryGroup{.slides = pool.slides});
+      bool has_cells = has_results;
       std::array next{of_slides.begin(), of_objects.begin()};
-      for (const Key& key : keys_) keys.push_back(*next[key.IsOfObjects() ? 1 : 0]++);
-      Names cells = pooled > 0 ? figures_.CellsOf(group.counts) : Names(figures_.Names().size());
-      const size_t width = cells.size() + features_.size() * Sample::kFigures.size();
-      cells.insert(cells.end(), group.feature_cells.begin(), group.feature_cells.end());
-      cells.resize(width);
-      cells.insert(cells.begin(), std::to_string(pooled));
-      cells.insert(cells.end(), {TextCell(Join(failed, "; ")), TextCell(Join(partial, "; "))});
-      lines.emplace(RanksOf(of_objects), CsvLine(keys, cells));
+      for (const Key& key : keys_) {
+        const std::string& value = described.keys.emplace_back(*next[key.IsOfObjects() ? 1 : 0]++);
+        described.ranks.push_back(key.ranks.contains(value) ? key.ranks.at(value) : SIZE_MAX);
+        if (key.is_across && key.IsOfObjects() && value.empty() && group.counts.objects == 0) has_cells = false;
+      }
+      if (!has_cells) continue;
+      described.cells = figures_.CellsOf(group.counts);
+      std::ranges::copy(group.feature_cells, std::back_inserter(described.cells));
     }
-    std::string text;
-    for (const auto& [ranks, line] : lines) text += line;
-    return text;
+    std::ranges::stable_sort(groups, {}, &SummaryGroup::ranks);
+    return groups;
   }
 
   const StoredStudy& study_;
+  const SummaryRequest& request_;
   std::vector<Schema> schemas_;  // by slide; blank for one without results
   std::vector<Key> keys_;
   std::vector<Key> object_keys_;
@@ -387,8 +411,8 @@ class Summarizer {
 
 }  // namespace
 
-std::string SummarizeStudy(const StoredStudy& study, const Names& keys, const Names& features, int threads) try {
-  const Summarizer summarizer(study, keys, features);
+std::string SummarizeStudy(const StoredStudy& study, const SummaryRequest& request, int threads) try {
+  const Summarizer summarizer(study, request);
   for (const StoredSlide& slide : study.slides) {
     if (slide.row.status == Status::kPartial) log::Warning("{} is partial: {}", slide.id, slide.row.message);
     if (slide.row.status == Status::kFailed)

@@ -19,7 +19,6 @@ constexpr float kLeastContrast = 4;
 // In pixels. Places are judged by their blocks' means, at the nodes of a grid that is fixed to the slide.
 constexpr int kBlock = 4;
 constexpr int kNodeSpacing = 128;
-constexpr int kBlocksToSurround = 4;  // from a nucleus's middle to what lies around it
 
 Gray16 ReadDna(const Call& call, const Rect& area) {
   return call.frame.read_channel(FindChannel(call.channels, call.args.Word("name")), call.frame.scale.factor, area);
@@ -71,51 +70,64 @@ struct Stretch {
   float gain = 0;
 };
 
-Reals MeansOfBlocks(const Gray16& values) {
-  Reals means(values.size().ReducedBy(kBlock));
-  ForEachRow(means.height(), [&](int row) {
-    for (int column = 0; column < means.width(); ++column) {
+struct BlockImage {
+  Reals means;
+  Reals noises;  // about twice the bumps that noise alone makes among the means
+};
+
+// The noise is that between the file's own pixels, which lie `step` apart. Crowded nuclei are smooth at that scale.
+BlockImage ReduceToBlocks(const Gray16& values, int step) {
+  const Size size = values.size().ReducedBy(kBlock);
+  BlockImage blocks{Reals(size), Reals(size)};
+  ForEachRow(size.height, [&](int row) {
+    for (int column = 0; column < size.width; ++column) {
+      const int first = column * kBlock / kNodeSpacing * kNodeSpacing;  // Beyond that, another tile may not have read.
+      const int last = std::min(first + kNodeSpacing, values.width()) - 1;
       int sum = 0;
+      int bends = 0;
       for (int y = row * kBlock; y < (row + 1) * kBlock; ++y) {
-        for (int x = column * kBlock; x < (column + 1) * kBlock; ++x)
-          sum += values.ClampedRow(y)[std::min(x, values.width() - 1)];
+        const auto at = [&, line = values.ClampedRow(y)](int x) { return line[std::clamp(x, first, last)]; };
+        for (int x = column * kBlock; x < (column + 1) * kBlock; ++x) {
+          sum += at(x);
+          bends += std::abs(2 * at(x) - at(x - step) - at(x + step));
+        }
       }
-      means(column, row) = static_cast<float>(sum) / (kBlock * kBlock);
+      blocks.means(column, row) = static_cast<float>(sum) / (kBlock * kBlock);
+      blocks.noises(column, row) = static_cast<float>(bends * step) / (kBlock * kBlock);
     }
   });
-  return means;
+  return blocks;
 }
 
 // Of the blocks around a node. Those that are zero were not scanned, unless the background is that dark.
-Stretch StretchAround(const Reals& means, const Rect& place, float low, float contrast) {
+Stretch StretchAround(const BlockImage& blocks, const Rect& place, float low, float contrast) {
   constexpr float kLargestBoost = 16;
-  constexpr float kGrainsInBump = 14;  // Noise alone reaches 10.
+  constexpr int kReach = 4;  // in blocks, from a nucleus's middle to what lies around it
+  const Reals& means = blocks.means;
   const auto at = [&](int x, int y) {
     return means(std::clamp(x, place.x0, place.x1 - 1), std::clamp(y, place.y0, place.y1 - 1));
   };
   std::vector<float> levels;
   std::vector<float> bumps;
-  std::vector<float> grains;
+  std::vector<float> noises;
   for (int y = place.y0; y < place.y1; ++y) {
     for (int x = place.x0; x < place.x1; ++x) {
       if (means(x, y) == 0 && low >= kLargestBoost) continue;
-      const auto above = [&](int reach) {
-        return means(x, y) - (at(x - reach, y) + at(x + reach, y) + at(x, y - reach) + at(x, y + reach)) / 4;
-      };
       levels.push_back(means(x, y));
-      bumps.push_back(above(kBlocksToSurround));
-      grains.push_back(std::abs(above(1)));
+      bumps.push_back(means(x, y) -
+                      (at(x - kReach, y) + at(x + kReach, y) + at(x, y - kReach) + at(x, y + kReach)) / 4);
+      noises.push_back(blocks.noises(x, y));
     }
   }
   const Stretch usual{low, (kGrayOfNuclei - kGrayOfBackground) / contrast};
   if (levels.empty()) return usual;
   const float floor = ValueAtShare(levels, 0.1);
   const float top = ValueAtShare(levels, 0.998) - floor;
-  const float least_bump = std::max(kGrainsInBump * ValueAtShare(grains, 0.25), 0.2F * top);
+  const float least_bump = std::max(ValueAtShare(noises, 0.5), 0.2F * top);
   const float most = ValueAtShare(levels, 0.9) - floor;
   if (ValueAtShare(bumps, 0.999) < least_bump) return {low, 0};
   float own = std::max(contrast, most / 3);
-  if (top < contrast && ValueAtShare(bumps, 0.97) > 0.7F * least_bump)
+  if (top < contrast && ValueAtShare(bumps, 0.97) > least_bump)
     own = std::max({top, contrast / kLargestBoost, kLeastContrast});
   return own == contrast ? usual : Stretch{floor + 0.15F * own, (kGrayOfNuclei - kGrayOfBackground) / own};
 }
@@ -126,7 +138,7 @@ Value DnaChannelOnCpu(const Call& call) {
   const Rect nodes = call.frame.OutToGrid(0, kNodeSpacing).Moved(window.origin());
   const Rect area = nodes.Grown(kNodeSpacing).Intersection(Rect::Of(call.frame.scale.AnalysisSize()));
   const Gray16 values = ReadDna(call, area);
-  const Reals means = MeansOfBlocks(values);
+  const BlockImage blocks = ReduceToBlocks(values, static_cast<int>(std::ceil(0.8 / call.frame.scale.factor)));
   const auto low = static_cast<float>(call.args.Number("low"));
   const float contrast = std::max(static_cast<float>(call.args.Number("high")) - low, kLeastContrast);
 
@@ -136,8 +148,8 @@ Value DnaChannelOnCpu(const Call& call) {
     for (int i = first; i < last; ++i) {
       const int x = (nodes.x0 + i % columns * kNodeSpacing - area.x0) / kBlock;
       const int y = (nodes.y0 + i / columns * kNodeSpacing - area.y0) / kBlock;
-      const Rect place = Rect{x, y, x, y}.Grown(kNodeSpacing / kBlock).Intersection(Rect::Of(means.size()));
-      stretches[i] = StretchAround(means, place, low, contrast);
+      const Rect place = Rect{x, y, x, y}.Grown(kNodeSpacing / kBlock).Intersection(Rect::Of(blocks.means.size()));
+      stretches[i] = StretchAround(blocks, place, low, contrast);
     }
   });
 

@@ -31,4 +31,13 @@ def run_job(options: JobOptions, listener: object) -> str | None: ...
 def analyze(
     pipeline: str, pixels: NDArray[np.uint8], mpp: float | None, set: list[str], threads: int | None, listener: object
 ) -> Objects: ...
-def summarize(out: str, by: list[str], features: list[str], threads: int | None, of: str, listener: object) -> str: ...
+def summarize(
+    out: str,
+    by: list[str],
+    features: list[str],
+    threads: int | None,
+    of: str,
+    across: list[str],
+    with_: str | None,
+    listener: object,
+) -> str: ...

@@ -59,6 +59,7 @@ def run(
     mpp: float | None = None,
     series: int | None = None,
     recursive: bool = False,
+    with_: AnyPath | None = None,
     roi: AnyPath | None = None,
     labels: AnyPath | None = None,
     objects: AnyPath | None = None,
@@ -82,6 +83,7 @@ def run(
         out: The output folder.
         write: The data files, such as ["parquet"]. By default they are "table" and "geojson".
         set: Changes to the pipeline, such as {"weak.above": 90}.
+        with_: A table that gives the slides more columns, as `--with` does.
         jpeg_quality: That of an image which the pipeline writes. By default it is lossless.
         memory: A number of bytes, or a text such as "8G".
         progress: Whether to show a bar. By default it does in a terminal and in a notebook.
@@ -106,6 +108,7 @@ def run(
     _assign(options, {"skip_damaged": bool(skip_damaged), "overwrite": bool(overwrite)})
     _assign(options, {"report_columns": as_words(report_columns)})
     _assign(options.listing, {"mpp": mpp, "series": series, "recursive": bool(recursive)})
+    _assign(options.listing, {"with_": None if with_ is None else as_path(with_)})
     with Listener(progress) as listener:
         reason = core.run_job(options, listener)
     if reason is not None:

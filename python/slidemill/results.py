@@ -44,6 +44,11 @@ def _read_table(text: str) -> pd.DataFrame:
     return table.rename(columns=core.without_apostrophe)
 
 
+def _storable(column: str) -> str:
+    """HDF5 and Zarr take a slash in a name for a folder."""
+    return column.replace("/", "_")
+
+
 class Objects:
     """The objects of one slide or image."""
 
@@ -91,14 +96,14 @@ class Objects:
         names = [f"{name}_mean" for name in markers] or (measured if features is None else as_words(features))
         data = anndata.AnnData(
             table[names].to_numpy(np.float32),
-            obs=table.drop(columns=names),
+            obs=table.drop(columns=names).rename(columns=_storable),
             var=pd.DataFrame(index=pd.Index(markers or names, dtype=str)),
             obsm={"spatial": table[["x", "y"]].to_numpy()},
         )
         rings = [f"cytoplasm_{name}" for name in names]
         if markers and set(rings) <= set(table):
             data.layers["cytoplasm"] = table[rings].to_numpy(np.float32)
-            data.obs = data.obs.drop(columns=rings)
+            data.obs = data.obs.drop(columns=list(map(_storable, rings)))
         if (mpp := self._source.mpp()) is not None:
             data.uns["mpp"] = mpp
         return data
@@ -126,7 +131,14 @@ class Study(Mapping[str, Objects]):
         return _read_table(self._results.slide_table())
 
     def summarize(
-        self, by: Words = "id", features: Words = (), threads: int | None = None, of: str = ""
+        self,
+        by: Words = "id",
+        features: Words = (),
+        threads: int | None = None,
+        of: str = "",
+        *,
+        across: Words = (),
+        with_: AnyPath | None = None,
     ) -> pd.DataFrame:
         """Pools the objects, as `slidemill summarize` does.
 
@@ -135,9 +147,32 @@ class Study(Mapping[str, Objects]):
             features: The columns whose mean, deviation and percentiles are wanted.
             threads: How many cores to use. By default it takes all.
             of: A further set of objects, in place of the first.
+            across: Keys whose values are spread over columns, named VALUE.FIGURE.
+            with_: Your table, in CSV or a workbook, which is joined on its first column that the study has too.
         """
-        table = core.summarize(str(self.folder), as_words(by), as_words(features), threads, of, Listener(False))
-        return _read_table(table)
+        joined = None if with_ is None else as_path(with_)
+        words = as_words(by), as_words(features)
+        return _read_table(
+            core.summarize(str(self.folder), *words, threads, of, as_words(across), joined, Listener(False))
+        )
+
+    def to_anndata(self, features: Words | None = None) -> anndata.AnnData:
+        """The objects of all slides that have results, as `Objects.to_anndata` gives those of one.
+
+        `obs` also has each object's `slide`, and that slide's row of `slides`. A column that the objects have too gets
+        "slide_" in front. An object is named SLIDE:ID, and a feature that its slide lacks is NaN.
+        """
+        import anndata
+
+        parts = {id: self[id].to_anndata(features) for id in self}
+        for id, part in parts.items():
+            part.obs_names = f"{id}:" + part.obs_names
+        data = anndata.concat(parts, join="outer", label="slide", fill_value=float("nan"))
+        for name, cells in self.slides.set_index("id").drop(columns=["path", "message"]).items():
+            column = _storable(f"slide_{name}" if name in data.obs else str(name))
+            data.obs[column] = cells.reindex(data.obs["slide"].astype(str)).to_numpy()
+        data.strings_to_categoricals()
+        return data
 
     def __getitem__(self, id: str) -> Objects:
         """Raises KeyError for an unknown slide, and SlideError, with the reason, for one without results."""

@@ -157,7 +157,9 @@ def test_the_names_of_a_models_classes_stay_text(tmp_path):
 def test_a_model_is_found_beside_its_pipeline_and_known_by_its_contents(tmp_path):
     slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(200, 200, seed=5))
     (tmp_path / "Mine.model").write_bytes(FORMAT_3)
-    (tmp_path / "p.yaml").write_text(slidemill("pipelines", "cells").stdout.replace("model: cells", "model: Mine.model"))
+    (tmp_path / "p.yaml").write_text(
+        slidemill("pipelines", "cells").stdout.replace("model: cells", "model: Mine.model")
+    )
     assert run(tmp_path / "p.yaml", slide, tmp_path / "out").data() == run("cells", slide, tmp_path / "usual").data()
     (tmp_path / "Mine.model").write_bytes(sealed(FORMAT_3[:999] + bytes([FORMAT_3[999] ^ 1]) + FORMAT_3[1000:-4]))
     assert "different pipeline" in run(tmp_path / "p.yaml", slide, tmp_path / "out", expect=2).log

@@ -104,8 +104,8 @@ def test_evaluate_gives_the_dice_of_each_class_where_regions_are_drawn(colon, ar
     (tmp_path / "regions.csv").write_text("value,class\n7,tumour\n3,other\n")
     assert "--rename" in slidemill("evaluate", *arguments, expect=2).stderr
     report = evaluate(*arguments, "--rename", "tumour=epithelium,other=stroma")
-    found = mask_of(areas)[:400]
-    for name, truth, mask in [("epithelium", drawn[:400] == 7, found), ("stroma", drawn[:400] == 3, ~found)]:
+    for name, value in {"epithelium": 7, "stroma": 3}.items():
+        truth, mask = drawn[:400] == value, mask_of(areas, name)[:400]
         assert report["regions"][name]["dice"] == pytest.approx(2 * np.sum(truth & mask) / (truth.sum() + mask.sum()))
 
 

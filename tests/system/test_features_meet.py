@@ -56,7 +56,9 @@ def test_cells_of_an_ignored_part_lie_in_no_band(found, tmp_path):
 @pytest.mark.parametrize(("condition", "said"), [("region_class == 'tumour'", "tumour"), ("band_Tumor == 'x'", "band")])
 def test_a_condition_on_a_name_that_does_not_exist_is_not_passed_over(condition, said, found, tmp_path):
     run("spatial", found, tmp_path / "bands", "--roi", tumour(tmp_path / "r.geojson"))
-    keep = steps_on_objects(tmp_path / "p.yaml", f'{{op: filter, in: objects, where: "{condition}", out: k}}', output="k")
+    keep = steps_on_objects(
+        tmp_path / "p.yaml", f'{{op: filter, in: objects, where: "{condition}", out: k}}', output="k"
+    )
     assert said in run(keep, tmp_path / "bands", tmp_path / "out", expect=None).log
 
 

@@ -37,7 +37,9 @@ def test_the_widest_layer_with_the_largest_sums_is_exact(extreme, tmp_path):
 
     body = b"SMILLNET" + struct.pack("<II", 1, 2) + layer((0, -1), wide, 400_000, 10) + layer((1, 1), last, bias, 20)
     (tmp_path / "m").write_bytes(body + struct.pack("<I", zlib.crc32(body)))
-    (tmp_path / "p.yaml").write_text("resolution: native\nstages: [steps: [{op: network, model: m, out: maps}]]\noutputs: {image: maps}")
+    (tmp_path / "p.yaml").write_text(
+        "resolution: native\nstages: [steps: [{op: network, model: m, out: maps}]]\noutputs: {image: maps}"
+    )
     maps = tifffile.imread(
         run(tmp_path / "p.yaml", drawing.save(tmp_path / "a.png", pixels), tmp_path / "out").file("image.tif")
     )

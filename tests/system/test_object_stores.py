@@ -121,7 +121,11 @@ def test_what_cannot_be_read_says_why(root, tmp_path, name, settings, cause):
 def test_the_endpoint_of_a_services_section_over_https(root, local, environment, tmp_path):
     key = tmp_path / "own.pem"
     subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", key, "-out", key], check=True, capture_output=True)
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", key, "-out", key],
+        check=True,
+        capture_output=True,
+    )
     (tmp_path / ".aws").mkdir()
     environment["AWS_PROFILE"] = "lab"
     with serving(root, certificate=key) as store, serving(tmp_path) as other:

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import tifffile
 from old_models import FORMAT_1
-from program import ENVIRONMENT, EVERYTHING, PATIENCE, ROOT, SLIDEMILL, Results, finish, mpirun, run, start, wait_until
+from program import ENVIRONMENT, EVERYTHING, PATIENCE, SLIDEMILL, Results, finish, mpirun, run, start, wait_until
 
 SQUARE = {"type": "Polygon", "coordinates": [[[0, 0], [900, 0], [900, 700], [0, 700], [0, 0]]]}
 

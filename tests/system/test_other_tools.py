@@ -22,7 +22,9 @@ def slide(tmp_path):
 
 def imported(slide, content, *flags, pipeline="measure"):
     (slide.parent / "cells.json").write_text(json.dumps(content))
-    results = run(pipeline, slide, slide.parent / "out", "--objects", slide.parent / "cells.json", "--overwrite", *flags)
+    results = run(
+        pipeline, slide, slide.parent / "out", "--objects", slide.parent / "cells.json", "--overwrite", *flags
+    )
     return table_in(results.file("")), results.row["message"]
 
 
@@ -75,9 +77,13 @@ def test_only_the_outlines_of_the_analysed_plane_are_taken(plane, x, tmp_path):
 def test_outlines_in_microns_are_scaled_by_their_metadata_or_doubted(slide, tmp_path):
     cells = [box(x, y, x + 5, y + 5) for x in range(5, 120, 10) for y in range(4, 60, 10)]
     geopandas.GeoDataFrame(geometry=cells).to_parquet(tmp_path / "shapes.parquet")
-    assert "in microns" in run("measure", slide, tmp_path / "a", "--objects", tmp_path / "shapes.parquet").row["message"]
+    assert (
+        "in microns" in run("measure", slide, tmp_path / "a", "--objects", tmp_path / "shapes.parquet").row["message"]
+    )
     steps = [{"type": "translation", "translation": [-5, 0]}, {"type": "scale", "scale": [2, 2]}]
-    (tmp_path / ".zattrs").write_text(json.dumps({"coordinateTransformations": [{"type": "sequence", "transformations": steps}]}))
+    (tmp_path / ".zattrs").write_text(
+        json.dumps({"coordinateTransformations": [{"type": "sequence", "transformations": steps}]})
+    )
     table = table_in(run("measure", slide, tmp_path / "b", "--objects", tmp_path / "shapes.parquet").file(""))
     assert (table.area_um2 == 25).all() and table.x.min() == 5
 
@@ -107,7 +113,9 @@ def test_ndp_views_regions_count_nanometres_from_the_centre_of_the_glass(shared,
     scan = openslide.OpenSlide(str(ndpi))
     x, y = (int(scan.properties[f"hamamatsu.{axis}OffsetFromSlideCentre"]) for axis in "XY")
     circle = f'<annotation type="circle"><x>{x + 200_000}</x><y>{y}</y><radius>150000</radius></annotation>'
-    (tmp_path / "a.ndpa").write_text(f"<annotations><ndpviewstate><title>T</title>{circle}</ndpviewstate></annotations>")
+    (tmp_path / "a.ndpa").write_text(
+        f"<annotations><ndpviewstate><title>T</title>{circle}</ndpviewstate></annotations>"
+    )
     table = table_in(run("cells-fluorescence", ndpi, tmp_path / "out", "--roi", tmp_path / "a.ndpa").file(""))
     offsets = (table[["x", "y"]] - np.divide(scan.dimensions, 2)) * float(scan.properties["openslide.mpp-x"])
     assert 140 < np.hypot(offsets.x - 200, offsets.y).max() < 150.5

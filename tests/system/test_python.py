@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 
+import anndata
 import drawing
 import fluorescence
 import nbclient
@@ -61,6 +62,21 @@ def test_markers_are_the_variables_of_anndata(tmp_path):
     assert list(data.var_names) == fluorescence.NAMES and data.obsm["spatial"].shape == (len(cells.objects), 2)
     np.testing.assert_allclose(data.X[:, 1], cells.objects.DAPI_mean, rtol=1e-6)
     np.testing.assert_allclose(data.layers["cytoplasm"][:, 0], cells.objects.cytoplasm_CD3_mean, rtol=1e-6)
+
+
+def test_a_cohort_in_anndata_can_be_stored_whatever_its_channels_are_called(tmp_path):
+    for name, marker in {"a": "CD3/CD8", "b": "CD20"}.items():
+        fluorescence.write_ome_tiff(tmp_path / f"{name}.tif", fluorescence.cells()[0][:2], [marker, "DAPI"])
+    (tmp_path / "t.csv").write_text("id,patient,x\na,007,1\nb,P2,2\n")
+    study = slidemill.run("cells-fluorescence", tmp_path, tmp_path / "out", with_=tmp_path / "t.csv")
+    study.to_anndata().write_zarr(tmp_path / "cohort.zarr")
+    data, first = anndata.read_zarr(tmp_path / "cohort.zarr"), study["a"].objects
+    assert list(data.obs_names[: len(first)]) == [f"a:{id}" for id in first.id]
+    assert set(zip(data.obs.slide, data.obs.patient, data.obs.slide_x)) == {("a", "007", 1), ("b", "P2", 2)}
+    values = data[:, "CD3/CD8"].X.ravel()
+    assert np.allclose(values[: len(first)], first["CD3/CD8_mean"]) and np.isnan(values[len(first) :]).all()
+    assert not any("/" in name for name in study["a"].to_anndata("area_um2").obs)
+    assert list(study.summarize("x", across="patient"))[2] == "007.objects"
 
 
 def test_a_study_as_pandas_geopandas_and_anndata(cohort):

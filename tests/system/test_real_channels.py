@@ -56,6 +56,12 @@ def test_a_blank_channel_with_blotches_has_no_nuclei(tmp_path):
     assert nuclei_in(plane.astype(np.uint16), tmp_path).row["objects"] == "0"
 
 
+def test_crowded_nuclei_are_not_taken_for_noise(shared, tmp_path):
+    slide = shared / "data/fluorescence/five-markers.tif"
+    table = table_in(run("cells-fluorescence", slide, tmp_path, "--mpp", 0.5, "--set", "dna.name=channel_0").file(""))
+    assert np.histogram2d(table.x, table.y, 4)[0].min() > 100
+
+
 def test_what_was_not_scanned_is_not_the_background(tmp_path):
     scan = np.random.default_rng(1).normal(3000, 30, (900, 1000)).astype(np.uint16)
     scan[300:620, 300:684] += DAPI // 4
@@ -90,7 +96,7 @@ def test_any_numbers_are_measured_as_they_are(write, kind, tmp_path):
     table = table_in(results.file(""))
     for name in ("mean", "median", "min", "max", "std"):
         with warnings.catch_warnings(action="ignore"):
-            expected = [getattr(np, "nan" + name)(values[0][LABELS == one].astype(float)) for one in table.source_id]
+            expected = [getattr(np, "nan" + name)(values[0][one == LABELS].astype(float)) for one in table.source_id]
         np.testing.assert_allclose(table[f"CD3_{name}"], expected, rtol=2e-5, atol=1e-9)
     assert measured(slide, "--tile-size", 100, out="cut").data() == results.data()
     found = table_in(run("cells-fluorescence", slide, tmp_path / "found").file(""))
@@ -134,7 +140,9 @@ def write_set(folder, has_uuids, has_companion):
 
     def xml(uuid, content):
         own = f'UUID="urn:uuid:{uuid}"' if has_uuids or has_companion else ""
-        return f'<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" {own}>{content}</OME>'
+        return (
+            f'<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" {own}>{content}</OME>'
+        )
 
     parts = "".join(f'<Channel Name="{name}"/>' for name in PANEL) + "".join(
         f'<TiffData FirstC="{c}" IFD="0"><UUID FileName="{c}.ome.tif">urn:uuid:{c}</UUID></TiffData>' for c in range(3)
@@ -216,7 +224,9 @@ def test_labels_lie_where_their_translation_says(tmp_path):
     moved = {"type": "translation", "translation": [80, 96]}
     edit(part / ".zattrs", lambda one: one["multiscales"][0]["datasets"][0]["coordinateTransformations"].append(moved))
     tifffile.imwrite(tmp_path / "whole.tif", np.pad(LABELS[160:, 192:], ((160, 0), (192, 0))))
-    placed, whole = (run("measure-channels", slide, f"{one}.out", "--labels", one) for one in (part, tmp_path / "whole.tif"))
+    placed, whole = (
+        run("measure-channels", slide, f"{one}.out", "--labels", one) for one in (part, tmp_path / "whole.tif")
+    )
     assert placed.data() == whole.data()
 
 

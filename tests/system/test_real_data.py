@@ -201,4 +201,7 @@ def test_each_dicom_series_of_a_folder_is_a_slide(shared, discs_yaml, tmp_path):
     series = re.findall(rb"\x20\x00\x0e\x00UI..([\d.]+)", level, re.DOTALL)[-1]
     (tmp_path / "in/a.dcm").write_bytes(level)
     (tmp_path / "in/b.dcm").write_bytes(level.replace(series, b"9" + series[1:]))
-    assert [row["id"] for row in run(discs_yaml, tmp_path / "in", tmp_path / "out", expect=None).rows] == ["in-a", "in-b"]
+    assert [row["id"] for row in run(discs_yaml, tmp_path / "in", tmp_path / "out", expect=None).rows] == [
+        "in-a",
+        "in-b",
+    ]

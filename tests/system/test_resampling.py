@@ -68,5 +68,3 @@ def test_regions_previews_and_label_images_keep_their_places(discs_yaml, tmp_pat
 
     measured = run("measure", slide, tmp_path / "measured", "--labels", whole.file("labels.tif"))
     assert objects_in(measured.file("objects.csv")) == everything
-
-

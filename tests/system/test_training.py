@@ -70,7 +70,9 @@ def test_a_seed_gives_one_model_however_the_manifest_was_saved(folder):
 
 
 def test_a_model_of_format_1_comes_through_without_steps(folder):
-    train(folder / "labels.csv", "-o", folder / "a.model", "--start", folder / "old.model", "--steps", 0, "--no-classes")
+    train(
+        folder / "labels.csv", "-o", folder / "a.model", "--start", folder / "old.model", "--steps", 0, "--no-classes"
+    )
     slide = drawing.write_svs(folder / "a.svs", drawing.tissue(300, 300, seed=1))
     before, after = (
         [float(row["area_um2"]) for row in read_csv(results.file("objects.csv"))]
