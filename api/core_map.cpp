@@ -42,6 +42,8 @@ CoreMap ReadCoreMap(const Path& path) {
       AddCore(cells[0] + table.columns[column], cells[column], place, map);
   }
   if (map.patients.empty()) throw UsageError("{} lists no core", name);
+  const auto row_of = [](const Manifest::Row& row) { return PlaceOfCore(row.cells[0] + "1").value_or(Point()).y; };
+  map.counts_upwards = !is_list && table.rows.size() > 1 && std::ranges::is_sorted(table.rows, std::greater(), row_of);
   return map;
 }
 

@@ -12,6 +12,7 @@ namespace slidemill {
 struct CoreMap {
   Size size;                                    // in columns and rows
   std::map<std::string, std::string> patients;  // by the core's name
+  bool counts_upwards = false;                  // It is drawn with row A at the bottom.
 };
 
 // It is a list with the columns `core` and `patient`, or a grid whose first row is 1, 2, 3 and whose first column is A,

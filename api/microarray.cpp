@@ -45,22 +45,53 @@ Json DiscAsFeature(const MicroarrayPicture::Disc& disc, const SlideInfo& info) {
           {"properties", properties}};
 }
 
-void FindCoresOf(const SlideInput& input, const std::optional<CoreMap>& map, FoundArray& found) {
-  constexpr int kSideOfPicture = 1600;
-  const std::unique_ptr<Slide> slide = OpenAsPicture(input.file, input.series, input.planes);
-  const SlideInfo& info = slide->info();
+struct ArrayOverview {
+  SlideInfo info;
+  Overview overview;
+  double microns = 0;  // the side of its pixels
+  Tissue tissue;
+};
+
+ArrayOverview LookAt(const Slide& slide, const SlideInput& input, bool is_channel) {
+  const SlideInfo& info = slide.info();
   const Calibration calibration = Calibrate(info, input.mpp);
   if (!calibration.mpp) throw SlideError("{}", calibration.lack);
-  const Overview overview = ReadOverview(*slide, OverviewCellFor(info.size(), *calibration.mpp), 1, info.background);
+  Overview overview = ReadOverview(slide, OverviewCellFor(info.size(), *calibration.mpp), 1, info.background);
+  const double microns = overview.cell_width * *calibration.mpp;
+  Tissue tissue =
+      is_channel ? FindTissueInDark(overview.pixels.channels[0], microns) : FindTissue(overview.pixels, microns, true);
+  return {info, std::move(overview), microns, std::move(tissue)};
+}
+
+// What is no bright picture in colours is read as channels, of which that of DNA shows the cores.
+ArrayOverview LookAtArray(const SlideInput& input) {
+  std::unique_ptr<Slide> colors;
+  try {
+    colors = OpenSlideFile(input.file, input.series);
+  } catch (const SlideError&) {
+    colors.reset();  // If the file is at fault, the channels tell so too.
+  }
+  if (colors) {
+    if (ArrayOverview found = LookAt(*colors, input, false); !found.tissue.is_dark_field) return found;
+  }
+  const std::shared_ptr<const ChannelSource> channels =
+      OpenChannels(input.file, input.series, input.planes.value_or(PlaneChoice()));
+  return LookAt(*ComposeForTissue(channels, UsualDisplays(*channels)[0].channel), input, true);
+}
+
+void FindCoresOf(const SlideInput& input, const std::optional<CoreMap>& map, FoundArray& found) {
+  constexpr int kSideOfPicture = 1600;
+  const ArrayOverview array = LookAtArray(input);
+  const auto& [info, overview, microns, tissue] = array;
   found.picture.slide = info.size();
   found.picture.picture = JpegDataUrl(ShrinkToFit(overview.pixels, kSideOfPicture), 80);
 
-  const double microns = overview.cell_width * *calibration.mpp;
-  const CoreGrid grid =
-      FindCoreGrid(FindTissue(overview.pixels, microns, true).solid, map ? std::optional(map->size) : std::nullopt);
+  const CoreGrid grid = FindCoreGrid(tissue.solid, map ? std::optional(map->size) : std::nullopt);
   Json features = Json::array();
   for (const Core& core : grid.cores) {
-    const std::string name = NameOfCore(core.place);
+    const bool counts_upwards = map && map->counts_upwards;
+    const std::string name =
+        NameOfCore({core.place.x, counts_upwards ? grid.size.height - 1 - core.place.y : core.place.y});
     MicroarrayPicture::Disc& disc = found.picture.discs.emplace_back(
         MicroarrayPicture::Disc{{core.centre.x * overview.cell_width, core.centre.y * overview.cell_height},
                                 core.radius * overview.cell_width,
@@ -74,6 +105,8 @@ void FindCoresOf(const SlideInput& input, const std::optional<CoreMap>& map, Fou
                            NumberCell(core.area * microns * microns / 1e6)});
   }
   found.outcome.warnings = grid.warnings;
+  if (map && map->counts_upwards)
+    found.outcome.warnings.emplace_back("the map has row A at the bottom, and so has the slide as it is named here");
   found.outcome.message = fmt::format("{} cores in {} rows of {}, turned by {:.1f} degrees", features.size(),
                                       grid.size.height, grid.size.width, grid.degrees);
   found.regions = Dump({{"type", "FeatureCollection"}, {"features", features}}, -1);

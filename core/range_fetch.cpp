@@ -74,6 +74,19 @@ std::optional<FetchedRange> RangeIn(RangeResponse& response, const RangeRequest&
   return FetchedRange{std::move(response.body), total, tag.empty() ? response.headers["last-modified"] : tag};
 }
 
+bool MayPass(int64_t status) { return status < 300 || status == 408 || status == 429 || status >= 500; }
+
+void RefuseUnfitServer(const RangeResponse& response, uint64_t offset, const std::string& shown) {
+  if (response.status == 200 && !response.headers.contains("content-range") && (response.is_too_long || offset > 0)) {
+    throw ReadError(
+        "the server of {} ignores requests for a part of a file; download it, or use a server that takes ranges",
+        shown);
+  }
+  if (response.is_untrusted)
+    throw ReadError("cannot read {}: the server's certificate is not trusted; SSL_CERT_FILE can name its authority",
+                    shown);
+}
+
 }  // namespace
 
 FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size) {
@@ -87,14 +100,7 @@ FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size)
     RangeResponse response = Curl().get(request);
     const int64_t status = response.status;
     std::string cause = response.failure.empty() ? DescribeStatus(response) : response.failure;
-    if (status == 200 && !response.headers.contains("content-range") && (response.is_too_long || offset > 0)) {
-      throw ReadError(
-          "the server of {} ignores requests for a part of a file; download it, or use a server that takes ranges",
-          shown);
-    }
-    if (response.is_untrusted)
-      throw ReadError("cannot read {}: the server's certificate is not trusted; SSL_CERT_FILE can name its authority",
-                      shown);
+    RefuseUnfitServer(response, offset, shown);
     if (status == 416) return {};  // The object is empty, or has shrunk.
     if (status / 100 == 2 && response.failure.empty()) {
       if (std::optional<FetchedRange> range = RangeIn(response, request)) return std::move(*range);
@@ -104,7 +110,7 @@ FetchedRange FetchRange(const std::string& name, uint64_t offset, uint64_t size)
     const std::string& home = response.headers["x-amz-bucket-region"];
     const bool is_elsewhere = status / 100 != 2 && !home.empty() && std::exchange(region, home) != home;
     if (is_elsewhere) ExchangeRegion(name, home);
-    const bool may_pass = status < 300 || status == 408 || status == 429 || status >= 500;
+    const bool may_pass = MayPass(status);
     if (status == 403 && !is_elsewhere) throw ForbiddenFile("cannot read {}: {}", shown, cause);
     if (attempt == kMostAttempts || (!may_pass && !is_elsewhere)) throw ReadError("cannot read {}: {}", shown, cause);
     const double pause = kFirstPause * (1 << (attempt - 1)) * std::uniform_real_distribution(0.5, 1.5)(jitter);

@@ -21,8 +21,8 @@ uint64_t HashOfBuild() {
     for (const auto& segment : segments) {
       if (segment.p_type != PT_NOTE) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
-      static_cast<Hasher*>(hasher)->Add(
-          {reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr), segment.p_memsz});
+      const auto* notes = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
+      static_cast<Hasher*>(hasher)->Add({notes, segment.p_memsz});
     }
     return 1;
   };

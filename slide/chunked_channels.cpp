@@ -9,9 +9,9 @@ namespace {
 
 template <class From, class To>
 void ConvertRow(const From* from, int stride, std::span<To> to) {
-  if (stride == 1)
-    std::transform(from, from + to.size(), to.begin(), [](From number) { return static_cast<To>(number); });
-  for (size_t x = 0; stride > 1 && x < to.size(); ++x) to[x] = static_cast<To>(from[x * stride]);
+  const auto convert = [](From number) { return static_cast<To>(number); };
+  if (stride == 1) std::transform(from, from + to.size(), to.begin(), convert);
+  for (size_t x = 0; stride > 1 && x < to.size(); ++x) to[x] = convert(from[x * stride]);
 }
 
 }  // namespace

@@ -63,6 +63,11 @@ std::unique_ptr<Slide> Compose(std::shared_ptr<const ChannelSource> source, cons
   return std::make_unique<Composite>(std::move(source), displays, background);
 }
 
+std::unique_ptr<Slide> ComposeForTissue(std::shared_ptr<const ChannelSource> source, const std::string& channel) {
+  const auto [low, high] = source->UsualRange(FindChannel(source->Names(), channel));
+  return Compose(std::move(source), {{channel, kWhite, {{low - CeilDiv(high - low, 128), high}}}});
+}
+
 // Pure blue is too dark to see nuclei by, so DNA gets a lighter one.
 Color UsualColorOf(const ChannelSource& source, int channel) {
   constexpr std::array<Color, 3> kPrimaries{{{255, 0, 0}, {0, 255, 0}, {0, 0, 255}}};

@@ -19,4 +19,7 @@ std::vector<ChannelDisplay> UsualDisplays(const ChannelSource& source);
 std::unique_ptr<Slide> OpenAsPicture(const Path& path, std::optional<int> series,
                                      const std::optional<PlaneChoice>& planes);
 
+// One channel in grey. Its background is lifted a little, so that only what was not scanned is black.
+std::unique_ptr<Slide> ComposeForTissue(std::shared_ptr<const ChannelSource> source, const std::string& channel);
+
 }  // namespace slidemill

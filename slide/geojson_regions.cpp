@@ -343,13 +343,13 @@ class GeoJsonReader {
 }  // namespace
 
 // Python writes a dictionary with apostrophes.
-std::string ClassInText(std::string text) {
+std::string ClassInText(std::string_view text) {
   constexpr size_t kLongest = 1000;
   if (!text.starts_with('{') || text.size() > kLongest) return std::string(Trim(text));
-  std::string quoted = text;
+  std::string quoted(text);
   if (text.starts_with("{'")) std::ranges::replace(quoted, '\'', '"');
   const GeoJson parsed = GeoJson::parse(quoted, nullptr, false);
-  return parsed.contains("name") || parsed.contains("names") ? ClassOf(parsed) : text;
+  return parsed.contains("name") || parsed.contains("names") ? ClassOf(parsed) : std::string(text);
 }
 
 void ReadGeoJson(const std::function<std::string()>& read, RegionCollector& regions) {

@@ -41,7 +41,7 @@ struct DrawnFeature {
 };
 
 // The name in a class that has become text on its way through a table, such as {"name": "Tumor"}. Other texts stay.
-std::string ClassInText(std::string text);
+std::string ClassInText(std::string_view text);
 
 // Gives all features as they are read, detections and points too, and keeps none. The result has no regions.
 RegionFile ReadFeatures(const Path& path, MemoryLimit memory, const std::function<void(DrawnFeature)>& visit);

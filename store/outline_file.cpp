@@ -176,7 +176,7 @@ std::optional<int> ColumnOfClass(const ParquetReader& file) {
 std::vector<std::string> ReadClassNames(ParquetReader& file, int group, int column) {
   std::vector<std::string> names;
   if (file.Columns()[column].type == ParquetColumn::Type::kText) {
-    file.ReadTexts(group, column, [&](std::string_view name) { names.push_back(ClassInText(std::string(name))); });
+    file.ReadTexts(group, column, [&](std::string_view name) { names.push_back(ClassInText(name)); });
     return names;
   }
   std::vector<double> numbers;

@@ -57,6 +57,23 @@ std::string PrefixOf(const Heading& heading) {
   return prefix;
 }
 
+Texts CellsOfRow(const StoredStudy& study, const SummaryRow& row, const std::set<Heading>& headings, size_t figures) {
+  Texts failed;
+  Texts partial;
+  for (const size_t slide : row.slides) {
+    if (!study.slides[slide].row.HasResults()) failed.push_back(study.slides[slide].id);
+    if (study.slides[slide].row.status == Status::kPartial) partial.push_back(study.slides[slide].id);
+  }
+  Texts cells{std::to_string(row.slides.size() - failed.size())};
+  for (const Heading& heading : headings) {
+    const size_t width = cells.size() + figures;
+    if (row.cells.contains(heading)) std::ranges::copy(*row.cells.at(heading), std::back_inserter(cells));
+    cells.resize(width);
+  }
+  cells.insert(cells.end(), {TextCell(Join(failed, "; ")), TextCell(Join(partial, "; "))});
+  return cells;
+}
+
 }  // namespace
 
 std::string FormatSummary(const StoredStudy& study, const SummaryRequest& request, const Texts& figures,
@@ -84,22 +101,9 @@ std::string FormatSummary(const StoredStudy& study, const SummaryRequest& reques
 
   std::string table = CsvLine(names);
   for (const SummaryRow& row : rows) {
-    Texts failed;
-    Texts partial;
-    for (const size_t slide : row.slides) {
-      if (!study.slides[slide].row.HasResults()) failed.push_back(study.slides[slide].id);
-      if (study.slides[slide].row.status == Status::kPartial) partial.push_back(study.slides[slide].id);
-    }
     Texts keys = row.keys;
     for (const size_t column : joined) keys.push_back(study.slides[*row.slides.begin()].cells[column]);
-    Texts cells{std::to_string(row.slides.size() - failed.size())};
-    for (const Heading& heading : headings) {
-      const size_t width = cells.size() + figures.size();
-      if (row.cells.contains(heading)) std::ranges::copy(*row.cells.at(heading), std::back_inserter(cells));
-      cells.resize(width);
-    }
-    cells.insert(cells.end(), {TextCell(Join(failed, "; ")), TextCell(Join(partial, "; "))});
-    table += CsvLine(keys, cells);
+    table += CsvLine(keys, CellsOfRow(study, row, headings, figures.size()));
   }
   return table;
 }

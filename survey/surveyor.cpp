@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/channel_names.h"
 #include "core/error.h"
 #include "kernels/cpu/components.h"
 #include "slide/calibration.h"
@@ -37,13 +36,10 @@ Overview OverviewForTissue(const Slide& slide, MemoryLimit memory, double mpp) {
 }
 
 // Tissue is looked for in one channel: that which the pipeline begins with, or else that of DNA, or else the first.
-// Its background is lifted a little, so that only what was not scanned is black.
 std::unique_ptr<Slide> ChannelForTissue(const SlideFiles& files, const Pipeline& pipeline) {
   if (!files.channels) return nullptr;
   const std::string name = pipeline.LeadingChannel().value_or(UsualDisplays(*files.channels)[0].channel);
-  if (!pipeline.find_tissue) return Compose(files.channels, {{name}});
-  const auto [low, high] = files.channels->UsualRange(FindChannel(files.channels->Names(), name));
-  return Compose(files.channels, {{name, kWhite, {{low - CeilDiv(high - low, 128), high}}}});
+  return pipeline.find_tissue ? ComposeForTissue(files.channels, name) : Compose(files.channels, {{name}});
 }
 
 // In analysis pixels. The last cells may reach past the image.

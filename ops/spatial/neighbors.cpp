@@ -94,14 +94,14 @@ SlideResult NeighborsOnSlide(const SlideCall& call) {
   const std::vector<SpatialIndex> by_class = IndexEachClass(centroids, class_of, groups - 1);
 
   const auto index_of = [&](size_t group) -> const SpatialIndex& { return group == 0 ? all : by_class[group - 1]; };
+  const auto is_in = [&](size_t group, size_t row) { return group == 0 || group == GroupOf(row, class_of); };
   std::vector<DiscCounter> counters;
   std::once_flag has_counters;
   const auto count_others = [&](size_t row, size_t group) {
     std::call_once(has_counters, [&] {
       while (counters.size() < groups) counters.emplace_back(index_of(counters.size()).points());
     });
-    const bool is_member = group == 0 || group == GroupOf(row, class_of);
-    return static_cast<double>(counters[group].CountWithin(centroids[row], radius) - (is_member ? 1 : 0));
+    return static_cast<double>(counters[group].CountWithin(centroids[row], radius) - (is_in(group, row) ? 1 : 0));
   };
 
   SlideResult result{std::vector(2 * groups, std::vector<double>(centroids.size()))};
@@ -115,9 +115,7 @@ SlideResult NeighborsOnSlide(const SlideCall& call) {
       if (is_listed) CountOthers(found, row, class_of, around);
       for (size_t group = 0; group < groups; ++group) {
         auto [count, squared] = around[group];
-        if (count == 0)
-          squared = SquaredDistanceToOther(index_of(group), centroids[row],
-                                           group == 0 || group == GroupOf(row, class_of), found);
+        if (count == 0) squared = SquaredDistanceToOther(index_of(group), centroids[row], is_in(group, row), found);
         if (!is_listed) count = count_others(row, group);
         result.columns[2 * group][row] = count;
         result.columns[2 * group + 1][row] = std::sqrt(squared) / factor;

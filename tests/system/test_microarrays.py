@@ -4,6 +4,7 @@ import io
 
 import cv2
 import drawing
+import fluorescence
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,3 +146,14 @@ def test_a_bad_map_is_refused(text, message, array, tmp_path):
     assert (
         message in slidemill("tma", array[0], "--map", tmp_path / "map.csv", "-o", tmp_path / "cores", expect=2).stderr
     )
+
+
+def test_a_map_with_row_a_at_the_bottom_on_a_slide_in_fluorescence(tmp_path):
+    pixels, centres = microarray(drawing.field(200, 200), 3, 4, 0, seed=1, missing=0)
+    glow = np.where(pixels[..., 1] < 200, 3000, 100).astype(np.uint16)
+    slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", np.stack([0 * glow, glow]), ["CD3", "DAPI"])
+    (tmp_path / "map.csv").write_text(",1,2,3,4\nC,top,,,\nB,,,,\nA,bottom,,,\n")
+    slidemill("tma", slide, "--mpp", MPP, "--map", tmp_path / "map.csv", "-o", tmp_path / "cores")
+    table = pd.read_csv(tmp_path / "cores/cores.csv")
+    assert_names(table, {"CBA"["ABC".index(name[0])] + name[1]: centre for name, centre in centres.items()})
+    assert table.dropna().sort_values("y").patient.tolist() == ["top", "bottom"]
