@@ -11,6 +11,8 @@ import tifffile
 from program import run
 from studies import steps_on_objects, summarize, table_in
 
+pytestmark = pytest.mark.heavy
+
 COLON = skimage.data.immunohistochemistry()
 DIM_LAMP = (0.85, 0.85, 0.8)
 

@@ -13,6 +13,8 @@ import skimage.data
 import tifffile
 from program import EVERYTHING, evaluate, read_csv, run, slidemill
 
+pytestmark = pytest.mark.heavy
+
 HALVES = {"left": (0, 0, 200, 512), "right": (200, 0, 512, 512)}
 SETTINGS = ("maps.model=cells-ihc", "epithelium.above=128", "closed.radius=0", "opened.radius=0")
 AS_IN_CELLS_IHC = [word for setting in SETTINGS for word in ("--set", setting)]
@@ -85,7 +87,6 @@ def test_the_areas_serve_as_regions(colon, areas, tmp_path):
     assert np.mean(table.region_class == table.compartment) > 0.97
 
 
-@pytest.mark.heavy
 def test_any_tiling_gives_the_same_areas(colon, cells, areas, tmp_path):
     again = run("compartments", colon, tmp_path / "a", *AS_IN_CELLS_IHC, *EVERYTHING, "--tile-size", 300)
     assert again.data() == areas.data()
@@ -109,7 +110,6 @@ def test_evaluate_gives_the_dice_of_each_class_where_regions_are_drawn(colon, ar
         assert report["regions"][name]["dice"] == pytest.approx(2 * np.sum(truth & mask) / (truth.sum() + mask.sum()))
 
 
-@pytest.mark.heavy
 def test_the_epithelium_of_real_lung_cancer_that_was_left_out_of_the_training(shared, tmp_path):
     lung = shared / "data/labelled/wsss4luad"
     rows = sorted(read_csv(lung / "manifest.csv"), key=lambda row: row["path"])[2::5]

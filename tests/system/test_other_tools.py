@@ -108,6 +108,7 @@ def test_halos_regions(slide, discs_yaml, tmp_path):
     assert table.region_class.tolist() == ["Tumor"] * 5
 
 
+@pytest.mark.heavy
 def test_ndp_views_regions_count_nanometres_from_the_centre_of_the_glass(shared, slide, tmp_path):
     ndpi = shared / "data/slides/hamamatsu-test3-DAPI.ndpi"
     scan = openslide.OpenSlide(str(ndpi))

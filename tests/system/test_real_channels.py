@@ -42,6 +42,7 @@ def test_specks_and_hot_pixels_do_not_set_the_scale(tmp_path):
     assert int(nuclei_in(dusty, tmp_path).row["objects"]) == pytest.approx(LABELS.max(), abs=3)
 
 
+@pytest.mark.heavy
 def test_a_dim_section_keeps_its_nuclei_under_any_tiling(tmp_path):
     pair = np.hstack([DAPI, np.full((320, 300), 400, np.uint16), 360 + DAPI // 10])
     whole = nuclei_in(pair, tmp_path)
@@ -49,6 +50,7 @@ def test_a_dim_section_keeps_its_nuclei_under_any_tiling(tmp_path):
     assert whole.data() == nuclei_in(pair, tmp_path, "--tile-size", 200).data()
 
 
+@pytest.mark.heavy
 def test_a_blank_channel_with_blotches_has_no_nuclei(tmp_path):
     random = np.random.default_rng(1)
     blotches = ndimage.gaussian_filter(random.normal(size=(700, 700)), 40)
@@ -56,12 +58,14 @@ def test_a_blank_channel_with_blotches_has_no_nuclei(tmp_path):
     assert nuclei_in(plane.astype(np.uint16), tmp_path).row["objects"] == "0"
 
 
+@pytest.mark.heavy
 def test_crowded_nuclei_are_not_taken_for_noise(shared, tmp_path):
     slide = shared / "data/fluorescence/five-markers.tif"
     table = table_in(run("cells-fluorescence", slide, tmp_path, "--mpp", 0.5, "--set", "dna.name=channel_0").file(""))
     assert np.histogram2d(table.x, table.y, 4)[0].min() > 100
 
 
+@pytest.mark.heavy
 def test_what_was_not_scanned_is_not_the_background(tmp_path):
     scan = np.random.default_rng(1).normal(3000, 30, (900, 1000)).astype(np.uint16)
     scan[300:620, 300:684] += DAPI // 4
@@ -73,6 +77,7 @@ def test_what_was_not_scanned_is_not_the_background(tmp_path):
     ("marker", "dye"),
     [("DNAM-1", "191Ir_DNA1"), ("DNA-PKcs", "Hoechst 33342"), ("CD3 after DAPI", "c2 DAPI"), ("Ki67", "TO-PRO-3")],
 )
+@pytest.mark.heavy
 def test_the_dye_is_told_from_markers(marker, dye, tmp_path):
     slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", CHANNELS[:2], [marker, dye])
     assert int(run("cells-fluorescence", slide, tmp_path / "out").row["objects"]) == LABELS.max()

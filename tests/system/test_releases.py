@@ -19,6 +19,7 @@ def study(tmp_path):
     return folder
 
 
+@pytest.mark.heavy
 def test_a_stopped_job_finishes_with_todays_results_alone(study):
     assert "stopped" in slidemill("status", study / "out").stdout
     log = run("cells", "slides", "out", *STOPPED_JOB, cwd=study).log
