@@ -10,31 +10,17 @@
 #include "api/manifest.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "slide/xml_names.h"
 
 namespace slidemill {
 namespace {
 
 constexpr size_t kLargestPart = 128 << 20;
 
-// Whatever the prefix of its namespace.
-std::string_view LocalName(std::string_view name) { return name.substr(name.rfind(':') + 1); }
-
-std::vector<pugi::xml_node> Children(pugi::xml_node parent, std::string_view name) {
-  std::vector<pugi::xml_node> children;
-  for (const pugi::xml_node child : parent.children()) {
-    if (LocalName(child.name()) == name) children.push_back(child);
-  }
-  return children;
-}
-
-pugi::xml_node Child(pugi::xml_node parent, std::string_view name) {
-  return parent.find_child([name](pugi::xml_node child) { return LocalName(child.name()) == name; });
-}
-
 // A text may come in runs of different styles.
 std::string RichText(pugi::xml_node node) {
-  std::string text = Child(node, "t").text().get();
-  for (const pugi::xml_node run : Children(node, "r")) text += Child(run, "t").text().get();
+  std::string text = ChildNamed(node, "t").text().get();
+  for (const pugi::xml_node run : ChildrenNamed(node, "r")) text += ChildNamed(run, "t").text().get();
   return text;
 }
 
@@ -101,31 +87,30 @@ class Workbook {
     if (!zip_) Refuse("it is cut short or damaged");
     if (!Load("xl/workbook.xml", book) || !Load("xl/_rels/workbook.xml.rels", relations))
       Refuse("it is not in Excel's format; save it as .xlsx or as \"CSV UTF-8\"");
-    counts_from_1904_ = Child(book.document_element(), "workbookPr").attribute("date1904").as_bool();
-    const pugi::xml_node sheet = Child(book.document_element(), "sheets").find_child([](pugi::xml_node one) {
+    counts_from_1904_ = ChildNamed(book.document_element(), "workbookPr").attribute("date1904").as_bool();
+    const pugi::xml_node sheet = ChildNamed(book.document_element(), "sheets").find_child([](pugi::xml_node one) {
       return one.attribute("state").as_string("visible") == std::string_view("visible");
     });
-    const char* id =
-        sheet.find_attribute([](pugi::xml_attribute one) { return LocalName(one.name()) == "id"; }).value();
+    const char* id = sheet.find_attribute([](pugi::xml_attribute one) { return IsNamed(one, "id"); }).value();
     const std::string target =
         relations.document_element().find_child_by_attribute("Id", id).attribute("Target").value();
     if (!Load(target.starts_with('/') ? target.substr(1) : "xl/" + target, sheet_)) Refuse("it has no sheet");
     ReadStyles();
     pugi::xml_document shared;
     Load("xl/sharedStrings.xml", shared);
-    std::ranges::transform(Children(shared.document_element(), "si"), std::back_inserter(strings_), RichText);
+    std::ranges::transform(ChildrenNamed(shared.document_element(), "si"), std::back_inserter(strings_), RichText);
   }
 
   std::string AsCsv() {
     Point place{0, -1};
-    for (const pugi::xml_node row : Children(Child(sheet_.document_element(), "sheetData"), "row")) {
+    for (const pugi::xml_node row : ChildrenNamed(ChildNamed(sheet_.document_element(), "sheetData"), "row")) {
       place = {-1, row.attribute("r").as_int(place.y + 2) - 1};
-      for (const pugi::xml_node cell : Children(row, "c")) {
+      for (const pugi::xml_node cell : ChildrenNamed(row, "c")) {
         place.x = cell.attribute("r").empty() ? place.x + 1 : PlaceOfCell(cell.attribute("r").value()).x;
         Set(place, TextOf(cell));
       }
     }
-    for (const pugi::xml_node merged : Children(Child(sheet_.document_element(), "mergeCells"), "mergeCell"))
+    for (const pugi::xml_node merged : ChildrenNamed(ChildNamed(sheet_.document_element(), "mergeCells"), "mergeCell"))
       FillDown(merged.attribute("ref").value());
     std::string text;
     for (const std::vector<std::string>& row : rows_) text += Join(row, ",") + "\n";
@@ -162,18 +147,18 @@ class Workbook {
          {std::tuple{14, 17, "y"}, {18, 21, "h"}, {22, 22, "y"}, {27, 36, "y"}, {45, 47, "h"}, {50, 58, "y"}}) {
       for (int id = first; id <= last; ++id) codes[id] = code;
     }
-    for (const pugi::xml_node format : Children(Child(styles.document_element(), "numFmts"), "numFmt"))
+    for (const pugi::xml_node format : ChildrenNamed(ChildNamed(styles.document_element(), "numFmts"), "numFmt"))
       codes[format.attribute("numFmtId").as_int()] =
           std::string_view(format.attribute("formatCode").value()).substr(0, 255);
-    for (const pugi::xml_node style : Children(Child(styles.document_element(), "cellXfs"), "xf"))
+    for (const pugi::xml_node style : ChildrenNamed(ChildNamed(styles.document_element(), "cellXfs"), "xf"))
       formats_.emplace_back(codes[style.attribute("numFmtId").as_int()]);
   }
 
   std::string TextOf(pugi::xml_node cell) const {
     const std::string_view type = cell.attribute("t").as_string("n");
-    const pugi::xml_text value = Child(cell, "v").text();
-    if (type == "inlineStr") return RichText(Child(cell, "is"));
-    if (value.empty() && type != "str" && !Child(cell, "f").empty())
+    const pugi::xml_text value = ChildNamed(cell, "v").text();
+    if (type == "inlineStr") return RichText(ChildNamed(cell, "is"));
+    if (value.empty() && type != "str" && !ChildNamed(cell, "f").empty())
       Refuse(fmt::format("the formula in {} has no stored result; open it in a spreadsheet, and save it",
                          cell.attribute("r").value()));
     if (value.empty()) return {};

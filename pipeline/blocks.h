@@ -42,7 +42,7 @@ class Blocks {
   // The parts serve each pixel of the tile's core once. With an image, each serves whole tiles of image.tif.
   void ForEachPart(const Frame& tile, const std::vector<Value>& values,
                    const std::function<void(const TilePart&)>& visit) const;
-  // These parts serve only for their objects, which the others lack.
+  // A part for each label that is too large for the parts of ForEachPart. Only its object counts.
   void ForEachLargeLabel(const Frame& tile, const std::function<void(const TilePart&)>& visit) const;
 
  private:

@@ -42,7 +42,7 @@ Json ToJson(const Pipeline& pipeline, const Pipeline::Step& step) {
   if (step.subset != kNoStep && pipeline.slide_steps[step.subset].name.empty()) json.erase("in");
   if (step.other) json["in"] = Json::array({(&step + 1)->other->name, step.other->name});
   for (const auto& [name, setting] : step.settings) json[name] = ToJson(setting.value);
-  json.erase("files");  // They may name folders of the user's, and the hash of the model covers them.
+  json.erase("files");  // A step's files may name the user's folders, and the model's hash covers them.
   if (!step.name.empty()) json["out"] = step.name;
   for (const Pipeline::Step& pick : std::span(&step + 1, step.type.outputs.size())) json["out"].push_back(pick.name);
   return json;

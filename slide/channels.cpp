@@ -5,6 +5,7 @@
 
 #include "core/channel_names.h"
 #include "core/json.h"
+#include "core/percentile.h"
 #include "core/text.h"
 #include "slide/formats.h"
 #include "slide/zarr_image.h"
@@ -62,11 +63,7 @@ std::pair<int, int> RangeOfSample(std::vector<uint16_t> sample) {
   int64_t stretches = 1;
   for (size_t i = 1; i < sample.size(); ++i) stretches += sample[i] != 0 && sample[i - 1] == 0 ? 1 : 0;
   if (std::ssize(sample) - std::ranges::count(sample, 0) >= kLongStretch * stretches) std::erase(sample, 0);
-  const auto percentile = [&](double share) {
-    const auto place = sample.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(sample.size() - 1));
-    std::ranges::nth_element(sample, place);
-    return int{*place};
-  };
+  const auto percentile = [&](double share) -> int { return ValueAtShare(sample, share); };
   const int low = percentile(0.05);
   const int signal = percentile(0.98) - low;
   const int high =

@@ -6,32 +6,18 @@
 #include "core/text.h"
 #include "core/url.h"
 #include "slide/formats.h"
+#include "slide/xml_names.h"
 
 namespace slidemill {
 namespace {
 
 constexpr int kFarthestPage = 1'000'000'000;
 
-// Whatever the prefix of its namespace.
-bool IsNamed(pugi::xml_node node, std::string_view wanted) {
-  const std::string_view name = node.name();
-  return name.substr(name.rfind(':') + 1) == wanted;
-}
-
-std::vector<pugi::xml_node> ChildrenNamed(pugi::xml_node parent, std::string_view name) {
-  std::vector<pugi::xml_node> children;
-  std::ranges::copy_if(parent.children(), std::back_inserter(children),
-                       [&](pugi::xml_node child) { return IsNamed(child, name); });
-  return children;
-}
-
 int CountOf(pugi::xml_node node, const char* attribute, int if_absent) {
   return CountIn(node.attribute(attribute).value(), if_absent);
 }
 
-pugi::xml_node PixelsOf(pugi::xml_node image) {
-  return image.find_child([](pugi::xml_node child) { return IsNamed(child, "Pixels"); });
-}
+pugi::xml_node PixelsOf(pugi::xml_node image) { return ChildNamed(image, "Pixels"); }
 
 class OmeDocument {
  public:
@@ -79,9 +65,7 @@ class OmeDocument {
   }
 
  private:
-  static pugi::xml_node UuidOf(pugi::xml_node block) {
-    return block.find_child([](pugi::xml_node child) { return IsNamed(child, "UUID"); });
-  }
+  static pugi::xml_node UuidOf(pugi::xml_node block) { return ChildNamed(block, "UUID"); }
 
   pugi::xml_node Load(std::string_view text) {
     document_.load_buffer(text.data(), text.size());

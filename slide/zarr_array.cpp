@@ -44,7 +44,7 @@ std::optional<Json> ReadZarrMetadata(const std::string& folder, std::string_view
 } catch (const MissingFile&) {
   return std::nullopt;
 } catch (const ForbiddenFile&) {
-  if (name == ".zarray") throw;  // That is the last one to be tried, so all were refused.
+  if (name == ".zarray") throw;  // .zarray is tried last, so the server has refused all metadata.
   return std::nullopt;
 }
 

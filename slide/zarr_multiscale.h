@@ -9,7 +9,7 @@
 
 namespace slidemill {
 
-// Those of OME, or all that a group has.
+// A group's attributes under "ome", or all of them where it has no such key.
 Json AttributesOfZarr(const std::string& folder);
 std::string MemberOfZarr(const std::string& folder, const std::string& name);
 

@@ -6,6 +6,7 @@
 #include "core/channel_names.h"
 #include "core/error.h"
 #include "core/parallel.h"
+#include "core/percentile.h"
 #include "kernels/cpu/components.h"
 #include "ops/logic/otsu.h"
 
@@ -22,13 +23,6 @@ constexpr int kNodeSpacing = 128;
 
 Gray16 ReadDna(const Call& call, const Rect& area) {
   return call.frame.read_channel(FindChannel(call.channels, call.args.Word("name")), call.frame.scale.factor, area);
-}
-
-template <class T>
-T ValueAtShare(std::vector<T>& values, double share) {
-  const auto place = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
 }
 
 // The means of Otsu's two classes, without specks: what saturates 16 bits, and a bright class that is tiny and leaves
@@ -99,7 +93,8 @@ BlockImage ReduceToBlocks(const Gray16& values, int step) {
   return blocks;
 }
 
-// Of the blocks around a node. Those that are zero were not scanned, unless the background is that dark.
+// The stretch that suits the blocks around a node. Blocks that are zero were not scanned, unless the background is that
+// dark.
 Stretch StretchAround(const BlockImage& blocks, const Rect& place, float low, float contrast) {
   constexpr float kLargestBoost = 16;
   constexpr int kReach = 4;  // in blocks, from a nucleus's middle to what lies around it

@@ -35,7 +35,7 @@ std::vector<double> EarlierEdges(const Schema& schema, const std::string& class_
   return edges;
 }
 
-// They are in the table's unit and have its digits, so that a band is what the table's distance says.
+// The edges are in the table's unit and have its digits, so that a band is what the table's distance says.
 std::vector<double> EdgesOfBands(const Signature& step, const std::string& class_name) {
   if (!step.args.Has("bands")) return EarlierEdges(*step.schema, class_name);
   std::vector<double> edges = step.args.Numbers("bands");
