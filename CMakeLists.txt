@@ -16,21 +16,21 @@ include(cmake/layers.cmake)
 # One library per folder, from the bottom up. Each sees the headers of those that it links to, and no others.
 slidemill_library(core WITHOUT curl PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
                   PRIVATE OpenMP::OpenMP_CXX PkgConfig::xxhash Iconv::Iconv ${CMAKE_DL_LIBS})
-slidemill_library(device PUBLIC core PRIVATE OpenCL::OpenCL)
+slidemill_library(kernels/device PUBLIC core PRIVATE OpenCL::OpenCL)
 slidemill_library(kernels/cpu PUBLIC core PRIVATE PkgConfig::highway)
-slidemill_library(kernels/gpu PUBLIC device kernels_cpu)
+slidemill_library(kernels/gpu PUBLIC kernels_device kernels_cpu)
 slidemill_library(scheduler PUBLIC core)
 slidemill_library(objects PUBLIC kernels_cpu PRIVATE nanoflann::nanoflann PkgConfig::geos)
-slidemill_library(slide PUBLIC kernels_cpu
+slidemill_library(input PUBLIC kernels_cpu
                   PRIVATE PkgConfig::tiff PkgConfig::jpeg PkgConfig::jpeg2000 PkgConfig::png PkgConfig::exif PkgConfig::zip
                           PkgConfig::zarr_codecs openslide pugixml::pugixml)
 slidemill_library(ops PUBLIC kernels_gpu objects PRIVATE PkgConfig::deflate)
-slidemill_library(pipeline PUBLIC ops PRIVATE yaml-cpp)
-slidemill_library(survey PUBLIC pipeline slide PRIVATE PkgConfig::zip)
-slidemill_library(store WITHOUT arrow PUBLIC survey)
-slidemill_library(export PUBLIC store PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg PkgConfig::zarr_codecs)
-slidemill_library(report PUBLIC export PRIVATE PkgConfig::png)
-slidemill_library(study WITHOUT opencv PUBLIC store)
+slidemill_library(pipeline WITHOUT survey PUBLIC ops PRIVATE yaml-cpp)
+slidemill_library(pipeline/survey PUBLIC pipeline input PRIVATE PkgConfig::zip)
+slidemill_library(results WITHOUT "arrow|writers" PUBLIC pipeline_survey)
+slidemill_library(results/writers PUBLIC results PRIVATE PkgConfig::tiff PkgConfig::deflate PkgConfig::jpeg PkgConfig::zarr_codecs)
+slidemill_library(report PUBLIC results_writers PRIVATE PkgConfig::png)
+slidemill_library(study WITHOUT opencv PUBLIC results)
 slidemill_library(transport WITHOUT mpi PUBLIC core PRIVATE cereal::cereal)
 slidemill_library(manager PUBLIC transport)
 # This stands apart from the rest of worker/, so that it can be tested and timed without the slide libraries.
@@ -78,10 +78,10 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # Optimising these fully takes longer than it saves, above all when they are instrumented.
-set(cold_targets slidemill cli api worker pipeline device)
+set(cold_targets slidemill cli api worker pipeline kernels_device)
 set(cold_level -O1)
 if(SLIDEMILL_SANITIZE)
-  list(APPEND cold_targets manager transport worker_resource_manager store survey study slide ops report)
+  list(APPEND cold_targets manager transport worker_resource_manager results pipeline_survey study input ops report viewer)
   set(cold_level -Og)
 endif()
 foreach(target IN LISTS cold_targets)

@@ -11,10 +11,10 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "store/slide_table.h"
-#include "store/stored_survey.h"
-#include "store/summary.h"
-#include "store/written_files.h"
+#include "results/journal/stored_survey.h"
+#include "results/summary/slide_table.h"
+#include "results/summary/summary.h"
+#include "results/written_files.h"
 
 namespace slidemill {
 namespace {

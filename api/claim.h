@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/slide_row.h"
-#include "store/folders.h"
+#include "results/folders.h"
 
 namespace slidemill {
 

@@ -15,8 +15,9 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "core/url.h"
-#include "slide/zarr_image.h"
-#include "store/folders.h"
+#include "input/zarr/zarr_image.h"
+#include "results/folders.h"
+#include "results/transform_file.h"
 
 namespace slidemill {
 namespace {
@@ -101,7 +102,7 @@ class CohortBuilder {
         slide.objects = labels.empty() ? objects : "";
         LeaveEarlierObjects(slide);
       }
-      CarryCells(i, header, *cells, carried);
+      CarryCells(i, header, *cells, carried, path);
     }
   }
 
@@ -220,12 +221,15 @@ class CohortBuilder {
       if (series_column >= 0 && !IsMissing(cells[series_column])) {
         cohort_.slides.back().series = ParseSeries(cells[series_column]);
       }
-      CarryCells(cohort_.slides.size() - 1, manifest, cells, carried);
+      CarryCells(cohort_.slides.size() - 1, manifest, cells, carried, path);
     }
   }
 
   void CarryCells(size_t slide, const Manifest& manifest, const std::vector<std::string>& cells,
-                  const std::map<int, size_t>& carried) {
+                  const std::map<int, size_t>& carried, const Path& path) {
+    // A study may have a column of that name for something else.
+    if (const int column = manifest.Find("transform"); column >= 0 && cells[column].ends_with(kTransformSuffix))
+      cohort_.slides[slide].transform = FileIn(column, cells, path);
     cohort_.cells[slide].resize(cohort_.column_names.size());
     for (const auto& [from, to] : carried) {
       cohort_.cells[slide][to] = NamesFile(manifest.columns[from]) ? WithoutSecrets(cells[from]) : cells[from];

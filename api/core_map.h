@@ -1,22 +1,13 @@
-// The user's map of a tissue microarray, which says whose each core is.
+// Reads the user's map of a tissue microarray.
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "core/file.h"
-#include "core/geometry.h"
+#include "study/microarrays/core_names.h"
 
 namespace slidemill {
 
-struct CoreMap {
-  Size size;                                    // in columns and rows
-  std::map<std::string, std::string> patients;  // by the core's name
-  bool counts_upwards = false;                  // It is drawn with row A at the bottom.
-};
-
-// It is a list with the columns `core` and `patient`, or a grid whose first row is 1, 2, 3 and whose first column is A,
-// B, C. Throws UsageError.
+// It is a list with the columns `patient` and `core`, or `row` and `column`, and perhaps `sector`. Or it is a grid
+// with numbers or letters along two of its sides. Throws UsageError.
 CoreMap ReadCoreMap(const Path& path);
 
 }  // namespace slidemill

@@ -6,9 +6,9 @@
 #include "api/inputs.h"
 #include "core/text.h"
 #include "pipeline/plan.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
-#include "study/accuracy.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/summary.h"
+#include "study/evaluate/accuracy.h"
 
 namespace slidemill {
 namespace {

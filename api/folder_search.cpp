@@ -6,10 +6,10 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "slide/fingerprint.h"
-#include "slide/ome_xml.h"
-#include "slide/zarr_image.h"
-#include "store/folders.h"
+#include "input/fingerprint.h"
+#include "input/tiff/ome_xml.h"
+#include "input/zarr/zarr_image.h"
+#include "results/folders.h"
 
 namespace slidemill {
 namespace {

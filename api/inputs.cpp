@@ -5,8 +5,9 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "core/url.h"
-#include "slide/region_file.h"
-#include "slide/zarr_image.h"
+#include "input/annotations/region_file.h"
+#include "input/zarr/zarr_image.h"
+#include "results/drawings.h"
 
 namespace slidemill {
 namespace {
@@ -70,6 +71,26 @@ void ChooseImports(const JobOptions& options, const Pipeline& pipeline, Cohort& 
   }
 }
 
+void ChooseCorrections(const JobOptions& options, const Pipeline& pipeline, Cohort& cohort) {
+  if (!pipeline.AppliesCorrections()) {
+    if (options.corrections)
+      throw UsageError("--corrections is for the pipeline `correct`; run that on the results of this one");
+    return;
+  }
+  if (options.corrections && !std::filesystem::is_directory(*options.corrections))
+    throw UsageError("--corrections {}: expected the output folder in which the corrections were made",
+                     *options.corrections);
+  for (const std::string& run : options.corrections ? std::vector{*options.corrections} : options.inputs) {
+    GiveDrawings({run}, kDrawnCorrections, &SlideInput::corrections, cohort);
+    GiveDrawings({run}, kDrawnRegions, &SlideInput::roi, cohort);
+  }
+  for (SlideInput& slide : cohort.slides) {
+    if (!slide.corrections.empty() && slide.exclusion.empty()) slide.exclusion = ExclusionIn(slide.corrections);
+  }
+  if (!AnyHas(cohort, &SlideInput::corrections) && !AnyHas(cohort, &SlideInput::roi))
+    log::Warning("no slide has corrections; make them in `slidemill view`, or name their run with --corrections");
+}
+
 // A run that does not go on with an earlier one's objects still keeps to its regions.
 void KeepEarlierRegions(const Pipeline& pipeline, Cohort& cohort) {
   for (SlideInput& slide : cohort.slides) {
@@ -108,6 +129,14 @@ void GiveRegions(const std::string& file, MemoryLimit memory, Cohort& cohort) {
   FillIn(cohort, &SlideInput::roi, file);
 }
 
+void GiveDrawings(const JobFolder& run, const char* purpose, std::string SlideInput::*file, Cohort& cohort) {
+  if (std::error_code absent; !std::filesystem::is_directory(run.path, absent)) return;
+  for (SlideInput& slide : cohort.slides) {
+    const Path drawn = DrawnFile(run.Slide(slide.id), purpose);
+    if ((slide.*file).empty() && !ReadDrawnFeatures(drawn).empty()) slide.*file = std::filesystem::absolute(drawn);
+  }
+}
+
 PipelineSource SourceOf(const JobOptions& options) {
   PipelineSource source = FindPipeline(options.pipeline);
   source.overrides = options.overrides;
@@ -121,6 +150,7 @@ Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseImports(options, pipeline, cohort);
+  ChooseCorrections(options, pipeline, cohort);
   KeepEarlierRegions(pipeline, cohort);
   if (pipeline.IsGivenRegions() && pipeline.ReportsImport() && AnyHas(cohort, &SlideInput::roi))
     throw UsageError("{} makes regions for imported objects, so those cannot have drawn ones too; leave out the roi",

@@ -5,11 +5,15 @@
 #include "core/memory_limit.h"
 #include "core/slide_row.h"
 #include "pipeline/pipeline.h"
+#include "results/folders.h"
 
 namespace slidemill {
 
 // Gives the file of --roi to the slides that have none from a manifest.
 void GiveRegions(const std::string& file, MemoryLimit memory, Cohort& cohort);
+
+// Gives the slides that have no such file yet what was drawn on them for that purpose, in the viewer of a run.
+void GiveDrawings(const JobFolder& run, const char* purpose, std::string SlideInput::*file, Cohort& cohort);
 
 PipelineSource SourceOf(const JobOptions& options);
 

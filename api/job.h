@@ -46,6 +46,7 @@ struct JobOptions {
   bool overwrite = false;
   std::vector<std::string> command;  // what run.json gives as the command line
   std::vector<std::string> report_columns;
+  std::optional<std::string> corrections;
 
   static constexpr int kMostThreads = 1024;
   static constexpr int kLongestTimeout = 86400;

@@ -5,8 +5,8 @@
 
 #include "core/error.h"
 #include "report/report.h"
-#include "store/slide_table.h"
-#include "study/region_table.h"
+#include "results/summary/slide_table.h"
+#include "study/summarize/region_table.h"
 
 namespace slidemill {
 namespace {

@@ -5,14 +5,14 @@
 #include "api/inputs.h"
 #include "core/error.h"
 #include "core/url.h"
-#include "export/format.h"
 #include "pipeline/passes.h"
 #include "pipeline/plan.h"
 #include "pipeline/slide_pass.h"
 #include "pipeline/table.h"
-#include "store/outline_file.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
+#include "results/readers/outline_file.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/summary.h"
+#include "results/writers/format.h"
 #include "worker/devices.h"
 
 namespace slidemill {
@@ -142,11 +142,16 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   CheckPinnedDevices(pipeline.Whole(), resources.accelerators);
   job.outputs = ChooseOutputs(options.write, pipeline);
   if (std::ranges::count(job.outputs, "image") > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
-  job.fingerprint = FingerprintOf(pipeline);
   std::vector<std::string> warnings = pipeline.warnings;
   job.tile_size = ChooseTileSize(options, pipeline, resources, warnings);
   if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
   Cohort cohort = CohortOf(options, pipeline, {resources.MemoryForWork()});
+  const auto has_transform = [](const SlideInput& slide) { return !slide.transform.empty(); };
+  if (pipeline.objects != kNoStep && std::ranges::any_of(cohort.slides, has_transform)) {
+    job.pipeline.last_stage = fmt::format("steps: [{{op: reference_position, in: {}}}]", pipeline.NameOfObjects());
+    pipeline = LoadPipeline(job.pipeline);
+  }
+  job.fingerprint = FingerprintOf(pipeline);
   ProtectEarlierRuns(cohort, job.out);
   RehearseOnImports(pipeline, cohort);
   warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());

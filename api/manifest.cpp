@@ -133,6 +133,20 @@ std::string ReadTable(const Path& path, size_t largest) {
   return DecodeText(bytes.starts_with("PK\x03\x04") ? WorkbookAsCsv(path) : bytes, path.string());
 }
 
+std::vector<std::vector<std::string>> ParseCells(std::string_view text, std::string_view name) {
+  const char separator =
+      std::ranges::max({'\t', ';', ','}, {}, [text](char one) { return std::ranges::count(text, one); });
+  std::vector<std::vector<std::string>> rows;
+  size_t width = 0;
+  for (RecordReader reader(text, name); !reader.AtEnd();) {
+    width = std::max(width, rows.emplace_back(reader.Read(separator)).size());
+    if (rows.size() > Manifest::kMostColumns)
+      throw UsageError("{}: the grid exceeds the limit of {} rows", name, Manifest::kMostColumns);
+  }
+  for (std::vector<std::string>& row : rows) row.resize(width);
+  return rows;
+}
+
 bool HasColumn(std::string_view text, std::string_view name, std::string_view key) {
   RecordReader reader(text, name);
   return FindHeader(reader, name, key).has_value();

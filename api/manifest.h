@@ -33,6 +33,9 @@ std::string ReadTable(const Path& path, size_t largest);
 // The header is the first line with a column named `key`, and shows whether commas, semicolons or tabs part the
 // cells. Throws UsageError, with `name` and the line.
 Manifest ParseManifest(std::string_view text, std::string_view name, std::string_view key = "path");
+// A table without a header, whose rows are made equally long. The separator is the commonest of the three.
+std::vector<std::vector<std::string>> ParseCells(std::string_view text, std::string_view name);
+
 // Whether there is such a header.
 bool HasColumn(std::string_view text, std::string_view name, std::string_view key);
 

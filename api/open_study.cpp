@@ -4,10 +4,10 @@
 #include "api/manifest.h"
 #include "core/csv_cell.h"
 #include "core/encoding.h"
-#include "slide/fingerprint.h"
-#include "slide/region_file.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
+#include "input/annotations/region_file.h"
+#include "input/fingerprint.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/summary.h"
 
 namespace slidemill {
 namespace {
@@ -60,7 +60,9 @@ void ReadSlideTable(std::map<std::string, SlideRow>& rows, StoredStudy& study) {
     const std::string status = cell(table.Find("status"));
     const auto stored = rows.extract(slide.id);
     const bool is_accepted = status != NameOf(Status::kFailed) && status != NameOf(Status::kPending);
-    if (stored && (is_accepted || !stored.mapped().HasResults())) {
+    if (status == NameOf(Status::kExcluded)) {
+      slide.row = {.status = Status::kExcluded, .message = cell(table.Find("message"))};
+    } else if (stored && (is_accepted || !stored.mapped().HasResults())) {
       slide.row = stored.mapped();
     } else if (status == NameOf(Status::kFailed)) {
       slide.row = {.status = Status::kFailed, .message = cell(table.Find("message"))};
@@ -168,6 +170,7 @@ Cohort CohortOfStudy(const StoredStudy& study) {
     const Origin& origin = stored.origin;
     SlideInput input{.id = slide.id, .path = slide.path, .mpp = origin.given_mpp, .series = origin.series};
     input.planes = origin.planes;
+    if (slide.row.status == Status::kExcluded) input.exclusion = slide.row.message;
     input.file = FindSlideFile(study, slide, origin.input);
     input.earlier =
         std::filesystem::absolute(is_stale ? study.folder.SlideTable() : folder.path);  // The table holds no objects.

@@ -4,13 +4,13 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/parallel.h"
-#include "export/export.h"
+#include "input/resampling.h"
 #include "ops/models/user_model.h"
+#include "pipeline/survey/surveyor.h"
 #include "report/drawing.h"
 #include "report/preview_page.h"
-#include "slide/resampling.h"
-#include "store/tiles_in_memory.h"
-#include "survey/surveyor.h"
+#include "results/journal/tiles_in_memory.h"
+#include "results/writers/export.h"
 #include "worker/resources.h"
 
 namespace slidemill {
@@ -106,7 +106,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   const auto read = [&](double reduction, const Rect& area) {
     return ReadResampled(files.PixelsFor(survey), reduction, area, options.skip_damaged ? &damage : nullptr);
   };
-  const std::vector<Value> values = ComputeEveryStep(plan, frame, read(factor, frame.window));
+  std::vector<Value> values = ComputeEveryStep(plan, frame, read(factor, frame.window));
   const bool shows_level0 = region.size().Longest() <= kLargestView;
   Preview preview{.slide_name = input.id,
                   .region = region,
@@ -130,6 +130,10 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   if (plan.objects != kNoStep) {
     preview.objects = PublishObjects(files, plan, frame, values, survey, draft.path);
     result.objects = preview.objects;
+  }
+  for (const int step : plan.features) {
+    if (const auto& draw = plan.steps[step].operation->illustrate)
+      values[step] = draw(plan.CallOf(step, frame, values));
   }
   PublishPreview(std::move(preview), draft.path, options.out, {input.file, input.labels});
   return result;

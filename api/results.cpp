@@ -6,14 +6,15 @@
 #include "api/claim.h"
 #include "api/inputs.h"
 #include "api/open_study.h"
+#include "api/stored_pixels.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "export/export.h"
-#include "store/slide_table.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
-#include "store/written_files.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/slide_table.h"
+#include "results/summary/summary.h"
+#include "results/writers/export.h"
+#include "results/written_files.h"
 #include "worker/resources.h"
 
 namespace slidemill {
@@ -86,6 +87,26 @@ std::string Results::SlideTable() const {
 std::unique_ptr<ObjectSource> Results::OpenObjects(const std::string& id, const std::string& set) const {
   if (std::ranges::count(slides_, id, &StoredSlide::id) == 0) throw UsageError("{} has no slide \"{}\"", out_, id);
   return OpenStoredObjects(FolderOfSet(JobFolder{out_}.Slide(id), set));
+}
+
+SlideImage Results::OpenImage(const std::string& id) const {
+  const auto slide = std::ranges::find(slides_, id, &StoredSlide::id);
+  if (slide == slides_.end()) throw UsageError("{} has no slide \"{}\"", out_, id);
+  const auto pixels = std::make_shared<StoredPixels>(OpenPixelsOf(OpenStudy(out_), *slide));
+  const auto read = [pixels](const Rect& area) {
+    std::vector<float> values;
+    const auto append = [&](const auto& plane) {
+      for (int y = 0; y < plane.height(); ++y) values.insert(values.end(), plane.Row(y), plane.Row(y) + plane.width());
+    };
+    const ChannelSource* source = pixels->channels.get();
+    if (source == nullptr) std::ranges::for_each(ReadReduced(*pixels->picture, 0, 1, area, nullptr).channels, append);
+    for (int channel = 0; source != nullptr && channel < std::ssize(source->channels()); ++channel)
+      source->type().IsPlain() ? append(source->Read(0, channel, area, nullptr))
+                               : append(source->ReadReals(channel, area, nullptr));
+    return values;
+  };
+  if (!pixels->channels) return {.size = pixels->picture->info().size(), .read = read};
+  return {pixels->picture->info().size(), pixels->channels->Names(), !pixels->channels->type().IsPlain(), read};
 }
 
 ExportCounts Results::Export(const ExportOptions& options, const log::Sink& on_message) const {

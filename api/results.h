@@ -24,6 +24,15 @@ struct ExportCounts {
   int failed = 0;           // These have results that cannot be read, or a file of the user's in the way.
 };
 
+// The pixels of a slide's level 0: red, green and blue, or the channels of fluorescence. Any thread may read.
+struct SlideImage {
+  Size size;
+  std::vector<std::string> channels;  // none for colours
+  bool has_reals = false;
+  // By channel and then by row, in the file's own values. The area lies in the image. Throws SlideError.
+  std::function<std::vector<float>(const Rect& area)> read;
+};
+
 class Results {
  public:
   // Throws UsageError if the folder holds no slide.
@@ -41,6 +50,9 @@ class Results {
   // They come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an unknown
   // id, and SlideError.
   std::unique_ptr<ObjectSource> OpenObjects(const std::string& id, const std::string& set = "") const;
+
+  // Throws UsageError for an unknown id, and SlideError if the slide has moved or changed.
+  SlideImage OpenImage(const std::string& id) const;
 
   // Writes more data files for each slide, with no analysis, and has a message for each, from any thread but one at a
   // time. Throws UsageError before it has changed anything, and OutputError.

@@ -4,7 +4,7 @@
 #include "api/job.h"
 #include "api/job_spec.h"
 #include "manager/manager.h"
-#include "store/folders.h"
+#include "results/folders.h"
 
 namespace slidemill {
 

@@ -7,6 +7,7 @@
 #include "api/job.h"
 #include "api/microarray.h"
 #include "api/pixels.h"
+#include "api/registration.h"
 #include "api/results.h"
 #include "api/study.h"
 #include "core/error.h"

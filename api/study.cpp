@@ -6,16 +6,18 @@
 #include "api/cohort.h"
 #include "api/joined_table.h"
 #include "api/open_study.h"
+#include "api/stored_pixels.h"
 #include "core/parallel.h"
+#include "input/channels/composite.h"
+#include "input/fingerprint.h"
 #include "report/comparison_page.h"
-#include "slide/composite.h"
-#include "slide/fingerprint.h"
-#include "store/ledger.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
-#include "study/fit.h"
-#include "study/pixel_examples.h"
-#include "study/summarize.h"
+#include "results/drawings.h"
+#include "results/ledger.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/summary.h"
+#include "study/fit/fit.h"
+#include "study/fit/pixel_examples.h"
+#include "study/summarize/summarize.h"
 
 namespace slidemill {
 namespace {
@@ -53,27 +55,12 @@ bool IsPixelModel(const Path& path) try {
   throw UsageError("{} would be replaced, and {}", path.string(), error.what());
 }
 
-std::string ChooseGroup(const StoredStudy& study, const std::optional<std::string>& given) {
-  return given.value_or(study.FindColumn("patient") ? "patient" : "id");
-}
-
 FitReport PublishModel(const Fitted& fitted, const std::string& group, const Path& path) {
   PublishFile(path, fitted.model.Encode());
   FitReport report{fitted.model.features, {},    fitted.examples, fitted.model.centres, fitted.model.spreads,
                    fitted.confusion,      group, fitted.groups};
   for (const ObjectClass& one : fitted.model.classes) report.classes.push_back(one.name);
   return report;
-}
-
-// A slide whose cell is empty is a group of its own.
-std::vector<std::string> GroupsOfSlides(const StoredStudy& study, const std::string& group) {
-  const std::optional<size_t> column = study.FindColumn(group);
-  if (!column && group != "id")
-    throw UsageError("--group: the manifest has no column \"{}\"; {}", group, Suggest(group, study.column_names));
-  std::vector<std::string> groups;
-  for (const StoredSlide& slide : study.slides)
-    groups.push_back(column && !IsMissing(slide.cells[*column]) ? slide.cells[*column] : "/" + slide.id);
-  return groups;
 }
 
 std::unique_ptr<ObjectSource> OpenForComparison(const StoredStudy& study, const std::string& id) {
@@ -85,11 +72,9 @@ std::unique_ptr<ObjectSource> OpenForComparison(const StoredStudy& study, const 
 }
 
 // It is null unless the very file is still there.
-std::unique_ptr<Slide> OpenPixelsOf(const StoredStudy& study, const std::string& id) {
-  const Origin origin = LoadSummary(study.folder.Slide(id)).value_or(StoredSummary{}).origin;
-  for (const Path& file : study.Locate(std::ranges::find(study.slides, id, &StoredSlide::id)->path)) {
-    if (HasFingerprint(file, origin.input)) return OpenAsPicture(file, origin.series, origin.planes);
-  }
+std::unique_ptr<Slide> PixelsIfThere(const StoredStudy& study, const std::string& id) try {
+  return OpenPixelsOf(study, *std::ranges::find(study.slides, id, &StoredSlide::id)).picture;
+} catch (const SlideError&) {
   return nullptr;
 }
 
@@ -100,7 +85,7 @@ SlideComparison CompareSlide(const StoredStudy& a, const StoredStudy& b, const s
   const Matching matching = MatchObjects(*of_a, *of_b);
   if (shown != nullptr)
     shown->pictures =
-        DrawDifferences(matching, *of_a, *of_b, LoadStoredLayout(a.folder.Slide(id)), OpenPixelsOf(a, id).get());
+        DrawDifferences(matching, *of_a, *of_b, LoadStoredLayout(a.folder.Slide(id)), PixelsIfThere(a, id).get());
   return {id,
           "",
           matching.matched,
@@ -160,17 +145,22 @@ FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink
   constexpr size_t kMostOfClass = 10'000;
   constexpr size_t kMostToCluster = 100'000;
   const CallScope scope(options.threads, on_message);
-  if (options.annotations.has_value() == options.clusters.has_value())
-    throw UsageError("give either --annotations or --clusters");
-  RequireWithin("--clusters", options.clusters, 2, 64);
+  const std::optional<int> clusters = options.clusters ? options.clusters : options.neighborhoods;
+  if (std::ranges::count(
+          std::array{options.annotations.has_value(), options.clusters.has_value(), options.neighborhoods.has_value()},
+          true) != 1)
+    throw UsageError("give either --annotations, --clusters or --neighborhoods");
+  RequireWithin("--clusters", clusters, 2, 64);
   CheckCanWrite(options.model, "model of `fit`",
                 [&](std::string_view start) { return Classifier::IsInFile(start) && !IsPixelModel(options.model); });
   const StoredStudy study = OpenStudy(out);
   const std::string group = ChooseGroup(study, options.group);
   const std::vector<std::string> groups = GroupsOfSlides(study, group);
-  const Examples examples =
-      GatherExamples(study, options.annotations, options.features, options.clusters ? kMostToCluster : kMostOfClass);
-  const Fitted fitted = options.clusters ? FitClusters(examples, *options.clusters) : FitForest(examples, groups);
+  ExampleRequest request{options.annotations, options.features, clusters ? kMostToCluster : kMostOfClass};
+  if (options.neighborhoods)
+    std::ranges::copy(FeaturesOfNeighbourhoods(SchemaOfStudy(study)), std::back_inserter(request.features));
+  const Examples examples = GatherExamples(study, std::move(request));
+  const Fitted fitted = clusters ? FitClusters(examples, *clusters) : FitClasses(examples, groups);
   return PublishModel(fitted, group, options.model);
 }
 
@@ -184,11 +174,12 @@ FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message
   Cohort cohort = ListCohort(options.inputs, options.listing);
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   if (options.roi) GiveRegions(*options.roi, {}, cohort);
+  for (const std::string& input : options.inputs) GiveDrawings({input}, kDrawnStrokes, &SlideInput::roi, cohort);
 
   const StoredStudy manifest = ManifestOf(cohort);
   const std::string group = ChooseGroup(manifest, options.group);
   const std::vector<std::string> groups = GroupsOfSlides(manifest, group);
-  Fitted fitted = FitForest(GatherPixelExamples(cohort, options.resolution, kMostOfClass), groups, kForest);
+  Fitted fitted = FitClasses(GatherPixelExamples(cohort, options.resolution, kMostOfClass), groups, kForest);
   fitted.model.resolution = options.resolution;
   return PublishModel(fitted, group, options.model);
 }

@@ -25,12 +25,13 @@ struct SummaryOptions {
 std::string Summarize(const std::string& out, const SummaryOptions& options, const log::Sink& on_message = {});
 
 struct FitOptions {
-  std::optional<std::string> annotations;  // Give this or the next.
+  std::optional<std::string> annotations;  // Give this, the next, or `neighborhoods`.
   std::optional<int> clusters;
   std::vector<std::string> features;
   std::optional<std::string> group;
   std::string model;  // the file to write
   std::optional<int> threads;
+  std::optional<int> neighborhoods;
 };
 
 struct FitReport {

@@ -10,10 +10,10 @@
 #include "core/csv_cell.h"
 #include "report/page.h"
 #include "report/sweep_page.h"
-#include "store/ledger.h"
-#include "store/summary.h"
-#include "study/group_figures.h"
-#include "study/pooled_figures.h"
+#include "results/ledger.h"
+#include "results/summary/summary.h"
+#include "study/summarize/group_figures.h"
+#include "study/summarize/pooled_figures.h"
 
 namespace slidemill {
 namespace {

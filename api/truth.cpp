@@ -6,9 +6,9 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "study/accuracy.h"
-#include "survey/imported_labels.h"
-#include "survey/label_fit.h"
+#include "pipeline/survey/imported_labels.h"
+#include "pipeline/survey/label_fit.h"
+#include "study/evaluate/accuracy.h"
 
 namespace slidemill {
 namespace {

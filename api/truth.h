@@ -3,9 +3,9 @@
 #pragma once
 
 #include "api/cohort.h"
-#include "slide/label_file.h"
-#include "study/class_accuracy.h"
-#include "study/region_accuracy.h"
+#include "input/labels/label_file.h"
+#include "study/evaluate/class_accuracy.h"
+#include "study/evaluate/region_accuracy.h"
 
 namespace slidemill {
 

@@ -10,7 +10,7 @@
 #include "api/manifest.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "slide/xml_names.h"
+#include "input/xml_names.h"
 
 namespace slidemill {
 namespace {

@@ -1,7 +1,7 @@
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_executable(decode_bench decode.cpp)
-target_link_libraries(decode_bench PRIVATE slide)
+target_link_libraries(decode_bench PRIVATE input)
 
 add_executable(manager_bench manager.cpp)
 target_link_libraries(manager_bench PRIVATE manager transport)
@@ -16,4 +16,4 @@ add_executable(enhance_bench enhance.cpp)
 target_link_libraries(enhance_bench PRIVATE ops)
 
 add_executable(steps_bench steps.cpp)
-target_link_libraries(steps_bench PRIVATE pipeline slide)
+target_link_libraries(steps_bench PRIVATE pipeline input)

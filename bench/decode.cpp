@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/clock.h"
-#include "slide/slide.h"
+#include "input/slide.h"
 
 int main(int argc, char** argv) try {
   using namespace slidemill;

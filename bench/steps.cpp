@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include "core/clock.h"
 #include "core/text.h"
+#include "input/slide.h"
 #include "pipeline/plan.h"
-#include "slide/slide.h"
 
 int main(int argc, char** argv) try {
   using namespace slidemill;

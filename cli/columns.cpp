@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "pipeline/built_in.h"
 #include "pipeline/table.h"
+#include "results/summary/figures.h"
 
 namespace slidemill {
 namespace {
@@ -40,7 +41,7 @@ std::vector<Column> ObjectColumns(const Pipeline& pipeline) {
 std::vector<Column> SlideColumns() {
   std::vector<Column> columns{
       Plain("id", "The name of the slide's folder"), Plain("path", "As it was given"),
-      Plain("status", "`ok`, `no_tissue`, `partial` or `failed`; `pending` until the job has ended"),
+      Plain("status", "`ok`, `no_tissue`, `partial`, `failed` or `excluded`; `pending` until the job has ended"),
       Plain("objects", "The rows of objects.csv"), Plain("message", "Why the slide failed, or its warnings")};
   const std::map<std::string_view, std::pair<const char*, const char*>> meanings{
       {"mpp", {"The side of a level-0 pixel", "um"}},
@@ -52,28 +53,12 @@ std::vector<Column> SlideColumns() {
       {"mean_area_um2", {"The mean area of an object", "um2"}},
       {"oversize_area_um2", {"What was left out as wider or taller than `max_object_size`", "um2"}},
       {"marks_area_mm2", {"What was left out as pen marks", "mm2"}},
-      {"damaged_area_mm2", {"What `--skip-damaged` left out", "mm2"}},
-      {"positive_share", {"The share of objects that `classify` does not call negative", ""}},
-      {"h_score", {"100 times their mean grade", ""}},
-      {"epithelial_positive_share", {"`positive_share` among the cells whose `cell_type` is `epithelial`", ""}},
-      {"hotspot_share", {"The share of positive objects in the hot spot", ""}},
-      {"hotspot_objects", {"All objects in it", ""}},
-      {"hotspot_x", {"Its centre, which is an object's centroid", "level-0 pixels"}},
-      {"hotspot_y", {"The same, from the top", "level-0 pixels"}},
-      {"stained_area_mm2", {"The tissue that lies in the pipeline's `stained` mask", "mm2"}},
-      {"stained_share", {"Its share of the tissue", ""}}};
+      {"damaged_area_mm2", {"What `--skip-damaged` left out", "mm2"}}};
   const auto add = [&](std::string_view name) {
     columns.push_back(Plain(name, meanings.at(name).first, meanings.at(name).second));
   };
   std::ranges::for_each(kFigureNames, add);
-  for (const auto& [name, column, aggregate] : kOptionalFigures) {
-    if (column.empty()) {
-      add(name);
-      continue;
-    }
-    const std::string_view what = aggregate == "std" ? "standard deviation" : aggregate;
-    columns.push_back(Plain(name, fmt::format("The {} of `{}` over the objects", what, column), "that column's"));
-  }
+  for (const OptionalFigure& figure : OptionalFigures()) columns.push_back(AsInTable(figure.column));
   columns.push_back(
       Plain("count_CLASS", "The objects of each class of `cell_type` or `classify_objects`, such as `count_lymphoid`"));
   columns.push_back(Plain("share_CLASS", "Their share of all objects"));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "api/registration.h"
 #include "api/slidemill.h"
 
 namespace slidemill {
@@ -31,6 +32,7 @@ int SummarizeCommand(const std::string& out, const SummaryOptions& options);
 int FitCommand(const std::string& out, const FitOptions& options, bool as_json);
 int FitPixelsCommand(const FitPixelsOptions& options, bool as_json);
 int MicroarrayCommand(const MicroarrayOptions& options);
+int RegisterCommand(const RegistrationOptions& options);
 int CompareCommand(const std::string& out_a, const std::string& out_b, const CompareOptions& options, bool as_json);
 int ViewCommand(const std::vector<std::string>& outs, int port, bool opens_browser);
 int DemoCommand(const std::string& out, const std::vector<std::string>& command);

@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "core/drawn_tissue.h"
 #include "core/error.h"
-#include "export/tiff_writer.h"
-#include "store/summary.h"
+#include "results/summary/summary.h"
+#include "results/writers/tiff_writer.h"
 #include "transport/launch.h"
 
 namespace slidemill {

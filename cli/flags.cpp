@@ -3,9 +3,9 @@
 #include "api/cohort.h"
 #include "cli/console.h"
 #include "core/units.h"
-#include "export/format.h"
 #include "kernels/cpu/instruction_sets.h"
 #include "pipeline/pipeline.h"
+#include "results/writers/format.h"
 
 namespace slidemill {
 namespace {
@@ -116,6 +116,9 @@ void AddRunFiles(CLI::App& run, JobOptions& options) {
           "Any of " + Join(FormatWords(), ", ") + ". Default: table,geojson for objects, and image for an image");
   run.add_option("--roi", options.roi, "Regions from QuPath, ASAP or ImageScope. Only the objects in them are kept")
       ->type_name("FILE");
+  run.add_option("--corrections", options.corrections,
+                 "For `correct`: the run in whose viewer they were made. Default: the input")
+      ->type_name("OUT");
   run.add_option("--sweep", options.sweep,
                  "One result for each value, in OUT/STEP.parameter=VALUE, with a table and a plot")
       ->type_name("STEP.parameter=A,B,C");

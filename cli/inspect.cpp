@@ -5,8 +5,8 @@
 #include "core/json.h"
 #include "core/log.h"
 #include "core/parallel.h"
-#include "slide/calibration.h"
-#include "slide/channels.h"
+#include "input/calibration.h"
+#include "input/channels/channels.h"
 
 namespace slidemill {
 namespace {

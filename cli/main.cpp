@@ -5,7 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "slide/trial_open.h"
+#include "input/trial_open.h"
 #include "transport/launch.h"
 
 namespace slidemill {

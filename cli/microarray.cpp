@@ -15,7 +15,9 @@ int MicroarrayCommand(const MicroarrayOptions& options) {
     }
     for (const std::string& warning : warnings) log::Warning("{}: {}", id, warning);
   }
-  fmt::print("check the names in {0}/index.html, and then run a pipeline on {0}/manifest.csv\n", options.out);
+  fmt::print(
+      "check the names in {0}/index.html or with `slidemill view {0}`, and then run a pipeline on {0}/manifest.csv\n",
+      options.out);
   return exit_code;
 }
 

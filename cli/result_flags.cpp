@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "core/units.h"
-#include "export/format.h"
+#include "results/writers/format.h"
 
 namespace slidemill {
 namespace {
@@ -67,10 +67,10 @@ void AddFitPixels(CLI::App& app, Commands& commands) {
   };
   const auto given = std::make_shared<Given>();
   FitPixelsOptions& options = given->options;
-  CLI::App& command =
-      *AddCommand(app, "fit-pixels", "Learns a classifier of pixels, such as tumour and stroma, from drawn regions",
-                  {"slidemill fit-pixels slide.svs --roi drawn.geojson -o tissue.model",
-                   "slidemill fit-pixels manifest.csv --resolution 2um -o tissue.model"});
+  CLI::App& command = *AddCommand(
+      app, "fit-pixels", "Learns a classifier of pixels, such as tumour and stroma, from drawn regions",
+      {"slidemill fit-pixels out -o tissue.model", "slidemill fit-pixels slide.svs --roi drawn.geojson -o tissue.model",
+       "slidemill fit-pixels manifest.csv --resolution 2um -o tissue.model"});
   AddSlides(command, options.inputs, options.listing);
   command.add_option("--roi", options.roi, "Regions with classes. A manifest's roi comes first")->type_name("FILE");
   AddParsed(command, "--resolution", given->resolution, "The side of a pixel. Coarser sees more context. Default: 1um",
@@ -102,6 +102,26 @@ void AddMicroarray(CLI::App& app, Commands& commands) {
   commands[&command] = [options] { return MicroarrayCommand(*options); };
 }
 
+void AddRegister(CLI::App& app, Commands& commands) {
+  const auto options = std::make_shared<RegistrationOptions>();
+  CLI::App& command = *AddCommand(
+      app, "register", "Aligns the serial sections of each block, and carries the regions of the first to all",
+      {"slidemill register sections.csv -o aligned", "slidemill run cells-ihc aligned/manifest.csv -o out"});
+  command.add_option("MANIFEST", options->manifest, "With path and block. The first slide of a block is its reference")
+      ->required()
+      ->type_name("");
+  AddReadingOptions(command, options->listing);
+  command
+      .add_option("--with", options->listing.with, "A table that gives the slides more columns, such as block or roi")
+      ->type_name("TABLE");
+  command.add_option("-o,--out", options->out, "The folder for the maps, the regions, a page and a manifest")
+      ->required()
+      ->type_name("DIR");
+  AddThreads(command, options->threads);
+  AddQuiet(command);
+  commands[&command] = [options] { return RegisterCommand(*options); };
+}
+
 void AddFit(CLI::App& app, Commands& commands) {
   struct Given {
     std::string out;
@@ -109,19 +129,25 @@ void AddFit(CLI::App& app, Commands& commands) {
     bool as_json = false;
   };
   const auto given = std::make_shared<Given>();
-  CLI::App& command =
-      *AddCommand(app, "fit", "Learns a classifier of objects from annotations, or finds clusters",
-                  {"slidemill fit out --annotations drawn -o mine.model",
-                   "slidemill fit out --clusters 5 --features area_um2,hematoxylin_mean -o kinds.model"});
+  CLI::App& command = *AddCommand(
+      app, "fit", "Learns a classifier of objects from annotations, or finds clusters",
+      {"slidemill fit out --annotations marks -o mine.model", "slidemill fit out --neighborhoods 6 -o places.model",
+       "slidemill fit out --clusters 5 --features area_um2,hematoxylin_mean -o kinds.model"});
   AddResults(command, "OUT", given->out);
   command
       .add_option("--annotations", given->options.annotations,
-                  "The manifest's column with each slide's regions or points, or a column of the objects' classes")
+                  "`marks` for those of the viewer, the manifest's column with each slide's regions or points, or a "
+                  "column of the objects' classes")
       ->type_name("COLUMN");
   AddParsed(command, "--clusters", given->options.clusters, "Finds so many clusters instead",
             "a whole number from 2 to 64", WholeNumberBetween(2, 64))
       ->type_name("K");
-  AddList(command, "--features", given->options.features, "Default: all of shape, stain and texture")->type_name("A,B");
+  AddParsed(command, "--neighborhoods", given->options.neighborhoods,
+            "Finds so many clusters in the classes of each cell's neighbours", "a whole number from 2 to 64",
+            WholeNumberBetween(2, 64))
+      ->type_name("K");
+  AddList(command, "--features", given->options.features, "Default: those of shape, stain and texture")
+      ->type_name("A,B");
   AddModelOptions(command, given->options.group, given->options.model, given->as_json);
   AddThreads(command, given->options.threads);
   AddQuiet(command);
@@ -178,9 +204,12 @@ void AddView(CLI::App& app, Commands& commands) {
     bool leaves_browser = false;
   };
   const auto given = std::make_shared<Given>();
-  CLI::App& command = *AddCommand(app, "view", "Shows the slides of a run in a browser, down to the single cell",
-                                  {"slidemill view out", "slidemill view out other --port 8080 --no-browser"});
-  command.add_option("OUT", given->outs, "The output folder of a run. Two are shown side by side")
+  CLI::App& command =
+      *AddCommand(app, "view", "Shows the slides of a run in a browser, where you can correct and teach it",
+                  {"slidemill view out", "slidemill view out other --port 8080 --no-browser"});
+  command
+      .add_option("OUT", given->outs,
+                  "The output folder of a run, of tma or of register. Two runs are shown side by side")
       ->required()
       ->expected(1, 2)
       ->type_name("");
@@ -194,7 +223,8 @@ void AddView(CLI::App& app, Commands& commands) {
 }  // namespace
 
 void AddCommandsOnResults(CLI::App& app, Commands& commands) {
-  for (const auto add : {AddView, AddExport, AddSummarize, AddFit, AddFitPixels, AddMicroarray, AddCompare})
+  for (const auto add :
+       {AddView, AddExport, AddSummarize, AddFit, AddFitPixels, AddMicroarray, AddRegister, AddCompare})
     add(app, commands);
 }
 

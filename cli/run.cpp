@@ -6,7 +6,7 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/stop_signal.h"
-#include "store/folders.h"
+#include "results/folders.h"
 #include "transport/launch.h"
 
 namespace slidemill {

@@ -1,7 +1,7 @@
 // `slidemill status`
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "store/folders.h"
+#include "results/folders.h"
 
 namespace slidemill {
 

@@ -71,12 +71,14 @@ void PrintFit(const FitReport& report, const char* examples) {
   }
   if (report.confusion.empty()) return;
   const Json json = FitAsJson(report, examples);
-  fmt::print("accuracy {:.3f} and balanced accuracy {:.3f}, on slides left out by {} ({} groups)\n",
-             json["accuracy"].get<double>(), json["balanced_accuracy"].get<double>(), report.group, report.groups);
+  fmt::print("accuracy {:.3f} and balanced accuracy {:.3f}, on {}\n", json["accuracy"].get<double>(),
+             json["balanced_accuracy"].get<double>(),
+             report.groups > 1 ? fmt::format("slides left out by {} ({} groups)", report.group, report.groups)
+                               : "marks left out");
 }
 
 void ShowFit(const FitReport& report, const char* examples, bool as_json) {
-  if (report.groups == 1)
+  if (report.groups == 1 && report.confusion.empty())
     log::Warning("all annotations are in one {}, so nothing can be left out to measure the accuracy",
                  report.group == "id" ? "slide" : report.group);
   if (as_json) {
@@ -119,14 +121,13 @@ int SummarizeCommand(const std::string& out, const SummaryOptions& options) {
 
 int FitCommand(const std::string& out, const FitOptions& options, bool as_json) {
   ShowFit(Fit(out, options, console::Write), "objects", as_json);
-  log::Info("to use it, give a pipeline the step {{op: classify_objects, model: {}, out: NAME}}", options.model);
+  log::Info("to use it: slidemill run classify {} -o NEW --set phenotype.model={}", out, options.model);
   return kExitDone;
 }
 
 int FitPixelsCommand(const FitPixelsOptions& options, bool as_json) {
   ShowFit(FitPixels(options, console::Write), "examples", as_json);
-  log::Info("to use it, give a pipeline the step {{op: classify_pixels, in: slide, model: {}, out: NAME}}",
-            options.model);
+  log::Info("to use it: slidemill run classify-pixels SLIDES -o NEW --set compartments.model={}", options.model);
   return kExitDone;
 }
 

@@ -1,4 +1,4 @@
-# The device kernels in kernels/gpu/ become one source. The `device` library holds it as text for OpenCL and,
+# The device kernels in kernels/gpu/ become one source. The library of kernels/device/ holds it as text for OpenCL and,
 # where nvcc is found, compiled for CUDA.
 set(folder ${PROJECT_SOURCE_DIR}/kernels/gpu)
 file(GLOB kernel_files CONFIGURE_DEPENDS ${folder}/*.cl)
@@ -14,8 +14,8 @@ foreach(file IN LISTS kernel_files)
   string(APPEND source "#line 1 \"${name}\"\n${text}")
 endforeach()
 file(CONFIGURE OUTPUT generated/opencl_source.inc CONTENT "R\"cl(@source@)cl\"\n" @ONLY)
-target_include_directories(device PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_compile_definitions(device PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_include_directories(kernels_device PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(kernels_device PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 if(SLIDEMILL_CUDA)
   find_program(NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -49,7 +49,7 @@ if(SLIDEMILL_WERROR)
 endif()
 add_custom_command(OUTPUT kernels.o DEPENDS ${PROJECT_BINARY_DIR}/generated/kernels.cu
                    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${NVCC} ${flags} -c generated/kernels.cu -o kernels.o)
-target_sources(device PRIVATE ${PROJECT_BINARY_DIR}/kernels.o)
-set_source_files_properties(device/cuda.cpp PROPERTIES COMPILE_DEFINITIONS SLIDEMILL_WITH_CUDA)
-target_include_directories(device SYSTEM PRIVATE ${CUDA_HEADERS})
-target_link_libraries(device PRIVATE ${CUDA_RUNTIME} ${CMAKE_DL_LIBS} rt)
+target_sources(kernels_device PRIVATE ${PROJECT_BINARY_DIR}/kernels.o)
+set_source_files_properties(kernels/device/cuda.cpp PROPERTIES COMPILE_DEFINITIONS SLIDEMILL_WITH_CUDA)
+target_include_directories(kernels_device SYSTEM PRIVATE ${CUDA_HEADERS})
+target_link_libraries(kernels_device PRIVATE ${CUDA_RUNTIME} ${CMAKE_DL_LIBS} rt)

@@ -1,4 +1,4 @@
-# Makes a folder a static library. WITHOUT names a subfolder that is built apart, and the rest goes to
+# Makes a folder a static library. WITHOUT matches the subfolders that are built apart, and the rest goes to
 # target_link_libraries.
 #
 # The source tree is on no include path. Each library has a folder with one link to its own, and passes that on to
@@ -7,7 +7,7 @@ function(slidemill_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" WITHOUT "")
   string(REPLACE "/" "_" target ${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$|/${folder}/${arg_WITHOUT}/")
+  list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$|/${folder}/(${arg_WITHOUT})/")
   add_library(${target} STATIC ${sources})
   target_link_libraries(${target} ${arg_UNPARSED_ARGUMENTS})
 

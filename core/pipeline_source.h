@@ -13,6 +13,7 @@ struct PipelineSource {
   std::vector<std::string> overrides;  // KEY=VALUE
   std::string folder;  // where the files that the text names are; those in overrides start at `working_folder`
   std::string working_folder;
+  std::string last_stage;  // in YAML, if the inputs call for steps that the text lacks
 };
 
 }  // namespace slidemill

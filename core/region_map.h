@@ -10,6 +10,9 @@
 
 namespace slidemill {
 
+// QuPath's class for what is to be left out.
+inline constexpr const char* kIgnoreClass = "Ignore*";
+
 struct Region {
   using Ring = std::vector<Level0Position>;  // its last corner is joined to its first
   using Polygon = std::vector<Ring>;         // what an odd number of the rings enclose

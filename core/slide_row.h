@@ -35,13 +35,18 @@ struct SlideInput {
   std::string earlier;                // the slide's folder in an earlier run, whose objects are taken
   std::string earlier_roi;            // the file of that run's regions, if it did not store them and they were found
   std::optional<PlaneChoice> planes;  // It is set if the pipeline reads channels.
+  std::string corrections;            // a file of what the user has corrected in the viewer
+  std::string transform;              // a map from `register`
+  std::string exclusion;              // why the user has excluded the slide, if so
+
   std::vector<std::string> urls;  // These are whole, with any secret. Each rank registers them, and nobody shows them.
 };
 
 // A slide is pending only in the table of a job that has not ended.
-enum class Status : uint8_t { kPending, kOk, kNoTissue, kPartial, kFailed };
+enum class Status : uint8_t { kPending, kOk, kNoTissue, kPartial, kFailed, kExcluded };
 
-inline constexpr std::array<std::string_view, 5> kStatusNames{"pending", "ok", "no_tissue", "partial", "failed"};
+inline constexpr std::array<std::string_view, 6> kStatusNames{"pending", "ok",     "no_tissue",
+                                                              "partial", "failed", "excluded"};
 inline std::string_view NameOf(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
 
 // The columns of slides.csv that follow `message`. Those in microns are empty for a slide without a scale.
@@ -53,34 +58,6 @@ inline size_t IndexOfFigure(std::string_view name) {
   return std::ranges::find(kFigureNames, name) - kFigureNames.begin();
 }
 
-// These follow the manifest's columns in slides.csv. It has one of them only if some slide has that figure.
-struct OptionalFigure {
-  std::string_view name;
-  std::string_view column;     // of objects.csv; none for a figure of a step
-  std::string_view aggregate;  // of that column, in summary.json
-};
-
-inline constexpr std::array<OptionalFigure, 15> kOptionalFigures{{
-    {"std_area_um2", "area_um2", "std"},
-    {"mean_eccentricity", "eccentricity", "mean"},
-    {"mean_solidity", "solidity", "mean"},
-    {"mean_hematoxylin", "hematoxylin_mean", "mean"},
-    {"mean_eosin", "eosin_mean", "mean"},
-    {"mean_dab", "dab_mean", "mean"},
-    {"positive_share"},
-    {"h_score"},
-    {"epithelial_positive_share"},
-    {"hotspot_share"},
-    {"hotspot_objects"},
-    {"hotspot_x"},
-    {"hotspot_y"},
-    {"stained_area_mm2"},
-    {"stained_share"},
-}};
-
-// After those come the figures that are named for a model's classes.
-inline bool IsFigureOfClass(std::string_view name) { return name.starts_with("count_") || name.starts_with("share_"); }
-
 struct SlideRow {
   Status status = Status::kPending;
   std::optional<int64_t> objects;
@@ -91,7 +68,7 @@ struct SlideRow {
   std::string stain;  // These two end slides.csv. The stain is empty where there is no tissue to tell it by.
   std::optional<double> blurred_share;
 
-  bool HasResults() const { return status != Status::kPending && status != Status::kFailed; }
+  bool HasResults() const { return status == Status::kOk || status == Status::kNoTissue || status == Status::kPartial; }
 };
 
 // A slide in an output folder.
@@ -110,8 +87,5 @@ struct Cohort {
   std::vector<std::string> warnings;            // about files that were passed over
   std::vector<std::string> folders;             // The relative paths of slides and in cells start at one of these.
 };
-
-// The names of the optional figures that any of the slides has, in the order of their columns.
-std::vector<std::string> OptionalFigureNames(const std::vector<SlideRow>& rows);
 
 }  // namespace slidemill

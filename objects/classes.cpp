@@ -1,4 +1,6 @@
 #include "objects/classes.h"
+#include "core/csv_cell.h"
+#include "core/error.h"
 
 #include <algorithm>
 #include <array>
@@ -65,7 +67,7 @@ double HScore(const ClassCounts& counts) {
 
 // Of several columns of grades, the one that QuPath shows comes first, as it does for `positive_share`.
 std::optional<EpithelialGrades> EpithelialGrades::Of(const Schema& schema) {
-  const std::optional<size_t> types = schema.Find("cell_type");
+  const std::optional<size_t> types = schema.Find(kCellTypeField);
   const std::optional<size_t> shown = schema.FindClass();
   const auto grades = shown && HoldsGrades(schema.fields[*shown])
                           ? schema.fields.begin() + static_cast<ptrdiff_t>(*shown)
@@ -78,15 +80,37 @@ std::optional<EpithelialGrades> EpithelialGrades::Of(const Schema& schema) {
   found.types_ = *types;
   found.grades_ = grades - schema.fields.begin();
   found.epithelial_ = index_of(schema.fields[*types], "epithelial");
-  found.negative_ = index_of(*grades, "negative");
+  for (const ObjectClass& one : grades->classes)
+    found.ranks_.push_back(one.name.ends_with('+') ? one.name[0] - '0' : static_cast<int>(one.name == "positive"));
+  found.is_of_membranes_ = grades->name == kMembraneGradeField;
   return found;
 }
 
 void EpithelialGrades::Count(const Batch& batch, size_t row, EpithelialIndex& index) const {
   const double grade = batch.columns[grades_][row];
   if (batch.columns[types_][row] != epithelial_ || std::isnan(grade)) return;
-  ++index.cells;
-  index.positive += grade != negative_ ? 1 : 0;
+  ++index.by_grade[ranks_[static_cast<size_t>(grade)]];
+}
+
+double EpithelialIndex::Score() const {
+  int grade = 3;
+  while (grade > 0 && 10 * AtLeast(grade) <= Cells()) --grade;
+  return Cells() >= kFewestToScore ? grade : kUndefined;
+}
+
+std::vector<std::pair<std::string, double>> FiguresOf(const EpithelialIndex& index, bool is_of_membranes) {
+  std::vector<std::pair<std::string, double>> figures{{kEpithelialPositiveShare, index.PositiveShare()}};
+  if (!is_of_membranes) return figures;
+  figures.emplace_back(kMembraneScore, index.Score());
+  for (size_t grade = 0; grade < index.by_grade.size(); ++grade) {
+    figures.emplace_back(fmt::format("membrane_share_{}", grade),
+                         static_cast<double>(index.by_grade[grade]) / static_cast<double>(index.Cells()));
+  }
+  return figures;
+}
+
+std::string FigureCell(std::string_view name, std::optional<double> value) {
+  return NumberCell(value) + (name == kMembraneScore && value > 0 ? "+" : "");
 }
 
 }  // namespace slidemill

@@ -1,6 +1,7 @@
 #include "objects/classifier.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/hash.h"
@@ -52,13 +53,20 @@ Classifier::Answer Classifier::Classify(std::span<const float> values) const {
       scores[index] -= difference * difference;
     }
   }
+  for (size_t index = 0; index < weights.size(); ++index)
+    scores[index] = std::inner_product(values.begin(), values.end(), weights[index].begin(), weights[index].back());
   const auto best = std::ranges::max_element(scores);
+  if (!weights.empty()) {
+    const auto add_odds = [&](double sum, double score) { return sum + std::exp(score - *best); };
+    return {static_cast<int>(best - scores.begin()), 1 / std::accumulate(scores.begin(), scores.end(), 0.0, add_odds)};
+  }
   return {static_cast<int>(best - scores.begin()), trees.empty() ? NAN : *best / static_cast<double>(trees.size())};
 }
 
 std::string Classifier::Encode() const {
   Json model{{"features", features}, {"over_glass", over_glass}, {"classes", Json::array()},
              {"centres", centres},   {"spreads", spreads},       {"trees", Json::array()}};
+  if (!weights.empty()) model["weights"] = weights;
   if (resolution) model["resolution"] = *resolution;
   for (const ObjectClass& one : classes) model["classes"].push_back({{"name", one.name}, {"color", one.color}});
   for (const DecisionTree& tree : trees) {
@@ -81,6 +89,7 @@ Classifier Classifier::Decode(std::string_view text) try {
     throw UsageError("it is damaged or has been edited; copy it again, or fit it again");
   Classifier model{.features = body.at("features"), .centres = body.at("centres"), .spreads = body.at("spreads")};
   model.over_glass = body.value("over_glass", std::vector<std::string>());
+  model.weights = body.value("weights", model.weights);
   model.resolution = body.value("resolution", std::optional<double>());
   RequireSound(model.resolution.value_or(1) > 0);
   for (const Json& one : body.at("classes")) {
@@ -88,7 +97,9 @@ Classifier Classifier::Decode(std::string_view text) try {
     for (size_t c = 0; c < 3; ++c) added.color[c] = Count<uint8_t>(one.at("color").at(c));
   }
   for (const Json& tree : body.at("trees")) model.trees.push_back(TreeFrom(tree, model));
-  RequireSound(!model.classes.empty() && model.centres.size() == (model.trees.empty() ? model.classes.size() : 0));
+  const std::array kinds{model.trees.empty() ? 0 : model.classes.size(), model.centres.size(), model.weights.size()};
+  RequireSound(std::ranges::count(kinds, 0) == 2 && std::ranges::max(kinds) == model.classes.size());
+  for (const std::vector<double>& of_class : model.weights) RequireSound(of_class.size() == model.features.size() + 1);
   for (const std::vector<double>& centre : model.centres) {
     RequireSound(centre.size() == model.features.size() && model.spreads.size() == centre.size());
   }

@@ -29,7 +29,8 @@ struct ForestSize {
   int depth = 24;
 };
 
-// It has trees that vote, or else centres of clusters. Both use only arithmetic that is the same on every machine.
+// It has trees that vote, a weighted sum for each class, or centres of clusters. The class comes from arithmetic that
+// is the same on every machine.
 struct Classifier {
   static constexpr int kVersion = 2;
 
@@ -39,11 +40,12 @@ struct Classifier {
   std::vector<DecisionTree> trees;
   std::vector<std::vector<double>> centres;  // by class, and then by feature
   std::vector<double> spreads;               // A difference from a centre is divided by its feature's.
+  std::vector<std::vector<double>> weights;  // by class, and then by feature, with a constant last
   std::optional<double> resolution;          // For a model of pixels, it is their side in microns.
 
   struct Answer {
-    int index;     // of the class; a tie goes to the first
-    double votes;  // the share of the trees that gave it
+    int index;           // of the class; a tie goes to the first
+    double probability;  // the share of the trees that gave it, or the softmax of the sums; NaN for clusters
   };
   // All values must be defined.
   Answer Classify(std::span<const float> values) const;

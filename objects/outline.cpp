@@ -193,4 +193,15 @@ bool AddShapeWithin(const Outline& outline, Batch& batch) {
   return true;
 }
 
+void AddToRegion(const Outline& outline, const Scale& scale, Region& region) {
+  for (const Outline::Ring& ring : outline.rings) {
+    if (ring.is_shell) region.polygons.emplace_back();
+    Region::Ring& corners = region.polygons.back().emplace_back();
+    for (const Point corner : outline.CornersOf(ring)) {
+      const auto [x, y] = HundredthsAtLevel0(corner, scale);
+      corners.push_back({x / 100.0, y / 100.0});
+    }
+  }
+}
+
 }  // namespace slidemill

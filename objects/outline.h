@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/labels.h"
+#include "core/region_map.h"
 #include "kernels/cpu/stencil.h"
 #include "objects/batch.h"
 
@@ -41,6 +42,9 @@ inline Point HundredthsAtLevel0(Point corner, const Scale& scale) {
 
 // The analysis pixel's corner that a file has at this position of level 0. Nothing if that is not on the slide.
 std::optional<Point> CornerFromLevel0(Level0Position position, const Scale& scale);
+
+// Gives the region the outline's polygons, in level 0.
+void AddToRegion(const Outline& outline, const Scale& scale, Region& region);
 
 // Adds the shape that has this outline to the batch. Returns false, and adds nothing, unless it follows pixels' edges
 // and encloses some.

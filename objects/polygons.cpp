@@ -111,4 +111,12 @@ std::vector<Region::Polygon> UnionOf(const std::vector<const Region*>& regions) 
   return polygons;
 }
 
+std::vector<Region::Polygon> ClipTo(const Rect& area, const std::vector<Region::Polygon>& polygons) {
+  auto* const geos = TheGeos().handle;
+  const Geometry box = Own(GEOSGeom_createRectangle_r(geos, area.x0, area.y0, area.x1, area.y1));
+  std::vector<Region::Polygon> inside;
+  AddPolygons(Own(GEOSIntersection_r(geos, ToGeometry(polygons).get(), box.get())).get(), inside);
+  return inside;
+}
+
 }  // namespace slidemill

@@ -46,6 +46,10 @@ inline constexpr const char* kImportedClassField = "class";
 inline constexpr const char* kAtEdgeField = "at_edge";
 // The column of the step `compartment`.
 inline constexpr const char* kCompartmentField = "compartment";
+inline constexpr const char* kEpitheliumClass = "epithelium";
+inline constexpr const char* kStromaClass = "stroma";
+// The column of the step `cell_type`.
+inline constexpr const char* kCellTypeField = "cell_type";
 
 struct Schema {
   // Every schema begins with these three fields. The centroid is in pixels of level 0.

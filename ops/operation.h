@@ -117,6 +117,7 @@ struct DeviceCall : Call {
 struct SlideCall : Signature {
   const Batch& objects;                            // They have the centroids, and the columns that the step reads.
   std::function<const SpatialIndex&()> centroids;  // by row, in level-0 pixels
+  std::function<Rgb()> thumbnail;                  // of the slide. It is set only where the step's files are wanted.
   const Batch* others = nullptr;                   // They are the other set's, with their ids, shapes and classes.
 };
 
@@ -129,16 +130,11 @@ struct JoinedCall {
   const cpu::ValueCounts& samples;
 };
 
-// A disc in level-0 pixels, and the objects in it.
-struct HotSpot {
-  struct Member {
-    Location at;
-    bool is_positive;
-  };
-
-  Location centre;
-  double radius = 0;
-  std::vector<Member> members;
+// A file that a step adds to the slide's folder. The report shows a picture, and the viewer the regions of a GeoJSON.
+struct StepFile {
+  std::string name;
+  std::variant<std::string, Rgb> contents;
+  std::string caption;  // of a picture
 };
 
 struct SlideResult {
@@ -147,7 +143,7 @@ struct SlideResult {
   // For a column whose classes are parts of the slide, the studied area of each, in squares of level-0 pixels.
   std::map<std::string, std::vector<double>> areas;
   StepFigures figures;
-  std::optional<HotSpot> hot_spot;
+  std::vector<StepFile> files;
   std::string warning;
 };
 
@@ -224,6 +220,12 @@ struct Operation {
   std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
   // For an operation that counts. For one of features, the counts are of the classes in its first column.
   std::function<StepFigures(const Signature&, const StepCounts&)> summarize;
+  // Those of its figures that are columns of slides.csv. The report compares only those without a dimension.
+  std::vector<Column> figures;
+
+  // For an operation of features, this draws what it has measured, as a mask.
+  std::function<Mask(const Call&)> illustrate;
+
   // The bytes that it needs while it runs, beside its inputs and its result.
   double scratch_per_pixel = 6;
   // Whether it saves work when it is told `Call::under`.
@@ -257,6 +259,8 @@ struct Operation {
   std::function<std::vector<size_t>(const Signature&)> reads;
   // Whether it looks at the slide's regions, and so wants the objects outside them too.
   bool looks_at_regions = false;
+  // Whether it applies the user's corrections, which the slide's layout then has.
+  bool applies_corrections = false;
   // Whether it reads the slide's channels through the frame, given the names of the parameters that the step has. It
   // then runs on the CPU, and does not look at the slide's colours.
   std::function<bool(const std::function<bool(const char*)>& has)> reads_channels;

@@ -61,6 +61,15 @@ Placement ReadPlacement(const Node& step) {
   return placement;
 }
 
+// A model that knows its own comes before the operation's.
+std::optional<double> UsualResolutionOf(const Pipeline::Step& step) {
+  for (const auto& [name, setting] : step.settings) {
+    const auto* file = std::get_if<Attachment>(&setting.value);
+    if (file != nullptr && file->model && file->model->mpp()) return file->model->mpp();
+  }
+  return step.operation->usual_resolution;
+}
+
 class Loader {
  public:
   Loader(const PipelineSource& source, std::vector<std::string> names_of_import)
@@ -84,6 +93,7 @@ class Loader {
     if (const Node* stages = root.Find("stages")) {
       for (const Node& stage : stages->Items("stages")) ReadStage(stage);
     }
+    if (!source_.last_stage.empty()) ReadStage(ParseYaml(source_.last_stage, source_.name));
     ReadOutputs(*root.Find("outputs"));
     ReadChannelSettings(root, pipeline_);
     WarnOfUnusedSteps(pipeline_);
@@ -126,9 +136,10 @@ class Loader {
       if (!step.resolution) step.resolution = pipeline_.steps[input].resolution;
     }
     if (!step.resolution && !names_resolution_ && step.operation->usual_resolution)
-      pipeline_.resolution = step.operation->usual_resolution;
-    const Signature signature =
+      pipeline_.resolution = UsualResolutionOf(step);
+    Signature signature =
         Bind(pipeline_, step, step.resolution ? Scale{.level0_mpp = step.resolution} : NominalScale(pipeline_));
+    if (const Node* out = node.Find("out")) signature.name = out->scalar;
     step.type = OutputType(step, signature);
     if (step.operation->resolution) step.resolution = step.operation->resolution(signature.args);
     const std::string warning = step.operation->warning ? step.operation->warning(signature) : "";
@@ -164,9 +175,10 @@ class Loader {
   }
 
   void Add(Step step) {
-    const auto is_hot_spot = [](const Step& one) { return one.operation->name == "hotspot"; };
-    if (is_hot_spot(step) && std::ranges::any_of(pipeline_.slide_steps, is_hot_spot)) {
-      throw UsageError("{}: a pipeline can have one hot spot; find another in a second run", step.place);
+    if (!step.operation->figures.empty() &&
+        std::ranges::count(pipeline_.slide_steps, step.operation, &Step::operation) > 0) {
+      throw UsageError("{}: a pipeline can have one {}, since its figures have fixed names; use a second run",
+                       step.place, step.operation->name);
     }
     if (step.operation->on_slide) return pipeline_.slide_steps.push_back(std::move(step));
     if (!pipeline_.slide_steps.empty()) {

@@ -126,6 +126,10 @@ bool Pipeline::LooksAtRegions() const {
   return std::ranges::any_of(slide_steps, [](const Step& step) { return step.operation->looks_at_regions; });
 }
 
+bool Pipeline::AppliesCorrections() const {
+  return std::ranges::any_of(slide_steps, [](const Step& step) { return step.operation->applies_corrections; });
+}
+
 bool Pipeline::Step::MakesEmbedding() const {
   const auto makes = settings.find("makes");
   return makes != settings.end() && std::get<std::string>(makes->second.value) == "embedding";

@@ -131,6 +131,7 @@ struct Pipeline {
   // Whether it does anything but report and study those.
   bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep || Sets() > 1; }
   bool LooksAtRegions() const;
+  bool AppliesCorrections() const;
   bool ReadsChannels() const;
   // Whether its results depend on the slide as a picture, which for channels is their composite.
   bool ReadsColors() const;

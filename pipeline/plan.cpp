@@ -218,13 +218,6 @@ Spread Plan::Step::SpreadOfChanges() const {
   return has_mask || operation->spread == Spread::kOverSummit ? operation->spread : Spread::kByReach;
 }
 
-std::vector<int> Plan::CountedMasks() const {
-  std::vector<int> masks{stained};
-  if (compartments != stained) masks.push_back(compartments);
-  std::erase(masks, kNoStep);
-  return masks;
-}
-
 std::vector<int> Plan::Results() const {
   std::vector<int> results = features;
   results.insert(results.end(), {objects, stained, compartments, image, image != kNoStep ? 0 : kNoStep});

@@ -65,8 +65,6 @@ struct Plan {
   bool FindsObjects() const { return objects != kNoStep && !ReportsImportedLabels() && added_steps == 1; }
   // Where a step of the pipeline stands among these, since the plan adds its own after the reported labels.
   int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
-  // The masks whose areas a record holds.
-  std::vector<int> CountedMasks() const;
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
   // It is coarse, so that the values of a sweep mostly have the same.

@@ -38,7 +38,7 @@ std::vector<T> ToAllRows(std::vector<T> items, const std::vector<bool>& is_in_su
 void Collect(const std::string& step, SlideResult result, SlideFindings& findings) {
   if (!result.figures.empty()) findings.figures.emplace_back(step, std::move(result.figures));
   findings.areas.merge(result.areas);
-  if (result.hot_spot) findings.hot_spot = std::move(result.hot_spot);
+  std::ranges::move(result.files, std::back_inserter(findings.files));
   if (!result.warning.empty() && std::ranges::count(findings.warnings, result.warning) == 0)
     findings.warnings.push_back(result.warning);
 }
@@ -158,7 +158,7 @@ SlidePass::Outcome SlidePass::Run(Batch& objects) const {
     const Operation& operation = *step.declared.operation;
     const Batch others =
         step.declared.other ? inputs_.objects_of(*step.declared.other, &operation != &kCountChildren) : Batch();
-    SlideResult result = operation.on_slide({SignatureOf(step), input, centroids, &others});
+    SlideResult result = operation.on_slide({SignatureOf(step), input, centroids, inputs_.thumbnail, &others});
     Store(step, result, is_input, objects);
     if (step.declared.type.kind == Kind::kLabels) subsets[i] = ToAllRows(std::move(result.kept), is_input, false);
     Collect(step.declared.name, std::move(result), outcome.findings);

@@ -10,7 +10,7 @@ namespace slidemill {
 struct SlideFindings {
   std::vector<std::pair<std::string, StepFigures>> figures;  // by step
   std::map<std::string, std::vector<double>> areas;
-  std::optional<HotSpot> hot_spot;
+  std::vector<StepFile> files;
   std::vector<std::string> warnings;
 };
 
@@ -26,6 +26,8 @@ class SlidePass {
     // These two serve the steps that look at another set.
     std::function<Schema(const SetLink&)> schema_of;
     std::function<Batch(const SetLink&, bool with_shapes)> objects_of;
+
+    std::function<Rgb()> thumbnail;  // With this, the steps make their files.
   };
 
   struct Outcome {

@@ -11,9 +11,9 @@
 
 #include "api/slidemill.h"
 #include "core/csv_cell.h"
+#include "input/trial_open.h"
 #include "objects/wkb.h"
 #include "ops/models/python_process.h"
-#include "slide/trial_open.h"
 
 namespace nb = nanobind;
 
@@ -191,6 +191,25 @@ std::string SummarizeForPython(const std::string& out, const Texts& by, const Te
   return table;
 }
 
+// In the shape (channel, y, x).
+Array<float> PixelsForPython(const SlideImage& image, int x0, int y0, int x1, int y1) {
+  const Rect area = Rect{x0, y0, x1, y1}.Intersection(Rect::Of(image.size));
+  if (area.empty()) throw UsageError("the area lies outside the image");
+  return ToArray(WithoutPython([&] { return image.read(area); }),
+                 {image.channels.empty() ? 3 : image.channels.size(), static_cast<size_t>(area.height()),
+                  static_cast<size_t>(area.width())});
+}
+
+Array<double> TransformForPython(const std::string& file, bool is_to_reference,
+                                 const nb::ndarray<const double, nb::shape<-1, 2>, nb::c_contig>& points) {
+  std::vector<Level0Position> positions(points.shape(0));
+  for (size_t i = 0; i < positions.size(); ++i) positions[i] = {points(i, 0), points(i, 1)};
+  std::vector<double> moved;
+  for (const auto [x, y] : ApplyTransform(file, is_to_reference ? Towards::kReference : Towards::kSection, positions))
+    moved.insert(moved.end(), {x, y});
+  return ToArray(std::move(moved), {positions.size(), 2});
+}
+
 void RaiseInPython(const char* type, const Error& error) {
   PyErr_SetObject(nb::module_::import_("slidemill.errors").attr(type).ptr(), nb::cast(std::string(error.what())).ptr());
 }
@@ -224,6 +243,7 @@ void BindJobOptions(nb::module_& module) {
       .def_rw("roi", &JobOptions::roi)
       .def_rw("labels", &JobOptions::labels)
       .def_rw("objects", &JobOptions::objects)
+      .def_rw("corrections", &JobOptions::corrections)
       .def_rw("listing", &JobOptions::listing)
       .def_rw("tile_size", &JobOptions::tile_size)
       .def_rw("jpeg_quality", &JobOptions::jpeg_quality)
@@ -257,6 +277,12 @@ void Bind(nb::module_& module) {
       .def("outlines", OutlinesForPython)
       .def("labels", LabelsForPython)
       .def("mpp", [](const ObjectSource& objects) { return objects.schema().scale.level0_mpp; });
+  module.def("apply_transform", TransformForPython);
+  nb::class_<SlideImage>(module, "Image")
+      .def("size", [](const SlideImage& image) { return std::tuple(image.size.width, image.size.height); })
+      .def_ro("channels", &SlideImage::channels)
+      .def_ro("has_reals", &SlideImage::has_reals)
+      .def("read", PixelsForPython);
   nb::class_<Results>(module, "Results")
       .def(nb::init<std::string>(), ReleasesPython())
       .def("slide_table", &Results::SlideTable)
@@ -266,6 +292,7 @@ void Bind(nb::module_& module) {
              for (const StoredSlide& slide : results.slides()) ids.push_back(slide.id);
              return ids;
            })
+      .def("open_image", &Results::OpenImage, ReleasesPython())
       .def("open_objects", &Results::OpenObjects, ReleasesPython());
 }
 

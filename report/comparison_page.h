@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/file.h"
+#include "input/slide.h"
 #include "objects/layout.h"
 #include "objects/matching.h"
-#include "slide/slide.h"
 
 namespace slidemill {
 

@@ -1,7 +1,7 @@
 #include "report/density_map.h"
 
 #include "report/drawing.h"
-#include "store/distributions.h"
+#include "results/journal/distributions.h"
 
 namespace slidemill {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "export/jpeg_tile.h"
 #include "kernels/cpu/resample.h"
+#include "results/writers/jpeg_tile.h"
 
 namespace slidemill {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/json.h"
 #include "core/slide_row.h"
-#include "store/folders.h"
+#include "results/folders.h"
 
 namespace slidemill {
 

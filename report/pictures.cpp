@@ -5,12 +5,11 @@
 #include <set>
 
 #include "core/json.h"
-#include "export/jpeg_tile.h"
+#include "input/overview.h"
 #include "report/density_map.h"
 #include "report/drawing.h"
-#include "report/hot_spot_files.h"
-#include "slide/overview.h"
-#include "store/written_files.h"
+#include "results/writers/jpeg_tile.h"
+#include "results/written_files.h"
 
 namespace slidemill {
 namespace {
@@ -109,11 +108,12 @@ void PublishPictures(SlidePictures shown, const Survey& survey, const Distributi
   const auto small = [&] { return JpegDataUrl(ShrinkToFit(shown.thumbnail, kSmallThumbnailSide), kThumbnailQuality); };
   const auto publish = [&](const Path& path, std::string_view bytes) { PublishWithNote(path, bytes, folder); };
   Json part{{"plain", small()}};
-  if (shown.hot_spot != nullptr) {
-    const Rgb picture = DrawHotSpot(*shown.hot_spot, shown.thumbnail, survey.scale);
-    publish(folder.path / kHotSpotPictureName, EncodePng(picture));
-    publish(folder.path / kHotSpotOutlineName, HotSpotAsGeoJson(*shown.hot_spot, survey.bounds_origin));
-    part["hot_spot"] = JpegDataUrl(picture, kFullColorQuality);
+  for (const auto& [name, contents, caption] : shown.files_of_steps) {
+    const Rgb* picture = std::get_if<Rgb>(&contents);
+    publish(folder.path / name, picture != nullptr ? EncodePng(*picture) : std::get<std::string>(contents));
+    if (picture == nullptr) part["files"].push_back(name);
+    if (picture != nullptr)
+      part["pictures"].push_back({{"picture", JpegDataUrl(*picture, kFullColorQuality)}, {"caption", caption}});
   }
   if (!shown.is_overview) DrawOverview(survey, shown, distributions, shown.thumbnail);
   publish(folder.Overview(), EncodePng(shown.thumbnail));

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "core/region_map.h"
-#include "store/distributions.h"
-#include "store/folders.h"
+#include "results/folders.h"
+#include "results/journal/distributions.h"
 
 namespace slidemill {
 
@@ -16,7 +16,7 @@ struct SlidePictures {
   const RegionMap* regions = nullptr;
   bool regions_confine = true;
   std::vector<std::pair<std::string, std::vector<int64_t>>> cells_by_class;  // on the density grid
-  const HotSpot* hot_spot = nullptr;
+  std::vector<StepFile> files_of_steps;
 };
 
 // Throws OutputError.

@@ -11,7 +11,7 @@
 #include "report/drawing.h"
 #include "report/page.h"
 #include "report/step_picture.h"
-#include "store/folders.h"
+#include "results/folders.h"
 
 namespace slidemill {
 namespace {

@@ -4,11 +4,12 @@
 
 #include "core/error.h"
 #include "core/json.h"
+#include "pipeline/survey/quality.h"
 #include "report/folder_names.h"
 #include "report/outliers.h"
 #include "report/page.h"
-#include "store/distributions.h"
-#include "survey/quality.h"
+#include "results/journal/distributions.h"
+#include "results/summary/figures.h"
 
 namespace slidemill {
 namespace {
@@ -36,10 +37,9 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
     add(name, name != "tissue_area_mm2", [name](const SlideRow& row) { return row.figures[IndexOfFigure(name)]; });
   }
   for (const std::string& name : OptionalFigureNames(rows)) {
-    add(name, !name.starts_with("count_") && (!name.starts_with("hotspot_") || name == "hotspot_share"),
-        [&name](const SlideRow& row) {
-          return row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt;
-        });
+    add(name, !IsCountOrPlace(name), [&name](const SlideRow& row) {
+      return row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt;
+    });
   }
   add("blurred_share", false, &SlideRow::blurred_share);
   return columns;
@@ -47,6 +47,7 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
 
 void AddColumn(const NumberColumn& column, Json& data) {
   data["columns"].push_back(column.name);
+  if (IsCountOrPlace(column.name) || column.name == "analysis_mpp") data["not_plotted"].push_back(column.name);
   for (size_t i = 0; i < column.values.size(); ++i) data["slides"][i]["values"].push_back(column.values[i]);
   if (!column.is_compared) return;
   const Outliers outliers = FindOutliers(column.values);
@@ -85,10 +86,12 @@ void AddPictures(const JobFolder& folder, const Cohort& cohort, const std::vecto
   order.resize(std::min(order.size(), kSlidesWithThumbnails));
   for (size_t rank = 0; rank < order.size(); ++rank) {
     Json part = ReadObject(folder.Slide(cohort.slides[order[rank]].id).ReportPart());
-    for (const char* key : {"crops", "maps", "hot_spot"}) {
+    if (part.contains("hot_spot"))
+      part["pictures"].push_back({{"picture", part.at("hot_spot")}, {"caption", ""}});  // of 8acc37e
+    for (const char* key : {"crops", "maps", "pictures"}) {
       if (rank >= kSlidesWithCrops) part.erase(key);
     }
-    for (const char* key : {"plain", "thumbnail", "crops", "histograms", "maps", "hot_spot"}) {
+    for (const char* key : {"plain", "thumbnail", "crops", "histograms", "maps", "pictures", "files"}) {
       if (part.contains(key)) slides[order[rank]][key] = std::move(part[key]);
     }
   }

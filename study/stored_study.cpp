@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "core/url.h"
-#include "slide/zarr_image.h"
+#include "input/zarr/zarr_image.h"
 
 namespace slidemill {
 

@@ -6,7 +6,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/slide_row.h"
-#include "store/folders.h"
+#include "results/folders.h"
 
 namespace slidemill {
 

@@ -82,7 +82,7 @@ class Crops:
         # The program repeats an image's last row and column up to the network's stride, and so do some crops.
         line = torch.arange(side, dtype=torch.float32)
         u, v = line.view(1, 1, 1, -1), line.view(1, 1, -1, 1)
-        last_u, last_v = (side - 1 - chance.uniform(-64, 32).floor() for _ in range(2))
+        last_u, last_v = (side - 1 - chance.uniform(-200, 32).floor() for _ in range(2))
         is_shown = (u <= last_u) & (v <= last_v)
         x, y = self.placement(index, torch.minimum(u, last_u), torch.minimum(v, last_v), is_distorted)
         (x, repeat_x), (y, repeat_y) = mirrored(x, width), mirrored(y, height)

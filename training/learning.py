@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from crops import Batch
@@ -20,6 +21,11 @@ class Schedule:
     steps: int
     rate: float
     bfloat16: bool
+    last_share: float = 0  # of the rate, at the end
+
+    def rate_at(self, step: int) -> float:
+        falling = min(1, 1.25 * (self.steps + 1 - step) / self.steps)
+        return self.rate * min(step / 50, self.last_share + (1 - self.last_share) * falling)
 
 
 def mean_of(losses: Tensor, weights: Tensor, least: float = 100) -> Tensor:
@@ -78,8 +84,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balance: Tensor) -> None:
-    """The hidden weights follow Muon, which Debian's PyTorch lacks, and the rest Adam. The rate falls to zero."""
+def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balance: Tensor, checkpoint: Path) -> None:
+    """The hidden weights follow Muon, which Debian's PyTorch lacks, and the rest Adam."""
     hidden = [convolution.weight for convolution in network.convolutions[:-1]]
     momenta = [torch.zeros_like(weights) for weights in hidden]
     adam = torch.optim.Adam([one for one in network.parameters() if not any(one is other for other in hidden)])
@@ -93,7 +99,7 @@ def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balan
         network.zero_grad(set_to_none=True)
         loss.backward()
 
-        rate = schedule.rate * min(step / 50, 1, 1.25 * (schedule.steps + 1 - step) / schedule.steps)
+        rate = schedule.rate_at(step)
         adam.param_groups[0]["lr"] = rate / 4
         adam.step()
         with torch.no_grad(), torch.autocast("cpu", enabled=schedule.bfloat16):
@@ -107,4 +113,7 @@ def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balan
             print(
                 f"step {step}: loss {sum(losses[-200:]) / 200:.4f}, {time.monotonic() - began:.0f} s", file=sys.stderr
             )
+        if step % 1000 == 0:
+            torch.save(network.state_dict(), checkpoint)
+    torch.save(network.state_dict(), checkpoint)
     network.eval()

@@ -1,10 +1,11 @@
 #!/usr/bin/python3
-"""Makes the weights of the three `cells` pipelines and of `compartments` again. See models/README.md.
+"""Makes the weights of the three `cells` pipelines again. See models/README.md.
 
-It needs about 90 minutes of one core, 10 GB of memory, and the libraries of training/environment.yml.
+It needs about two hours of one core, 10 GB of memory, and the libraries of training/environment.yml.
 """
 
 import argparse
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -21,8 +22,9 @@ from fields import CellClass, Field, prepare
 from fluorescence import alter_fluorescence, normalise
 from learning import Schedule, learn
 from manifest import read_manifest
-from network import COARSE_U_NET, Network, Outputs
+from network import U_NET, Network, Outputs
 from numpy.random import Generator
+from pasting import with_more_nuclei
 from staining import alter_brightfield
 from teacher import label_by
 
@@ -34,24 +36,30 @@ TYPES = (
 BATCH = 8
 SIDE = 128
 SCHEDULES = {
-    "cells": Schedule(3100, 0.006, bfloat16=True),
-    "cells-ihc": Schedule(2900, 0.008, bfloat16=True),
-    "compartments": Schedule(18000, 0.016, bfloat16=True),
+    "trunk": Schedule(24000, 0.012, bfloat16=True, last_share=0.3),
+    "cells": Schedule(3300, 0.0045, bfloat16=True),
+    "cells-ihc": Schedule(3300, 0.0045, bfloat16=True),
     "cells-fluorescence": Schedule(3000, 0.008, bfloat16=True),
 }
-
-# Each set's share of the crops, in hundredths. Drawn distractors have the last.
-SHARES = {
-    "nuinsseg": 27,
-    "nucls": 17,
-    "dsb-colour": 2,
-    "brca-m2c": 14,
-    "brecahad": 2,
-    "wsss4luad": 10,
-    "ebhi": 11,
-    "ocdc": 6,
-    "unlabelled": 10,
+STAININGS = {
+    "trunk": partial(alter_brightfield, hdab_share=0.22, plain_share=0.2, membrane_share=0.35),
+    "cells": partial(alter_brightfield, hdab_share=0.12, plain_share=0.25, membrane_share=0.3),
+    "cells-ihc": partial(alter_brightfield, hdab_share=0.85, plain_share=0, membrane_share=0.35),
 }
+
+# Each set's share of the crops, in hundredths.
+SHARES = {
+    "nuinsseg": 30,
+    "nucls": 15,
+    "dsb-colour": 2,
+    "brca-m2c": 11,
+    "brecahad": 2,
+    "wsss4luad": 7,
+    "ebhi": 8,
+    "ocdc": 3,
+    "unlabelled": 12,
+}
+MADE_SHARES = {"pasted": 9, "drawn": 1}
 DNA_SHARES = {"bsst265": 32, "dsb-fluorescence": 7, "crowds": 46, "hematoxylin": 15}
 
 # Added to the logits of the types after training. They were chosen on the patients that NuCLS leaves out.
@@ -67,12 +75,16 @@ def with_share(fields: list[Field], share: float) -> list[Field]:
 
 def brightfield_fields(sets: Path, teacher: Network, random: Generator) -> list[Field]:
     names = [one.name for one in TYPES]
-    fields = with_share([prepare(draw_distractor(random), names) for _ in range(150)], 1)
-    for name, share in SHARES.items():
-        fields += with_share(
-            [label_by(teacher, prepare(one, names)) for one in read_manifest(sets / f"{name}.csv")], share
-        )
-    return fields
+    fields = {
+        name: [label_by(teacher, prepare(one, names)) for one in read_manifest(sets / f"{name}.csv")] for name in SHARES
+    }
+    fields["pasted"] = [
+        with_more_nuclei(one, random)
+        for one in fields["nuinsseg"] + fields["nucls"] + fields["unlabelled"]
+        if 15 < len(np.unique(one.ids[one.ids > 0])) < 300 and random.random() < 0.6
+    ]
+    fields["drawn"] = [prepare(draw_distractor(random), names) for _ in range(150)]
+    return [one for name, share in (SHARES | MADE_SHARES).items() for one in with_share(fields[name], share)]
 
 
 def fluorescence_fields(sets: Path, sharp: list[Field], random: Generator) -> list[Field]:
@@ -103,29 +115,36 @@ def samples_of(draw: Draw, batches: int) -> torch.Tensor:
 
 
 def make(name: str, network: Network, draw: Draw, out: Path) -> None:
-    learn(
-        network, draw, SCHEDULES[name], torch.ones(len(network.outputs.classes))
-    )  # The teacher's classes are balanced.
+    balance = torch.ones(len(network.outputs.classes))  # The teacher's classes are balanced.
+    learn(network, draw, SCHEDULES[name], balance, out / f"{name}.model.pt")
     if name in TYPE_OFFSETS:
         network.convolutions[-1].bias.data[-4 * len(TYPES) :] += torch.tensor(TYPE_OFFSETS[name]).repeat_interleave(4)
-    torch.save(network.state_dict(), out / f"{name}.model.pt")
     (out / f"{name}.model").write_bytes(model_file.export(network, samples_of(draw, 24)))
+
+
+def make_brightfield(options: argparse.Namespace, fields: list[Field]) -> None:
+    """The two models share a long training on both stains, and part only while the rate falls."""
+    crops = Crops(fields, SIDE)
+    draws = {name: drawing(crops, staining) for name, staining in STAININGS.items()}
+    start = model_file.load((options.earlier / "compartments.model").read_bytes(), samples_of(draws["trunk"], 4))
+    trunk = start.widened(U_NET)
+    make("trunk", trunk, draws["trunk"], options.out)
+    for name in ("cells", "cells-ihc"):
+        make(name, copy.deepcopy(trunk), draws[name], options.out)
 
 
 def make_fluorescence(options: argparse.Namespace, sharp: list[Field], random: Generator) -> None:
     draw = drawing(
         Crops(fluorescence_fields(options.sets, sharp, random), SIDE), partial(alter_fluorescence, plain_share=0.1)
     )
-    start = model_file.load((options.teachers / "cells-fluorescence.model").read_bytes(), samples_of(draw, 4))
+    start = model_file.load((options.earlier / "cells-fluorescence.model").read_bytes(), samples_of(draw, 4))
     make("cells-fluorescence", start.with_outputs(Outputs(is_fluorescence=True)), draw, options.out)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", type=Path, help="the folder that open_sets.py has written")
-    parser.add_argument(
-        "teachers", type=Path, help="a folder with cells.model and cells-fluorescence.model of commit 8acc37e"
-    )
+    parser.add_argument("earlier", type=Path, help="a folder with the models that models/README.md starts from")
     parser.add_argument("out", type=Path, help="a folder for the new models")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
@@ -136,14 +155,9 @@ def main() -> None:
     cv2.setNumThreads(0)
     random = np.random.default_rng(options.seed)
 
-    earlier = (options.teachers / "cells.model").read_bytes()
-    fields = brightfield_fields(options.sets, model_file.load(earlier, torch.rand(2, 3, 64, 64)), random)
-    crops, outputs = Crops(fields, SIDE), Outputs(TYPES, has_epithelium=True)
-    mostly_he = drawing(crops, partial(alter_brightfield, hdab_share=0.1, plain_share=0.2))
-    mostly_hdab = drawing(crops, partial(alter_brightfield, hdab_share=0.85, plain_share=0))
-    for name, draw in (("cells", mostly_he), ("cells-ihc", mostly_hdab)):
-        make(name, model_file.load(earlier, samples_of(draw, 4)).with_outputs(outputs), draw, options.out)
-    make("compartments", Network(COARSE_U_NET, outputs), mostly_he, options.out)
+    teacher = model_file.load((options.earlier / "cells.model").read_bytes(), torch.rand(2, 3, 64, 64))
+    fields = brightfield_fields(options.sets, teacher, random)
+    make_brightfield(options, fields)
     make_fluorescence(options, [one for one in fields if one.is_sharp and one.ids.max() > 10][::3], random)
 
 

@@ -40,33 +40,16 @@ IMAGE = Layer(1, (), 12)  # the darkness of 2 x 2 pixels in three colours
 U_NET = (
     IMAGE,
     Layer(1, (0,), 32),
-    Layer(1, (1,), 32),
-    Layer(2, (2,), 64),
-    Layer(2, (3,), 64),
-    Layer(3, (4,), 96),
-    Layer(3, (5,), 96),
-    Layer(4, (6,), 96),
-    Layer(4, (7,), 96),
-    Layer(3, (8, 6), 64),
-    Layer(2, (9, 4), 48),
-    Layer(2, (10,), 32),
-    Layer(1, (11, 2), 32),
-)
-
-# This one takes half the work and sees twice as far, but outlines nuclei less well.
-COARSE_U_NET = (
-    IMAGE,
-    Layer(1, (0,), 32),
-    Layer(2, (1,), 32),
+    Layer(2, (1,), 48),
     Layer(2, (2,), 48),
-    Layer(3, (3,), 64),
-    Layer(3, (4,), 64),
-    Layer(4, (5,), 96),
+    Layer(3, (3,), 80),
+    Layer(3, (4,), 80),
+    Layer(4, (5,), 112),
     Layer(5, (6,), 160),
     Layer(5, (7,), 160),
-    Layer(4, (8, 6), 64),
-    Layer(3, (9, 5), 48),
-    Layer(2, (10, 3), 32),
+    Layer(4, (8, 6), 96),
+    Layer(3, (9, 5), 64),
+    Layer(2, (10, 3), 48),
     Layer(1, (11, 1), 16),
 )
 
@@ -87,11 +70,13 @@ class Network(nn.Module):  # type: ignore[misc]
         self.convolutions = nn.ModuleList()
         self.norms = nn.ModuleList()
         for layer in self.layers[1:]:
-            inputs = sum(self.layers[source].channels for source in layer.sources)
             is_last = layer is self.layers[-1]
-            self.convolutions.append(nn.Conv2d(inputs, layer.channels, 3, padding=1, bias=is_last))
+            self.convolutions.append(nn.Conv2d(sum(self.widths_of(layer)), layer.channels, 3, padding=1, bias=is_last))
             self.norms.append(nn.Identity() if is_last else nn.BatchNorm2d(layer.channels))
         self.to(memory_format=torch.channels_last)
+
+    def widths_of(self, layer: Layer) -> list[int]:
+        return [self.layers[source].channels for source in layer.sources]
 
     def inputs_of(self, layer: Layer, earlier: list[Tensor]) -> Tensor:
         inputs = [resample(earlier[source], self.layers[source].level, layer.level) for source in layer.sources]
@@ -118,6 +103,21 @@ class Network(nn.Module):  # type: ignore[misc]
                 for to, source in kept:
                     theirs[4 * to : 4 * to + 4] = ours[4 * source : 4 * source + 4]
         return other
+
+    def widened(self, hidden: tuple[Layer, ...]) -> "Network":
+        """A copy with the same layers and answers, but more channels. No layer reads the new ones yet."""
+        wide = Network(hidden, self.outputs)
+        with torch.no_grad():
+            for layer, theirs, ours in zip(self.layers[1:], wide.convolutions, self.convolutions):
+                blocks = [
+                    functional.pad(block, (0, 0, 0, 0, 0, hidden[source].channels - block.shape[1]))
+                    for source, block in zip(layer.sources, ours.weight.split(self.widths_of(layer), 1))
+                ]
+                theirs.weight[: layer.channels] = torch.cat(blocks, 1)
+            wide.convolutions[-1].bias.copy_(self.convolutions[-1].bias)
+            for theirs, ours in zip(wide.norms.state_dict().values(), self.norms.state_dict().values()):
+                theirs.view(-1)[: ours.numel()] = ours
+        return wide
 
     def forward(self, images: Tensor) -> Tensor:
         """The images have the shape (image, colour, y, x), and go from 0 to 1. One colour stands for all three."""

@@ -44,7 +44,7 @@ ORGANS_WITHOUT_EPITHELIUM = (
 )
 
 # These are model-labelled, by sight: the numbers of fields that are all epithelium or have none, and in each field of
-# the mouth a box of squamous epithelium, as left, top, right and bottom in hundredths.
+# the mouth a box of squamous epithelium, or of keratin without nuclei, as left, top, right and bottom in hundredths.
 FIELDS_OF_EPITHELIUM = {
     "human oesophagus": (1, 3, 6, 7, *range(10, 17), 18, *range(22, 26), 27, 29, 30, 34, 35, 36, *range(38, 42), 48)
 }
@@ -75,6 +75,10 @@ BOXES_OF_EPITHELIUM = {
     404: (0, 35, 100, 100),
 }
 
+BOXES_OF_KERATIN = {1: (50, 42, 68, 66), 11: (0, 0, 100, 20), 14: (0, 0, 22, 75), 15: (72, 0, 100, 55)}
+TCGA_OF_EPITHELIUM = (3, 6, 18, 20, 21, 25, 27, 29, 30, 42)
+TCGA_WITHOUT_EPITHELIUM = (0, 2, 9, 10, 11, 14, 15, 17, 19, 22, 24, 28, 31, 32, 34, 36, 38, 39, 40, 49)
+
 # The names of the unlabelled tiles of colon tell their tissue: fat, debris, lymphocytes, mucus, muscle and stroma.
 TILES_WITHOUT_EPITHELIUM = ("nct_ADI", "nct_DEB", "nct_LYM", "nct_MUC", "nct_MUS", "nct_STR")
 
@@ -97,7 +101,7 @@ def write_table(path: Path, columns: list[str], rows: list[Row]) -> str:
 
 
 def write_image(path: Path, image: NDArray[np.uint8 | np.uint16]) -> str:
-    if not cv2.imwrite(str(path), image, [cv2.IMWRITE_JPEG_QUALITY, 90, cv2.IMWRITE_PNG_COMPRESSION, 6]):
+    if not cv2.imwrite(str(path), image):
         raise OSError(f"{path} cannot be written")
     return str(path)
 
@@ -247,14 +251,25 @@ def wsss4luad(row: Row) -> Annotated:
     return field
 
 
+def within(box: tuple[int, int, int, int], field: Annotated) -> tuple[slice, slice]:
+    left, top, right, bottom = np.multiply(box, 2 * field.labels.shape[::-1]) // 100
+    return slice(top, bottom), slice(left, right)
+
+
 def unlabelled(row: Row) -> Annotated:
-    field = read(row)
-    if Path(row["path"]).name.startswith(TILES_WITHOUT_EPITHELIUM):
+    field, name = read(row), Path(row["path"]).name
+    if name.startswith(TILES_WITHOUT_EPITHELIUM):
         field.compartments = everywhere(OTHER, field)
-    if row["source"] == "rahman-oral" and number_of(row) in BOXES_OF_EPITHELIUM:
-        left, top, right, bottom = np.multiply(BOXES_OF_EPITHELIUM[number_of(row)], 2 * field.labels.shape[::-1]) // 100
+    if row["source"] == "tcga":
+        field.weight = 2
+        if number_of(row) in TCGA_OF_EPITHELIUM + TCGA_WITHOUT_EPITHELIUM:
+            field.compartments = everywhere(IN_EPITHELIUM if number_of(row) in TCGA_OF_EPITHELIUM else OTHER, field)
+    if row["source"] == "rahman-oral":
         field.compartments = everywhere(UNKNOWN, field)
-        field.compartments[top:bottom, left:right] = IN_EPITHELIUM
+        if number_of(row) in BOXES_OF_EPITHELIUM:
+            field.compartments[within(BOXES_OF_EPITHELIUM[number_of(row)], field)] = IN_EPITHELIUM
+        if number_of(row) in BOXES_OF_KERATIN:
+            field.ignored[within(BOXES_OF_KERATIN[number_of(row)], field)] = False
     return field
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from chance import Chance
 from crops import SLOTS, Batch
+from membranes import membranes
 from torch import Tensor
 from torch.nn import functional
 
@@ -46,8 +47,9 @@ def restain(density: Tensor, chance: Chance) -> Tensor:
     return mixed(density, mixing).clamp(min=0) ** chance.log_uniform(0.85, 1.25)
 
 
-def as_hdab(density: Tensor, batch: Batch, chance: Chance) -> Tensor:
-    """The same tissue without eosin, with a counterstain of any strength, and with DAB in some of its nuclei."""
+def as_hdab(density: Tensor, batch: Batch, membrane_share: float) -> Tensor:
+    """The same tissue without eosin, with a counterstain of any strength, and with DAB in nuclei or on membranes."""
+    chance = Chance(len(density))
     side, (of_nuclei, of_tissue) = density.shape[-1], batch.densities.unbind(1)
     chromatin = density[:, :1] / of_nuclei[:, :1]  # about 1 in a nucleus
     contrast = (of_nuclei / of_tissue)[:, :1].clamp(min=1.2).log()
@@ -72,10 +74,21 @@ def as_hdab(density: Tensor, batch: Batch, chance: Chance) -> Tensor:
     # Background, or a marker of the cytoplasm, in the epithelium or anywhere.
     patches = (chance.smooth_noise(side, 6) + chance.uniform(0, 1)).clamp(0, 1)
     patches = torch.where(chance.happens(0.4), batch.epithelium, patches)
-    cytoplasm = (density[:, 1:2] / of_tissue[:, 1:2]).clamp(max=2) * (1 - 0.85 * blurred(batch.nucleus))
-    dab = dab + chance.happens(0.4) * chance.log_uniform(0.04, 1.1) * patches * cytoplasm
+    around_nuclei = 1 - chance.uniform(0.5, 0.95) * blurred(batch.nucleus)
+    cytoplasm = (density[:, 1:2] / of_tissue[:, 1:2]).clamp(max=2) * around_nuclei
+    background = chance.happens(0.4) * chance.log_uniform(0.04, 1.1) * patches * cytoplasm
 
-    counterstain = painted(by_nucleus(0.65, 1.25), chance.uniform(0.4, 1)) * sharpened * chance.log_uniform(0.16, 1.2)
+    if membrane_share > 0:
+        lines, bodies = membranes(batch, chance)
+        lines = blurred(lines).lerp(blurred(blurred(lines)), chance.uniform(-0.3, 1))
+        lines = lines.clamp(min=0) + chance.uniform(0, 1.2) * blurred(lines, 5)
+        inside = chance.log_uniform(0.03, 0.45) * blurred(bodies) * cytoplasm
+        is_membrane = chance.happens(membrane_share)
+        dab = torch.where(is_membrane, chance.log_uniform(0.4, 7) * (lines + inside), dab)
+        background = torch.where(is_membrane, 0.5 * background, background)
+    dab = dab + background
+
+    counterstain = painted(by_nucleus(0.65, 1.25), chance.uniform(0.4, 1)) * sharpened * chance.log_uniform(0.13, 1.2)
     blue = torch.tensor((0.68, 0.62, 0.34)).view(3, 1, 1) + chance.normal(0.07, (3, 1, 1))
     brown = torch.tensor(DAB).view(3, 1, 1) + chance.normal(0.04, (3, 1, 1))
     brown = brown + chance.uniform(0, 0.15) * torch.tensor((1, 0, -1)).view(3, 1, 1)
@@ -122,11 +135,13 @@ def scan(density: Tensor, chance: Chance) -> Tensor:
     return torch.where(chance.happens(0.3), compressed(light, chance), light).clamp(0, 1)
 
 
-def alter_brightfield(batch: Batch, hdab_share: float, plain_share: float) -> Tensor:
+def alter_brightfield(batch: Batch, hdab_share: float, plain_share: float, membrane_share: float = 0) -> Tensor:
+    """`membrane_share` is a share of the crops that become H-DAB."""
     chance = Chance(len(batch.image))
     own = -(batch.image * (255 / 256) + 1 / 256).clamp(max=1).log()
     density = restain(torch.where(chance.happens(0.6), borrow_colours(own, batch.densities), own), chance)
     is_hdab = chance.happens(hdab_share)
-    if hdab_share > 0:
-        density = torch.where(is_hdab, as_hdab(own, batch, chance), density)
+    if is_hdab.any():
+        chosen = is_hdab.flatten()
+        density[chosen] = as_hdab(own[chosen], Batch(*(part[chosen] for part in batch)), membrane_share)
     return torch.where(chance.happens(plain_share) & ~is_hdab, batch.image, scan(density + ink(batch, chance), chance))

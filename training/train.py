@@ -23,7 +23,7 @@ from staining import alter_brightfield
 BATCH = 8
 SIDE = 128
 MODELS = Path(__file__).resolve().parents[1] / "models"
-BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence", "compartments")
+BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence")
 MOST_CLASSES = 16
 LONGEST_NAME = 100  # in bytes
 COLORS = (
@@ -147,9 +147,8 @@ def main() -> None:
 
     network = Network(U_NET, outputs) if start is None else start.with_outputs(outputs)
     balance = class_balance(draw) if classes else torch.ones(len(outputs.classes))
-    schedule = Schedule(options.steps, options.rate, options.bfloat16)
-    learn(network, lambda: with_answers_of(start, outputs, draw()), schedule, balance)
-    torch.save(network.state_dict(), f"{options.out}.pt")
+    schedule, checkpoint = Schedule(options.steps, options.rate, options.bfloat16), Path(f"{options.out}.pt")
+    learn(network, lambda: with_answers_of(start, outputs, draw()), schedule, balance, checkpoint)
     options.out.write_bytes(model_file.export(network, draw(128).image))
 
 

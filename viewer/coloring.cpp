@@ -10,6 +10,7 @@ namespace slidemill {
 namespace {
 
 constexpr std::array<Color, 4> kRamp{{{45, 70, 160}, {30, 160, 150}, {130, 210, 70}, {255, 235, 40}}};
+constexpr int kHistogramBins = 60;
 constexpr Color kColorOfUndefined{128, 128, 128};
 constexpr double kTopPerSquareMillimetre = 12000;
 
@@ -21,12 +22,23 @@ Color ColorOnRamp(double share) {
   return Blend(kRamp[below], kRamp[below + 1], place - static_cast<double>(below));
 }
 
-Coloring::Coloring(ShownObjects& objects, const std::string& column) : scale_(objects.schema().scale) {
+Coloring::Coloring(ShownObjects& objects, std::shared_ptr<const Classifier> model)
+    : scale_(objects.schema().scale),
+      classes_(model->classes),
+      model_(std::move(model)),
+      features_(objects.Features(model_->features)) {}
+
+Coloring::Coloring(ShownObjects& objects, const std::string& column, std::optional<double> cut_off)
+    : scale_(objects.schema().scale) {
   if (column.empty()) return;
   const size_t field = objects.schema().Require(column);
   field_ = &objects.schema().fields[field];
   column_ = objects.ColumnOf(field);
   classes_ = field_->classes;
+  if (cut_off && !field_->HasNames()) {
+    cut_off_ = *cut_off;
+    classes_ = WithColors({"negative", "positive"});
+  }
   if (field_->type != Field::Type::kText) return;
   std::vector<std::string> names;
   for (const ObjectClass& one : classes_) names.push_back(one.name);
@@ -35,8 +47,14 @@ Coloring::Coloring(ShownObjects& objects, const std::string& column) : scale_(ob
 
 Color Coloring::Of(size_t row) const {
   if (is_plain()) return kOutlineColor;
+  if (model_) {
+    thread_local std::vector<float> values;
+    values.resize(model_->features.size());
+    return features_->Read(row, values) ? classes_[model_->Classify(values).index].color : kColorOfUndefined;
+  }
   const float value = column_->values[row];
   if (std::isnan(value)) return kColorOfUndefined;
+  if (cut_off_) return classes_[value >= *cut_off_ ? 1 : 0].color;
   if (field_->HasNames()) return classes_[static_cast<size_t>(value)].color;
   return ColorOnRamp(column_->high > column_->low ? (value - column_->low) / (column_->high - column_->low) : 0.5);
 }
@@ -51,17 +69,29 @@ Json Coloring::Legend() const {
     const std::string top = scale_.level0_mpp ? fmt::format("{} per mm\u00b2", kTopPerSquareMillimetre) : "dense";
     return {{"ramp", kRamp}, {"low", "0"}, {"high", top}};
   }
-  if (!field_->HasNames())
-    return {
-        {"ramp", kRamp}, {"low", fmt::format("{:.3g}", column_->low)}, {"high", fmt::format("{:.3g}", column_->high)}};
+  Json legend;
   std::vector<int64_t> counts(classes_.size());
-  for (const float value : column_->values) {
-    if (!std::isnan(value)) ++counts[static_cast<size_t>(value)];
+  if (column_ && !field_->HasNames()) {
+    std::vector<int64_t> bins(kHistogramBins);
+    for (const float value : column_->values) {
+      if (!(value >= column_->low && value <= column_->high)) continue;
+      ++bins[static_cast<size_t>((kHistogramBins - 0.01) * (value - column_->low) /
+                                 std::max(column_->high - column_->low, 1e-30F))];
+    }
+    legend = {{"ramp", kRamp},
+              {"low", fmt::format("{:.3g}", column_->low)},
+              {"high", fmt::format("{:.3g}", column_->high)},
+              {"histogram", bins}};
   }
-  Json classes = Json::array();
-  for (const auto& [name, color] : classes_)
-    classes.push_back({{"name", name}, {"color", color}, {"objects", counts[classes.size()]}});
-  return {{"classes", classes}};
+  for (size_t row = 0; column_ && !counts.empty() && row < column_->values.size(); ++row) {
+    const float value = column_->values[row];
+    if (!std::isnan(value)) ++counts[cut_off_ ? static_cast<size_t>(value >= *cut_off_) : static_cast<size_t>(value)];
+  }
+  if (model_ || cut_off_ || field_->HasNames()) legend["classes"] = Json::array();
+  for (size_t i = 0; i < classes_.size(); ++i)
+    legend["classes"].push_back(
+        {{"name", classes_[i].name}, {"color", classes_[i].color}, {"objects", column_ ? Json(counts[i]) : Json()}});
+  return legend;
 }
 
 }  // namespace slidemill

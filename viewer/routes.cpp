@@ -1,16 +1,15 @@
 #include "viewer/routes.h"
 
-#include <fcntl.h>
-
 #include <array>
 #include <cmath>
 
-#include "api/job.h"
-#include "api/open_study.h"
+#include "api/preparation.h"
 #include "core/channel_names.h"
 #include "core/csv_cell.h"
 #include "core/embedded_text.h"
-#include "slide/region_file.h"
+#include "results/drawings.h"
+#include "results/json.h"
+#include "viewer/actions.h"
 #include "viewer/view_tiles.h"
 
 namespace slidemill {
@@ -30,7 +29,9 @@ std::string WholePage() {
   std::string page(PageFile("viewer.html"));
   for (const char* name : {"leaflet.css", "viewer.css"}) page += fmt::format("<style>\n{}</style>\n", PageFile(name));
   page += fmt::format("<script>\n{}\n</script>\n<script>\n", PageFile("leaflet.js"));
-  for (const char* name : {"common.js", "channels.js", "drawing.js", "pane.js", "viewer.js"}) page += PageFile(name);
+  for (const char* name : {"common.js", "channels.js", "drawings.js", "editor.js", "teaching.js", "cores.js", "pane.js",
+                           "study.js", "viewer.js"})
+    page += PageFile(name);
   return page + "</script>\n";
 }
 
@@ -77,6 +78,8 @@ std::string DrawImage(const ShownSlide& slide, const HttpRequest& request) {
 std::string DrawMask(const ShownSlide& slide, const std::string& name, const ViewTile& tile) {
   const SlideLayout& layout = slide.layout;
   if (name == "tissue" && layout.tissue) return DrawMaskTile(*layout.tissue, {0, 150, 255}, slide.scale.level0, tile);
+  if (name == kEpitheliumClass && layout.epithelium)
+    return DrawMaskTile(*layout.epithelium, {200, 0, 0}, slide.scale.level0, tile);
   if (name == "marks" && layout.marks) return DrawMaskTile(*layout.marks, {255, 200, 0}, slide.scale.level0, tile);
   if (name == "blur" && layout.blurred) return DrawMaskTile(*layout.blurred, {255, 60, 0}, slide.scale.level0, tile);
   throw UsageError("the slide has no such mask");
@@ -98,107 +101,130 @@ Json DescribeObjectAt(ShownObjects& objects, const HttpRequest& request) {
   return cells;
 }
 
-// It is saved only if a run could read it, and replaces no file.
-Json SaveRegions(const SlideFolder& folder, const std::string& text) {
-  const ScratchFolder scratch(folder.path);
-  MakeFolder(scratch.path);
-  const Path draft = scratch.path / "drawn.geojson";
-  PublishFile(draft, text);
-  ReadRegionFile(draft, {});
-  for (int number = 1;; ++number) {
-    const Path file = folder.path / fmt::format("drawn-{}.geojson", number);
-    // Making the empty file takes the name, against other requests and other viewers.
-    const Descriptor taken(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!taken.IsOpen() && errno == EEXIST) continue;
-    std::filesystem::rename(draft, file);
-    return {{"file", file.string()}};
+constexpr std::array kPurposes{kDrawnRegions, kDrawnCorrections, kDrawnMarks, kDrawnStrokes, kDrawnLandmarks};
+
+// The files drawn-N.geojson are those that release 8acc37e saved.
+Json DescribeDrawings(const ShownFolder& folder, const std::string& id) {
+  Json json{{"earlier", Json::array()}, {"table", folder.RowsOf(id)}};
+  for (const char* purpose : kPurposes) {
+    json["features"][purpose] = ReadDrawnFeatures(folder.DrawnFileOf(id, purpose));
+    json["files"][purpose] = folder.DrawnFileOf(id, purpose).string();
   }
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.study.folder.Slide(id).path, absent)) {
+    if (!entry.path().filename().string().starts_with("drawn-") || entry.path().extension() != ".geojson") continue;
+    for (const Json& feature : ReadDrawnFeatures(entry.path())) json["earlier"].push_back(feature);
+  }
+  return json;
 }
 
-HttpResponse AnswerAbout(const ShownSlide& slide, const HttpRequest& request) {
+size_t IndexOfSlide(const ShownFolder& folder, const HttpRequest& request) {
+  const std::vector<StoredSlide>& slides = folder.study.slides;
+  const auto found = std::ranges::find(slides, TextIn(request, "slide"), &StoredSlide::id);
+  if (found == slides.end()) throw UsageError("{} has no such slide", folder.study.folder.path.string());
+  return found - slides.begin();
+}
+
+}  // namespace
+
+Routes::Routes(std::vector<std::string> outs) : outs_(std::move(outs)), latest_run_(outs_[0]) {
+  for (const std::string& out : outs_) folders_.push_back(std::make_shared<ShownFolder>(out));
+}
+
+HttpResponse Routes::Answer(const HttpRequest& request) {
   const std::string route = request.method + " " + request.path;
+  if (route == "GET /") return {"text/html; charset=utf-8", WholePage()};
+  if (route == "GET /runs") return AsResponse(DescribeRuns());
+  if (!request.query.contains("slide")) return AnswerAboutRun(route, request);
+
+  // Drawings need no open slide, so marking a cell of the gallery leaves the one in view as it is.
+  const std::shared_ptr<const ShownFolder> folder = FolderOf(request);
+  const std::string& id = folder->study.slides[IndexOfSlide(*folder, request)].id;
+  if (route == "GET /drawn") return AsResponse(DescribeDrawings(*folder, id));
+  if (request.method == "POST" && std::ranges::count(kPurposes, request.path.substr(1)) > 0)
+    return AsResponse(ChangeDrawnFeatures(folder->DrawnFileOf(id, request.path.substr(1)), request.body));
+  return AnswerAboutSlide(route, request);
+}
+
+HttpResponse Routes::AnswerAboutRun(const std::string& route, const HttpRequest& request) {
+  const std::shared_ptr<const ShownFolder> run = FolderOf({.query = {{"run", "0"}}});
+  if (route == "GET /gallery") return AsResponse(teacher_.Gallery(*run));
+  if (route == "GET /cut-off")
+    return AsResponse(CommandsForCutOff(*run, TextIn(request, "column"), NumberIn(request, "cut", -1e30, 1e30)));
+  const std::lock_guard one_at_a_time(acting_);
+  if (route == "GET /table")
+    return AsResponse(SummaryTable(latest_run_, TextIn(request, "by"), TextIn(request, "across")));
+  if (route == "POST /fit") return AsResponse(FitMarks(*run));
+  if (route == "POST /fit-pixels") return AsResponse(FitStrokes(*run));
+  if (route != "POST /apply") throw UsageError("there is no such page");
+  const Json answer = ApplyAsNewRun(*run, TextIn(request, "marks") == "true");
+  latest_run_ = answer.at("folder");
+  return AsResponse(answer);
+}
+
+HttpResponse Routes::AnswerAboutSlide(const std::string& route, const HttpRequest& request) {
+  const std::shared_ptr<const ShownSlide> open = SlideOf(request);
+  const ShownSlide& slide = *open;
   if (route == "GET /slide") return AsResponse(slide.Describe());
   if (route == "GET /image" && slide.pixels) return {"image/jpeg", DrawImage(slide, request)};
   if (route == "GET /range" && slide.channels)
     return AsResponse(slide.channels->UsualRange(FindChannel(slide.channels->Names(), TextIn(request, "channel"))));
   if (route == "GET /mask") return {"image/png", DrawMask(slide, TextIn(request, "name"), TileIn(request))};
-  if (route == "POST /regions") return AsResponse(SaveRegions(slide.folder, request.body));
+  if (route == "GET /measured" && slide.measured) return {"image/png", slide.measured->Draw(TileIn(request))};
+  if (route == "GET /areas" && slide.pixels)
+    return {
+        "image/png",
+        LiveStep::OfPixelModel(ModelOfStrokes(*FolderOf(request)), *slide.pixels, slide.scale).Draw(TileIn(request))};
+  if (route == "GET /transform") return AsResponse(slide.transform ? ToJson(*slide.transform) : Json());
   if (route == "GET /object") return AsResponse(DescribeObjectAt(ObjectsOf(slide), request));
-  if (route == "GET /outlines") {
-    ObjectsOf(slide).ReadShapes();
-    return AsResponse(true);
+  if (route == "GET /lesson") return AsResponse(teacher_.Learn(*FolderOf(request), slide));
+  if (route == "GET /legend") return AsResponse(ColoringFor(slide, request).Legend());
+  if (route == "GET /objects")
+    return {"image/png", DrawObjectsTile(ObjectsOf(slide), ColoringFor(slide, request), TileIn(request))};
+  if (route != "GET /outlines") throw UsageError("there is no such page");
+  ObjectsOf(slide).ReadShapes();
+  return AsResponse(true);
+}
+
+Coloring Routes::ColoringFor(const ShownSlide& slide, const HttpRequest& request) {
+  if (request.query.contains("lesson")) {
+    if (std::shared_ptr<const Classifier> model = teacher_.model()) return {ObjectsOf(slide), std::move(model)};
   }
-  if (route != "GET /legend" && route != "GET /objects") throw UsageError("there is no such page");
-  const Coloring coloring(ObjectsOf(slide), TextIn(request, "column"));
-  if (route == "GET /legend") return AsResponse(coloring.Legend());
-  return {"image/png", DrawObjectsTile(*slide.objects, coloring, TileIn(request))};
+  return {ObjectsOf(slide), TextIn(request, "column"), ParseNumber(TextIn(request, "cut"))};
 }
 
-Json DescribeCohort(const StoredStudy& study) {
-  std::vector<SlideRow> rows;
-  for (const StoredSlide& slide : study.slides) rows.push_back(slide.row);
-  const std::vector<std::string> figures = OptionalFigureNames(rows);
-  std::vector<std::string> names{"id", "status", "objects", "stain", "blurred_share", "tissue_area_mm2"};
-  names.insert(names.end(), study.column_names.begin(), study.column_names.end());
-  names.insert(names.end(), figures.begin(), figures.end());
-  names.emplace_back("message");
-  Json table = Json::array();
-  for (const auto& [id, row, path, cells] : study.slides) {
-    Json& line = table.emplace_back(Json{id, NameOf(row.status), row.objects, row.stain, row.blurred_share,
-                                         row.figures[IndexOfFigure("tissue_area_mm2")]});
-    for (const std::string& cell : cells) line.push_back(cell);
-    for (const std::string& name : figures)
-      line.push_back(row.optional_figures.contains(name) ? row.optional_figures.at(name) : std::nullopt);
-    line.push_back(row.message);
-  }
-  return {{"folder", study.folder.path.string()}, {"columns", names}, {"rows", table}};
-}
-
-bool IsRunning(const std::string& out) try { return StatusOfJob(out).state == "running"; } catch (const UsageError&) {
-  return false;
-}
-
-}  // namespace
-
-Routes::Routes(std::vector<std::string> outs) : outs_(std::move(outs)) {
-  for (const std::string& out : outs_) studies_.push_back(OpenStudy(out));
-}
-
-HttpResponse Routes::Answer(const HttpRequest& request) {
-  if (request.path == "/") return {"text/html; charset=utf-8", WholePage()};
-  if (request.path == "/runs") return AsResponse(DescribeRuns());
-  if (!request.query.contains("slide")) throw UsageError("there is no such page");
-  return AnswerAbout(*SlideOf(request), request);
-}
-
-// The state comes first, so that a job which ends just now has all its slides in the table.
 Json Routes::DescribeRuns() {
   Json runs = Json::array();
   for (const std::string& out : outs_) {
-    const bool is_running = IsRunning(out);
-    StoredStudy study = OpenStudy(out);
-    runs.emplace_back(DescribeCohort(study))["is_running"] = is_running;
+    const auto folder = std::make_shared<ShownFolder>(out);
+    runs.push_back(folder->Describe());
     const std::lock_guard lock(mutex_);
-    studies_[runs.size() - 1] = std::move(study);
+    folders_[runs.size() - 1] = folder;
   }
   return runs;
 }
 
-// One slide more than there are runs stays open, since the browser may still ask for the one before.
-std::shared_ptr<ShownSlide> Routes::SlideOf(const HttpRequest& request) {
+std::shared_ptr<const ShownFolder> Routes::FolderOf(const HttpRequest& request) {
   const auto run = static_cast<size_t>(NumberIn(request, "run", 0, static_cast<double>(outs_.size() - 1)));
   const std::lock_guard lock(mutex_);
-  const StoredStudy& study = studies_[run];
-  const auto stored = std::ranges::find(study.slides, TextIn(request, "slide"), &StoredSlide::id);
-  if (stored == study.slides.end()) throw UsageError("{} has no such slide", outs_[run]);
+  return folders_[run];
+}
+
+// One slide more than there are runs stays open, since the browser may still ask for the one before.
+std::shared_ptr<ShownSlide> Routes::SlideOf(const HttpRequest& request) {
+  const std::shared_ptr<const ShownFolder> folder = FolderOf(request);
+  const size_t index = IndexOfSlide(*folder, request);
+  const SlideFolder own = folder->study.folder.Slide(folder->study.slides[index].id);
   std::error_code unfinished;
-  const Key key{run, stored->id,
-                std::filesystem::last_write_time(study.folder.Slide(stored->id).Summary(), unfinished)};
+  const Path last_file =
+      folder->kind == ShownFolder::Kind::kRun ? own.Summary() : folder->study.folder.path / kPreparedPageName;
+  const Key key{own.path, std::filesystem::last_write_time(last_file, unfinished)};
+  const std::lock_guard lock(mutex_);
   for (const auto& [kept, slide] : recent_) {
     if (kept == key) return slide;
   }
   if (recent_.size() > outs_.size()) recent_.pop_back();
-  return recent_.emplace_front(key, std::make_shared<ShownSlide>(study, *stored)).second;
+  return recent_.emplace_front(key, std::make_shared<ShownSlide>(*folder, index)).second;
 }
 
 }  // namespace slidemill

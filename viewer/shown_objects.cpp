@@ -97,6 +97,15 @@ const std::vector<float>& ShownObjects::Ys() {
   return ys_;
 }
 
+std::shared_ptr<const FeatureTable> ShownObjects::Features(const std::vector<std::string>& names) {
+  const std::lock_guard lock(reading_features_);
+  if (features_ && names == feature_names_) return features_;
+  features_.reset();
+  features_ = std::make_shared<FeatureTable>(names, *source_);
+  feature_names_ = names;
+  return features_;
+}
+
 void ShownObjects::ReadShapes() {
   const size_t count = Xs().size();
   const std::lock_guard lock(reading_shapes_);

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "objects/batch.h"
+#include "objects/feature_table.h"
 
 namespace slidemill {
 
@@ -30,6 +31,9 @@ class ShownObjects {
   const std::vector<float>& Xs();
   const std::vector<float>& Ys();
 
+  // The latest are kept. Throws UsageError if the objects lack one.
+  std::shared_ptr<const FeatureTable> Features(const std::vector<std::string>& names);
+
   void ReadShapes();
   bool has_shapes() const { return has_shapes_; }
   // Visits those that touch an area of the analysis image. The shapes must have been read.
@@ -46,6 +50,10 @@ class ShownObjects {
   std::optional<std::vector<float>> xs_;
   std::vector<float> ys_;
   std::list<std::pair<size_t, std::shared_ptr<const Column>>> columns_;
+
+  std::mutex reading_features_;
+  std::vector<std::string> feature_names_;
+  std::shared_ptr<const FeatureTable> features_;
 
   std::mutex reading_shapes_;
   std::atomic<bool> has_shapes_ = false;

@@ -1,34 +1,26 @@
 #include "viewer/shown_slide.h"
 
 #include "api/open_study.h"
+#include "api/stored_pixels.h"
 #include "core/channel_names.h"
-#include "report/hot_spot_files.h"
-#include "slide/calibration.h"
-#include "slide/fingerprint.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
-#include "survey/slide_files.h"
+#include "input/calibration.h"
+#include "objects/classes.h"
+#include "pipeline/survey/slide_files.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/summary.h"
+#include "results/transform_file.h"
 
 namespace slidemill {
 namespace {
 
-// Outlines on another file's pixels would mislead, and a photo of the label can name the patient.
-void OpenPixelsOf(const StoredStudy& study, const StoredSlide& stored, const Origin& origin, ShownSlide& shown) {
-  const std::vector<Path> files = study.Locate(stored.path);
-  if (files.empty())
-    throw SlideError("{} is not found; start the viewer in the folder from which that path leads to it", stored.path);
-  const auto is_same = [&](const Path& file) { return origin.input.empty() || HasFingerprint(file, origin.input); };
-  const auto file = std::ranges::find_if(files, is_same);
-  if (file == files.end()) throw SlideError("{} has changed since the run", files[0].string());
-  std::unique_ptr<Slide> slide = OpenAsPicture(*file, origin.series, origin.planes);
-  const SlideInfo& info = slide->info();
-  if (!info.series.empty() && info.series.at(info.series_read).kind == Series::Kind::kPhoto) {
-    throw SlideError("that series of {} is a photo of the glass or its label", stored.path);
-  }
-  shown.pixels = std::move(slide);
-  if (!origin.planes) return;
-  shown.channels = OpenChannels(*file, origin.series, *origin.planes);
-  const Json composite = ReadSummaryAsJson(shown.folder).value("composite", Json::object());
+void ShowPixels(StoredPixels pixels, const Json& summary, std::optional<double> given_mpp, ShownSlide& shown) {
+  shown.pixels = std::move(pixels.picture);
+  shown.channels = std::move(pixels.channels);
+  const SlideInfo& info = shown.pixels->info();
+  shown.scale = {info.size(), 1, Calibrate(info, given_mpp).mpp};
+  shown.bounds_origin = info.bounds_origin;
+  if (!shown.channels) return;
+  const Json composite = summary.value("composite", Json::object());
   for (const auto& [name, text] : composite.items()) {
     const std::vector<std::string> names = shown.channels->Names();
     shown.composite.push_back(ParseChannelDisplay(names[FindChannel(names, name)], text.get<std::string>()));
@@ -84,8 +76,10 @@ SlideLayout FindLayout(const StoredStudy& study, const StoredSlide& stored, cons
 
 }  // namespace
 
-ShownSlide::ShownSlide(const StoredStudy& study, const StoredSlide& stored)
-    : folder(study.folder.Slide(stored.id)), row(stored.row) {
+ShownSlide::ShownSlide(const ShownFolder& within, size_t slide)
+    : folder(within.study.folder.Slide(within.study.slides[slide].id)), row(within.study.slides[slide].row) {
+  const StoredStudy& study = within.study;
+  const StoredSlide& stored = study.slides[slide];
   const auto attempt = [this](const char* loss, const std::function<void()>& work) {
     try {
       work();
@@ -93,16 +87,25 @@ ShownSlide::ShownSlide(const StoredStudy& study, const StoredSlide& stored)
       notes.push_back(fmt::format("{}: {}", loss, error.what()));
     }
   };
+  if (within.kind != ShownFolder::Kind::kRun) {
+    const SlideInput& input = within.inputs[slide];
+    attempt("The image is not shown", [&] { ShowPixels(OpenPixelsOf(input), Json::object(), input.mpp, *this); });
+    if (within.kind != ShownFolder::Kind::kSections || !row.HasResults()) return;
+    attempt("The sections do not move together", [&] { transform = LoadTransform(input.transform).map; });
+    if (!input.roi.empty())
+      attempt("The regions are not shown",
+              [&] { layout.drawings = {{ReadRegionsOnSlide(input.roi, scale.level0, bounds_origin, {}).regions}}; });
+    return;
+  }
   const StoredSummary summary = LoadSummary(folder).value_or(StoredSummary{});
-  if (row.status != Status::kFailed || summary.row.status == Status::kFailed) row = summary.row;
+  if (row.status != Status::kExcluded && (row.status != Status::kFailed || summary.row.status == Status::kFailed))
+    row = summary.row;
+  const Json whole_summary = summary.row.HasResults() ? ReadSummaryAsJson(folder) : Json::object();
   if (row.status == Status::kPending)
     notes.emplace_back("The job has not finished this slide, so it has no objects yet");
 
-  attempt("The image is not shown", [&] {
-    OpenPixelsOf(study, stored, summary.origin, *this);
-    scale = {pixels->info().size(), 1, Calibrate(pixels->info(), summary.origin.given_mpp).mpp};
-    bounds_origin = pixels->info().bounds_origin;
-  });
+  attempt("The image is not shown",
+          [&] { ShowPixels(OpenPixelsOf(study, stored), whole_summary, summary.origin.given_mpp, *this); });
   if (!row.HasResults() || !row.objects) return;
   attempt("The objects are not shown", [&] {
     objects = std::make_unique<ShownObjects>(OpenStoredObjects(folder));
@@ -111,10 +114,13 @@ ShownSlide::ShownSlide(const StoredStudy& study, const StoredSlide& stored)
   });
   attempt("The tissue and the regions are not shown",
           [&] { layout = FindLayout(study, stored, summary.origin, *this); });
-  if (!summary.files || !summary.files->contains(std::string(kHotSpotOutlineName))) return;
-  attempt("The hot spot is not shown", [&] {
-    hot_spot = ReadRegionsOnSlide(folder.path / kHotSpotOutlineName, scale.level0, bounds_origin, {}).regions;
-  });
+  if (pixels && !channels) measured = LiveStep::OfRun(study.folder, whole_summary, *pixels, scale);
+  for (const auto& [name, checksum] : summary.files.value_or(std::map<std::string, std::string>())) {
+    if (!name.ends_with(".geojson") || name.starts_with("objects.")) continue;
+    attempt("Some outlines are not shown", [&, file = folder.path / name] {
+      outlined.push_back(ReadRegionsOnSlide(file, scale.level0, bounds_origin, {}).regions);
+    });
+  }
 }
 
 Json ShownSlide::Describe() const {
@@ -129,15 +135,24 @@ Json ShownSlide::Describe() const {
             {"objects", objects ? Json(row.objects) : Json()},
             {"masks", Json::array()},
             {"regions", DescribeRegions(layout.regions())},
-            {"hot_spot", DescribeRegions(hot_spot)},
+            {"left_out", DescribeRegions(layout.corrections.left_out)},
+            {"outlined", Json::array()},
+            {"measured", measured ? Json(measured->name()) : Json()},
             {"columns", Json::array()}};
   json["channels"] = channels ? DescribeChannels(*channels, composite) : Json::array();
   if (layout.tissue) json["masks"].push_back("tissue");
+  for (const std::vector<Region>& regions : outlined) json["outlined"].push_back(DescribeRegions(regions));
+  if (layout.epithelium) json["masks"].push_back(kEpitheliumClass);
   if (layout.marks) json["masks"].push_back("marks");
   if (layout.blurred) json["masks"].push_back("blur");
   if (!objects) return json;
   const Schema& schema = objects->schema();
   for (const Field& field : std::span(schema.fields).subspan(Schema::kY + 1)) json["columns"].push_back(field.name);
+  for (const Field& field : schema.fields) {
+    for (const ObjectClass& one : field.classes) {
+      if (field.type == Field::Type::kClass && !HoldsGrades(field)) json["classes"].push_back(one.name);
+    }
+  }
   if (const std::optional<size_t> shown = schema.FindClass()) json["class"] = schema.fields[*shown].name;
   return json;
 }

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "core/json.h"
+#include "input/channels/composite.h"
 #include "objects/layout.h"
-#include "slide/composite.h"
-#include "study/stored_study.h"
+#include "viewer/live_step.h"
+#include "viewer/shown_folder.h"
 #include "viewer/shown_objects.h"
 
 namespace slidemill {
 
 // Whatever cannot be had is left out, and a note says why.
 struct ShownSlide {
-  ShownSlide(const StoredStudy& study, const StoredSlide& stored);
+  ShownSlide(const ShownFolder& within, size_t slide);
 
   // For the page. Its positions are in level 0, from the slide's corner.
   Json Describe() const;
@@ -25,7 +26,9 @@ struct ShownSlide {
   std::vector<ChannelDisplay> composite;
   std::unique_ptr<ShownObjects> objects;
   SlideLayout layout;
-  std::vector<Region> hot_spot;
+  std::vector<std::vector<Region>> outlined;  // by the GeoJSON files that steps have added
+  std::optional<Transform> transform;         // of a section
+  std::unique_ptr<LiveStep> measured;         // if a step can draw what it has measured
   std::vector<std::string> notes;
 };
 

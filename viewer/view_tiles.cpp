@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "export/jpeg_tile.h"
-#include "slide/resampling.h"
+#include "input/resampling.h"
+#include "results/writers/jpeg_tile.h"
 
 namespace slidemill {
 namespace {
@@ -81,24 +81,29 @@ void PaintLabels(const Plane<uint32_t>& labels, int inner_opacity, const ColorOf
   }
 }
 
-// A pixel of the view shows the object at its centre.
+// A pixel of the view shows the run at its centre. `labels` has a rim of one pixel around the tile.
+void FillRun(const Run& run, uint32_t label, double zoom, const ViewTile& tile, Plane<uint32_t>& labels) {
+  const Rect rimmed = tile.Area().Grown(1);
+  const auto to_view = [zoom](int edge) { return static_cast<int>(std::ceil(edge * zoom - 0.5)); };
+  const Rect part = Rect{to_view(run.x0), to_view(run.y), to_view(run.x1), to_view(run.y + 1)}.Intersection(rimmed);
+  if (!part.empty()) FillPixels(labels, part.Moved(-rimmed.origin()), label);
+}
+
 void DrawShapes(const ShownObjects& objects, const Coloring& coloring, const ViewTile& tile, bool is_filled,
                 ClearTile& picture) {
   const double zoom = objects.schema().scale.factor / tile.factor;
   const Rect rimmed = tile.Area().Grown(1);
-  const auto to_view = [zoom](int edge) { return static_cast<int>(std::ceil(edge * zoom - 0.5)); };
   const auto to_analysis = [zoom](int edge) { return static_cast<int>(edge / zoom); };
   const Rect area{to_analysis(rimmed.x0), to_analysis(rimmed.y0), to_analysis(rimmed.x1), to_analysis(rimmed.y1)};
   Plane<uint32_t> labels(rimmed.size(), 0);
+  std::vector<Color> colors{{}};
   objects.ForEachShapeIn(area.Grown(1), [&](size_t row, std::span<const Run> runs) {
-    for (const Run& run : runs) {
-      const Rect part = Rect{to_view(run.x0), to_view(run.y), to_view(run.x1), to_view(run.y + 1)}.Intersection(rimmed);
-      if (!part.empty()) FillPixels(labels, part.Moved(-rimmed.origin()), static_cast<uint32_t>(row + 1));
-    }
+    for (const Run& run : runs) FillRun(run, colors.size(), zoom, tile, labels);
+    colors.push_back(coloring.Of(row));
   });
   const int tint = coloring.is_plain() ? 0 : 70;
   PaintLabels(
-      labels, is_filled ? 255 : tint, [&](uint32_t label) { return coloring.Of(label - 1); }, picture);
+      labels, is_filled ? 255 : tint, [&](uint32_t label) { return colors[label]; }, picture);
 }
 
 // Calls visit(row, pixel) for the centroids in an area of the view's pixels.
@@ -127,12 +132,14 @@ void DrawDensity(ShownObjects& objects, const Coloring& coloring, const ViewTile
   struct Sums {
     int64_t objects = 0;
     std::array<int64_t, 3> color{};
+    int64_t colored = 0;
   };
   const Grid grid{{kSide, kSide}, {square, square}};
   std::vector<Sums> all(grid.count());
   ForEachCentroidIn(tile.Area(), objects, tile, [&](size_t row, Point pixel) {
     Sums& sums = all[pixel.y / square * grid.columns() + pixel.x / square];
-    ++sums.objects;
+    if (sums.objects++ % coloring.SamplingStep() != 0) return;
+    ++sums.colored;
     const Color color = coloring.Of(row);
     for (int c = 0; c < 3; ++c) sums.color[c] += color[c];
   });
@@ -142,7 +149,7 @@ void DrawDensity(ShownObjects& objects, const Coloring& coloring, const ViewTile
     if (sums.objects == 0) continue;
     const double density = static_cast<double>(sums.objects) / top;
     Color color = ColorOnRamp(density);
-    for (int c = 0; c < 3 && !coloring.is_plain(); ++c) color[c] = static_cast<uint8_t>(sums.color[c] / sums.objects);
+    for (int c = 0; c < 3 && !coloring.is_plain(); ++c) color[c] = static_cast<uint8_t>(sums.color[c] / sums.colored);
     picture.Fill(grid.Cell(cell), color, static_cast<int>(std::min(70 + 400 * density, 200.0)));
   }
 }
@@ -179,6 +186,16 @@ std::string DrawMaskTile(const TissueMask& mask, Color color, Size slide, const 
   ClearTile picture;
   PaintLabels(
       labels, 80, [color](uint32_t /*label*/) { return color; }, picture);
+  return picture.AsPng();
+}
+
+std::string DrawRunsTile(std::span<const Run> runs, const std::vector<ObjectClass>& classes, double factor, int opacity,
+                         const ViewTile& tile) {
+  Plane<uint32_t> labels(tile.Area().Grown(1).size(), 0);
+  for (const Run& run : runs) FillRun(run, run.label + 1, factor / tile.factor, tile, labels);
+  ClearTile picture;
+  PaintLabels(
+      labels, opacity, [&](uint32_t label) { return classes[label - 1].color; }, picture);
   return picture.AsPng();
 }
 

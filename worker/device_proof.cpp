@@ -5,11 +5,11 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "core/version.h"
-#include "export/jpeg_tile.h"
+#include "input/chunked_slide.h"
+#include "input/jpeg.h"
+#include "input/resampling.h"
 #include "kernels/gpu/reading.h"
-#include "slide/chunked_slide.h"
-#include "slide/jpeg.h"
-#include "slide/resampling.h"
+#include "results/writers/jpeg_tile.h"
 #include "worker/resource_manager/trial.h"
 
 namespace slidemill {

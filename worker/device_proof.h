@@ -1,7 +1,7 @@
 // An accelerator is used only once it has given the CPU's bytes.
 #pragma once
 
-#include "device/device.h"
+#include "kernels/device/device.h"
 
 namespace slidemill {
 

@@ -1,6 +1,6 @@
 #include "worker/earlier_run.h"
 
-#include "slide/composite.h"
+#include "input/channels/composite.h"
 
 namespace slidemill {
 namespace {
@@ -12,6 +12,7 @@ std::string DescribeConflict(const Origin& found, const Origin& wanted, const Sl
   if (found.series != wanted.series) difference = "with another --series";
   if (found.regions != wanted.regions) difference = "for other regions";
   if (found.labels != wanted.labels) difference = "from another label image";
+  if (found.adjustments != wanted.adjustments) difference = "with other corrections, or another transform";
   if (found.objects != wanted.objects) difference = "from other objects";
   if (found.input != wanted.input) difference = "from a file that has changed since";
   if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";

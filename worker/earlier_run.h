@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/memory_limit.h"
-#include "store/stored_survey.h"
-#include "store/summary.h"
-#include "store/written_files.h"
-#include "survey/input_versions.h"
+#include "pipeline/survey/input_versions.h"
+#include "results/journal/stored_survey.h"
+#include "results/summary/summary.h"
+#include "results/written_files.h"
 #include "transport/messages.h"
 
 namespace slidemill {

@@ -1,39 +1,15 @@
 #include "worker/finish.h"
 
-#include "report/density_map.h"
 #include "report/pictures.h"
-#include "slide/overview.h"
-#include "store/json.h"
-#include "store/layout_file.h"
-#include "store/mask_areas.h"
-#include "store/slide_pass_records.h"
-#include "store/summary_revision.h"
-#include "store/written_files.h"
+#include "results/journal/slide_pass_records.h"
+#include "results/json.h"
+#include "results/layout_file.h"
+#include "results/summary/stained_area.h"
+#include "results/summary/summary_revision.h"
+#include "results/written_files.h"
 
 namespace slidemill {
 namespace {
-
-// Damage shows as the background here. The tiles have told of it.
-SlidePictures PicturesOf(const Slide& slide, const SlideFolder& folder) {
-  std::optional<Rgb> thumbnail = LoadThumbnail(folder);
-  if (!thumbnail) {
-    const int wanted = CeilDiv(slide.info().size().Longest(), kThumbnailSide);
-    thumbnail = ShrinkToFit(ReadOverview(slide, wanted, 1, slide.info().background).pixels, kThumbnailSide);
-  }
-  return {std::move(*thumbnail), [&slide](const Rect& area) {
-            Damage damage;
-            return ReadReduced(slide, 0, 1, area, &damage);
-          }};
-}
-
-// An earlier run's overview is still right if no object has gone. Otherwise the tissue is drawn from its mask.
-SlidePictures PicturesWithoutSlide(const SlideFolder& earlier, const Survey& survey, bool has_same_objects) {
-  if (has_same_objects && WrittenFiles(earlier).IsOurs(earlier.Overview())) {
-    const std::unique_ptr<Slide> overview = OpenSlideFile(earlier.Overview());
-    return {.thumbnail = ReadReduced(*overview, 0, 1, Rect::Of(overview->info().size()), nullptr), .is_overview = true};
-  }
-  return {DrawSilhouette(survey.tissue, survey.scale, kThumbnailSide)};
-}
 
 // Those whose figures the summary does not have yet. Positions have none.
 std::vector<size_t> FieldsToTotal(const Schema& schema, const SlidePass& pass, bool takes_all) {
@@ -49,11 +25,12 @@ std::vector<size_t> FieldsToTotal(const Schema& schema, const SlidePass& pass, b
 }
 
 // What the tiles have counted, and what the objects as they are reported add to that or put right.
-struct Account {
-  explicit Account(SlideContext& context);
+struct SlideTotals {
+  explicit SlideTotals(SlideContext& context);
 
   Distributions distributions;
   Json summary;
+  SlideLayout layout;
   SlideFindings findings;
   std::vector<std::pair<std::string, std::vector<int64_t>>> cells_by_class;
 
@@ -61,7 +38,7 @@ struct Account {
   void AddObjects(SlideContext& context);
 };
 
-Account::Account(SlideContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
+SlideTotals::SlideTotals(SlideContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
   const SurveyedSlide& slide = context.Surveyed();
   Totals totals = context.AllRecords().AddUpTotals();
   summary = DescribeSlide(context.input(), slide.survey, slide.plan, totals, distributions);
@@ -72,17 +49,21 @@ Account::Account(SlideContext& context) : distributions(context.AllRecords().Add
   if (context.pipeline().CanHaveRegions() && !context.pipeline().ReportsImport() && !totals.damage.empty()) {
     const std::vector<double> lost = context.Studied().AreasWithin(totals.damage);
     LeaveOutDamage(lost, slide.survey.scale, summary);
-    for (const int mask : slide.plan.CountedMasks()) LeaveOutDamage(lost, slide.survey.scale, totals.counts.at(mask));
+    if (slide.plan.stained != kNoStep) LeaveOutDamage(lost, slide.survey.scale, totals.counts.at(slide.plan.stained));
   }
-  if (context.imports().AssignsRegionsLate())
-    ReplaceRegions(context.LayoutAfterTiles(context.AllRecords()), slide.survey.scale, summary);
+  if (context.pipeline().CanHaveRegions()) layout = context.LayoutAfterTiles(context.AllRecords());
+  if (context.imports().ChangesAreas()) ReplaceAreas(layout, slide.survey.scale, summary);
   if (slide.plan.objects != kNoStep) AddObjects(context);
-  AddMaskAreas(slide.plan, totals.counts, summary);
+  AddAreasOfCompartments(layout, slide.survey.scale, summary);
+  if (const int step = slide.plan.stained; step != kNoStep) {
+    totals.counts.resize(slide.plan.steps.size());
+    AddStainedArea(slide.plan.steps[step].name, slide.survey.scale, totals.counts[step], summary);
+  }
   for (const Pipeline& set : context.pipeline().other_sets)
-    AddSet(set.NameOfObjects(), Account(context.Set(set.set)).summary, summary);
+    AddSet(set.NameOfObjects(), SlideTotals(context.Set(set.set)).summary, summary);
 }
 
-void Account::AddObjects(SlideContext& context) {
+void SlideTotals::AddObjects(SlideContext& context) {
   const SurveyedSlide& slide = context.Surveyed();
   const SlideImport& imports = context.imports();
   const SlidePass& pass = context.Pass();
@@ -118,12 +99,9 @@ SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_
   const SlideFolder& folder = context.folder();
   const Survey& survey = context.Surveyed().survey;
   const SlideImport& imports = context.imports();
-  Account account(context);
+  SlideTotals totals(context);
 
-  SlidePictures pictures = imports.OpensSlide()
-                               ? PicturesOf(*context.Files().slide, folder)
-                               : PicturesWithoutSlide({context.input().earlier}, survey,
-                                                      !context.Pass().CanDropRows() && !imports.AssignsRegionsLate());
+  SlidePictures pictures = context.Pictures();
   std::optional<RegionMap> regions;
   if (imports.OpensSlide() && context.Files().regions && !imports.AssignsRegionsLate()) {
     pictures.regions = &*context.Files().regions;
@@ -131,15 +109,14 @@ SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_
     pictures.regions = &regions.emplace(context.Layout().drawings.back().regions, survey.scale.level0);
     pictures.regions_confine = context.Layout().drawings.back().confines;
   }
-  pictures.cells_by_class = std::move(account.cells_by_class);
-  if (account.findings.hot_spot) pictures.hot_spot = &*account.findings.hot_spot;
+  pictures.cells_by_class = std::move(totals.cells_by_class);
+  pictures.files_of_steps = std::move(totals.findings.files);
 
   before_writing();
-  PublishPictures(std::move(pictures), survey, account.distributions, folder);
-  if (context.pipeline().CanHaveRegions())
-    PublishWithNote(folder.Layout(), EncodeLayout(context.LayoutAfterTiles(context.AllRecords())), folder);
+  PublishPictures(std::move(pictures), survey, totals.distributions, folder);
+  if (context.pipeline().CanHaveRegions()) PublishWithNote(folder.Layout(), EncodeLayout(totals.layout), folder);
   context.RequireUnchanged();
-  return PublishSummary(std::move(account.summary), folder);
+  return PublishSummary(std::move(totals.summary), folder);
 }
 
 }  // namespace slidemill

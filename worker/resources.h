@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "device/choice.h"
+#include "kernels/device/choice.h"
 
 namespace slidemill {
 

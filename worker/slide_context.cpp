@@ -2,19 +2,23 @@
 
 #include "core/error.h"
 #include "core/url.h"
+#include "input/fingerprint.h"
+#include "input/overview.h"
+#include "pipeline/survey/surveyor.h"
 #include "pipeline/table.h"
-#include "slide/fingerprint.h"
-#include "store/layout_file.h"
-#include "store/measured_import.h"
-#include "store/slide_pass_records.h"
-#include "survey/surveyor.h"
+#include "report/density_map.h"
+#include "results/journal/epithelium_cells.h"
+#include "results/journal/measured_import.h"
+#include "results/journal/slide_pass_records.h"
+#include "results/layout_file.h"
+#include "results/written_files.h"
 
 namespace slidemill {
 namespace {
 
 // Only the first set imports. Regions that are made cover the tissue, wherever the user's own lie.
 SlideInput InputOfFurtherSet(SlideInput input, const Pipeline& set) {
-  input.labels = input.objects = input.earlier = input.earlier_roi = "";
+  input.labels = input.objects = input.earlier = input.earlier_roi = input.corrections = "";
   if (set.MakesRegions()) input.roi.clear();
   return input;
 }
@@ -23,6 +27,28 @@ SlideLayout RequireLayout(const Path& path) {
   std::optional<SlideLayout> layout = LoadLayout(path);
   if (!layout) throw SlideError("the journal lacks {}; run the same command again", path.string());
   return std::move(*layout);
+}
+
+// Damage shows as the background here. The tiles have told of it.
+SlidePictures PicturesOf(const Slide& slide, const SlideFolder& folder) {
+  std::optional<Rgb> thumbnail = LoadThumbnail(folder);
+  if (!thumbnail) {
+    const int wanted = CeilDiv(slide.info().size().Longest(), kThumbnailSide);
+    thumbnail = ShrinkToFit(ReadOverview(slide, wanted, 1, slide.info().background).pixels, kThumbnailSide);
+  }
+  return {std::move(*thumbnail), [&slide](const Rect& area) {
+            Damage damage;
+            return ReadReduced(slide, 0, 1, area, &damage);
+          }};
+}
+
+// An earlier run's overview is still right if no object has gone. Otherwise the tissue is drawn from its mask.
+SlidePictures PicturesWithoutSlide(const SlideFolder& earlier, const Survey& survey, bool has_same_objects) {
+  if (has_same_objects && WrittenFiles(earlier).IsOurs(earlier.Overview())) {
+    const std::unique_ptr<Slide> overview = OpenSlideFile(earlier.Overview());
+    return {.thumbnail = ReadReduced(*overview, 0, 1, Rect::Of(overview->info().size()), nullptr), .is_overview = true};
+  }
+  return {DrawSilhouette(survey.tissue, survey.scale, kThumbnailSide)};
 }
 
 }  // namespace
@@ -99,12 +125,14 @@ SlideLayout SlideContext::ReadLayout() {
 SlideLayout SlideContext::LayoutAfterTiles(const Records& records) {
   SlideLayout layout = ReadLayout();
   if (Surveyed().survey.skip_damaged && !pipeline_.ReportsImport()) layout.damage = records.AddUpTotals().damage;
+  if (Surveyed().plan.compartments != kNoStep) layout.epithelium = ReadEpithelium(records);
   return layout;
 }
 
 SlidePass SlideContext::PassOver(const SlideLayout& layout) {
   SlidePass::Inputs inputs = InputsOfPass();
   inputs.layout = &layout;
+  inputs.thumbnail = [this] { return first_.Pictures().thumbnail; };
   return {Surveyed().plan, std::move(inputs)};
 }
 
@@ -173,6 +201,12 @@ std::shared_ptr<const ObjectSource> SlideContext::ReportedObjects(Band band) {
   std::shared_ptr<const ObjectSource> before = import_.ReportsObjects() ? ObjectsBeforePass(AllRecords()) : in_band;
   if (!Pass().HasWork()) return before;
   return std::make_shared<AfterSlidePass>(before, in_band->CountEarlier(), Pass(), AllRecords());
+}
+
+SlidePictures SlideContext::Pictures() {
+  if (import_.OpensSlide()) return PicturesOf(*Files().slide, folder_);
+  return PicturesWithoutSlide({input_.earlier}, Surveyed().survey,
+                              !Pass().CanDropRows() && !import_.AssignsRegionsLate());
 }
 
 bool SlideContext::OnlyAddsColumns() {

@@ -4,8 +4,9 @@
 #include <mutex>
 
 #include "pipeline/slide_pass.h"
-#include "store/journal_objects.h"
-#include "store/tile_objects.h"
+#include "report/pictures.h"
+#include "results/journal/journal_objects.h"
+#include "results/journal/tile_objects.h"
 #include "worker/slide_import.h"
 
 namespace slidemill {
@@ -46,7 +47,7 @@ class SlideContext {
   const SlidePass& Pass();
   // The objects as the slide pass gets them. The records must outlive them.
   std::shared_ptr<const ObjectSource> ObjectsBeforePass(const Records& records);
-  // The layout less what the tiles found damaged. Imported objects are there despite any damage.
+  // The layout with the epithelium and the damage that the tiles have found. Imported objects are there despite damage.
   SlideLayout LayoutAfterTiles(const Records& records);
   // The slide pass, for that layout.
   SlidePass PassOver(const SlideLayout& layout);
@@ -63,6 +64,9 @@ class SlideContext {
   }
   // Whether the reported objects are an earlier run's, with no value changed and none left out.
   bool OnlyAddsColumns();
+
+  // From the slide or, if that is not opened, from the earlier run.
+  SlidePictures Pictures();
 
   // What the survey has opened need not be opened again.
   void Adopt(SlideImport::Opened opened);

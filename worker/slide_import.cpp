@@ -3,13 +3,16 @@
 #include <cmath>
 
 #include "core/url.h"
-#include "slide/calibration.h"
-#include "slide/fingerprint.h"
-#include "store/json.h"
-#include "store/measured_import.h"
-#include "store/stored_objects.h"
-#include "store/summary.h"
-#include "survey/surveyor.h"
+#include "input/calibration.h"
+#include "input/fingerprint.h"
+#include "pipeline/survey/surveyor.h"
+#include "results/drawings.h"
+#include "results/journal/epithelium_cells.h"
+#include "results/journal/measured_import.h"
+#include "results/json.h"
+#include "results/readers/stored_objects.h"
+#include "results/summary/summary.h"
+#include "results/transform_file.h"
 
 namespace slidemill {
 namespace {
@@ -37,6 +40,14 @@ SlideInput SlideImport::InputOfTiles() const {
 }
 
 Origin SlideImport::FindOrigin() const {
+  Origin origin = OriginOfObjects();
+  origin.adjustments = input_.corrections.empty() ? "" : ChecksumOfFile(input_.corrections);
+  if (!input_.transform.empty())
+    origin.adjustments += fmt::format("+{:016x}", Hash(Dump(ToJson(LoadTransform(input_.transform).map))));
+  return origin;
+}
+
+Origin SlideImport::OriginOfObjects() const {
   if (input_.earlier.empty()) {
     Origin origin = OriginOf(input_);
     if (HasObjects()) origin.objects = FingerprintOfOutlines(input_.objects);
@@ -80,7 +91,7 @@ ImportedOutlines SlideImport::ReadObjects(const Scale& scale, Point bounds_origi
 }
 
 std::shared_ptr<const ObjectSource> SlideImport::OpenObjects(const Survey& survey) const {
-  if (FindOrigin().objects != survey.origin.objects)
+  if (OriginOfObjects().objects != survey.origin.objects)
     throw SlideError("the imported objects have changed during the run");
   return ReadObjects(survey.scale, survey.bounds_origin).objects;
 }
@@ -118,6 +129,16 @@ void SlideImport::AddLateRegions(Survey& survey, SlideLayout& layout) const {
   layout.drawings.push_back({std::move(file.regions), !pipeline_.LooksAtRegions()});
 }
 
+void SlideImport::AddAdjustments(const Survey& survey, SlideLayout& layout) const try {
+  layout.corrections.marks.clear();
+  if (!input_.corrections.empty()) AddCorrections(input_.corrections, survey.bounds_origin, layout.corrections);
+  if (!layout.corrections.left_out.empty() && !layout.tissue)
+    throw SlideError("the earlier run did not store where the tissue is, so no area can be left out; run it again");
+  if (!input_.transform.empty()) layout.transform = LoadTransform(input_.transform).map;
+} catch (const UsageError& error) {
+  throw SlideError("{}", error.what());
+}
+
 Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layout) const {
   if (OpensSlide()) opened.files = std::make_unique<SlideFiles>(InputOfTiles(), memory_, pipeline_.composite);
   ImportedOutlines imported;
@@ -145,6 +166,8 @@ Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layou
       layout.marks = in_level0(survey.marks);
       layout.blurred = in_level0(survey.blurred);
     }
+    if (MakePlan(pipeline_, survey.scale, survey.channels).compartments != kNoStep)
+      layout.epithelium = BlankEpithelium(survey.scale);
     if (opened.files->region_file) layout.drawings.push_back({opened.files->region_file->regions});
   } else {
     survey.scale = opened.objects->schema().scale;
@@ -155,6 +178,7 @@ Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layou
   }
   std::ranges::copy(imported.warnings, std::back_inserter(survey.warnings));
   if (ReadsRegionsLate()) AddLateRegions(survey, layout);
+  AddAdjustments(survey, layout);
   return survey;
 }
 

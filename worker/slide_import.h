@@ -2,8 +2,8 @@
 #pragma once
 
 #include "objects/layout.h"
-#include "store/outline_file.h"
-#include "survey/slide_files.h"
+#include "pipeline/survey/slide_files.h"
+#include "results/readers/outline_file.h"
 
 namespace slidemill {
 
@@ -23,8 +23,10 @@ class SlideImport {
   bool ReadsRegionsLate() const {
     return !input_.roi.empty() && (ReportsObjects() || (pipeline_.LooksAtRegions() && !pipeline_.IsGivenRegions()));
   }
-  // It also gives them those that the pipeline has made.
+  // Whether the slide pass assigns regions, drawn or made.
   bool AssignsRegionsLate() const { return ReadsRegionsLate() || pipeline_.IsGivenRegions(); }
+  // Whether the areas that the survey or an earlier run has measured no longer hold.
+  bool ChangesAreas() const { return AssignsRegionsLate() || !input_.corrections.empty(); }
   // The files that the tiles read.
   SlideInput InputOfTiles() const;
 
@@ -46,6 +48,8 @@ class SlideImport {
   ImportedOutlines ReadObjects(const Scale& scale, Point bounds_origin) const;
   Scale ScaleForOutlines(const Slide& slide) const;
   SlideLayout LayoutOfEarlierRun(const Schema& schema, std::vector<std::string>& warnings) const;
+  Origin OriginOfObjects() const;
+  void AddAdjustments(const Survey& survey, SlideLayout& layout) const;
   void AddLateRegions(Survey& survey, SlideLayout& layout) const;
 
   SlideInput input_;

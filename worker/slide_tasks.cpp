@@ -3,18 +3,18 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "export/export.h"
-#include "export/reuse.h"
-#include "slide/composite.h"
-#include "store/json.h"
-#include "store/layout_file.h"
-#include "store/made_regions.h"
-#include "store/slide_pass_records.h"
-#include "store/summary.h"
-#include "store/text_parts.h"
-#include "store/tile_record.h"
-#include "survey/slide_memory.h"
-#include "survey/surveyor.h"
+#include "input/channels/composite.h"
+#include "pipeline/survey/slide_memory.h"
+#include "pipeline/survey/surveyor.h"
+#include "results/journal/made_regions.h"
+#include "results/journal/slide_pass_records.h"
+#include "results/journal/text_parts.h"
+#include "results/journal/tile_record.h"
+#include "results/json.h"
+#include "results/layout_file.h"
+#include "results/summary/summary.h"
+#include "results/writers/export.h"
+#include "results/writers/reuse.h"
 #include "worker/earlier_run.h"
 #include "worker/finish.h"
 
@@ -101,6 +101,7 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   const SlideInput& input = task.slide;
   const SlideFolder folder = FolderOf(input);
   CheckClaim();
+  if (!input.exclusion.empty()) return SlideRow{.status = Status::kExcluded, .message = input.exclusion};
   if (folder.IsBlocked()) {
     return Refusal(fmt::format("a file named {} stands where the slide's folder should; give the slide another id",
                                folder.path.string()));

@@ -4,8 +4,8 @@
 #include <list>
 #include <mutex>
 
-#include "export/format.h"
 #include "pipeline/passes.h"
+#include "results/writers/format.h"
 #include "worker/resource_manager/resource_manager.h"
 #include "worker/tile_task.h"
 

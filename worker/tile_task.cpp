@@ -1,10 +1,10 @@
 #include "worker/tile_task.h"
 
 #include "core/parallel.h"
-#include "export/image.h"
 #include "kernels/gpu/reading.h"
 #include "pipeline/shared_steps.h"
-#include "store/tile_record.h"
+#include "results/journal/tile_record.h"
+#include "results/writers/image.h"
 
 namespace slidemill {
 namespace {
@@ -132,7 +132,7 @@ class TileTask {
         AddImageToRecord(part, slide.plan.image, variant.frame.core, quality, recorder.record());
     });
     set->SlideBlocks().ForEachLargeLabel(variant.frame, [&](const TilePart& part) { recorder.AddLargeLabel(part); });
-    const TileRecord record = std::move(recorder).Finish(slide.plan.CountedMasks().empty() ? nullptr : &set->Studied());
+    const TileRecord record = std::move(recorder).Finish(slide.plan.stained == kNoStep ? nullptr : &set->Studied());
     set->RequireUnchanged();
     JobFolder{job->out}.CheckHeldBy(job->token);
     slide.stored.journal.Append(record);

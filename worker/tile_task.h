@@ -1,7 +1,7 @@
 // One tile of one set of objects, from its frame to its records. All of it throws the errors of core/error.h.
 #pragma once
 
-#include "slide/seams.h"
+#include "input/seams.h"
 #include "transport/messages.h"
 #include "worker/resource_manager/tile_values.h"
 #include "worker/slide_context.h"

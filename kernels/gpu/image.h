@@ -4,7 +4,7 @@
 #include "core/image.h"
 #include "core/labels.h"
 #include "core/mask.h"
-#include "device/device.h"
+#include "kernels/device/device.h"
 #include "kernels/gpu/layout.h"
 
 namespace slidemill::gpu {

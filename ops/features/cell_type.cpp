@@ -11,7 +11,7 @@ constexpr double kStepsPerLogit = 16;
 const std::vector<ObjectClass>& ClassesOf(const Signature& step) { return step.input_types[1].classes; }
 
 std::vector<Column> TypeColumns(const Signature& step) {
-  return {{.name = "cell_type",
+  return {{.name = kCellTypeField,
            .definition = "The class whose map is highest under the object, on average. For the model of `cells`: "
                          "epithelial, lymphoid or stromal. It is empty if the model has no classes",
            .classes = ClassesOf(step)},

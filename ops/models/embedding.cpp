@@ -22,34 +22,43 @@ std::vector<Run> RunsOfTissue(const TissueMask& tissue, const Rect& area, uint32
   return runs;
 }
 
-// A patch is white where it reaches past the slide.
-Gray8 CutOutPatch(const Gray8& plane, const Rect& patch) {
-  Gray8 part(patch.size(), 255);
-  CopyPixels(plane, patch.Intersection(Rect::Of(plane.size())), part, {});
-  return part;
+// The patches lie one above the other, and are white where they reach past the slide.
+Gray8 StackPatches(const Gray8& plane, std::span<const Point> corners, int side) {
+  Gray8 stack({side, side * static_cast<int>(corners.size())}, 255);
+  for (int i = 0; i < std::ssize(corners); ++i)
+    CopyPixels(plane, Rect::At(corners[i], {side, side}).Intersection(Rect::Of(plane.size())), stack, {0, i * side});
+  return stack;
 }
 
-Rgb CutOutPatch(const Rgb& image, const Rect& patch) {
-  Rgb part;
-  for (int c = 0; c < 3; ++c) part.channels[c] = CutOutPatch(image.channels[c], patch);
-  return part;
+Rgb StackPatches(const Rgb& image, std::span<const Point> corners, int side) {
+  Rgb stack;
+  for (int c = 0; c < 3; ++c) stack.channels[c] = StackPatches(image.channels[c], corners, side);
+  return stack;
 }
 
 Value EmbedPatches(const Call& call) {
   const Frame& frame = call.frame;
+  UserModel& model = ModelOfStep(call.args);
   const int side = SideOfEmbeddedPatch(call.args);
-  Features features{kPositionColumns + EmbeddingLength(call.args)};
+  const size_t length = EmbeddingLength(call.args);
+  Features features{kPositionColumns + length};
+  std::vector<Point> corners;  // in the window
   for (const Object& object : call.In<Objects>().list) {
     const Point anchor = object.anchor() + frame.window.origin();
     const Point corner{anchor.x / side * side, anchor.y / side * side};
-    const Rect patch = Rect::At(corner + -frame.window.origin(), {side, side});
-    const Value pixels = call.With<Rgb, Gray8>(1, [&](const auto& image) { return CutOutPatch(image, patch); });
-    const std::string answer = ModelOfStep(call.args).Call(call.args, pixels, Rect::Of(patch.size()), frame.scale);
-    const size_t first = features.cells.size();
-    for (const int length : {corner.x, corner.y, side})
-      features.cells.push_back(std::round(length * frame.scale.factor));
-    features.cells.resize(first + features.columns);
-    std::ranges::copy(answer, reinterpret_cast<char*>(&features.cells[first + kPositionColumns]));
+    corners.push_back(corner + -frame.window.origin());
+    for (const int pixels : {corner.x, corner.y, side})
+      features.cells.push_back(std::round(pixels * frame.scale.factor));
+    features.cells.resize(features.cells.size() + length);
+  }
+  for (size_t first = 0; first < corners.size(); first += model.batch()) {
+    const auto some = std::span(corners).subspan(first, std::min<size_t>(model.batch(), corners.size() - first));
+    const Value pixels = call.With<Rgb, Gray8>(1, [&](const auto& image) { return StackPatches(image, some, side); });
+    const std::string answer = model.Call(call.args, pixels, Rect::Of({side, side}), frame.scale);
+    for (size_t i = 0; i < some.size(); ++i) {
+      double* row = &features.cells[(first + i) * features.columns + kPositionColumns];
+      answer.copy(reinterpret_cast<char*>(row), length * sizeof(double), i * length * sizeof(double));
+    }
   }
   return features;
 }
@@ -67,7 +76,9 @@ std::vector<Column> ColumnsOfEmbedding(const Signature& step) {
 
 }  // namespace
 
-int SideOfEmbeddedPatch(const Arguments& args) { return static_cast<int>(std::lround(args.Number("patch", 224))); }
+int SideOfEmbeddedPatch(const Arguments& args) {
+  return static_cast<int>(std::lround(args.Number("patch", ModelOfStep(args).side().value_or(224))));
+}
 
 Labels LabelPatchesOfTissue(const Call& call) {
   const Frame& frame = call.frame;

@@ -14,6 +14,8 @@ import ast
 import hashlib
 import importlib
 import importlib.machinery
+import importlib.util
+import itertools
 import json
 import mmap
 import os
@@ -221,6 +223,82 @@ class Network:
         return np.vstack(rows)[:height, :width]
 
 
+class Encoder:
+    """A model of timm, in a folder or on Hugging Face."""
+
+    BATCH = 16  # A smaller batch is filled up, since a sum's rounding may depend on the batch's size.
+
+    def __init__(self, name: str, folders: list[str]) -> None:
+        if importlib.util.find_spec("timm") is None:
+            raise Mistake(f"{sys.executable} lacks timm; pip install 'slidemill[embed]'")
+        local = [folder for start in folders if (folder := Path(start, name)).is_dir()]
+        self.is_local = bool(local)
+        self.folder = local[0] if local else self.fetch(name)
+        if not (self.folder / "config.json").is_file():
+            raise Mistake(f"{self.folder} has no config.json; save the model with timm.models.save_for_hf")
+        self.config = json.loads((self.folder / "config.json").read_bytes())
+        if "architecture" not in self.config:
+            raise Mistake("it is not a model of timm; call it from a function of your own, with the step `python`")
+
+    @staticmethod
+    def fetch(name: str) -> Path:
+        """Rank 0 comes first, so the others find the files in the cache, as any later run does without a network."""
+        from huggingface_hub import errors, hf_hub_download
+
+        def download(file: str, is_cached: bool) -> Path:
+            return Path(hf_hub_download(name.removeprefix("hf-hub:"), file, local_files_only=is_cached))
+
+        failure: Exception | None = None
+        for is_cached, weights in itertools.product([True, False], ["model.safetensors", "pytorch_model.bin"]):
+            try:
+                download("config.json", is_cached)
+                return download(weights, is_cached).parent
+            except errors.GatedRepoError as error:
+                raise Mistake("it is gated; accept its terms on its page at Hugging Face, and run `hf auth login`") from error
+            except (OSError, ValueError) as error:
+                failure = error
+        raise Mistake(
+            f"there is no such folder, and it cannot be fetched from Hugging Face ({str(failure).splitlines()[0]}); "
+            "check the name, and on a cluster run the command once where there is a network"
+        )
+
+    def describe(self, request: Request) -> Request:
+        digest = hashlib.sha256()
+        if self.is_local:
+            add_to_hash(self.folder, digest)
+        else:
+            digest.update(self.folder.name.encode())  # which is the model's commit
+        settings = self.config | self.config.get("pretrained_cfg", {})
+        return {
+            "identity": digest.hexdigest(),
+            "length": settings.get("num_features", 0),
+            "side": settings.get("input_size", [224])[-1],
+            "mpp": settings.get("mpp"),
+            "batch": self.BATCH,
+        }
+
+    def load(self, request: Request) -> Callable[[NDArray[Any], Request], Any]:
+        has_card = bool(choose_providers(request["card"]))
+        import timm
+        import torch
+
+        torch.set_num_threads(request["threads"])
+        device = "cuda" if has_card and torch.cuda.is_available() else "cpu"
+        torch.backends.cudnn.allow_tf32 = False
+        model = timm.create_model(f"local-dir:{self.folder}", pretrained=True, num_classes=0).eval().to(device)
+        settings = timm.data.resolve_model_data_config(model)
+        mean, std = (torch.tensor(settings[name], device=device).view(3, 1, 1) for name in ("mean", "std"))
+
+        def embed(pixels: NDArray[Any], request: Request) -> Any:
+            side = pixels.shape[1]
+            patches = torch.from_numpy(pixels).view(-1, side, side, 3)
+            batch = torch.cat([patches, patches.new_zeros(self.BATCH - len(patches), side, side, 3)])
+            with torch.inference_mode():
+                return model((batch.to(device).permute(0, 3, 1, 2) / 255 - mean) / std)[: len(patches)]
+
+        return embed
+
+
 def as_numbers(result: Any) -> NDArray[Any]:
     import numpy as np
 
@@ -281,7 +359,7 @@ def encode_maps(maps: NDArray[Any], request: Request) -> bytes:
 def encode(result: NDArray[Any], request: Request) -> bytes:
     makes, size = request["makes"], tuple(request["shape"][:2])
     if makes == "embedding":
-        if result.size != request["length"]:
+        if result.size != request["length"] * (size[0] // size[1]):
             raise Mistake(f"it returned the shape {result.shape}, and must return {request['length']} numbers")
         return result.astype("<f8").tobytes()
     while result.ndim > 2 and result.shape[0] == 1 and result.shape[:2] != size:
@@ -302,8 +380,8 @@ class Host:
 
     def answer(self, request: Request, pixels: bytes) -> bytes:
         if self.call is None:
-            kind = Function if request["kind"] == "python" else Network
-            model = kind(request["name"], request["folders"])
+            kinds: dict[str, Any] = {"python": Function, "onnx": Network, "encoder": Encoder}
+            model = kinds[request["kind"]](request["name"], request["folders"])
             description = model.describe(request)
             if "identity" not in request:
                 return json.dumps(description).encode()

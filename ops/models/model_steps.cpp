@@ -9,6 +9,17 @@ namespace {
 
 constexpr int kLongestEmbedding = 4096;
 
+Parameter LeastTissue() {
+  return Number("min_tissue", "The share of tissue that a patch needs to get an embedding")
+      .Between(0, 1)
+      .Default("0.5");
+}
+
+Type TypeOfEmbedding(const Arguments& args) {
+  if (EmbeddingLength(args) > 0 && EmbeddingLength(args) <= kLongestEmbedding) return {Kind::kLabels};
+  throw UsageError("say with \"length:\" how many numbers the embedding has, up to {}", kLongestEmbedding);
+}
+
 std::vector<Parameter> ModelParameters(std::vector<Parameter> own) {
   constexpr double kLarge = 1e9;
   own.insert(
@@ -26,9 +37,7 @@ std::vector<Parameter> ModelParameters(std::vector<Parameter> own) {
        Integer("length", "How many numbers an embedding has. An ONNX file mostly tells that itself")
            .Between(1, kLongestEmbedding)
            .Optional(),
-       Number("min_tissue", "The share of tissue that a patch needs to get an embedding")
-           .Between(0, 1)
-           .Default("0.5")});
+       LeastTissue()});
   return own;
 }
 
@@ -51,12 +60,9 @@ Type TypeOfAnswer(const Signature& step) {
   if (args.Is("makes", "maps")) return {Kind::kMaps};
   if (args.Has("range") || !args.Is("activation", "none")) throw UsageError("range and activation are for maps");
   if (args.Is("makes", "mask")) return {Kind::kMask};
-  if (!MakesEmbedding(args) && ContextOfModel(args) == 0) {
+  if (MakesEmbedding(args)) return TypeOfEmbedding(args);
+  if (ContextOfModel(args) == 0)
     throw UsageError("labels need a reach, since objects are joined by how neighbouring patches overlap");
-  }
-  if (MakesEmbedding(args) && (EmbeddingLength(args) == 0 || EmbeddingLength(args) > kLongestEmbedding)) {
-    throw UsageError("say with \"length:\" how many numbers the embedding has, up to {}", kLongestEmbedding);
-  }
   return {Kind::kLabels};
 }
 
@@ -95,6 +101,31 @@ extern const Operation kOnnx{
                          Numbers("std", "Then each channel is divided by this").Between(1e-6, 255).Optional()}),
     .output = TypeOfAnswer,
     .on_cpu = ApplyModel,
+};
+
+extern const Operation kEncoder{
+    .name = "encoder",
+    .summary =
+        "Gives each patch of tissue its embedding from a model of timm, whose configuration tells the patches' size "
+        "and "
+        "their normalisation",
+    .inputs = {{"image", Kind::kRgb}},
+    .parameters =
+        {NameOfModel("encoder", "A name on Hugging Face, such as timm/resnet18.a1_in1k, or a folder").Optional(),
+         Choice("makes", "What it gives", {"embedding"}).Default("embedding"),
+         Integer("length", "How many numbers an embedding has, if the configuration's `num_features` is not that")
+             .Between(1, kLongestEmbedding)
+             .Optional(),
+         LeastTissue()},
+    .output =
+        [](const Signature& step) {
+          if (!step.args.Has("encoder"))
+            throw UsageError("name a model, as with --set {}.encoder=timm/resnet18.a1_in1k",
+                             step.name.empty() ? "STEP" : step.name);
+          return TypeOfEmbedding(step.args);
+        },
+    .usual_resolution = 0.5,
+    .on_cpu = LabelPatchesOfTissue,
 };
 
 }  // namespace slidemill

@@ -36,6 +36,9 @@ UserModel::UserModel(std::string kind, std::string name, std::vector<std::string
   const Json description = Json::parse(Ask(Dump(request), {}));
   identity_ = description.at("identity");
   length_ = description.value("length", 0);
+  side_ = description.value("side", side_);
+  mpp_ = description.value("mpp", mpp_);
+  batch_ = description.value("batch", batch_);
   EndProcess();
 } catch (const SlideError& error) {
   throw UsageError("{}", error.what());
@@ -51,7 +54,7 @@ std::string UserModel::Call(const Arguments& args, const Value& image, const Rec
                {"identity", identity_},
                {"threads", threads_},
                {"makes", args.Word("makes")},
-               {"activation", args.Word("activation")},
+               {"activation", args.Has("activation") ? args.Word("activation") : "none"},
                {"reach", ContextOfModel(args)},
                {"length", EmbeddingLength(args)},
                {"shape", {planes[0]->height(), planes[0]->width()}},
@@ -99,12 +102,16 @@ void UserModel::Stop() {
   if (process_) process_->HangUp();
 }
 
-UserModel& ModelOfStep(const Arguments& args) { return *args.File(args.Has("call") ? "call" : "model")->model; }
+UserModel& ModelOfStep(const Arguments& args) {
+  return *args.File(args.Has("call") ? "call" : (args.Has("model") ? "model" : "encoder"))->model;
+}
 
 int EmbeddingLength(const Arguments& args) {
   return args.Has("length") ? args.Whole("length") : ModelOfStep(args).length();
 }
 
-int ContextOfModel(const Arguments& args) { return RoundUp(static_cast<int>(std::lround(args.Number("reach"))), 16); }
+int ContextOfModel(const Arguments& args) {
+  return RoundUp(static_cast<int>(std::lround(args.Number("reach", 0))), 16);
+}
 
 }  // namespace slidemill

@@ -1,4 +1,4 @@
-// A function in Python or a network in ONNX that a step names.
+// A function in Python, a network in ONNX or an encoder of timm that a step names.
 #pragma once
 
 #include <atomic>
@@ -23,6 +23,10 @@ class UserModel {
   const std::string& identity() const { return identity_; }
   // That of a network's output if it is a vector, and zero otherwise.
   int length() const { return length_; }
+  // These three are an encoder's own: the side of its patches, their microns per pixel, and how many it takes at once.
+  std::optional<int> side() const { return side_; }
+  std::optional<double> mpp() const { return mpp_; }
+  int batch() const { return batch_; }
   int64_t calls() const { return calls_; }
 
   // Call these before any work. A network runs on the card, and without one on the cores.
@@ -48,6 +52,9 @@ class UserModel {
   std::map<std::string, std::string> card_;
   std::string identity_;
   int length_ = 0;
+  std::optional<int> side_;
+  std::optional<double> mpp_;
+  int batch_ = 1;
   int threads_ = 1;
   std::atomic<int64_t> calls_ = 0;
 
@@ -57,7 +64,7 @@ class UserModel {
   bool is_stopped_ = false;
 };
 
-// That of a step of `python` or `onnx`.
+// That of a step of `python`, `onnx` or `encoder`.
 UserModel& ModelOfStep(const Arguments& args);
 // How many numbers an embedding has. It is zero if neither the step nor the model tells.
 int EmbeddingLength(const Arguments& args);

@@ -12,7 +12,7 @@ namespace {
 // The mask's type names the two compartments, unless the model does not know them.
 Type TypeOfEpithelium(const Signature& step) {
   if (!LayoutOfMaps(step, 0).has_epithelium) return {Kind::kMask};
-  return {Kind::kMask, {}, {{"epithelium", {200, 0, 0}}, {"stroma", {150, 200, 150}}}};
+  return {Kind::kMask, {}, {{kEpitheliumClass, {200, 0, 0}}, {kStromaClass, {150, 200, 150}}}};
 }
 
 Value EpitheliumOnCpu(const Call& call) {

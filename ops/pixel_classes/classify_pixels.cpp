@@ -15,6 +15,8 @@ namespace {
 constexpr int kVoteCell = PixelFeatures::kCell;
 
 Classifier PixelModelOf(const Arguments& args) {
+  if (!args.Has("model"))
+    throw UsageError("give it a model from `slidemill fit-pixels`, as with --set compartments.model=FILE");
   const Attachment& file = *args.File("model");
   try {
     Classifier model = Classifier::Decode(*file.bytes);
@@ -133,7 +135,7 @@ extern const Operation kClassifyPixels{
         "The areas of each class of a trained classifier, as labels of any size with the column `class`. Its set of "
         "objects is analysed at the model's resolution",
     .inputs = {{"image", Kind::kRgb}},
-    .parameters = {File("model", "From `slidemill fit-pixels`"),
+    .parameters = {File("model", "From `slidemill fit-pixels`").Optional(),
                    NameOfClass("class", "With this, the result is the mask of that class").Optional(),
                    Length("smooth", "The sigma of the Gaussian that smooths the votes").Between(0, 128).Default("8px")},
     .output = CheckedPixelClasses,

@@ -5,6 +5,8 @@
 #include "core/numbers.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "kernels/cpu/components.h"
+#include "objects/outline.h"
 #include "objects/outline_distance.h"
 #include "objects/polygons.h"
 #include "ops/operation.h"
@@ -12,13 +14,15 @@
 namespace slidemill {
 namespace {
 
-// By class. Regions without one count as "unclassified".
+// By class. Regions without one count as "unclassified". The epithelium that a run has found is a class without
+// regions.
 std::map<std::string, std::vector<const Region*>> RegionsByClass(const Signature& step) {
   constexpr size_t kMostRegionClasses = 100;
   std::map<std::string, std::vector<const Region*>> by_class;
   for (const Region& region : step.layout->regions()) {
     if (!region.is_ignored) by_class[region.class_name.empty() ? "unclassified" : region.class_name].push_back(&region);
   }
+  if (step.layout->epithelium) by_class.try_emplace(kEpitheliumClass);
   if (by_class.size() > kMostRegionClasses)
     throw UsageError("the regions have more than the limit of {} classes", kMostRegionClasses);
   return by_class;
@@ -138,6 +142,24 @@ std::vector<double> AreasOfBands(const StudiedArea& studied, const IgnoredArea& 
   return areas;
 }
 
+// On the grid of the layout's mask, with what the user has painted.
+std::vector<Region::Polygon> OutlineOfEpithelium(const TissueMask& found, const StudiedArea& studied, Size slide) {
+  Mask cells(found.cells.size());
+  const auto cell_from = [&](double x) {
+    return x >= slide.width ? cells.width() : static_cast<int>(std::lround(x / found.cell_width));
+  };
+  for (int y = 0; y < cells.height(); ++y) {
+    for (const auto& [x0, x1, region] :
+         studied.EpitheliumAt(std::min((y + 0.5) * found.cell_height, slide.height - 0.5))) {
+      if (cell_from(x0) < cell_from(x1)) cells.SetSpan(y, cell_from(x0), cell_from(x1));
+    }
+  }
+  const std::vector<Run> runs = cpu::FindRuns(cells);
+  Region region;
+  if (!runs.empty()) AddToRegion(OutlineTracer().Trace(runs), {slide, found.cell_width}, region);
+  return region.polygons;
+}
+
 SlideResult DistancesOnSlide(const SlideCall& call) {
   const Scale& scale = call.schema->scale;
   const IgnoredArea ignored(call.layout->regions(), scale.level0);
@@ -146,7 +168,10 @@ SlideResult DistancesOnSlide(const SlideCall& call) {
   SlideResult result;
   for (const auto& [name, regions] : RegionsByClass(call)) {
     const std::vector<double> edges = EdgesOfBands(call, name);
-    const std::vector<Region::Polygon> polygons = UnionOf(regions);
+    const std::vector<Region::Polygon> polygons =
+        regions.empty() && call.layout->epithelium
+            ? OutlineOfEpithelium(*call.layout->epithelium, studied, scale.level0)
+            : UnionOf(regions);
     const OutlineDistance outline(polygons, scale.level0);
     std::vector<double> distances(objects.size(), kUndefined);
     std::vector<double> bands(edges.empty() ? 0 : objects.size(), kUndefined);
@@ -173,11 +198,12 @@ SlideResult DistancesOnSlide(const SlideCall& call) {
 extern const Operation kDistanceToRegions{
     .name = "distance_to_regions",
     .summary =
-        "Measures how far each object is from the regions of each class. With this step, the objects outside the "
+        "Measures how far each object is from the regions of each class, and from the epithelium. With this step, the "
+        "objects outside the "
         "regions are kept too",
     .inputs = {{"objects", Kind::kObjects}},
     .parameters = {Lengths("bands", "The edges of bands along the outline, such as [-50um, 0um, 50um]").Optional()},
-    .version = 2,
+    .version = 3,
     .output = Always(Kind::kFeatures),
     .columns = DistanceColumns,
     .on_slide = DistancesOnSlide,

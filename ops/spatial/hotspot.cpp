@@ -4,8 +4,9 @@
 #include "core/error.h"
 #include "objects/classes.h"
 #include "objects/condition.h"
-#include "objects/hot_spots.h"
 #include "ops/operation.h"
+#include "ops/spatial/hot_spot_files.h"
+#include "ops/spatial/hot_spot_search.h"
 
 namespace slidemill {
 namespace {
@@ -60,7 +61,12 @@ SlideResult HotSpotOnSlide(const SlideCall& call) {
                                    centroids.size());
     return result;
   }
-  const HotSpot& spot = result.hot_spot.emplace(FindHotSpot(call, SpatialIndex(std::move(centroids)), is_positive));
+  const HotSpot spot = FindHotSpot(call, SpatialIndex(std::move(centroids)), is_positive);
+  if (call.thumbnail) {
+    result.files.push_back(
+        {"hotspot.png", DrawHotSpot(spot, call.thumbnail(), call.schema->scale), "The hot spot, and its objects"});
+    result.files.push_back({"hotspot.geojson", HotSpotAsGeoJson(spot, call.schema->bounds_origin)});
+  }
   const auto positives = static_cast<double>(std::ranges::count(spot.members, true, &HotSpot::Member::is_positive));
   result.figures = {{"hotspot_share", positives / static_cast<double>(spot.members.size())},
                     {"hotspot_objects", std::ssize(spot.members)},
@@ -86,6 +92,10 @@ extern const Operation kHotSpot{
                        .Default("positive")},
     .version = 2,
     .output = Always(Kind::kFeatures),
+    .figures = {{.name = "hotspot_share", .definition = "The share of positive objects in the hot spot"},
+                {"hotspot_objects", Column::Dimension::kCount, "All objects in it"},
+                {"hotspot_x", Column::Dimension::kPosition, "Its centre, which is an object's centroid"},
+                {"hotspot_y", Column::Dimension::kPosition, "The same, from the top"}},
     .on_slide = HotSpotOnSlide,
     .reads = [](const Signature& step) { return ConditionOfHotSpot(step).fields(); },
 };

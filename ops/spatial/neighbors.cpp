@@ -1,5 +1,6 @@
 #include <cmath>
 #include <mutex>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/parallel.h"
@@ -41,6 +42,10 @@ std::vector<Column> NeighborColumns(const Signature& step) {
     columns.push_back({"neighbors_" + one.name, kCount, "As `neighbors`, for that class"});
     columns.push_back({"nearest_" + one.name, kLength, "As `nearest_um`, for that class"});
   }
+  for (const ObjectClass& one : ClassesToCount(step)) {
+    columns.push_back({"enrichment_" + one.name, kNone,
+                       "The neighbours of that class, over their mean number if all classes were shuffled"});
+  }
   return columns;
 }
 
@@ -79,6 +84,21 @@ void CountOthers(std::span<const SpatialIndex::Match> found, size_t row, std::sp
     around[0] = {around[0].count + 1, std::min(around[0].least_squared, squared)};
     if (const size_t group = GroupOf(other, class_of); group > 0)
       around[group] = {around[group].count + 1, std::min(around[group].least_squared, squared)};
+  }
+}
+
+// The mean over the objects of one class is then how much more often the two classes are neighbours than by chance.
+void AddEnrichment(const std::vector<SpatialIndex>& by_class, std::span<const double> class_of, SlideResult& result) {
+  const auto objects = static_cast<double>(class_of.size());
+  const double mean_count = std::accumulate(result.columns[0].begin(), result.columns[0].end(), 0.0) / objects;
+  for (size_t group = 1; group <= by_class.size(); ++group) {
+    std::vector<double> ratios = result.columns[2 * group];
+    for (size_t row = 0; row < ratios.size(); ++row) {
+      const size_t others = by_class[group - 1].points().size() - (GroupOf(row, class_of) == group ? 1 : 0);
+      const double expected = mean_count * static_cast<double>(others) / (objects - 1);
+      ratios[row] = expected > 0 ? ratios[row] / expected : kUndefined;
+    }
+    result.columns.push_back(std::move(ratios));
   }
 }
 
@@ -122,6 +142,7 @@ SlideResult NeighborsOnSlide(const SlideCall& call) {
       }
     }
   });
+  AddEnrichment(by_class, class_of, result);
   return result;
 }
 
@@ -131,7 +152,7 @@ extern const Operation kNeighbors{
     .name = "neighbors",
     .summary =
         "Counts the objects around each object, over the whole slide. With `by`, each class gets "
-        "`neighbors_CLASS` and `nearest_CLASS_um` too",
+        "`neighbors_CLASS`, `nearest_CLASS_um` and `enrichment_CLASS` too",
     .inputs = {{"objects", Kind::kObjects}},
     .parameters = {Length("radius", "From centroid to centroid").Between(0, 4096),
                    NameOfColumn(
@@ -139,6 +160,7 @@ extern const Operation kNeighbors{
                        "A column of classes, such as cell_type. `auto` takes the objects' class, if they have one")
                        .Or({"auto"})
                        .Optional()},
+    .version = 2,
     .output = Always(Kind::kFeatures),
     .columns = NeighborColumns,
     .on_slide = NeighborsOnSlide,

@@ -6,6 +6,7 @@
 #include "objects/classes.h"
 #include "objects/classifier.h"
 #include "objects/condition.h"
+#include "objects/feature_table.h"
 #include "ops/operation.h"
 
 namespace slidemill {
@@ -27,7 +28,9 @@ std::vector<Condition> ConditionsOfRules(const Signature& step) {
 }
 
 Type CheckRulesOrModel(const Signature& step) {
-  if (step.args.Has("rules") == step.args.Has("model")) throw UsageError("give either rules or a model");
+  if (step.args.Has("rules") == step.args.Has("model"))
+    throw UsageError("give either rules or a model, as with --set {}.model=FILE",
+                     step.name.empty() ? "STEP" : step.name);
   if (step.args.Has("otherwise") && step.args.Has("model")) throw UsageError("otherwise goes with rules");
   return {Kind::kFeatures};
 }
@@ -47,8 +50,8 @@ std::vector<Column> ColumnsOfClasses(const Signature& step) {
   if (!step.args.Has("model")) return {column};
   const Classifier model = ClassifierOf(step);
   column.classes = model.classes;
-  if (model.trees.empty()) return {column};
-  return {column, {.name = name + "_probability", .definition = "The share of the model's trees that gave that class"}};
+  if (!model.centres.empty()) return {column};
+  return {column, {.name = name + "_probability", .definition = "How sure the model is of that class, up to 1"}};
 }
 
 std::vector<size_t> FieldsForClasses(const Signature& step) {
@@ -58,11 +61,7 @@ std::vector<size_t> FieldsForClasses(const Signature& step) {
       std::ranges::copy(condition.fields(), std::back_inserter(fields));
     return fields;
   }
-  for (const std::string& feature : ClassifierOf(step).features) {
-    fields.push_back(step.schema->Require(feature));
-    if (step.schema->fields[fields.back()].HasNames()) throw UsageError("the model needs numbers in {}", feature);
-  }
-  return fields;
+  return FeatureTable::FieldsOf(ClassifierOf(step).features, *step.schema);
 }
 
 SlideResult ClassifyByRules(const SlideCall& call) {
@@ -90,7 +89,7 @@ SlideResult ClassifyByRules(const SlideCall& call) {
 // A warning if one of the model's features has another zero here, else an empty text.
 std::string DescribeOtherFeatures(const Classifier& model, const SlideCall& call) {
   for (const std::string& name : model.features) {
-    const bool is_over_glass = call.schema->fields[call.schema->Require(name)].is_over_glass;
+    const bool is_over_glass = call.schema->fields[call.schema->Find(name).value_or(Schema::kId)].is_over_glass;
     if (is_over_glass == (std::ranges::count(model.over_glass, name) > 0)) continue;
     return fmt::format(
         "the model {} was fitted on other stain features: {} is {}relative to the slide's glass here, so the classes "
@@ -102,20 +101,18 @@ std::string DescribeOtherFeatures(const Classifier& model, const SlideCall& call
 
 SlideResult ClassifyByModel(const SlideCall& call) {
   const Classifier model = ClassifierOf(call);
-  const std::vector<size_t> fields = FieldsForClasses(call);
+  const FeatureTable table(model.features, *call.schema, call.objects);
   SlideResult result{std::vector(2, std::vector(call.objects.size(), kUndefined))};
   ParallelFor(static_cast<int>(call.objects.size()), 1024, [&](size_t first, size_t last) {
-    std::vector<float> values(fields.size());
+    std::vector<float> values(model.features.size());
     for (size_t row = first; row < last; ++row) {
-      std::ranges::transform(fields, values.begin(),
-                             [&](size_t field) { return static_cast<float>(call.objects.columns[field][row]); });
-      if (std::ranges::any_of(values, [](float value) { return std::isnan(value); })) continue;
-      const auto [index, votes] = model.Classify(values);
+      if (!table.Read(row, values)) continue;
+      const auto [index, probability] = model.Classify(values);
       result.columns[0][row] = index;
-      result.columns[1][row] = votes;
+      result.columns[1][row] = probability;
     }
   });
-  if (model.trees.empty()) result.columns.pop_back();
+  if (!model.centres.empty()) result.columns.pop_back();
   result.warning = DescribeOtherFeatures(model, call);
   return result;
 }

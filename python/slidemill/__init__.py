@@ -9,7 +9,8 @@
 from slidemill._library import core
 from slidemill.analysis import analyze, run
 from slidemill.errors import Error, JobStopped, OutputError, SlideError, UsageError
-from slidemill.results import Analysis, Objects, Study, open
+from slidemill.results import Analysis, Objects, Slide, Study, open
+from slidemill.sections import Transform
 
 __version__: str = core.version
 __all__ = [
@@ -18,8 +19,10 @@ __all__ = [
     "JobStopped",
     "Objects",
     "OutputError",
+    "Slide",
     "SlideError",
     "Study",
+    "Transform",
     "UsageError",
     "analyze",
     "open",

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import json
 import os
+import re
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from slidemill._arguments import AnyPath, Words, as_path, as_words
 from slidemill._library import core
 from slidemill._listener import Listener
+from slidemill.errors import UsageError
 
 if TYPE_CHECKING:
     import anndata
     import geopandas
     import numpy as np
     import pandas as pd
+    import spatialdata
     from numpy.typing import NDArray
 
 # A name such as 007, or a number too long for a float, would lose digits.
 NUMBER = r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d+)?"
-TEXT_COLUMNS = ("id", "path", "status", "message")
-PLACE_COLUMNS = ("id", "x", "y", "source_id", "at_edge", "patch_x", "patch_y", "patch_size")
+TEXT_COLUMNS = ("id", "path", "status", "message", "membrane_score")
+PLACE_COLUMNS = ("id", "x", "y", "source_id", "at_edge", "patch_x", "patch_y", "patch_size", "x_reference", "y_reference")
 
 
 def _read_table(text: str) -> pd.DataFrame:
@@ -34,7 +39,7 @@ def _read_table(text: str) -> pd.DataFrame:
     table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False, skip_blank_lines=False)
     for name in table:
         cells = table[name]
-        if name not in TEXT_COLUMNS and all(cells.str.fullmatch(NUMBER)):
+        if name not in TEXT_COLUMNS and not name.endswith(".membrane_score") and all(cells.str.fullmatch(NUMBER)):
             numbers = pd.to_numeric(cells.where(cells != ""))
             known = cells[cells != ""]
             if numbers.nunique() == known.nunique():  # The visits 1.1 and 1.10 are two.
@@ -118,7 +123,79 @@ class Analysis(Objects):
         return self._source.labels()
 
 
-class Study(Mapping[str, Objects]):
+class Slide(Objects):
+    """The objects of one slide of a study."""
+
+    def __init__(self, results: core.Results, folder: Path, set: str) -> None:
+        source = results.open_objects(folder.name, set)
+        self._summary = json.loads((folder / "summary.json").read_bytes())
+        self._results, self._id = results, folder.name
+        super().__init__(source, self._summary.get("channels", ()))
+
+    def to_spatialdata(self, features: Words | None = None) -> spatialdata.SpatialData:
+        """The `image`, the `outlines` and the `table`, all in pixels of level 0. The outlines' index is the table's `id`.
+
+        The image is read from the slide only when it is needed. `features` are as for `to_anndata`.
+        """
+        import spatialdata
+        from spatialdata import models, transformations
+
+        outlines = self.to_geopandas().set_index("id")[["geometry"]]
+        table = self.to_anndata(features)
+        table.obs = table.obs.rename(columns=lambda name: re.sub(r"[^\w.-]", "_", name))  # as SpatialData demands
+        table.obs["element"] = "outlines"
+        table.obs["element"] = table.obs["element"].astype("category")
+        image = self._results.open_image(self._id)
+        halvings = [2] * max(max(image.size()).bit_length() - 11, 0)
+        names = image.channels or ["r", "g", "b"]
+        return spatialdata.SpatialData(
+            images={"image": models.Image2DModel.parse(_lazy_pixels(image), dims=("c", "y", "x"), c_coords=names, scale_factors=halvings or None)},
+            shapes={"outlines": models.ShapesModel.parse(outlines, transformations={"global": transformations.Identity()})},
+            tables={"table": models.TableModel.parse(table, region="outlines", region_key="element", instance_key="id")},
+        )
+
+    def to_h5(self, path: AnyPath) -> None:
+        """Writes the embeddings as `features`, and the patches' corners in level 0 as `coords`, for CLAM and TRIDENT.
+
+        An existing file is replaced only if it is one of these.
+        """
+        import h5py
+        import numpy as np
+
+        table, file = self.objects, Path(as_path(path))
+        features = table.filter(regex=r"^embedding_\d+$")
+        if features.columns.empty:
+            raise UsageError(f"{self._id} has no embeddings; the pipeline `embed` makes them")
+        if file.exists() and file.stat().st_size > 0:
+            with h5py.File(file) if h5py.is_hdf5(file) else contextlib.nullcontext({}) as present:
+                if set(present) != {"features", "coords"}:
+                    raise UsageError(f"{file} holds something else, and would be replaced")
+        side = int(table["patch_size"].max()) if len(table) else 0
+        draft = file.with_name(f".{file.name}.{os.getpid()}")
+        with h5py.File(draft, "w") as out:
+            out["features"] = features.to_numpy(np.float32)
+            out["coords"] = table[["patch_x", "patch_y"]].to_numpy(np.int64)
+            out["coords"].attrs.update(name=self._id, patch_level=0, patch_size=side, patch_size_level0=side)
+        draft.replace(file)
+
+
+def _lazy_pixels(image: core.Image) -> Any:
+    """As an array of Dask, in the shape (channel, y, x)."""
+    import dask.array
+    import numpy as np
+
+    kind = np.float32 if image.has_reals else np.uint16 if image.channels else np.uint8
+
+    def read(block_info: Any) -> NDArray[Any]:
+        _, (top, bottom), (left, right) = block_info[None]["array-location"]
+        return image.read(left, top, right, bottom).astype(kind)
+
+    width, height = image.size()
+    chunks = dask.array.core.normalize_chunks((-1, 1024, 1024), (len(image.channels) or 3, height, width))
+    return dask.array.map_blocks(read, name=f"slide-{uuid.uuid4().hex}", chunks=chunks, meta=np.empty((0, 0, 0), kind), dtype=kind)
+
+
+class Study(Mapping[str, Slide]):
     """An output folder. It maps the id of each slide that has results to its objects."""
 
     def __init__(self, out: AnyPath) -> None:
@@ -174,16 +251,15 @@ class Study(Mapping[str, Objects]):
         data.strings_to_categoricals()
         return data
 
-    def __getitem__(self, id: str) -> Objects:
+    def __getitem__(self, id: str) -> Slide:
         """Raises KeyError for an unknown slide, and SlideError, with the reason, for one without results."""
         return self.objects_of(id, "")
 
-    def objects_of(self, id: str, set: str) -> Objects:
+    def objects_of(self, id: str, set: str) -> Slide:
         """A slide's further set of objects, such as "glands", from a pipeline that has several."""
         if id not in self._results.ids():
             raise KeyError(f"{self.folder} has no slide {id!r}; its ids are in `slides`")
-        source = self._results.open_objects(id, set)
-        return Objects(source, json.loads((self.folder / id / "summary.json").read_bytes()).get("channels", ()))
+        return Slide(self._results, self.folder / id, set)
 
     def __iter__(self) -> Iterator[str]:
         has_objects = self.slides["objects"].notna()

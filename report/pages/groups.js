@@ -2,7 +2,6 @@
 /* global byId, choose, data, element, figure, format, shape */
 
 const MOST_GROUPS = 24;
-const NOT_PLOTTED = new Set(["analysis_mpp", "hotspot_x", "hotspot_y", "hotspot_objects"]);
 
 function groupsIn(column) {
   const groups = new Map();
@@ -51,7 +50,7 @@ function plotByGroup(name, index, groups) {
 
 function showPlots() {
   const groups = groupsIn(Number(byId("grouping").value));
-  const isPlotted = (name) => !NOT_PLOTTED.has(name) && !name.startsWith("count_");
+  const isPlotted = (name) => !(data.not_plotted || []).includes(name);
   byId("plots").replaceChildren(...data.columns.flatMap((name, i) => (isPlotted(name) ? [plotByGroup(name, i, groups)] : [])));
 }
 

@@ -185,8 +185,8 @@ function showSlide(slide) {
       ` ${format(objects)} objects${objects > 0 && top ? `; yellow is ${format(top)} per mm\u00b2` : ""}`,
     ),
   );
-  const spot = slide.hot_spot ? [figure(element("img", { src: slide.hot_spot, alt: "" }), "The hot spot, and its objects")] : [];
-  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : []), ...(slide.hot_spot ? ["hotspot.geojson"] : [])];
+  const pictures = (slide.pictures ?? []).map(({ picture, caption }) => figure(element("img", { src: picture, alt: "" }), caption));
+  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : []), ...(slide.files ?? [])];
   const link = (name) => [" ", element("a", { href: `./${encodeURIComponent(slide.id)}/${name}` }, name)];
   const lack = "A large cohort has crops for some slides only. slidemill preview shows any place.";
   byId("chosen").replaceChildren(
@@ -194,7 +194,7 @@ function showSlide(slide) {
     element("p", { className: slide.status }, slide.message),
     element("p", { className: "note" }, slide.path, ...files.flatMap(link)),
     element("div", { className: "gallery" }, ...thumbnails, ...crops),
-    element("div", { className: "gallery", id: "maps" }, ...maps, ...spot),
+    element("div", { className: "gallery", id: "maps" }, ...maps, ...pictures),
     element("p", { className: "note" }, slide.thumbnail && !slide.crops ? lack : ""),
   );
   byId("distributions").hidden = features.length === 0;

@@ -57,8 +57,14 @@ std::vector<std::vector<double>> FindCentres(std::span<const float> values, int 
   return found;
 }
 
+std::vector<double> Solve(std::span<const double> matrix, std::span<const double> right) {
+  std::vector<double> solution;
+  cv::solve(AsMatrix(matrix, right.size()), AsMatrix(right, right.size()), solution, cv::DECOMP_CHOLESKY);
+  return solution;
+}
+
 }  // namespace
 
-extern "C" const LearningModule kSlidemillLearningModule{GrowForest, FindCentres};
+extern "C" const OpenCvModule kSlidemillOpenCv{GrowForest, FindCentres, Solve, Align};
 
 }  // namespace slidemill

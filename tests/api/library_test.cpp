@@ -2,7 +2,7 @@
 
 #include "api/slidemill.h"
 #include "core/drawn_tissue.h"
-#include "export/tiff_writer.h"
+#include "results/writers/tiff_writer.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 

@@ -9,7 +9,7 @@
 
 #include "kernels/cpu/instruction_sets.h"
 #include "kernels/cpu/rounding.h"
-#include "store/totals.h"
+#include "results/journal/totals.h"
 
 namespace slidemill {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/choice.h"
+#include "kernels/device/choice.h"
 
 #include <gmock/gmock.h>
 

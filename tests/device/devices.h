@@ -1,7 +1,7 @@
 // The devices that the tests run on.
 #pragma once
 
-#include "device/choice.h"
+#include "kernels/device/choice.h"
 #include "tests/device/guarded_driver.h"
 
 namespace slidemill::test {

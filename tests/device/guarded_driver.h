@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "device/driver.h"
+#include "kernels/device/driver.h"
 
 namespace slidemill::test {
 

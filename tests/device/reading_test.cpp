@@ -8,12 +8,12 @@
 #include <jpeglib.h>
 
 #include "core/drawn_tissue.h"
+#include "input/chunked_slide.h"
+#include "input/jpeg.h"
+#include "input/resampling.h"
 #include "kernels/cpu/instruction_sets.h"
 #include "kernels/cpu/jpeg.h"
 #include "ops/device_value.h"
-#include "slide/chunked_slide.h"
-#include "slide/jpeg.h"
-#include "slide/resampling.h"
 #include "tests/device/devices.h"
 
 namespace slidemill::test {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "export/export.h"
+#include "results/writers/export.h"
 #include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "objects/condition.h"
-#include "objects/hot_spots.h"
-#include "study/sample.h"
+#include "ops/spatial/hot_spot_search.h"
+#include "study/summarize/sample.h"
 #include "tests/support/errors.h"
 
 namespace slidemill::test {

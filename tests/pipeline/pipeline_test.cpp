@@ -129,6 +129,8 @@ TEST(Pipeline, NeedsAScaleOnlyIfItUsesMicrons) {
 
 TEST(Pipeline, BuiltInOnesLoadWithoutWarningsAndTheirDescriptionsLoadAsThemselves) {
   for (const auto& [name, text] : BuiltInPipelines()) {
+    if (std::ranges::count(std::array{"classify", "classify-pixels", "embed"}, name) > 0)
+      continue;  // They need a model.
     const Pipeline pipeline = LoadPipeline({std::string(name), std::string(text)});
     EXPECT_THAT(pipeline.warnings, testing::IsEmpty());
     EXPECT_EQ(DescribeAsJson(LoadPipeline({"json", DescribeAsJson(pipeline)})), DescribeAsJson(pipeline));

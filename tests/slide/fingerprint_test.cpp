@@ -1,4 +1,4 @@
-#include "slide/fingerprint.h"
+#include "input/fingerprint.h"
 
 #include <gtest/gtest.h>
 

@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "core/units.h"
+#include "input/calibration.h"
+#include "input/chunked_slide.h"
+#include "input/resampling.h"
+#include "input/seams.h"
 #include "kernels/cpu/instruction_sets.h"
-#include "slide/calibration.h"
-#include "slide/chunked_slide.h"
-#include "slide/resampling.h"
-#include "slide/seams.h"
 #include "tests/support/errors.h"
 #include "tests/support/picture.h"
 

@@ -1,6 +1,6 @@
-#include "store/journal.h"
+#include "results/journal/journal.h"
 
-#include "survey/survey.h"
+#include "pipeline/survey/survey.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch_folder.h"
 

@@ -1,4 +1,4 @@
-#include "store/slide_table.h"
+#include "results/summary/slide_table.h"
 
 #include <gmock/gmock.h>
 

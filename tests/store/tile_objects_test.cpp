@@ -1,8 +1,8 @@
-#include "store/tile_objects.h"
+#include "results/journal/tile_objects.h"
 
 #include <gmock/gmock.h>
 
-#include "store/distributions.h"
+#include "results/journal/distributions.h"
 
 namespace slidemill {
 namespace {

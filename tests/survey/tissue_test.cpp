@@ -1,4 +1,4 @@
-#include "survey/tissue.h"
+#include "pipeline/survey/tissue.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -47,3 +48,23 @@ def cohort(tmp_path_factory):
     (folder / "typed.yaml").write_text(drawing.TYPED_PIPELINE)
     run("typed.yaml", "m.csv", "out", "--write", "table,geojson,labels", expect=1, cwd=folder)
     return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1100, "height": 640})
+    complaints = []
+    page.on("pageerror", lambda complaint: complaints.append(complaint))
+    page.on("dialog", lambda complaint: complaints.append(complaint))
+    yield page
+    page.close()
+    assert complaints == []

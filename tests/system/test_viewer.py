@@ -1,15 +1,11 @@
 """`slidemill view`, through HTTP and in Chromium."""
 
-import http.client
 import io
 import json
 import shutil
 import signal
 import socket
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import parse_qs, urlencode, urlsplit
 
 import drawing
 import fluorescence
@@ -18,78 +14,9 @@ import pytest
 from PIL import Image
 from program import ENVIRONMENT, ROOT, finish, needs_chromium, read_csv, run, slidemill, start, wait_until
 from scipy import ndimage
-
-MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
-
-
-class Server:
-    def __init__(self, url):
-        self.url = url
-        self.port = urlsplit(url).port
-        (self.token,) = parse_qs(urlsplit(url).query)["token"]
-
-    def send(self, target, body=None, **headers):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port)
-        connection.request("GET" if body is None else "POST", target, body, headers)
-        response = connection.getresponse()
-        return response.status, response.read()
-
-    def ask(self, path, slide="a", body=None, **query):
-        return self.send(f"/{path}?{urlencode({'token': self.token, 'run': 0, 'slide': slide} | query)}", body)
-
-    def json(self, path, **query):
-        status, body = self.ask(path, **query)
-        assert status == 200, body
-        return json.loads(body)
-
-    def picture(self, path, z, x=0, y=0, **query):
-        return np.asarray(Image.open(io.BytesIO(self.ask(path, z=z, x=x, y=y, **query)[1])))
-
-
-@contextmanager
-def viewing(*outs):
-    process = start("view", *outs, "--no-browser")
-    try:
-        yield Server(process.stdout.readline().strip())
-    finally:
-        process.send_signal(signal.SIGINT)
-        finish(process)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1100, "height": 640})
-    complaints = []
-    page.on("pageerror", lambda complaint: complaints.append(complaint))
-    page.on("dialog", lambda complaint: complaints.append(complaint))
-    yield page
-    page.close()
-    assert complaints == []
-
-
-def settle(page):
-    wait_until(lambda: page.evaluate("state.panes.length > 0 && state.panes.every((pane) => pane.outlines)"))
-    page.evaluate("Promise.all(state.panes.map((pane) => pane.outlines))")
-    wait_until(lambda: page.evaluate("[...document.querySelectorAll('.leaflet-tile')].every((tile) => tile.complete)"))
-
-
-def look_at(page, x, y, zoom):
-    page.evaluate(f"void state.panes[0].map.setView(toMap([{x}, {y}]), {zoom}, {{animate: false}})")
-    settle(page)
-
-
-def click_at(page, x, y):
-    point = page.evaluate(f"state.panes[0].map.latLngToContainerPoint(toMap([{x}, {y}]))")
-    page.locator(".pane").first.click(position=point)
+from shapely.geometry import box, shape
+from studies import feature, save_features, table_in
+from viewing import MARKUP, Server, click_at, drag, look_at, saved, settle, use, viewing
 
 
 def test_only_a_local_request_with_the_token_is_answered(cohort, tmp_path):
@@ -105,6 +32,7 @@ def test_only_a_local_request_with_the_token_is_answered(cohort, tmp_path):
             assert server.ask("slide", slide=slide)[0] == 404
         assert server.ask("image", z=1e9, x=0, y=0)[0] == server.ask("slide", run=1)[0] == 404
         assert server.ask("regions", body="no regions")[0] == 404 and not list(cohort.glob("a/drawn*"))
+        assert server.send("/regions?run=0&slide=a", "[]")[0] == server.send("/apply", "")[0] == 403
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.2", server.port))
         assert "cannot be used" in slidemill("view", cohort, "--port", server.port, expect=2).stderr
@@ -171,18 +99,12 @@ def test_outlines_lie_on_their_nuclei_and_clicks_and_drawings_hit_them(has_bound
         page.wait_for_selector("#row td")
         assert dict(line.split("\t") for line in page.inner_text("#row").strip().splitlines()) == chosen
 
+        use(page, "Region")
         page.fill("#class", "Stroma")
-        page.click("#draw")
         for dx, dy in [(-30, -30), (90, -30), (90, 30), (-30, 30), (-30, -30)]:
             click_at(page, x + dx, y + dy)
-        page.click("#save")
-        page.wait_for_selector("text=Saved")
-        with page.expect_download() as download:
-            page.click("#download")
-        assert download.value.path().read_bytes() == results.file("drawn-1.geojson").read_bytes()
-    within = read_csv(
-        run(discs_yaml, slide, tmp_path / "roi", "--roi", results.file("drawn-1.geojson")).file("objects.csv")
-    )
+        saved(page, results.file("drawn/regions.geojson"), 1)
+    within = read_csv(run(discs_yaml, slide, tmp_path / "roi", "--roi", results.file("drawn/regions.geojson")).file("objects.csv"))
     assert [(round(float(row["x"]) - x), row["region_class"]) for row in within] == [(0, "Stroma"), (60, "Stroma")]
 
 
@@ -234,13 +156,96 @@ def test_a_channel_is_shown_in_the_colour_and_range_that_are_chosen(page, tmp_pa
             page.locator("#channels input[type=checkbox]").first.uncheck()
 
 
-def test_regions_that_are_saved_at_once_are_all_kept(discs_yaml, tmp_path):
-    results = run(discs_yaml, drawing.write_svs(tmp_path / "a.svs", drawing.tissue(300, 300, 1)), tmp_path / "out")
-    rings = [[[0, 0], [10 + i, 0], [10, 10], [0, 0]] for i in range(200)]
-    bodies = [json.dumps({"type": "Polygon", "coordinates": [ring]}) for ring in rings]
-    with viewing(results.folder) as server, ThreadPoolExecutor(8) as pool:
-        assert set(pool.map(lambda body: server.ask("regions", body=body)[0], bodies)) == {200}
-    assert {path.read_text() for path in results.folder.glob("a/drawn-*.geojson")} == set(bodies)
+@needs_chromium
+@pytest.mark.heavy
+def test_a_region_is_shown_again_and_can_be_changed_and_undone(page, discs_yaml, tmp_path):
+    results = run(discs_yaml, drawing.write_svs(tmp_path / "a.svs", drawing.discs()), tmp_path / "out")
+    save_features(results.file("drawn-1.geojson"), [feature(box(500, 300, 600, 400), "older")])
+    file = results.file("drawn/regions.geojson")
+
+    def bounds():
+        return pytest.approx(shape(saved(page, file, 1)[0]["geometry"]).bounds, abs=1.5)
+
+    with viewing(results.folder) as server:
+        page.goto(server.url + "#a")
+        look_at(page, 360, 240, 0)
+        use(page, "Region")
+        drag(page, (100, 100), (300, 100), (300, 200), (100, 200))
+        assert bounds() == (100, 100, 300, 200)
+        page.reload()
+        look_at(page, 360, 240, 0)
+        assert page.locator(".leaflet-tooltip").all_inner_texts() == ["older", "region 1"]
+        use(page, "Select")
+        click_at(page, 130, 130)
+        drag(page, (200, 150), (220, 190))
+        assert bounds() == (120, 140, 320, 240)
+        drag(page, (320, 240), (350, 300))
+        assert bounds() == (120, 140, 350, 300)
+        page.fill("#selected-name", MARKUP)
+        page.press("#selected-name", "Tab")
+        assert saved(page, file, 1)[0]["properties"]["name"] == MARKUP
+        page.click("#remove")
+        saved(page, file, 0)
+        for _ in range(3):
+            page.click("#undo")
+        assert bounds() == (120, 140, 320, 240)
+
+        page.route("**/regions?*", lambda route: route.fulfill(status=500, body="the disk is full"))
+        page.click("#undo")
+        page.wait_for_selector("text=Not saved: the disk is full")
+        page.unroute("**/regions?*")
+        page.click("#save-again")
+        assert bounds() == (100, 100, 300, 200)
+
+
+@needs_chromium
+@pytest.mark.heavy
+def test_from_the_viewer_to_a_corrected_table_by_patient(page, tmp_path):
+    drawing.write_svs(tmp_path / "a.svs", drawing.discs())
+    drawing.write_svs(tmp_path / "b.svs", drawing.discs())
+    (tmp_path / "m.csv").write_text("path,patient\na.svs,P1\nb.svs,P2\n")
+    (tmp_path / "p.yaml").write_text(drawing.TYPED_PIPELINE)
+    out = run("p.yaml", "m.csv", tmp_path / "out", cwd=tmp_path).folder
+    cells = table_in(out / "a")
+    with viewing(out) as server:
+        page.goto(server.url + "#b")
+        settle(page)
+        page.fill("#reason", "torn")
+        page.press("#reason", "Tab")
+        page.click("#previous")
+        page.wait_for_selector("#name:text-is('a')")
+        look_at(page, 360, 240, 0)
+        use(page, "Leave out")
+        drag(page, (2, 2), (120, 2), (120, 120), (2, 120))
+        use(page, "Delete cell")
+        click_at(page, cells.x[30] + 3, cells.y[30])
+        saved(page, out / "a/drawn/corrections.geojson", 2)
+
+        use(page, "Teach cells")
+        for count, (row, name) in enumerate([(40, MARKUP), (41, MARKUP), (52, "other"), (53, "other")], start=1):
+            page.fill("#class", name)
+            click_at(page, cells.x[row], cells.y[row])
+            saved(page, out / "a/drawn/marks.geojson", count)
+        page.wait_for_selector(".legend >> text=Taught")
+        page.click("#open-gallery")
+        page.keyboard.press("1")
+        page.locator("#gallery figure").first.click()
+        page.wait_for_selector("#gallery figcaption b")
+        page.click("#close-gallery")
+
+        use(page, "Look")
+        page.select_option("#column", "area_um2")
+        page.locator("#cut").evaluate("(cut) => { cut.value = cut.max; cut.oninput(); }")
+        assert "phenotype.rules" in page.inner_text("#cut-commands code")
+
+        page.click("text=All slides")
+        page.check("#with-marks")
+        page.click("#apply")
+        page.wait_for_selector("#table td")
+        names, *rows = (line.split("\t") for line in page.inner_text("#table").strip().splitlines())
+    first, second = (dict(zip(names, row)) for row in rows)
+    assert (first["patient"], int(first["objects"]), second["excluded_slides"]) == ("P1", len(cells) - 5, "b")
+    assert f"share_{MARKUP}" in names and (tmp_path / "out-classified/a/objects.csv").exists()
 
 
 def test_the_browser_gets_the_token_from_a_private_page(cohort, tmp_path, monkeypatch):

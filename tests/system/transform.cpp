@@ -2,7 +2,7 @@
 // their inverse transform. The program itself shows only pixels, which are too coarse to compare with PyWavelets.
 #include <cstdio>
 
-#include "device/choice.h"
+#include "kernels/device/choice.h"
 #include "kernels/gpu/wavelet.h"
 #include "ops/wavelet/filters.h"
 

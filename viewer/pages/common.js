@@ -1,5 +1,5 @@
 // What the other scripts share. Users' names enter the page only as text nodes.
-/* exported byId, element, urlOf, ask, toMap, showError */
+/* exported byId, element, urlOf, ask, toMap, cssColor, showError, showCommands */
 /* global L */
 "use strict";
 
@@ -26,6 +26,14 @@ async function ask(path, query, options) {
 
 // The map's unit is a pixel of level 0.
 const toMap = ([x, y]) => L.latLng(y, x);
+
+const cssColor = (color) => `rgb(${color})`;
+
+// What a button has done, as the commands that do the same.
+function showCommands(id, { commands, notes = [] }) {
+  const warnings = notes.map((text) => element("p", { className: "warning" }, text));
+  byId(id).replaceChildren(...commands.map((text) => element("code", {}, text)), ...warnings);
+}
 
 function showError(error) {
   Object.assign(byId("error"), { hidden: false, textContent: error.message });

@@ -1,10 +1,9 @@
 // One run's view of a slide: the map, its layers, its legend and its scale bar.
 /* exported Pane */
-/* global L, ask, element, toMap, urlOf */
+/* global L, ask, cssColor, element, toMap, urlOf */
 "use strict";
 
 const PIXELS = L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) });
-const cssColor = (color) => `rgb(${color})`;
 
 // Leaflet's own takes the map's unit for a metre.
 const ScaleBar = L.Control.Scale.extend({
@@ -38,7 +37,9 @@ class Pane {
     if (slide.objects !== null) this.layers.set("objects", L.layerGroup());
     for (const name of slide.masks) this.layers.set(name, this.tiles("mask", { name }, { zIndex: 2 }));
     if (slide.regions.length > 0) this.layers.set("regions", Pane.polygons(slide.regions, "#005aff"));
-    if (slide.hot_spot.length > 0) this.layers.set("hot spot", Pane.polygons(slide.hot_spot, "#e6001e"));
+    if (slide.left_out.length > 0) this.layers.set("left out", Pane.polygons(slide.left_out, "#111"));
+    for (const regions of slide.outlined) this.layers.set(regions[0].name, Pane.polygons(regions, "#e6001e"));
+    if (slide.measured) this.layers.set(slide.measured, this.tiles("measured", {}, { zIndex: 4 }));
   }
 
   static polygons(regions, color) {
@@ -76,22 +77,29 @@ class Pane {
     this.layers.get("image").clearLayers().addLayer(this.tiles("image", { show }, { zIndex: 1, maxNativeZoom: 0 }));
   }
 
-  showLayers(names) {
-    for (const [name, layer] of this.layers) names.has(name) ? layer.addTo(this.map) : layer.remove();
-    this.legend.hidden = !names.has("objects");
+  showAreas(lesson) {
+    if (this.areas) this.areas.remove();
+    this.areas = lesson && this.tiles("areas", { lesson }, { zIndex: 4 }).addTo(this.map);
+  }
+
+  showLayers(hidden) {
+    for (const [name, layer] of this.layers) hidden.has(name) ? layer.remove() : layer.addTo(this.map);
+    this.legend.hidden = hidden.has("objects");
   }
 
   // The legend comes first. Tiles that waited for the column would take up all connections, and hold back the image.
+  // The query has a column, perhaps with a cut-off, or else the number of a lesson. The result is the legend.
   async colorBy(wanted) {
-    if (!this.layers.has("objects")) return;
-    const column = (this.column = this.slide.columns.includes(wanted) ? wanted : "");
-    this.legend.replaceChildren("Reading the objects\u2026");
-    const legend = await ask("legend", { ...this.key, column });
-    if (column !== this.column || this.isClosed) return;
-    this.showLegend(column, legend);
-    this.objects = this.tiles("objects", { column }, { zIndex: 3 });
+    if (!this.layers.has("objects")) return {};
+    const query = (this.query = { ...wanted, column: this.slide.columns.includes(wanted.column) ? wanted.column : "" });
+    if (!this.objects) this.legend.replaceChildren("Reading the objects\u2026");
+    const legend = await ask("legend", { ...this.key, ...query });
+    if (query !== this.query || this.isClosed) return legend;
+    this.showLegend(query.lesson ? "Taught" : query.column, legend);
+    this.objects = this.tiles("objects", query, { zIndex: 3 });
     this.layers.get("objects").clearLayers().addLayer(this.objects);
     if (!this.outlines) this.outlines = this.readOutlines();
+    return legend;
   }
 
   async readOutlines() {
@@ -106,20 +114,20 @@ class Pane {
   showLegend(column, { classes, ramp, low, high }) {
     const patch = (className, background) => element("span", { className, style: `background: ${background}` });
     const lineOf = ({ name, color, objects }) =>
-      element("div", {}, patch("swatch", cssColor(color)), `${name} (${objects.toLocaleString("en")})`);
+      element("div", {}, patch("swatch", cssColor(color)), objects === null ? name : `${name} (${objects.toLocaleString("en")})`);
     const lines = classes
       ? classes.map(lineOf)
       : [element("div", {}, low, patch("ramp", `linear-gradient(to right, ${ramp.map(cssColor)})`), high)];
     this.legend.replaceChildren(element("b", {}, column || "Density, from afar"), ...lines);
   }
 
-  // Gives the pairs of a column and its text, and marks the object.
-  async pick({ latlng }) {
+  // Gives the pairs of a column and its text, and may mark the object.
+  async pick({ latlng }, marksIt) {
     if (!this.layers.has("objects")) return [];
     const cells = await ask("object", { ...this.key, x: latlng.lng, y: latlng.lat, reach: 6 / 2 ** this.map.getZoom() });
     if (this.mark) this.mark.remove();
     const style = { radius: 4, color: "#000", weight: 2, fillColor: "#fff", fillOpacity: 1, interactive: false };
-    if (cells.length > 0) this.mark = L.circleMarker(toMap([+cells[1][1], +cells[2][1]]), style).addTo(this.map);
+    if (marksIt && cells.length > 0) this.mark = L.circleMarker(toMap([+cells[1][1], +cells[2][1]]), style).addTo(this.map);
     return cells;
   }
 

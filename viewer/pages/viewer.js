@@ -1,5 +1,6 @@
 // The cohort's table, and the page of one slide. The part of the address after # names the slide.
-/* global Drawing, Pane, ask, byId, element, showChannels, showError */
+/* global Drawings, EXCLUDED, Editor, Pane, TOOLS, addCore, addLandmark, ask, byId, classOf, element, newFeature */
+/* global showChannels, showCutOff, showError, showStudyControls, teaching, throughTransform, toMap, turnGrid */
 "use strict";
 
 const MOST_ROWS = 1000;
@@ -11,9 +12,15 @@ const state = {
   runs: [],
   panes: [],
   order: { column: null, sign: 1 },
-  shownLayers: new Set(["image", "objects", "regions", "hot spot"]),
+  editors: [],
+  hiddenLayers: new Set(["tissue", "epithelium", "marks", "blur"]),
   column: null, // until the user has chosen one
-  drawings: new Map(),
+  tool: TOOLS.look,
+};
+const TOOLS_OF_FOLDERS = {
+  run: ["look", "select", "region", "leave", "epithelium", "stroma", "delete", "reclass", "teach", "stroke"],
+  microarrays: ["look", "select", "core"],
+  sections: ["look", "select", "region", "landmark"],
 };
 const slideInAddress = () => decodeURIComponent(location.hash.slice(1));
 const addressOf = (id) => `#${encodeURIComponent(id)}`;
@@ -48,39 +55,107 @@ function showCohort() {
   byId("shown").textContent = `${Math.min(rows.length, MOST_ROWS)} of ${state.runs[0].rows.length} slides`;
   const names = state.runs.map((run) => run.folder + (run.is_running ? ", whose job still runs" : ""));
   byId("folders").textContent = names.join(", beside ");
+  showStudyControls(state.runs[0]);
 }
 
-// Runs may have different scales, but their maps are in the same pixels.
-function moveTogether(panes) {
+// Runs may have different scales, but their maps are in the same pixels. A section follows its reference through its
+// transform, and is free while landmarks are set.
+function moveTogether(panes, transform) {
   let leader = null;
   for (const pane of panes) {
     pane.map.on("move", () => {
-      if (leader) return;
+      if (leader || state.tool === TOOLS.landmark) return;
       leader = pane;
-      for (const { map } of panes.filter((other) => other !== pane)) {
-        map.setView(pane.map.getCenter(), pane.map.getZoom(), { animate: false });
+      const { lng, lat } = pane.map.getCenter();
+      const centre = transform ? throughTransform(transform, pane !== panes[0], [lng, lat]) : [lng, lat];
+      for (const { map, slide } of panes.filter((other) => other !== pane)) {
+        const finer = transform ? Math.round(Math.log2(slide.mpp / pane.slide.mpp)) : 0;
+        map.setView(toMap(centre), pane.map.getZoom() + finer, { animate: false });
       }
       leader = null;
     });
   }
 }
 
+function colorByColumn() {
+  const column = byId("column").value;
+  const legends = state.panes.map((pane) => pane.colorBy({ column }).catch((error) => pane.note(error.message) || {}));
+  legends[0].then((legend) => showCutOff(column, legend));
+}
+
 function showControls() {
-  const { panes, shownLayers } = state;
-  const apply = () => panes.forEach((pane) => pane.showLayers(shownLayers));
+  const { panes, hiddenLayers } = state;
+  const apply = () => panes.forEach((pane) => pane.showLayers(hiddenLayers));
   const boxFor = (name) => {
-    const onchange = ({ target }) => apply(target.checked ? shownLayers.add(name) : shownLayers.delete(name));
-    return element("label", {}, element("input", { type: "checkbox", checked: shownLayers.has(name), onchange }), ` ${name}`);
+    const onchange = ({ target }) => apply(target.checked ? hiddenLayers.delete(name) : hiddenLayers.add(name));
+    return element("label", {}, element("input", { type: "checkbox", checked: !hiddenLayers.has(name), onchange }), ` ${name}`);
   };
   byId("layers").replaceChildren(...[...new Set(panes.flatMap((pane) => [...pane.layers.keys()]))].map(boxFor));
   apply();
 
   const columns = [...new Set(panes.flatMap((pane) => pane.slide.columns))];
-  const color = () => panes.forEach((pane) => pane.colorBy(byId("column").value).catch((error) => pane.note(error.message)));
   byId("column").replaceChildren(new Option("nothing", ""), ...columns.map((name) => new Option(name, name)));
   byId("column").value = ["", ...columns].includes(state.column) ? state.column : panes[0].slide.class || "";
-  byId("column").onchange = ({ target }) => color((state.column = target.value));
-  color();
+  byId("column").onchange = ({ target }) => colorByColumn((state.column = target.value));
+  colorByColumn();
+}
+
+function useTool(tool) {
+  const wasTeaching = state.tool === TOOLS.teach;
+  state.tool = tool;
+  for (const editor of state.editors) editor.use(tool);
+  const { kind, is_writable: isWritable } = state.runs[0];
+  const buttonOf = (one) =>
+    element("button", { className: one === tool ? "is-chosen" : "", disabled: !isWritable, onclick: () => useTool(one) }, one.label);
+  byId("tools").replaceChildren(...TOOLS_OF_FOLDERS[kind].map((name) => buttonOf(TOOLS[name])));
+  byId("hint").textContent = isWritable ? tool.hint : "This folder is read-only, so nothing can be drawn.";
+  byId("file").textContent = tool.purpose ? state.editors[state.editors.length - 1].drawings.files[tool.purpose] : "";
+  byId("class-choice").hidden = ![TOOLS.region, TOOLS.reclass, TOOLS.teach, TOOLS.stroke].includes(tool);
+  byId("teaching").hidden = tool !== TOOLS.teach && tool !== TOOLS.stroke;
+  byId("marks-buttons").hidden = tool !== TOOLS.teach;
+  byId("turning").hidden = kind !== "microarrays" || !isWritable;
+  byId("exclusion").hidden = kind !== "run" || !isWritable;
+  byId("accuracy").textContent = "";
+  if (tool === TOOLS.teach) teaching.learn().catch(showError);
+  if (tool !== TOOLS.teach && wasTeaching) colorByColumn();
+  if (tool !== TOOLS.stroke) state.panes[0].showAreas(0);
+}
+
+async function clickOn(pane, { latlng }) {
+  const editor = state.editors.find((one) => one.pane === pane);
+  const { shape } = editor ? state.tool : {};
+  if (shape === "point") return addLandmark(state.editors, editor, latlng);
+  if (shape === "core") return addCore(editor, latlng);
+  if (shape === "area" || state.tool === TOOLS.select) return undefined;
+  const cells = await pane.pick({ latlng }, !shape);
+  showRow(cells);
+  if (!shape || cells.length === 0) return undefined;
+  await editor.markCell([Number(cells[1][1]), Number(cells[2][1])]);
+  return state.tool === TOOLS.teach && teaching.learn();
+}
+
+// The exclusion is a point in the corrections, whose name is the reason.
+function showExclusion({ drawings }) {
+  const present = () => drawings.features("corrections").filter((feature) => classOf(feature) === EXCLUDED);
+  byId("reason").value = present().map(({ properties }) => properties.name).join();
+  byId("reason").onchange = ({ target }) => {
+    const reason = target.value.trim();
+    const removed = present().map(({ id }) => ({ id, geometry: null }));
+    drawings.change("corrections", [...removed, ...(reason ? [newFeature("Point", [0, 0], EXCLUDED, reason)] : [])]);
+  };
+}
+
+async function undo() {
+  await (state.editors.find(({ corners }) => corners.length > 0) || state.editors[0]).undo();
+  showExclusion(state.editors[0]);
+  if (state.tool === TOOLS.teach) await teaching.learn();
+}
+
+function press({ key, ctrlKey, metaKey, target }) {
+  if (!slideInAddress() || target.matches("input:not([type=checkbox]), select")) return;
+  if (key === "z" && (ctrlKey || metaKey)) undo().catch(showError);
+  if (key >= "1" && key <= "9") teaching.choose(key - 1);
+  for (const editor of state.editors) editor.press(key);
 }
 
 function showRow(cells) {
@@ -101,31 +176,35 @@ function showHeading(id, slide) {
   byId("status").replaceChildren(slide.status + count, message);
 }
 
+// A section is shown beside its reference, and a slide beside itself in another run.
 async function showSlide(id) {
-  const keys = state.runs.flatMap(({ rows }, run) => (rows.some(([one]) => one === id) ? [{ run, slide: id }] : []));
+  let keys = state.runs.flatMap(({ rows }, run) => (rows.some(([one]) => one === id) ? [{ run, slide: id }] : []));
   if (keys.length === 0) throw new Error(`There is no slide named ${id}.`);
+  const drawings = [await Drawings.of(keys[0])];
+  const [{ reference = id } = {}] = drawings[0].table;
+  if (reference !== id) {
+    keys = [{ run: 0, slide: reference }, keys[0]];
+    drawings.unshift(await Drawings.of(keys[0]));
+  }
   const slides = await Promise.all(keys.map((key) => ask("slide", key)));
-  if (id === slideInAddress()) openPanes(id, keys, slides);
-}
+  const transform = reference !== id ? await ask("transform", keys[1]) : undefined;
+  if (id !== slideInAddress()) return;
 
-function openPanes(id, keys, slides) {
   state.panes.forEach((pane) => pane.close());
   const containers = keys.map(() => element("div", { className: "pane" }));
   byId("panes").replaceChildren(...containers);
-  const titleOf = ({ run }) => (state.runs.length > 1 ? state.runs[run].folder : "");
+  const titleOf = ({ run, slide }) => (reference !== id ? slide : keys.length > 1 && state.runs[run].folder);
   state.panes = keys.map((key, i) => new Pane(containers[i], key, slides[i], titleOf(key)));
-  moveTogether(state.panes);
-
-  const drawing = state.drawings.get(id) || state.drawings.set(id, new Drawing()).get(id);
-  drawing.attach(state.panes[0]);
-  for (const pane of state.panes) {
-    const isDrawnOn = () => drawing.corners && pane === drawing.pane;
-    pane.map.on("click", (click) => (isDrawnOn() ? drawing.add(click) : pane.pick(click).then(showRow, showError)));
-  }
-  showHeading(id, slides[0]);
+  state.editors = drawings.map((one, i) => new Editor(state.panes[i], one));
+  if (transform !== null) moveTogether(state.panes, transform);
+  for (const pane of state.panes) pane.map.on("click", (click) => clickOn(pane, click).catch(showError));
+  showHeading(id, slides[drawings.length - 1]);
   showControls();
   showChannels(state.panes);
   showRow([]);
+  showExclusion(state.editors[0]);
+  teaching.know(slides[0].classes || []);
+  useTool(state.tool);
 }
 
 function showPage() {
@@ -150,5 +229,7 @@ const refresh = () => ask("runs").then(follow);
 
 byId("filter").oninput = showCohort;
 window.onhashchange = showPage;
-window.onbeforeunload = () => ([...state.drawings.values()].every((drawing) => drawing.isSaved) ? undefined : true);
+document.onkeydown = press;
+byId("undo").onclick = () => undo().catch(showError);
+for (const button of byId("turning").children) button.onclick = () => Promise.resolve().then(() => turnGrid(state.editors[0], button.value)).catch(showError);
 refresh().catch(showError);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "device/choice.h"
+#include "kernels/device/choice.h"
 #include "pipeline/plan.h"
 #include "scheduler/scheduler.h"
 

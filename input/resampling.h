@@ -1,0 +1,12 @@
+// The analysis image, at any scale.
+#pragma once
+
+#include "input/slide.h"
+
+namespace slidemill {
+
+// Reads `area` of the image in which each pixel is the mean of `factor` x `factor` pixels of level 0.
+// The factor need not be whole, and may be below one.
+Rgb ReadResampled(const Slide& slide, double factor, const Rect& area, Damage* damage);
+
+}  // namespace slidemill

@@ -1,0 +1,199 @@
+// The channels of OME-TIFF, QPTIFF, ImageJ's TIFF and plain stacks of pages.
+
+#include "input/channels/chunked_channels.h"
+#include "input/chunked_slide.h"
+#include "input/formats.h"
+#include "input/handle_pool.h"
+#include "input/jpeg2000.h"
+#include "input/tiff/tiff_channel_layout.h"
+#include "input/tiff/tiff_series.h"
+
+namespace slidemill {
+namespace {
+
+constexpr size_t kMostPagesOfStack = 65535;
+
+SampleType TypeOf(const TiffDirectory& tags) {
+  const std::map<int, char> kinds{
+      {SAMPLEFORMAT_UINT, 'u'}, {SAMPLEFORMAT_VOID, 'u'}, {SAMPLEFORMAT_INT, 'i'}, {SAMPLEFORMAT_IEEEFP, 'f'}};
+  return {kinds.contains(tags.sample_format) ? kinds.at(tags.sample_format) : '?', tags.bits};
+}
+
+void CheckSamples(const TiffDirectory& tags) {
+  if ((tags.IsJpeg2000() ? !TypeOf(tags).IsPlain() : TIFFIsCODECConfigured(tags.compression) == 0) ||
+      tags.photometric > PHOTOMETRIC_PALETTE) {
+    throw SlideError(
+        "channels in this compression ({}) or colour space are not supported; save them with LZW or Deflate",
+        tags.CodecName());
+  }
+  ChunkedSlide::CheckLevel(tags.size, tags.chunk);
+  if (tags.chunk.Area() * tags.samples / tags.Planes() * std::max<int>(tags.bits, 16) > 32 * Slide::kLargestChunk)
+    throw SlideError("one tile or strip is too large; save the image as a tiled TIFF");
+}
+
+bool AreStoredAlike(const TiffDirectory& a, const TiffDirectory& b) {
+  return std::tie(a.size, a.chunk, a.bits, a.sample_format, a.samples, a.planar_config) ==
+         std::tie(b.size, b.chunk, b.bits, b.sample_format, b.samples, b.planar_config);
+}
+
+// A page's levels are its SubIFDs. In QPTIFF they are later pages instead, of which each level has one for each
+// channel.
+std::vector<TiffDirectory> LevelsOfPage(TiffFile& tiff, const std::vector<TiffDirectory>& pages, int page,
+                                        SlideInfo& info) {
+  std::vector<TiffDirectory> levels{pages[page]};
+  std::vector<TiffDirectory> candidates = ReadSubDirectories(tiff, pages[page], info.truncation);
+  std::map<int, int> seen_by_width;
+  for (const TiffDirectory& other : pages) {
+    if (info.format != "ome-tiff" && other.reduced && other.samples == levels[0].samples &&
+        seen_by_width[other.size.width]++ == page)
+      candidates.push_back(other);
+  }
+  for (const TiffDirectory& level : candidates) {
+    const bool fits =
+        level.bits == levels[0].bits && level.samples == levels[0].samples && HasShapeOf(level.size, levels[0].size);
+    if (fits && level.size.width < levels.back().size.width) levels.push_back(level);
+  }
+  for (TiffDirectory& level : levels) level.description = {};
+  return levels;
+}
+
+// A few handles go from page to page, since one for each page and thread would be thousands.
+struct FileOfPages {
+  explicit FileOfPages(const Path& path) : input(path), handles([path] { return std::make_unique<TiffFile>(path); }) {}
+
+  InputFile input;
+  HandlePool<TiffFile> handles;
+};
+
+class TiffChannels final : public ChunkedChannels {
+ public:
+  TiffChannels(const Path& path, std::vector<TiffDirectory> own_pages, const ChannelLayout& layout, SlideInfo info,
+               const PlaneChoice& choice) {
+    info_ = std::move(info);
+    const int samples = own_pages[0].samples;
+    std::map<Path, std::vector<TiffDirectory>> pages;
+    pages[path] = std::move(own_pages);
+    const auto [z_plane, time_points] = ChoosePlanes(choice, layout.z_planes, layout.time_points);
+    for (const int time_point : time_points) {
+      std::ranges::copy(layout.channels(time_point), std::back_inserter(channels_));
+      CheckCountOfChannels(static_cast<double>(channels_.size()));
+      for (int i = 0; pages_.size() * (pages_.empty() ? samples : pages_[0][0].samples) < channels_.size(); ++i) {
+        const auto [page, other] = layout.page_of(i, z_plane, time_point);
+        const Path& file = other.empty() ? path : other;
+        if (!other.empty() && !IsOccupied(other))
+          throw SlideError("some channels are in other files of an OME-TIFF set, and {} is not beside it",
+                           other.filename().string());
+        files_.try_emplace(file, file).first->second.handles.With([&, number = page](TiffFile& tiff) {
+          if (!pages.contains(file)) pages[file] = ReadPages(tiff, kMostPagesOfStack, info_.truncation);
+          AddPage(tiff, pages[file], number);
+        });
+      }
+    }
+    SetType(TypeOf(pages_[0][0]));
+    FileOf(pages_.back()[0]).handles.With([&](TiffFile& tiff) {
+      tiff.GoTo(pages_.back()[0].offset);
+      if (info_.truncation.empty())
+        info_.truncation = DescribeTruncation(tiff.Extents(), FileOf(pages_.back()[0]).input.size());
+    });
+  }
+
+  void Expect(int level, int channel, const Rect& area) const override {
+    const Place place = PlaceOf(level, channel);
+    const Rect cells = place.grid().CellsUnder(area);
+    FileOf(place.tags).handles.With([&](TiffFile& tiff) {
+      tiff.GoTo(place.tags.offset);
+      for (int row = cells.y0; row < cells.y1; ++row) {
+        const uint32_t first = place.NumberOf({cells.x0, row});
+        const uint32_t last = place.NumberOf({cells.x1 - 1, row});
+        const uint64_t begin = TIFFGetStrileOffset(tiff.get(), first);
+        const uint64_t end = TIFFGetStrileOffset(tiff.get(), last) + TIFFGetStrileByteCount(tiff.get(), last);
+        const auto most = static_cast<uint64_t>(4 * place.tags.chunk.Area() * cells.width());
+        if (begin < end && end - begin <= most) FileOf(place.tags).input.Expect(begin, end - begin);
+      }
+    });
+  }
+
+ private:
+  struct Place {
+    const TiffDirectory& tags;
+    int plane;
+    int sample;  // within that plane
+
+    Grid grid() const { return {tags.size, tags.chunk}; }
+    uint32_t NumberOf(Point cell) const {
+      return static_cast<uint32_t>(plane) * grid().count() + cell.y * grid().columns() + cell.x;
+    }
+  };
+
+  // Only the levels that all channels have are kept.
+  void AddPage(TiffFile& tiff, const std::vector<TiffDirectory>& pages, int page) {
+    if (page >= std::ssize(pages))
+      throw SlideError("the file is truncated, or is one of ImageJ's over 4 GB: it lacks page {}; save it as OME-TIFF",
+                       page);
+    std::vector<TiffDirectory> levels = LevelsOfPage(tiff, pages, page, info_);
+    for (const TiffDirectory& tags : levels) {
+      CheckSamples(tags);
+      if (pages_.empty()) info_.levels.push_back({tags.size, tags.chunk});
+    }
+    const std::vector<TiffDirectory>& first = pages_.empty() ? levels : pages_[0];
+    const size_t shared = std::ranges::mismatch(first, levels, AreStoredAlike).in1 - first.begin();
+    if (shared == 0) throw SlideError("the channels differ in their size, their bits or their tiles");
+    info_.levels.resize(std::min(info_.levels.size(), shared));
+    pages_.push_back(std::move(levels));
+  }
+
+  const FileOfPages& FileOf(const TiffDirectory& tags) const { return files_.at(tags.file); }
+
+  Place PlaceOf(int level, int channel) const {
+    const int samples = pages_[0][0].samples;
+    const TiffDirectory& tags = pages_[channel / samples][level];
+    return tags.Planes() > 1 ? Place{tags, channel % samples, 0} : Place{tags, 0, channel % samples};
+  }
+
+  void Decode(int level, int channel, const Rect& chunk, const Rect& part, const VisitRow& visit) const override {
+    const Place place = PlaceOf(level, channel);
+    const TiffDirectory& tags = place.tags;
+    const uint32_t number = place.NumberOf(place.grid().CellsUnder(chunk).origin());
+    const int per_pixel = tags.samples / tags.Planes();
+    const size_t size = tags.bits / 8;
+    FileOf(tags).handles.With([&](TiffFile& tiff) {
+      tiff.GoTo(tags.offset);
+      int is_unreadable = 0;
+      const uint64_t stored = TIFFGetStrileByteCountWithErr(tiff.get(), number, &is_unreadable);
+      tiff.Check(is_unreadable == 0);
+      if (stored == 0) return;
+      if (tags.IsJpeg2000()) {
+        const std::string stream = FileOf(tags).input.ReadAt(TIFFGetStrileOffset(tiff.get(), number), stored);
+        const Gray16 plane =
+            std::move(DecodeJpeg2000({stream, tags.chunk, per_pixel, tags.bits}, chunk.size())[place.sample]);
+        // The low byte comes first.
+        for (int y = part.y0; y < part.y1; ++y) visit(y, plane.Row(y - chunk.y0) + part.x0 - chunk.x0, 16 / tags.bits);
+        return;
+      }
+      std::string bytes(size * tags.chunk.width * (tags.tiled ? tags.chunk.height : chunk.height()) * per_pixel, '\0');
+      const auto read = tags.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+      tiff.Check(read(tiff.get(), number, bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
+      for (int y = part.y0; y < part.y1; ++y) {
+        const size_t pixel = size_t{1} * (y - chunk.y0) * tags.chunk.width + part.x0 - chunk.x0;
+        visit(y, &bytes[size * (pixel * per_pixel + place.sample)], per_pixel);
+      }
+    });
+  }
+
+  std::map<std::string, FileOfPages> files_;
+  std::vector<std::vector<TiffDirectory>> pages_;  // by the page of channels, and then by level
+};
+
+}  // namespace
+
+std::unique_ptr<ChannelSource> OpenTiffChannels(const Path& path, std::optional<int> series,
+                                                const PlaneChoice& choice) {
+  TiffFile tiff(path);
+  SlideInfo info;
+  std::vector<TiffDirectory> pages = ReadPages(tiff, kMostPagesOfStack, info.truncation);
+  const ChannelLayout layout = FindChannelLayout(pages, series, info);
+  if (!layout.channels) return nullptr;
+  return std::make_unique<TiffChannels>(path, std::move(pages), layout, std::move(info), choice);
+}
+
+}  // namespace slidemill

@@ -1,0 +1,71 @@
+#include "results/summary/figures.h"
+
+#include <set>
+
+#include "core/error.h"
+#include "objects/classes.h"
+#include "ops/catalog.h"
+
+namespace slidemill {
+namespace {
+
+std::vector<OptionalFigure> ListOptionalFigures() {
+  std::vector<OptionalFigure> figures;
+  const auto add = [&](std::string name, std::string definition, const char* unit = "") {
+    figures.push_back({{.name = std::move(name), .definition = std::move(definition), .unit = unit}});
+  };
+  const auto add_of_feature = [&](const char* name, const char* feature, const char* aggregate, const char* in_words) {
+    add(name, fmt::format("The {} of `{}` over the objects", in_words, feature), "that column's");
+    figures.back().feature = feature;
+    figures.back().aggregate = aggregate;
+  };
+  add_of_feature("std_area_um2", "area_um2", "std", "standard deviation");
+  add_of_feature("mean_eccentricity", "eccentricity", "mean", "mean");
+  add_of_feature("mean_solidity", "solidity", "mean", "mean");
+  add_of_feature("mean_hematoxylin", "hematoxylin_mean", "mean", "mean");
+  add_of_feature("mean_eosin", "eosin_mean", "mean", "mean");
+  add_of_feature("mean_dab", "dab_mean", "mean", "mean");
+  add("positive_share", "The share of objects whose grade is not negative");
+  add("h_score", "100 times their mean grade");
+  add(kEpithelialPositiveShare, "`positive_share` among the cells whose `cell_type` is `epithelial`");
+  add(kMembraneScore, fmt::format("0, 1+, 2+ or 3+: the highest grade that more than a tenth of the epithelial cells "
+                                  "reach. It needs {} of them",
+                                  EpithelialIndex::kFewestToScore));
+  for (const char* grade : {"0", "1", "2", "3"})
+    add(fmt::format("membrane_share_{}", grade),
+        fmt::format("The share of the epithelial cells whose grade is {}", grade));
+  for (const Operation* operation : AllOperations()) {
+    for (const Column& column : operation->figures) figures.push_back({column});
+  }
+  add("stained_area_mm2", "The tissue that lies in the pipeline's `stained` mask", "mm2");
+  add("stained_share", "Its share of the tissue");
+  return figures;
+}
+
+}  // namespace
+
+const std::vector<OptionalFigure>& OptionalFigures() {
+  static const std::vector<OptionalFigure> kFigures = ListOptionalFigures();
+  return kFigures;
+}
+
+bool IsCountOrPlace(std::string_view name) {
+  return name.starts_with("count_") || std::ranges::any_of(OptionalFigures(), [name](const OptionalFigure& figure) {
+           return figure.column.name == name && figure.column.dimension != Column::Dimension::kNone;
+         });
+}
+
+std::vector<std::string> OptionalFigureNames(const std::vector<SlideRow>& rows) {
+  std::set<std::string> present;
+  for (const SlideRow& row : rows) {
+    for (const auto& [name, figure] : row.optional_figures) present.insert(name);
+  }
+  std::vector<std::string> names;
+  for (const OptionalFigure& known : OptionalFigures()) {
+    if (present.contains(known.column.name)) names.push_back(known.column.name);
+  }
+  std::ranges::copy_if(present, std::back_inserter(names), IsFigureOfClass);
+  return names;
+}
+
+}  // namespace slidemill

@@ -1,0 +1,52 @@
+#include "results/summary/stained_area.h"
+
+#include <cmath>
+
+namespace slidemill {
+
+StepCounts CountMaskPixels(std::vector<Run> mask, const Frame& frame, const StudiedArea& studied) {
+  std::ranges::sort(mask, {}, [](const Run& run) { return std::pair(run.y, run.x0); });
+  const Scale& scale = frame.scale;
+  const auto first_pixel_from = [&](double x) {
+    return std::clamp(static_cast<int>(std::ceil(x / scale.factor - 0.5)), frame.core.x0, frame.core.x1);
+  };
+  StepCounts counts(2);
+  for (int y = frame.core.y0; y < frame.core.y1 && (y + 0.5) * scale.factor < scale.level0.height; ++y) {
+    const auto row = std::ranges::equal_range(mask, y, {}, &Run::y);
+    for (const RegionMap::Stretch& stretch : studied.StretchesAt((y + 0.5) * scale.factor)) {
+      const int x0 = first_pixel_from(stretch.x0);
+      const int x1 = first_pixel_from(stretch.x1);
+      if (x0 >= x1) continue;
+      const size_t pair = 2 * static_cast<size_t>(stretch.region + 1);
+      counts.resize(std::max(counts.size(), pair + 2));
+      counts[pair] += x1 - x0;
+      for (auto run = std::ranges::upper_bound(row, x0, {}, &Run::x1); run != row.end() && run->x0 < x1; ++run)
+        counts[pair + 1] += std::min(run->x1, x1) - std::max(run->x0, x0);
+    }
+  }
+  return counts;
+}
+
+void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCounts& counts) {
+  for (size_t pair = 0; pair < counts.size(); pair += 2) {
+    const int64_t pixels = std::llround(lost.at(pair / 2) / (scale.factor * scale.factor));
+    counts[pair] = std::max(counts[pair] - pixels, counts[pair + 1]);
+  }
+}
+
+void AddStainedArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary) {
+  const double mm2 = scale.level0_mpp ? std::pow(scale.PixelSide() / 1000, 2) : NAN;
+  const auto figures = [mm2](int64_t studied, int64_t stained) -> Json {
+    return {{"stained_area_mm2", Significant(static_cast<double>(stained) * mm2)},
+            {"stained_share",
+             Significant(studied > 0 ? static_cast<double>(stained) / static_cast<double>(studied) : NAN)}};
+  };
+  std::array<int64_t, 2> of_slide{};
+  for (size_t i = 0; i < counts.size(); ++i) of_slide[i % 2] += counts[i];
+  summary["steps"][step].update(figures(of_slide[0], of_slide[1]));
+  const size_t regions = summary.value("regions", Json::array()).size();
+  counts.resize(2 * (regions + 1));
+  for (size_t i = 0; i < regions; ++i) summary["regions"][i].update(figures(counts[2 * i + 2], counts[2 * i + 3]));
+}
+
+}  // namespace slidemill

@@ -1,0 +1,120 @@
+#include "study/summarize/group_figures.h"
+
+#include <cmath>
+
+#include "core/csv_cell.h"
+#include "core/json.h"
+
+namespace slidemill {
+namespace {
+
+double NumberAt(const Json& json, const char* key) {
+  return json.contains(key) && json[key].is_number() ? json[key].get<double>() : NAN;
+}
+
+}  // namespace
+
+GroupAreas GroupAreas::Of(const Json& region) {
+  const double tissue = NumberAt(region, "tissue_area_mm2");
+  const double stained = NumberAt(region, "stained_area_mm2");
+  return {tissue, stained, stained == 0 ? 0 : tissue * NumberAt(region, "stained_share")};
+}
+
+GroupAreas GroupAreas::OfSlide(const Json& summary) {
+  Json figures{{"tissue_area_mm2", summary.value("tissue_area_mm2", Json())}};
+  for (const Json& of_step : summary.value("steps", Json::object())) {
+    if (of_step.contains("stained_share")) figures.update(of_step);
+  }
+  return Of(figures);
+}
+
+void GroupAreas::Add(const GroupAreas& other) {
+  tissue_mm2 += other.tissue_mm2;
+  stained_mm2 += other.stained_mm2;
+  tissue_times_share += other.tissue_times_share;
+}
+
+void GroupFigures::AddSlide(const SlideRow& row) {
+  has_objects_ = has_objects_ || row.objects.has_value();
+  has_stain_ = has_stain_ || row.optional_figures.contains("stained_share");
+  has_epithelial_index_ = has_epithelial_index_ || row.optional_figures.contains(kEpithelialPositiveShare);
+  has_membranes_ = has_membranes_ || row.optional_figures.contains(kMembraneScore);
+}
+
+void GroupFigures::AddClassesOf(const Schema& schema, const std::vector<std::string>& left_out) {
+  std::vector<Field> fields = schema.fields;
+  if (const std::optional<size_t> shown = schema.FindClass()) fields.insert(fields.begin(), schema.fields[*shown]);
+  for (const Field& field : fields) {
+    if (field.type != Field::Type::kClass || std::ranges::count(left_out, field.name) > 0) continue;
+    const auto found = std::ranges::find(fields_, field.name, &Field::name);
+    Field& known = found != fields_.end() ? *found : fields_.emplace_back(Field{field.name, field.type});
+    for (const ObjectClass& one : field.classes) {
+      if (std::ranges::count(known.classes, one.name, &ObjectClass::name) == 0) known.classes.push_back(one);
+    }
+  }
+}
+
+const Field* GroupFigures::FindGrades() const {
+  const auto found = std::ranges::find_if(fields_, HoldsGrades);
+  return found != fields_.end() ? &*found : nullptr;
+}
+
+std::vector<std::pair<std::string, double>> GroupFigures::EpithelialFigures(const EpithelialIndex& index) const {
+  return has_epithelial_index_ ? FiguresOf(index, has_membranes_) : std::vector<std::pair<std::string, double>>();
+}
+
+// A class whose name an earlier column has too gets its own column's name in front.
+std::vector<std::string> GroupFigures::Names() const {
+  std::vector<std::string> names{"objects", "tissue_area_mm2", "objects_per_mm2"};
+  if (has_stain_ && !has_objects_) names = {"tissue_area_mm2"};
+  for (const Field& field : fields_) {
+    for (const ObjectClass& one : field.classes) {
+      const bool is_taken = std::ranges::count(names, one.name + "_per_mm2") > 0;
+      const std::string name = is_taken ? field.name + "_" + one.name : one.name;
+      names.insert(names.end(), {"share_" + name, name + "_per_mm2"});
+    }
+  }
+  if (const Field* grades = FindGrades()) {
+    names.emplace_back("positive_share");
+    if (HasHScore(*grades)) names.emplace_back("h_score");
+  }
+  for (const auto& [name, figure] : EpithelialFigures({})) names.push_back(name);
+  if (has_stain_) names.insert(names.end(), {"stained_area_mm2", "stained_share"});
+  return names;
+}
+
+std::vector<std::string> GroupFigures::CellsOf(const GroupCounts& group) const {
+  const auto density = [&](int64_t count) {
+    return group.areas.tissue_mm2 > 0 ? static_cast<double>(count) / group.areas.tissue_mm2 : NAN;
+  };
+  const auto counts_of = [&](const Field& field) {
+    return group.by_class.contains(field.name) ? group.by_class.at(field.name) : ClassCounts();
+  };
+  std::vector<double> figures{static_cast<double>(group.objects), group.areas.tissue_mm2, density(group.objects)};
+  if (has_stain_ && !has_objects_) figures = {group.areas.tissue_mm2};
+  for (const Field& field : fields_) {
+    ClassCounts counts = counts_of(field);
+    const bool is_known = group.objects == 0 || group.by_class.contains(field.name);
+    for (const ObjectClass& one : field.classes)
+      figures.insert(figures.end(), {ShareOf(counts, one.name), is_known ? density(counts[one.name]) : NAN});
+  }
+  if (const Field* grades = FindGrades()) {
+    figures.push_back(PositiveShare(counts_of(*grades)));
+    if (HasHScore(*grades)) figures.push_back(HScore(counts_of(*grades)));
+  }
+  for (const auto& [name, figure] : EpithelialFigures(group.epithelial)) figures.push_back(figure);
+  if (has_stain_)
+    figures.insert(figures.end(), {group.areas.stained_mm2, group.areas.tissue_times_share / group.areas.tissue_mm2});
+  std::vector<std::string> cells;
+  std::ranges::transform(Names(), figures, std::back_inserter(cells), FigureCell);
+  return cells;
+}
+
+std::string CsvLine(const std::vector<std::string>& keys, const std::vector<std::string>& figures) {
+  std::vector<std::string> cells;
+  for (const std::string& key : keys) cells.push_back(TextCell(AsUtf8(key)));
+  cells.insert(cells.end(), figures.begin(), figures.end());
+  return Join(cells, ",") + "\n";
+}
+
+}  // namespace slidemill

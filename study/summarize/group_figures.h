@@ -1,0 +1,57 @@
+// The figures that regions.csv and `slidemill summarize` give for a group of objects.
+#pragma once
+
+#include "core/json.h"
+#include "core/slide_row.h"
+#include "objects/classes.h"
+
+namespace slidemill {
+
+// An area is NaN if that of any part is unknown.
+struct GroupAreas {
+  // From a summary's entry for a region.
+  static GroupAreas Of(const Json& region);
+  // From a whole summary.
+  static GroupAreas OfSlide(const Json& summary);
+
+  void Add(const GroupAreas& other);
+
+  double tissue_mm2 = 0;
+  double stained_mm2 = 0;
+  double tissue_times_share = 0;  // This weighs each part's stained share by its tissue.
+};
+
+struct GroupCounts {
+  int64_t objects = 0;
+  GroupAreas areas;
+  std::map<std::string, ClassCounts> by_class;  // by column
+  EpithelialIndex epithelial;
+};
+
+class GroupFigures {
+ public:
+  // Takes note of the slide's columns of classes, and of their classes, but for the columns that are left out.
+  void AddClassesOf(const Schema& schema, const std::vector<std::string>& left_out = {});
+  // Takes note of whether the slide has objects, an index of epithelial cells, and a stained area.
+  void AddSlide(const SlideRow& row);
+
+  std::vector<std::string> Names() const;
+  // They are numbers, or empty.
+  std::vector<std::string> CellsOf(const GroupCounts& group) const;
+
+ private:
+  // Of several columns of grades, the first has the figures.
+  const Field* FindGrades() const;
+  std::vector<std::pair<std::string, double>> EpithelialFigures(const EpithelialIndex& index) const;
+
+  std::vector<Field> fields_;
+  bool has_objects_ = false;
+  bool has_stain_ = false;
+  bool has_epithelial_index_ = false;
+  bool has_membranes_ = false;
+};
+
+// A line of a table of ours. The keys are text, and the figures numbers.
+std::string CsvLine(const std::vector<std::string>& keys, const std::vector<std::string>& figures = {});
+
+}  // namespace slidemill

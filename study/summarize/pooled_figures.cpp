@@ -1,0 +1,90 @@
+#include "study/summarize/pooled_figures.h"
+
+#include <cmath>
+
+#include "study/summarize/group_figures.h"
+
+namespace slidemill {
+namespace {
+
+// Each figure is a sum over a sum. They keep the order in which they first come.
+class Ratios {
+ public:
+  void Add(const std::string& name, double above, double below) {
+    Entry& entry = EntryOf(name);
+    entry.above += above;
+    entry.below += below;
+  }
+
+  // A share is of all that another figure has added up, since a slide may lack the class altogether.
+  void AddShare(const std::string& name, double part, const std::string& whole) {
+    EntryOf(name).above += part;
+    EntryOf(name).whole = whole;
+  }
+
+  void AddMean(const std::string& name, const Json& mean, double count) {
+    Add(name, mean.is_number() ? mean.get<double>() * count : 0, mean.is_number() ? count : 0);
+  }
+
+  std::vector<std::pair<std::string, double>> Figures() const {
+    std::vector<std::pair<std::string, double>> figures;
+    for (const auto& [name, above, below, whole] : entries_)
+      figures.emplace_back(name,
+                           above / (whole.empty() ? below : std::ranges::find(entries_, whole, &Entry::name)->above));
+    return figures;
+  }
+
+ private:
+  struct Entry {
+    std::string name;
+    double above = 0;
+    double below = 0;
+    std::string whole;
+  };
+
+  Entry& EntryOf(const std::string& name) {
+    const auto found = std::ranges::find(entries_, name, &Entry::name);
+    return found != entries_.end() ? *found : entries_.emplace_back(Entry{name});
+  }
+
+  std::vector<Entry> entries_;
+};
+
+// A plain sum has a divisor of one, which the first slide gives.
+void AddObjectsOf(const Json& summary, const std::string& prefix, double divisor, Ratios& ratios) {
+  if (summary.at("objects").is_null()) return;
+  const double objects = summary.at("objects");
+  ratios.Add(prefix + "objects", objects, divisor);
+  ratios.Add(prefix + "objects_per_mm2", objects, GroupAreas::OfSlide(summary).tissue_mm2);
+  for (const Json& figures : summary.value("steps", Json::object())) {
+    for (const auto& [name, figure] : figures.items()) {
+      if (name.starts_with("share_"))
+        ratios.AddShare(prefix + name, figure.is_number() ? figure.get<double>() * objects : 0, prefix + "objects");
+      if (name == "positive_share" || name == "h_score") ratios.AddMean(prefix + name, figure, objects);
+      if (name == kEpithelialPositiveShare) ratios.AddMean(prefix + name, figure, figures.at("epithelial_cells"));
+    }
+  }
+  for (const auto& [name, column] : summary.at("features").items())
+    ratios.AddMean(prefix + name + "_mean", column.at("mean"), column.at("count"));
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Json>& summaries) {
+  Ratios ratios;
+  for (const Json& summary : summaries) {
+    const double divisor = &summary == summaries.data() ? 1 : 0;
+    const GroupAreas areas = GroupAreas::OfSlide(summary);
+    ratios.Add("tissue_area_mm2", areas.tissue_mm2, divisor);
+    if (!std::isnan(areas.stained_mm2)) {
+      ratios.Add("stained_area_mm2", areas.stained_mm2, divisor);
+      ratios.Add("stained_share", areas.tissue_times_share, areas.tissue_mm2);
+    }
+    AddObjectsOf(summary, "", divisor, ratios);
+    const Json sets = summary.value("sets", Json::object());
+    for (const auto& [name, of_set] : sets.items()) AddObjectsOf(of_set, name + "_", divisor, ratios);
+  }
+  return ratios.Figures();
+}
+
+}  // namespace slidemill
