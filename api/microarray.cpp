@@ -26,7 +26,7 @@ struct FoundArray {
 
 void FindCoresOf(const SlideInput& input, const std::optional<CoreMap>& map, FoundArray& found) {
   constexpr int kSideOfPicture = 1600;
-  const SlideFromAfar array = LookFromAfar(input, 1, 8192);
+  SlideFromAfar array = LookFromAfar(input, 1, 8192);
   const Size size = array.info.size();
   found.picture.slide = size;
   found.picture.picture = JpegDataUrl(ShrinkToFit(array.overview.pixels, kSideOfPicture), 80);
@@ -35,7 +35,9 @@ void FindCoresOf(const SlideInput& input, const std::optional<CoreMap>& map, Fou
                           std::round(std::clamp<double>(at.y * array.overview.cell_height, 0, size.height))};
   };
 
-  CoreGrid grid = FindCoreGrid(array.is_fluorescence ? array.tissue.solid : array.tissue.stained);
+  CoreGrid grid = array.is_fluorescence
+                      ? FindCoreGrid(std::move(array.tissue.solid), nullptr)
+                      : FindCoreGrid(std::move(array.tissue.stained), &array.overview.pixels.channels[1]);
   std::vector<Region> regions;
   for (const auto& [core, name, patient, in_map, patient_in_map] : NameCores(grid, map)) {
     MicroarrayPicture::Disc& disc = found.picture.discs.emplace_back(MicroarrayPicture::Disc{

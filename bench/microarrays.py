@@ -21,13 +21,15 @@ def place_of(name: str) -> complex | None:
 
 
 def score(marked: pd.DataFrame, found: pd.DataFrame, mpp: float) -> Counter[str]:
-    """Two cores lie side by side if they are at most 1.25 times as far apart as is usual."""
+    """Two cores lie side by side if they are at most 1.25 times as far apart as is usual, and no third is
+    nearer to both, which rules out diagonals."""
     points = marked[["x", "y"]].to_numpy()
     microns = mpp * spatial.distance.cdist(points, found[["x", "y"]])
     pairs = zip(*optimize.linear_sum_assignment(np.minimum(microns, 501)))
     places = {i: place_of(found["core"].iloc[j]) for i, j in pairs if microns[i, j] <= 500}
-    tree = spatial.cKDTree(points)
-    beside = [(places.get(i), places.get(j)) for i, j in tree.query_pairs(1.25 * np.median(tree.query(points, 2)[0][:, 1]))]
+    apart = spatial.distance.cdist(points, points)
+    near = np.argwhere(np.triu(apart <= 1.25 * np.median(np.sort(apart)[:, 1]), 1))
+    beside = [(places.get(i), places.get(j)) for i, j in near if np.maximum(apart[i], apart[j]).min() >= apart[i, j]]
     steps = [abs(a - b) for a, b in beside if a is not None and b is not None]
     named = sum(place is not None for place in places.values())
     extra = len(found) - len(places)

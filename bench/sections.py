@@ -81,7 +81,12 @@ def print_landmarks(folder: Path, changes: list[str]) -> None:
         affine = with_ones(fixed) @ np.linalg.lstsq(with_ones(fixed), own, rcond=None)[0]
         best = MPP * np.median(np.linalg.norm(affine - own, axis=1))
         error = rows[i][1] * np.nanmedian(np.linalg.norm(to_section(folder / f"out/{i}.transform.json", fixed) - points, axis=1))
-        print(f"{stain} {change:<16}{error:5.1f} um, {error / best:.2f} of the affine map's; error_um {table['error_um'][i]:.0f}")
+        plain = to_section(folder / f"out/{i - changes.index(change)}.transform.json", fixed)
+        plain_error = MPP * np.median(np.linalg.norm(plain - own, axis=1)[~np.isnan(points[:, 0])])
+        print(
+            f"{stain} {change:<16}{error:5.1f} um, {error / best:.2f} of the affine map's, "
+            f"{error / plain_error:.2f} of the plain pair's at those landmarks; error_um {table['error_um'][i]:.0f}"
+        )
 
 
 def print_unrelated(folder: Path) -> None:

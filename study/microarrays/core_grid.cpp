@@ -1,6 +1,7 @@
 #include "study/microarrays/core_grid.h"
 
 #include <numbers>
+#include <set>
 
 #include "core/error.h"
 #include "study/microarrays/lattice.h"
@@ -92,6 +93,46 @@ void FitDiscs(const Mask& tissue, double usual_radius, std::vector<Core>& cores)
   for (Core& core : cores) core.outline = OutlineOf(core, cores);
 }
 
+// Samples on a spiral between two radii, from the darkest to the brightest.
+std::array<uint8_t, 64> SamplesBetween(const Gray8& picture, Location centre, double inner, double outer) {
+  constexpr double kGoldenAngle = 2.39996;
+  std::array<uint8_t, 64> samples{};
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const auto turn = static_cast<double>(i);
+    const double radius = std::lerp(inner, outer, std::sqrt(turn / samples.size()));
+    const Point at = NearestPlace(
+        {centre.x + radius * std::cos(kGoldenAngle * turn), centre.y + radius * std::sin(kGoldenAngle * turn)});
+    samples[i] = picture.ClampedRow(at.y)[std::clamp(at.x, 0, picture.width() - 1)];
+  }
+  std::ranges::sort(samples);
+  return samples;
+}
+
+// A core that is too pale to count as tissue is still darker than the glass around its place, and more evenly so than a
+// smudge. It joins the tissue.
+void SeekPaleCore(const Gray8& picture, double radius, Core& core, Mask& tissue) {
+  constexpr int kLeastContrast = 3;
+  const Location expected = core.centre;
+  int best = kLeastContrast - 1;
+  for (int i = 0; i < 25; ++i) {
+    const Point step{(i % 5 + 2) % 5 - 2, (i / 5 + 2) % 5 - 2};
+    const Location at{expected.x + 0.2 * radius * step.x, expected.y + 0.2 * radius * step.y};
+    const int contrast =
+        SamplesBetween(picture, at, 1.1 * radius, 1.3 * radius)[20] - SamplesBetween(picture, at, 0, radius)[40];
+    if (contrast <= best) continue;
+    best = contrast;
+    core.centre = at;
+    core.area = 1;
+  }
+  const Rect box =
+      Rect::At(NearestPlace(core.centre), {1, 1}).Grown(static_cast<int>(radius)).Intersection(Rect::Of(tissue.size()));
+  for (int y = box.y0; y < box.y1 && core.area > 0; ++y) {
+    for (int x = box.x0; x < box.x1; ++x) {
+      if (std::hypot(x - core.centre.x, y - core.centre.y) < radius) tissue.Set(x, y);
+    }
+  }
+}
+
 // A spot that the lattice has not placed may still fill an empty place, or be a torn part of the core at a full one.
 void AddLooseSpot(const Spot& spot, Location place, const Rect& extent, CoreGrid& grid) {
   const bool is_clear = spot.cover >= kCoverOfClearCore;
@@ -105,17 +146,17 @@ void AddLooseSpot(const Spot& spot, Location place, const Rect& extent, CoreGrid
   if (core.area == 0 && !is_clear && Misfit(place) < 0.4) {
     core.centre = spot.centre;
     core.area = spot.cover;
-  } else if (core.area > 0 && core.area + spot.cover < 1.15 && Misfit(place) < 0.4) {
+  } else if (core.area > 0 && Misfit(place) < (core.area + spot.cover < 1.15 ? 0.4 : 0.3)) {
     const double share = spot.cover / (core.area += spot.cover);
     core.centre = {std::lerp(core.centre.x, spot.centre.x, share), std::lerp(core.centre.y, spot.centre.y, share)};
-  } else if (is_clear) {
+  } else if (is_clear && (core.area == 0 || spot.stands_free || spot.cover > 0.7)) {
     grid.cores.push_back({.kind = Core::Kind::kUnplaced, .centre = spot.centre, .area = 1});
   }
 }
 
 }  // namespace
 
-CoreGrid FindCoreGrid(const Mask& tissue) {
+CoreGrid FindCoreGrid(Mask tissue, const Gray8* brightfield) {
   constexpr int64_t kMostPlaces = 20000;
   Spots spots = FindSpots(tissue);
   std::ranges::stable_sort(spots.list, std::greater(), &Spot::cover);
@@ -147,6 +188,17 @@ CoreGrid FindCoreGrid(const Mask& tissue) {
     core.area = spots.list[i].cover;
   }
   for (const Spot& spot : loose) AddLooseSpot(spot, lattice.PlaceAt(spot.centre), extent, grid);
+  std::set<int> columns;  // that are no gaps between blocks
+  std::set<int> rows;
+  for (const Core& core : std::span(grid.cores).first(grid.size.Area())) {
+    if (core.area == 0) continue;
+    columns.insert(core.place.x);
+    rows.insert(core.place.y);
+  }
+  for (Core& core : grid.cores) {
+    if (core.area == 0 && brightfield != nullptr && columns.contains(core.place.x) && rows.contains(core.place.y))
+      SeekPaleCore(*brightfield, spots.radius, core, tissue);
+  }
   FitDiscs(tissue, spots.radius, grid.cores);
   if (spots.has_large_tissue) grid.warnings.emplace_back("a piece of tissue is too large for a core, and is left out");
   return grid;

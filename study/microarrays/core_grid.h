@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "core/image.h"
 #include "core/mask.h"
 #include "objects/spatial_index.h"
 
@@ -29,7 +30,7 @@ struct CoreGrid {
   const Core& At(Point place) const { return cores[place.y * size.width + place.x]; }
 };
 
-// Throws SlideError.
-CoreGrid FindCoreGrid(const Mask& tissue);
+// In brightfield, a picture of the same size shows the palest cores. Throws SlideError.
+CoreGrid FindCoreGrid(Mask tissue, const Gray8* brightfield);
 
 }  // namespace slidemill

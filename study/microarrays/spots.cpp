@@ -8,6 +8,7 @@
 #include "kernels/cpu/components.h"
 #include "kernels/cpu/distance.h"
 #include "kernels/cpu/maxima.h"
+#include "kernels/cpu/morphology.h"
 #include "kernels/cpu/watershed.h"
 
 namespace slidemill {
@@ -36,6 +37,18 @@ double RadiusOfCores(const Mask& tissue) {
   const auto height = static_cast<uint16_t>(std::min(0.1 * rough * cpu::kDistanceSteps, 65535.0));
   const Labels summits = cpu::LabelRegions(cpu::HMaxima(distance, height), Connectivity::kEight);
   return TypicalRadius(cpu::Watershed(distance, summits, filled, Connectivity::kEight, cpu::Relief::kPeaks));
+}
+
+// The slide's own edge and its shadow run along the picture's border, and are far longer than a core.
+Mask WithoutSlidesEdge(const Mask& tissue, double radius) {
+  const Labels pieces = cpu::LabelRegions(tissue, Connectivity::kEight);
+  const Rect inner = Rect::Of(tissue.size()).Grown(-1);
+  cpu::Selection kept;
+  for (const Rect& box : cpu::Boxes(pieces)) {
+    const bool is_long = box.size().Longest() > std::max(8 * radius, 4.0 * std::min(box.width(), box.height()));
+    kept.push_back(is_long && box.Union(inner) != inner ? 0 : 1);
+  }
+  return cpu::Paint(pieces, kept);
 }
 
 // The share of tissue in cells of which a core has about 8 to its radius.
@@ -81,9 +94,13 @@ class Cover {
 }  // namespace
 
 // The discs that hold most tissue, and have least around them, take theirs first. What they leave may be torn cores.
-Spots FindSpots(const Mask& tissue) {
+Spots FindSpots(const Mask& stained) {
   constexpr size_t kMostCores = 5000;
   constexpr double kLeastCover = 0.03;
+  // A pale core is stained only in flecks.
+  const double rough = RadiusOfCores(stained);
+  const auto gap = cpu::Disk(std::clamp(rough / 8, 1.0, 16.0));
+  const Mask tissue = WithoutSlidesEdge(cpu::Erode(cpu::Dilate(stained, gap), gap), rough);
   Spots spots{RadiusOfCores(tissue)};
   if (spots.radius < 2) throw SlideError("expected a microarray, but found no round pieces of tissue");
   const int cell = std::max(1, static_cast<int>(spots.radius / 7));

@@ -19,6 +19,6 @@ struct Spots {
 };
 
 // Throws SlideError if there are too few for a grid.
-Spots FindSpots(const Mask& tissue);
+Spots FindSpots(const Mask& stained);
 
 }  // namespace slidemill

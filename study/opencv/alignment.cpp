@@ -238,10 +238,15 @@ class Level {
   // two round sections share that.
   void Compare(const Map& map, const std::vector<cv::Rect>& patches, Check& check) const {
     const Layer warped = map.Warp(section_, reference_);
-    const Mat1f a = Contrast(reference_.stain, reference_.tissue, 4);
+    const auto inner_contrast = [](const Layer& layer) {
+      Mat1f inner;
+      cv::erode(layer.tissue, inner, cv::getStructuringElement(cv::MORPH_ELLIPSE, {11, 11}));
+      return Contrast(layer.stain, inner, 4);
+    };
+    const Mat1f a = inner_contrast(reference_);
     Mat1f b;
-    cv::copyMakeBorder(Contrast(warped.stain, warped.tissue, 4), b, Check::kReach, Check::kReach, Check::kReach,
-                       Check::kReach, cv::BORDER_CONSTANT);
+    cv::copyMakeBorder(inner_contrast(warped), b, Check::kReach, Check::kReach, Check::kReach, Check::kReach,
+                       cv::BORDER_CONSTANT);
     for (const cv::Rect& patch : patches) {
       if (std::min(cv::mean(reference_.tissue(patch))[0], cv::mean(warped.tissue(patch))[0]) < 0.4) continue;
       Mat1f likeness;
@@ -307,7 +312,7 @@ std::vector<Map> RoughMaps(const Layer& reference, const Layer& section) {
 
 // The squares of one colour of a chessboard.
 std::vector<cv::Rect> Squares(cv::Size image, int colour) {
-  const Grid grid{{image.width, image.height}, {22, 22}};
+  const Grid grid{{image.width, image.height}, {26, 26}};
   std::vector<cv::Rect> squares;
   for (int i = 0; i < grid.count(); ++i) {
     const Rect cell = grid.Cell(i);
@@ -371,29 +376,39 @@ Alignment Align(const SectionPicture& reference_picture, const SectionPicture& s
   const Level coarse = level_of(kLeastSide / 4.0, everywhere);
   const Level middle = level_of(kLeastSide / 2.0, everywhere);
 
-  std::pair<double, Map> best{-HUGE_VAL, {}};
+  std::vector<std::pair<double, Matx23d>> tried;
   for (Map& map : start ? std::vector{Map{Matx23d(start->data())}} : RoughMaps(reference, section)) {
     coarse.FitAffine(map, 12);
-    const double agreement = IsPlausible(map.affine) ? middle.Agreement(map) : -1e9;
-    if (agreement > best.first) best = {agreement, map};
+    tried.emplace_back(IsPlausible(map.affine) ? middle.Agreement(map) : -1e9, map.affine);
   }
+  std::ranges::stable_sort(tried, std::greater(), &std::pair<double, Matx23d>::first);
+  const Matx23d best = tried.at(0).second;
 
-  const auto refined = [&](const Mat1f& used, double finest_side) {
-    Map map{best.second.affine};
+  const auto refined = [&](const Matx23d& affine, const Mat1f& used, double finest_side) {
+    Map map{affine};
     level_of(kLeastSide / 2.0, used).FitAffine(map, 8);
     for (int side = kLeastSide / 2; side <= finest_side; side *= 2)
       level_of(side, used).FitField(map, side <= kLeastSide ? 8 : 3);
     return map;
   };
-  Check check;
-  for (const int colour : {0, 1}) {
-    Mat1f used(middle.size(), 1);
-    const std::vector<cv::Rect> unseen = Squares(used.size(), colour);
-    for (const cv::Rect& square : unseen) used(square) = 0;
-    middle.Compare(refined(used, kLeastSide / 2.0), unseen, check);
-  }
+  const auto checked = [&](const Matx23d& affine) {
+    Check check;
+    for (const int colour : {0, 1}) {
+      Mat1f used(middle.size(), 1);
+      const std::vector<cv::Rect> unseen = Squares(used.size(), colour);
+      for (const cv::Rect& square : unseen) used(square) = 0;
+      middle.Compare(refined(affine, used, kLeastSide / 2.0), unseen, check);
+    }
+    return check;
+  };
+  Check check = checked(best);
   Alignment alignment{.error = check.MedianDistance() * 2 * length / kLeastSide, .evidence = check.Evidence()};
-  const Map map = refined(everywhere, std::clamp<double>(length / kFinestMicrons, kLeastSide, kLargestSide));
+  const auto is_turned_otherwise = [&](const auto& other) {
+    return cv::norm((other.second - best).template get_minor<2, 2>(0, 0)) > 0.5;
+  };
+  if (const auto rival = std::ranges::find_if(tried, is_turned_otherwise); rival != tried.end())
+    alignment.evidence_of_rival = checked(rival->second).Evidence();
+  const Map map = refined(best, everywhere, std::clamp<double>(length / kFinestMicrons, kLeastSide, kLargestSide));
   if (!IsPlausible(map.affine)) alignment.evidence = 0;
   SetGrid(map, reference, alignment);
   return alignment;

@@ -1,6 +1,7 @@
 // Aligns two sections of one block by their pictures. It lies in OpenCV's module, and throws std::exception.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -29,10 +30,11 @@ struct Alignment {
   std::vector<std::array<double, 2>> places;
 
   // The check, on patches of tissue that the fit has not seen.
-  double error = 0;     // the median distance to their best matches
-  double evidence = 0;  // how much better they match in their places than elsewhere, in standard deviations
+  double error = 0;              // the median distance to their best matches
+  double evidence = 0;           // how much better they match in their places than elsewhere, in standard deviations
+  double evidence_of_rival = 0;  // of the likeliest other angle, which shows how much chance gives in this tissue
 
-  bool IsProven() const { return evidence >= 7; }
+  bool IsProven() const { return evidence >= std::max(7.0, 1.6 * evidence_of_rival); }
 };
 
 // Without a start, it tries every angle, also mirrored.

@@ -58,9 +58,9 @@ std::vector<std::vector<double>> FindCentres(std::span<const float> values, int 
 }
 
 std::vector<double> Solve(std::span<const double> matrix, std::span<const double> right) {
-  std::vector<double> solution;
+  cv::Mat1d solution;
   cv::solve(AsMatrix(matrix, right.size()), AsMatrix(right, right.size()), solution, cv::DECOMP_CHOLESKY);
-  return solution;
+  return {solution.begin(), solution.end()};
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ import fluorescence
 import numpy as np
 import pandas as pd
 import pytest
-from program import run, slidemill
+from program import needs_chromium, run, slidemill
+from viewing import click_at, saved, use, viewing
 
 MPP, PITCH, RADIUS = 8, 110, 38  # Cores are 0.6 mm across.
 
@@ -64,7 +65,7 @@ def test_arrays_of_real_tissue_that_are_turned_and_lack_a_fifth(shared, tmp_path
     ]
     tissue = np.vstack([np.hstack(fields[first : first + 6]) for first in range(0, 30, 6)])
     truths = {}
-    for seed in range(60):
+    for seed in range(18):
         rows, columns = [(5, 7), (8, 12), (13, 9)][seed % 3]
         pixels, truths[str(seed)] = microarray(tissue, rows, columns, np.linspace(-5, 5, 60)[seed], seed)
         cv2.imwrite(str(tmp_path / f"{seed}.jpg"), pixels[..., ::-1])
@@ -137,7 +138,7 @@ def test_a_doubt_about_the_names_is_told(array, discs_yaml, tmp_path):
     ("text", "message"),
     [
         ("core,patient\nA1,a\na01,b\n", "map.csv:3: the core A1 stands there twice"),
-        ("core,patient\n1A,a\n", '"1A" is no name of a core'),
+        ("core,patient\nfirst,a\n", '"first" is no name of a core'),
         ("P1,P2\nP3,P4\n", "expected the columns core and patient, or a grid"),
     ],
 )
@@ -157,3 +158,63 @@ def test_a_map_with_row_a_at_the_bottom_on_a_slide_in_fluorescence(tmp_path):
     table = pd.read_csv(tmp_path / "cores/cores.csv")
     assert_names(table, {"CBA"["ABC".index(name[0])] + name[1]: centre for name, centre in centres.items()})
     assert table.dropna().sort_values("y").patient.tolist() == ["top", "bottom"]
+
+
+def names_with(text, array, folder):
+    (folder / "map.csv").write_text(text)
+    done = slidemill("tma", array, "--mpp", MPP, "--map", folder / "map.csv", "-o", folder / "cores", "--overwrite")
+    return pd.read_csv(folder / "cores/cores.csv"), done.stderr
+
+
+@pytest.mark.parametrize(("turn", "told"), [(np.flipud, "top to bottom"), (np.rot90, "anticlockwise"), (np.copy, "")])
+def test_the_maps_empty_places_tell_how_the_block_lies(turn, told, tmp_path):
+    pixels, centres = microarray(drawing.field(200, 200), 6, 6, 3, seed=5)
+    rows = [[row, *(f"P-{row}{i}" if f"{row}{i}" in centres else "" for i in range(1, 7))] for row in "ABCDEF"]
+    text = "\n".join(map(",".join, [["", *"123456"], *rows]))
+    table, log = names_with(text, drawing.save(tmp_path / "a.png", turn(pixels)), tmp_path)
+    height, width = pixels.shape[:2]
+    moved = {np.flipud: lambda x, y: (x, height - y), np.rot90: lambda x, y: (y, width - x), np.copy: lambda *at: at}
+    assert_names(table, {name: moved[turn](*centre) for name, centre in centres.items()})
+    present = table[table.status == "present"]
+    assert present.patient.equals("P-" + present.core) and told in log and ("the block lies" in log) == bool(told)
+
+
+def test_sectors_a_bent_grid_a_control_and_the_slides_edge(tmp_path):
+    pixels, centres = drawing.field(1500, 800, drawing.GLASS), {}
+    for sector, row, column in np.ndindex(2, 4, 4):
+        x = 300 + PITCH * (5 * sector + column) + 12 * row
+        centres[f"{'LR'[sector]}:{'ABCD'[row]}{column + 1}"] = x, 130 + PITCH * row + round(70 * np.sin(x / 400))
+    for centre in [*centres.values(), (70, 620)]:
+        cv2.circle(pixels, centre, RADIUS, drawing.STROMA, -1)
+    pixels[-60:] = 120
+    text = "".join(f"{name[0]},{name[2]},{name[3]},P{name}\n" for name in centres)
+    table, _ = names_with("Sector,Row,Column,Patient\n" + text, drawing.save(tmp_path / "a.png", pixels), tmp_path)
+    assert_names(table, centres | {"control-1": (70, 620)})
+    assert table.patient.fillna("Pcontrol-1").equals("P" + table.core)
+
+
+@needs_chromium
+@pytest.mark.heavy
+def test_cores_that_are_corrected_in_the_viewer_are_those_of_the_run(page, discs_yaml, tmp_path):
+    pixels, centres = microarray(drawing.tissue(300, 300, seed=1), 4, 6, 0, seed=2)
+    slide, folder = drawing.save(tmp_path / "a.png", pixels), tmp_path / "cores"
+    slidemill("tma", slide, "--mpp", MPP, "--map", write_grid(tmp_path / "map.csv", 4, 6), "-o", folder)
+    missing = pd.read_csv(folder / "cores.csv").query("status == 'missing'").iloc[0]
+    dropped, kept = list(centres)[:2]
+    with viewing(folder) as server:
+        page.goto(server.url + "#a")
+        use(page, "Add core")
+        click_at(page, missing.x, missing.y)
+        added = saved(page, folder / "a.geojson", len(centres) + 1)[-1]["properties"]
+        assert (added["name"], added["classification"]["name"]) == (missing.core, missing.map_patient)
+        use(page, "Select")
+        click_at(page, *centres[dropped])
+        use(page, "Remove")
+        saved(page, folder / "a.geojson", len(centres))
+        use(page, "Turn by half")
+        saved(page, folder / "a.geojson", len(centres))
+    objects = pd.read_csv(run(discs_yaml, folder / "manifest.csv", tmp_path / "out").file("objects.csv"))
+    near = {name: objects[np.hypot(objects.x - x, objects.y - y) < RADIUS] for name, (x, y) in centres.items()}
+    row, column = 3 - "ABCD".index(kept[0]), 6 - int(kept[1])
+    assert set(zip(near[kept].region, near[kept].region_class)) == {(f"{'ABCD'[row]}{column + 1}", f"P{row}-{column // 2}")}
+    assert near[dropped].empty

@@ -1,5 +1,6 @@
 """Users' own models, through {op: python} and {op: onnx}."""
 
+import json
 import signal
 
 import drawing
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 import tifffile
 from onnx import TensorProto, helper, numpy_helper
-from program import EVERYTHING, finish, mpirun, read_csv, run, slidemill, start, wait_until
+from program import ENVIRONMENT, EVERYTHING, finish, mpirun, read_csv, run, slidemill, start, wait_until
 from scipy import ndimage
 
 MODULE = """\
@@ -280,3 +281,35 @@ def test_the_external_data_of_an_onnx_model_is_part_of_it(here):
     run("p.yaml", "a.tif", "out")
     assert save_with_weight(0.2) == graph
     assert "--overwrite" in run("p.yaml", "a.tif", "out", expect=2).log
+
+
+# It stands in for timm, which needs a later PyTorch than Debian's. bench/embedding.py compares with timm itself.
+TIMM = """\
+import json, types, torch
+
+def create_model(name, pretrained, num_classes):
+    model = torch.nn.Sequential(torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+    model.settings = json.load(open(name.removeprefix("local-dir:") + "/config.json"))["pretrained_cfg"]
+    return model
+
+data = types.SimpleNamespace(resolve_model_data_config=lambda model: model.settings)
+"""
+
+
+@pytest.mark.heavy
+def test_an_encoders_configuration_gives_the_patches_size_scale_and_normalisation(here, monkeypatch):
+    (here / "model").mkdir()
+    settings = {"input_size": [3, 64, 64], "mean": [0.5, 0.4, 0.3], "std": [0.1, 0.2, 0.4]}
+    (here / "model/config.json").write_text(json.dumps({"architecture": "mean", "num_features": 3, "mpp": 1, "pretrained_cfg": settings}))
+    flags = ("--set", "patches.encoder=model", "--set", "tissue=all")
+    assert "--set patches.encoder=" in run("embed", "a.tif", "out", expect=2).log
+    assert "pip install 'slidemill[embed]'" in run("embed", "a.tif", "out", *flags, expect=2).log
+    (here / "timm.py").write_text(TIMM)
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONPATH", str(here))
+    found = run("embed", "a.tif", "out", *flags)
+    table = pd.read_parquet(found.file("objects.parquet")).query("patch_x < 512 and patch_y < 512")
+    pixels = tifffile.imread("a.tif", key=0)
+    means = np.array([pixels[y : y + 128, x : x + 128].mean(axis=(0, 1)) for x, y in zip(table.patch_x, table.patch_y)])
+    assert len(table) == 16 and set(table.patch_size) == {128}
+    np.testing.assert_allclose(table.filter(like="embedding_"), (means / 255 - settings["mean"]) / settings["std"], atol=0.02)
+    assert run("embed", "a.tif", "small", *flags, "--tile-size", 150).data() == found.data()

@@ -1,5 +1,6 @@
 """Steps on the objects of an earlier run, each against a peer."""
 
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -236,3 +237,33 @@ def test_an_earlier_runs_objects_can_be_measured(cohort, tmp_path):
     expected = table_in(direct.file("")).drop(columns="source_id")
     pd.testing.assert_frame_equal(later[list(expected)], expected)
     assert later.kind.equals(table_in(cohort / "c").kind)
+
+
+def test_neighbours_of_two_classes_against_those_of_shuffled_classes(spatial):
+    table = table_in(spatial.folder / "a")
+    apart = 0.5 * distance.squareform(distance.pdist(table[["x", "y"]])) + np.diag(np.full(len(table), np.inf))
+    figures = summarize(spatial.folder, "--by", "id", "--across", "kind", "--features", "all").set_index("id").loc["a"]
+    random, is_whole = np.random.default_rng(1), (table.at_edge == 0).to_numpy()
+    assert table.kind.nunique() > 1
+    for one, other in itertools.product(table.kind.unique(), repeat=2):
+
+        def neighbours(kinds):
+            return (apart[is_whole & (kinds == one)][:, kinds == other] <= 30).sum(axis=1).mean()  # noqa: B023
+
+        kinds = table.kind.to_numpy()
+        by_chance = np.mean([neighbours(random.permutation(kinds)) for _ in range(300)])
+        assert figures[f"{one}.enrichment_{other}_mean"] == pytest.approx(neighbours(kinds) / by_chance, rel=0.04)
+        nearest = apart[is_whole & (kinds == one)][:, kinds == other].min(axis=1)
+        assert figures[f"{one}.nearest_{other}_um_median"] == pytest.approx(np.median(nearest), rel=1e-4)
+
+
+def test_neighbourhoods_are_clusters_of_the_neighbours_classes(spatial, tmp_path):
+    model = tmp_path / "n.model"
+    report = json.loads(slidemill("fit", spatial.folder, "--neighborhoods", 3, "-o", model, "--json").stdout)
+    classed = run("classify", spatial.folder, tmp_path / "out", "--set", f"phenotype.model={model}", expect=1)
+    table = pd.concat(table_in(classed.folder / name) for name in "abc").query("neighbors > 0")
+    shares = table.filter(regex="^neighbors_").div(table.neighbors, axis=0)
+    centres = {name: one["centre"] for name, one in report["classes"].items()}
+    assert len(centres) == 3 and set(table.phenotype) == set(centres)
+    for name, centre in centres.items():
+        np.testing.assert_allclose(shares[table.phenotype == name].mean(), centre, atol=0.01)

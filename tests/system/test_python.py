@@ -2,6 +2,7 @@
 
 import _thread
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import threading
 import anndata
 import drawing
 import fluorescence
+import h5py
 import nbclient
 import nbformat
 import numpy as np
@@ -178,3 +180,30 @@ def test_the_notebook_runs(tmp_path, monkeypatch):
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
+
+
+def test_embeddings_as_clam_reads_them(cohort, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text("def colors(pixels, mpp): return pixels.mean(axis=(0, 1))")
+    step = '{op: python, call: "mine:colors", makes: embedding, length: 3, patch: 128px, out: found}'
+    (tmp_path / "p.yaml").write_text(f"stages: [steps: [{step}]]\noutputs: {{objects: found}}")
+    patches = slidemill.run("p.yaml", cohort.parent / "a.svs", "out")["a"]
+    for _ in range(2):
+        patches.to_h5("a.h5")
+    with h5py.File("a.h5") as file:
+        assert np.array_equal(file["coords"], patches.objects[["patch_x", "patch_y"]]) and len(file["coords"]) > 10
+        assert np.allclose(file["features"], patches.objects.filter(like="embedding_"))
+        assert file["coords"].attrs["patch_size_level0"] == 128
+    with pytest.raises(slidemill.UsageError, match="holds something else"):
+        patches.to_h5("mine.py")
+    with pytest.raises(slidemill.UsageError, match="no embeddings"):
+        slidemill.open(cohort)["a"].to_h5("b.h5")
+
+
+def test_a_map_between_sections_goes_both_ways(tmp_path):
+    grid = {"columns": 2, "rows": 2, "origin": [0, 0], "spacing": [100, 100], "places": [10, 0, 10, 200, -90, 0, -80, 220]}
+    about = {"slidemill_transform": 1, "reference": "he", "error_um": 1, "message": "", "inputs": ""}
+    (tmp_path / "t.json").write_text(json.dumps(about | grid))
+    transform, points = slidemill.Transform(tmp_path / "t.json"), [[50, 50], [100, 0], [120, -30]]
+    assert transform.to_section(points)[:2].tolist() == [[-37.5, 105], [10, 200]]
+    np.testing.assert_allclose(transform.to_reference(transform.to_section(points)), points, atol=0.01)

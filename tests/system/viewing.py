@@ -55,6 +55,7 @@ def settle(page):
 
 
 def look_at(page, x, y, zoom):
+    settle(page)
     page.evaluate(f"void state.panes[0].map.setView(toMap([{x}, {y}]), {zoom}, {{animate: false}})")
     settle(page)
 
@@ -74,6 +75,7 @@ def drag(page, *places):
     page.mouse.down()
     for place in places[1:]:
         page.mouse.move(*on_screen(page, *place), steps=3)
+    page.evaluate("new Promise(requestAnimationFrame)")  # Leaflet moves what is dragged once a frame.
     page.mouse.up()
 
 
