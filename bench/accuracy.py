@@ -5,6 +5,7 @@ outlines      The mean AJI on MoNuSeg, CPM-17 and CoNSeP, and on MoNuSeg with ot
 scales        The count and the median area in the same tissue at seven scales.
 classes       Cell types on CoNSeP, CRCHisto and MoNuSAC, and in the epithelium of a slide of skin.
 ki67          The positive share on BCData.
+membranes     The scores of real HER2 fields, and the lymphocytes that are found within stained membranes.
 compartments  The Dice of the epithelium on GlaS.
 fluorescence  The mean AJI on the fields of S-BSST265 that were left out.
 
@@ -146,6 +147,19 @@ def print_ki67(folder: Path) -> None:
         print(f"cells-ihc, {figure}: mean error {np.mean(np.abs(errors)):.3f}, bias {np.mean(errors):+.3f}")
 
 
+def print_membranes(folder: Path) -> None:
+    for row in slides_of("cells-membrane", SHARED / "data/labelled/her2/manifest.csv", folder / "her2"):
+        shares = " ".join(f"{float(row[f'membrane_share_{grade}'] or 'nan'):.2f}" for grade in range(4))
+        print(f"{row['id']:<14}{row['score']:<3} scored {row['membrane_score']:<3} from the shares {shares}")
+    manifest, found = SHARED / "data/labelled/nuclick-ihc/manifest.csv", []
+    for row, slide in zip(rows_of(manifest), slides_of("cells-membrane", manifest, folder / "nuclick")):
+        labels = cv2.imread(str(manifest.parent / row["labels"]), cv2.IMREAD_UNCHANGED)
+        cells = rows_of(folder / "nuclick" / slide["id"] / "objects.csv")
+        hit = {labels[int(float(cell["y"])), int(float(cell["x"]))] for cell in cells}
+        found += [label in hit for label in np.unique(labels[labels > 0])]
+    print(f"NuClick: {np.mean(found):.3f} of {len(found)} outlined lymphocytes hold a nucleus's centroid")
+
+
 def print_compartments(folder: Path, left_out: Path | None) -> None:
     lines = ["path,mpp,regions"]
     for i, row in enumerate(rows_of(GLAS)):
@@ -169,7 +183,9 @@ def print_fluorescence(left_out: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["outlines", "scales", "classes", "ki67", "compartments", "fluorescence"])
+    parser.add_argument(
+        "what", choices=["outlines", "scales", "classes", "ki67", "membranes", "compartments", "fluorescence"]
+    )
     parser.add_argument("--left-out", type=Path, help="the folder that training/open_sets.py has written")
     parser.add_argument(
         "--pipelines", nargs="+", default=["cells", "nuclei", "classic"], help="for outlines and scales"
@@ -184,6 +200,7 @@ if __name__ == "__main__":
             "scales": lambda: print_scales(scratch, options.pipelines),
             "classes": lambda: print_classes(scratch, options.left_out),
             "ki67": lambda: print_ki67(scratch),
+            "membranes": lambda: print_membranes(scratch),
             "compartments": lambda: print_compartments(scratch, options.left_out),
             "fluorescence": lambda: print_fluorescence(options.left_out),
         }

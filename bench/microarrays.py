@@ -33,7 +33,9 @@ def score(marked: pd.DataFrame, found: pd.DataFrame, mpp: float) -> Counter[str]
     steps = [abs(a - b) for a, b in beside if a is not None and b is not None]
     named = sum(place is not None for place in places.values())
     extra = len(found) - len(places)
-    return Counter(marked=len(points), found=len(places), extra=extra, named=named, pairs=len(steps), neighbours=steps.count(1))
+    return Counter(
+        marked=len(points), found=len(places), extra=extra, named=named, pairs=len(steps), neighbours=steps.count(1)
+    )
 
 
 def main() -> None:

@@ -2,18 +2,23 @@
 """`register` on real sections with landmarks, and on unrelated tissue. docs/serial-sections.md has the figures."""
 
 import argparse
+import io
 import itertools
 import json
+import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
-from harness import SHARED, SLIDEMILL, start
+import tifffile
+from harness import SHARED, SLIDEMILL, measure, output_of, start
 from numpy.typing import NDArray
 from scipy import interpolate
+from shapely import geometry
 
 Array = NDArray[Any]
 SERIAL = SHARED / "data/labelled/serial"
@@ -38,7 +43,9 @@ def with_ones(points: Array) -> Array:
     return np.column_stack([points, np.ones(len(points))])
 
 
-def changed(image: Array, points: Array, degrees: float = 0, mirror: float = 1, zoom: float = 1, kept: float = 1) -> tuple[Array, Array]:
+def changed(
+    image: Array, points: Array, degrees: float = 0, mirror: float = 1, zoom: float = 1, kept: float = 1
+) -> tuple[Array, Array]:
     """The landmarks that are cut off become NaN."""
     image = image[:, : round(kept * image.shape[1])]
     points = np.where(points[:, :1] < image.shape[1], points, np.nan)
@@ -46,7 +53,9 @@ def changed(image: Array, points: Array, degrees: float = 0, mirror: float = 1, 
     corners = with_ones(np.array(list(itertools.product((0, image.shape[1] - 1), (0, image.shape[0] - 1))))) @ matrix.T
     matrix[:, 2] = -corners.min(0)
     image = cv2.warpAffine(image, matrix, np.round(np.ptp(corners, axis=0) + 1).astype(int), borderValue=(255,) * 3)
-    return cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), (with_ones(points - 0.5) @ matrix.T + 0.5) * zoom
+    return cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), (
+        with_ones(points - 0.5) @ matrix.T + 0.5
+    ) * zoom
 
 
 def to_section(file: Path, points: Array) -> Array:
@@ -68,7 +77,8 @@ def print_landmarks(folder: Path, changes: list[str]) -> None:
     fixed = read_section("He")[1]
     rows, truths = [(SERIAL / "images/lung-lesion-3_He.jpg", MPP, "lung")], []
     for stain, change in itertools.product(("CD31", "Ki67"), changes):
-        image, points = changed(*read_section(stain), **CHANGES[change])
+        image, points = read_section(stain)
+        image, points = changed(image, points, **CHANGES[change])
         cv2.imwrite(str(folder / f"{len(rows)}.png"), image)
         rows.append((folder / f"{len(rows)}.png", MPP / CHANGES[change].get("zoom", 1), "lung"))
         truths.append((stain, change, points))
@@ -80,7 +90,9 @@ def print_landmarks(folder: Path, changes: list[str]) -> None:
         own = read_section(stain)[1]
         affine = with_ones(fixed) @ np.linalg.lstsq(with_ones(fixed), own, rcond=None)[0]
         best = MPP * np.median(np.linalg.norm(affine - own, axis=1))
-        error = rows[i][1] * np.nanmedian(np.linalg.norm(to_section(folder / f"out/{i}.transform.json", fixed) - points, axis=1))
+        error = rows[i][1] * np.nanmedian(
+            np.linalg.norm(to_section(folder / f"out/{i}.transform.json", fixed) - points, axis=1)
+        )
         plain = to_section(folder / f"out/{i - changes.index(change)}.transform.json", fixed)
         plain_error = MPP * np.median(np.linalg.norm(plain - own, axis=1)[~np.isnan(points[:, 0])])
         print(
@@ -91,8 +103,14 @@ def print_landmarks(folder: Path, changes: list[str]) -> None:
 
 def print_unrelated(folder: Path) -> None:
     """Fields of several organs, and cut to discs in every second pair, since a shared outline must prove nothing."""
-    fields = [*sorted(SHARED.glob("data/labelled/wsss4luad/images/*"))[::4], *sorted(SHARED.glob("data/nuclei/*.jpg"))[::3]]
-    fields += [*sorted(SHARED.glob("data/labelled/glas/images/*")), *sorted(SHARED.glob("data/labelled/her2/images/*"))[:2]]
+    fields = [
+        *sorted(SHARED.glob("data/labelled/wsss4luad/images/*"))[::4],
+        *sorted(SHARED.glob("data/nuclei/*.jpg"))[::3],
+    ]
+    fields += [
+        *sorted(SHARED.glob("data/labelled/glas/images/*")),
+        *sorted(SHARED.glob("data/labelled/her2/images/*"))[:2],
+    ]
     rows = []
     for i, path in enumerate(fields[:40]):
         image = cv2.resize(cv2.imread(str(path)), (600, 600), interpolation=cv2.INTER_AREA)
@@ -102,15 +120,78 @@ def print_unrelated(folder: Path) -> None:
         rows.append((folder / f"{i}.png", 4.0, str(i // 2)))
     pairs = register(rows, folder)[1::2]
     evidence = pairs["message"].str.extract(r"evidence (-?[\d.]+)")[0].astype(float)
-    print(f"{(pairs['status'] == 'ok').sum()} of {len(pairs)} pairs are ok; the others' evidence:", sorted(evidence.dropna()))
+    print(
+        f"{(pairs['status'] == 'ok').sum()} of {len(pairs)} pairs are ok; the others' evidence:",
+        sorted(evidence.dropna()),
+    )
+
+
+def print_large(folder: Path) -> None:
+    """Two of the real sections, enlarged to 100,000 pixels. Only the pyramid's small levels show them."""
+    sys.path.append(str(SHARED / "tools"))
+    import svs
+
+    for stain in ("He", "Ki67"):
+        image = read_section(stain)[0][..., ::-1]
+        width, height = 102400, round(102400 * image.shape[0] / image.shape[1] / 64) * 64
+        filler = svs.encode(np.ascontiguousarray(image[600:1112, 600:1112]))
+        levels = [svs.repeat(filler, width // factor, height // factor) for factor in (1, 4)]
+        levels += [svs.encode(cv2.resize(image, (width // factor, height // factor))) for factor in (16, 64)]
+        svs.write(folder / f"{stain}.svs", levels, svs.aperio("AppMag = 40|MPP = 0.25"))
+    (folder / "m.csv").write_text("path,block\nHe.svs,1\nKi67.svs,1\n")
+    print(measure([SLIDEMILL, "register", folder / "m.csv", "-o", folder / "out"]))
+
+
+def count_in_regions(folder: Path, pipeline: str, size: tuple[int, ...], rows: list[tuple[Path, float]]) -> None:
+    """The reference gets four regions, and the manual's commands give the table."""
+    x, y = (np.linspace(0.2 * side, 0.8 * side, 3) for side in size)
+    boxes = {f"R{i}{j}": geometry.box(x[i], y[j], x[i + 1], y[j + 1]) for i, j in np.ndindex(2, 2)}
+    features = [
+        {"type": "Feature", "geometry": geometry.mapping(box), "properties": {"classification": name}}
+        for name, box in boxes.items()
+    ]
+    (folder / "r.geojson").write_text(json.dumps(features))
+    lines = [f"{path},{mpp},B,{path.stem[-4:]},{'' if i else 'r.geojson'}" for i, (path, mpp) in enumerate(rows)]
+    (folder / "m.csv").write_text("\n".join(["path,mpp,block,marker,roi", *lines]))
+    measure([SLIDEMILL, "register", folder / "m.csv", "-o", folder / f"for-{pipeline}"])
+    measure([SLIDEMILL, "run", pipeline, folder / f"for-{pipeline}/manifest.csv", "-o", folder / pipeline, "--quiet"])
+    text = output_of([SLIDEMILL, "summarize", folder / pipeline, "--by", "block,region_class", "--across", "marker"])
+    print(pd.read_csv(io.StringIO(text), index_col=1).filter(regex=r"^\w+\.(objects|stained_share)$"))
+
+
+def print_regions(folder: Path) -> None:
+    """The stained area on the real sections, and the cells on a made copy of a Ki-67 slide that is turned and bent."""
+    images = [(SERIAL / f"images/lung-lesion-3_{stain}.jpg", MPP) for stain in ("He", "CD31", "Ki67")]
+    count_in_regions(folder, "stained-area", read_section("He")[0].shape[1::-1], images)
+    measure(
+        [
+            SLIDEMILL,
+            "run",
+            "convert",
+            SHARED / "data/slides/OS-2-Ki67-vsi.ome.tif",
+            "-o",
+            folder,
+            "--set",
+            "resolution=0.5um",
+        ]
+    )
+    image = tifffile.imread(next(folder.glob("*/image.tif")), key=0)[..., ::-1]
+    y, x = np.indices(image.shape[:2], np.float32)
+    bent = cv2.remap(image, x + 12 * np.sin(y / 200), y + 12 * np.cos(x / 170), cv2.INTER_CUBIC, borderValue=(255,) * 3)
+    cv2.imwrite(str(folder / "real.png"), image)
+    cv2.imwrite(str(folder / "made.png"), changed(bent, np.zeros((1, 2)), degrees=37)[0])
+    count_in_regions(folder, "cells-ihc", image.shape[1::-1], [(folder / "real.png", 0.5), (folder / "made.png", 0.5)])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["plain", "changed", "unrelated"])
-    what = parser.parse_args().what
+    reports: dict[str, Callable[[Path], None]] = {
+        "plain": lambda folder: print_landmarks(folder, ["plain"]),
+        "changed": lambda folder: print_landmarks(folder, list(CHANGES)),
+        "unrelated": print_unrelated,
+        "large": print_large,
+        "regions": print_regions,
+    }
+    parser.add_argument("what", choices=reports)
     with tempfile.TemporaryDirectory() as name:
-        if what == "unrelated":
-            print_unrelated(Path(name))
-        else:
-            print_landmarks(Path(name), list(CHANGES) if what == "changed" else ["plain"])
+        reports[parser.parse_args().what](Path(name))

@@ -36,7 +36,11 @@ def balanced_accuracy(out: Path, column: str, points: pd.DataFrame) -> float:
 def write_marks(out: Path, ids: list[str], marks: pd.DataFrame) -> None:
     for id in ids:
         features = [
-            {"type": "Feature", "geometry": {"type": "Point", "coordinates": [x, y]}, "properties": {"classification": name}}
+            {
+                "type": "Feature",
+                "geometry": {"type": "Point", "coordinates": [x, y]},
+                "properties": {"classification": name},
+            }
             for x, y, name in marks[marks["id"] == id][["x", "y", "class"]].to_numpy()
         ]
         (out / id / "drawn").mkdir(exist_ok=True)
@@ -58,8 +62,21 @@ def main() -> None:
             is_marked = points["id"].isin(np.random.default_rng(seed).permutation(ids)[: len(ids) // 2])
             write_marks(out, ids, points[is_marked].groupby("class").sample(options.marks, random_state=seed))
             run("fit", out, "--annotations", "marks", "-o", model)
-            run("run", "classify", out, "-o", classed, "--set", f"phenotype.model={model}", "--write", "table", "--overwrite")
-            scores.append([balanced_accuracy(classed, column, points[~is_marked]) for column in ("phenotype", "cell_type")])
+            run(
+                "run",
+                "classify",
+                out,
+                "-o",
+                classed,
+                "--set",
+                f"phenotype.model={model}",
+                "--write",
+                "table",
+                "--overwrite",
+            )
+            scores.append(
+                [balanced_accuracy(classed, column, points[~is_marked]) for column in ("phenotype", "cell_type")]
+            )
     for title, values in zip(("taught", "built in"), np.transpose(scores)):
         print(f"{title:<10}{values.mean():.3f}, from {values.min():.3f} to {values.max():.3f}")
 

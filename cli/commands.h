@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,8 @@ int DemoCommand(const std::string& out, const std::vector<std::string>& command)
 int InspectCommand(const std::vector<std::string>& inputs, const ListingOptions& listing, bool as_json);
 int PreviewCommand(const JobOptions& options, const Rect& wanted);
 int EvaluateCommand(JobOptions options, const ClassOptions& classes, bool as_json);
+// It returns only by throwing.
+int TrainCommand(std::span<char* const> arguments);
 int StatusCommand(const std::string& out);
 
 int DevicesCommand();

@@ -60,7 +60,11 @@ int DemoCommand(const std::string& out, const std::vector<std::string>& command)
   list(folder.path / kLabelsName, "their ids, as an image");
   list(JobFolder{out}.Report(), "the run at a glance, in a browser");
   list(folder.Summary(), "the slide's totals and means");
-  fmt::print("\nNow a slide of your own:\n\n  {} run classic YOUR.svs -o out\n", command[0]);
+  fmt::print(
+      "\nNext, look at it, and then try an H&E slide of your own:\n\n  {0} view {1}\n  {0} run cells YOUR.svs -o "
+      "mine\n\n"
+      "For other stains, `{0} pipelines` tells which pipeline fits.\n",
+      command[0], out);
   return kExitDone;
 }
 

@@ -9,12 +9,12 @@ namespace {
 constexpr const char* kExamples = R"(
 Examples:
   slidemill demo
-  slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look
-  slidemill run cells slide.svs -o out
+  slidemill run cells slides/ -o out
   slidemill view out
-  mpirun -n 8 slidemill run cells manifest.csv -o out --write table,labels
-  slidemill pipelines basic > mine.yaml
-  slidemill run mine.yaml slides/ -o out --set dark.below=otsu
+  slidemill summarize out --by id --across compartment
+  mpirun -n 8 slidemill run cells manifest.csv -o out
+
+`cells` is for H&E. `slidemill pipelines` lists those for other stains.
 
 Exit codes: 0 done; 1 a slide failed; 2 bad usage, pipeline or manifest;
 75 stopped early, and the same command resumes.)";
@@ -42,7 +42,7 @@ void RefuseUnknownWords(const CLI::App& command) {
 }  // namespace
 
 int Dispatch(int argc, char** argv, bool is_rank_0) {
-  CLI::App app("Finds and measures every nucleus in whole-slide images.", "slidemill");
+  CLI::App app("Finds, types and measures every cell in whole-slide images.", "slidemill");
   app.set_version_flag("--version", fmt::format("slidemill {}", Version()), "Print the version and exit");
   app.allow_extras()->require_subcommand(0, 1)->footer(kExamples);
 
@@ -52,7 +52,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   bool for_machines = false;
   CLI::App* run = AddCommand(app, "run", "Runs a pipeline on slides, alone or under mpirun",
                              {"slidemill run cells slide.svs -o out",
-                              "slidemill run nuclei slide.svs -o out --roi tumour.geojson --set weak.above=90",
+                              "slidemill run cells-ihc slide.svs -o out --roi tumour.geojson --set grade.positive=0.2",
                               "slidemill run measure slide.svs -o out --labels masks.tif",
                               "slidemill run spatial out -o near --roi tumour.geojson",
                               "slidemill run sharpen slides/ -o out --image-compression jpeg"});
@@ -63,11 +63,11 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   std::optional<Rect> region;
   CLI::App* preview =
       AddCommand(app, "preview", "Draws every step of a pipeline for one region of a slide",
-                 {"slidemill preview nuclei slide.svs --region 20000,9000,1024,1024 -o look --set weak.above=90"});
+                 {"slidemill preview cells slide.svs --region 20000,9000,1024,1024 -o look --set nuclei.min=10um2"});
   AddPreviewOptions(*preview, options, region);
   CLI::App* evaluate =
       AddCommand(app, "evaluate", "Scores a pipeline against labelled images: outlines, classes and marked points",
-                 {"slidemill evaluate nuclei labelled.csv --set weak.above=90",
+                 {"slidemill evaluate cells labelled.csv --set maps.model=mine.model",
                   "slidemill evaluate cells typed.csv --rename Tumor=epithelial,Stroma=stromal"});
   AddPipeline(*evaluate, options);
   evaluate->add_option("MANIFEST", name, "With path, and labels or points; classes and ignore are optional")
@@ -99,7 +99,7 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
   ops->add_option("NAME", name, "An operation")->type_name("");
   ops->add_flag("--markdown", for_machines, "Prints the reference page");
   CLI::App* pipelines = AddCommand(app, "pipelines", "Lists the built-in pipelines, or prints one",
-                                   {"slidemill pipelines nuclei > mine.yaml"});
+                                   {"slidemill pipelines cells > mine.yaml"});
   pipelines->add_option("NAME", name, "A built-in pipeline")->type_name("");
 
   CLI::App* columns = AddCommand(app, "columns", "Defines the columns of the tables, or those of one pipeline",
@@ -117,6 +117,10 @@ int Dispatch(int argc, char** argv, bool is_rank_0) {
               "Of the drawn tile. Default: 4096, or 1024 on a device that is really the CPU");
 
   for (CLI::App* command : {run, preview, evaluate}) GroupFlags(*command);
+
+  // The trainer parses its own flags.
+  const CLI::App* train = app.add_subcommand("train", "Trains or fine-tunes the network of cells on labelled images");
+  if (argc > 1 && argv[1] == train->get_name()) return is_rank_0 ? TrainCommand({argv + 2, argv + argc}) : kExitDone;
 
   std::string mistake;
   try {

@@ -1,4 +1,5 @@
 // `slidemill ops` and `slidemill pipelines`, from the same declarations that check and run a pipeline.
+#include <set>
 #include "cli/columns.h"
 #include "cli/commands.h"
 #include "core/text.h"
@@ -8,6 +9,14 @@
 
 namespace slidemill {
 namespace {
+
+// The pipelines that are not named here make images.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kPipelinesByQuestion{
+    {{"Which cells are there?", "cells cells-ihc cells-membrane cells-fluorescence"},
+     {"What kind of tissue is it, and how much is stained?", "compartments stained-area classify-pixels embed"},
+     {"What more can I get from an earlier run?", "correct classify spatial hotspot"},
+     {"How do I measure another tool's cells?", "measure measure-channels"},
+     {"How do I find nuclei without a network?", "nuclei ihc classic basic"}}};
 
 std::string DescribeInputs(const Operation& operation) {
   std::vector<std::string> ports;
@@ -92,9 +101,18 @@ int PipelinesCommand(const std::string& name) {
     fmt::print("{}", FindBuiltInPipeline(name).text);
     return kExitDone;
   }
-  for (const BuiltInPipeline& pipeline : BuiltInPipelines()) {
-    fmt::print("{:<20}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
+  std::set<std::string_view> listed;
+  const auto list = [&](const BuiltInPipeline& pipeline) {
+    if (listed.insert(pipeline.name).second)
+      fmt::print("  {:<20}{}\n", pipeline.name, Trim(Split(pipeline.text, '\n')[0].substr(1)));
+  };
+  for (const auto& [question, names] : kPipelinesByQuestion) {
+    fmt::print("{}\n", question);
+    for (const std::string_view one : Split(names, ' ')) list(FindBuiltInPipeline(one));
+    fmt::print("\n");
   }
+  fmt::print("How do I enhance or convert a slide?\n");
+  std::ranges::for_each(BuiltInPipelines(), list);
   return kExitDone;
 }
 

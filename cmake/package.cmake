@@ -22,6 +22,9 @@ if(brings_arrow)
   install(DIRECTORY ${fetched_arrow}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
 endif()
 
+install(DIRECTORY training models DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill
+        FILES_MATCHING PATTERN *.py PATTERN *.model PATTERN __pycache__ EXCLUDE)
+
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rest)
 install(TARGETS library EXPORT slidemill-targets DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ DESTINATION include)

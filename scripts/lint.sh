@@ -15,8 +15,7 @@ files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$tools/bin/ruff" check --no-cache .
 "$tools/bin/ruff" format --no-cache --check .
 "$tools/bin/mypy" --cache-dir build/mypy
-# Debian's ESLint cannot parse the optional chaining in report.js.
-files '*.js' ':!report/pages/report.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix
+files '*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix
 
 # Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit. Two checks mistake that.
 tidy=(clang-tidy-16 --quiet --config-file=.clang-tidy "--checks=-bugprone-suspicious-include,-bugprone-forward-declaration-namespace")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a cohort under SLURM, and requeues itself until it is done. Its arguments are those of `slidemill run`.
 #
-#   CPU nodes:  sbatch --nodes=8 --exclusive --time=2:00:00 slidemill.sbatch classic manifest.csv -o out
+#   CPU nodes:  sbatch --nodes=8 --exclusive --time=2:00:00 slidemill.sbatch cells manifest.csv -o out
 #   GPU nodes:  sbatch --nodes=2 --ntasks-per-node=4 --gpus-per-task=1 --cpus-per-task=8 slidemill.sbatch ...
 #
 # Each rank takes its cores, its memory and its GPUs from the allocation. If slidemill is not on the PATH, set
@@ -17,10 +17,10 @@ set -uo pipefail
 # From SLURM 22.05 on, srun does not inherit this by itself.
 [[ -z ${SLURM_CPUS_PER_TASK:-} ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
 
-# The way in which srun tells MPI of the other ranks: PMIx where this SLURM has it, else the site's default, else PMI2.
-if [[ -z ${SLURM_MPI_TYPE:-} ]]; then
-  SLURM_MPI_TYPE=$(scontrol show config | sed -n 's/^MpiDefault *= *//p')
-  [[ $SLURM_MPI_TYPE =~ ^(|none|\(null\))$ ]] && SLURM_MPI_TYPE=pmi2
+# The way in which srun tells MPI of the other ranks: the site's default, else PMIx where this SLURM has it, else PMI2.
+[[ -n ${SLURM_MPI_TYPE:-} ]] || SLURM_MPI_TYPE=$(scontrol show config | sed -n 's/^MpiDefault *= *//p')
+if [[ $SLURM_MPI_TYPE =~ ^(|none|\(null\))$ ]]; then
+  SLURM_MPI_TYPE=pmi2
   [[ $(srun --mpi=list 2>&1) == *pmix* ]] && SLURM_MPI_TYPE=pmix
 fi
 export SLURM_MPI_TYPE

@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Trains or fine-tunes the network of `cells` on labelled images, and writes a model file. See docs/training.md.
 
-It needs PyTorch, OpenCV, OpenSlide and SciPy: scripts/packages.sh train
 The same seed, steps and threads give the same model with the same libraries on one kind of processor.
 """
 
@@ -123,7 +122,12 @@ def with_answers_of(start: Network | None, outputs: Outputs, batch: Batch) -> Ba
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        "slidemill train",
+        description=__doc__,
+        epilog="Examples:\n  slidemill train labelled.csv -o mine.model --start cells",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     options = parse_options(parser)
     torch.manual_seed(options.seed)
     torch.set_num_threads(options.threads)

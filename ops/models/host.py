@@ -254,7 +254,9 @@ class Encoder:
                 download("config.json", is_cached)
                 return download(weights, is_cached).parent
             except errors.GatedRepoError as error:
-                raise Mistake("it is gated; accept its terms on its page at Hugging Face, and run `hf auth login`") from error
+                raise Mistake(
+                    "it is gated; accept its terms on its page at Hugging Face, and run `hf auth login`"
+                ) from error
             except (OSError, ValueError) as error:
                 failure = error
         raise Mistake(

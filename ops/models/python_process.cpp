@@ -51,8 +51,7 @@ Descriptor FileInMemory(std::string_view text) {
 // The script is its input, and what it prints joins our messages. The signals that stop a job stay blocked until it
 // can handle them.
 pid_t StartHost(int connection, int threads) {
-  const char* chosen = std::getenv("SLIDEMILL_PYTHON");
-  const char* python = chosen != nullptr && *chosen != 0 ? chosen : default_python.c_str();
+  const char* python = ChosenPython();
   const Descriptor script = FileInMemory(kHostScript[0].text);
   const std::string thread_count = fmt::format("OMP_NUM_THREADS={}", threads);
   std::vector<const char*> environment;
@@ -87,6 +86,11 @@ pid_t StartHost(int connection, int threads) {
 }  // namespace
 
 void SetDefaultPython(std::string program) { default_python = std::move(program); }
+
+const char* ChosenPython() {
+  const char* chosen = std::getenv("SLIDEMILL_PYTHON");
+  return chosen != nullptr && *chosen != 0 ? chosen : default_python.c_str();
+}
 
 PythonProcess::PythonProcess(int threads) {
   std::array<int, 2> ends{};

@@ -14,6 +14,7 @@ namespace slidemill {
 
 // Names the Python for when SLIDEMILL_PYTHON is not set, in place of python3. Call it before any thread starts.
 void SetDefaultPython(std::string program);
+const char* ChosenPython();
 
 class PythonProcess {
  public:

@@ -99,7 +99,7 @@ extern const Operation kNetwork{
         "offsets to its centre, the epithelium and the classes, as far as the model has them. Far from the tissue all "
         "are 0",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
-    .parameters = {File("model", "From training/train.py, or built in. All are for 0.5 um per pixel")
+    .parameters = {File("model", "From `slidemill train`, or built in. All are for 0.5 um per pixel")
                        .Or({"cells", "cells-ihc", "cells-fluorescence", "compartments"})
                        .BuiltIn(BuiltInModel)
                        .Default("cells")},

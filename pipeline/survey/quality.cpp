@@ -85,11 +85,17 @@ std::string_view NameOfStain(std::string_view stain) {
   return stain == "other" ? "neither H&E nor H-DAB" : stain;
 }
 
+std::string_view AdviceFor(std::string_view stain) {
+  if (stain == "he") return "use cells";
+  if (stain == "hdab") return "use cells-ihc, or cells-membrane";
+  return stain == "other" ? "see `slidemill pipelines`" : "use cells-fluorescence";
+}
+
 void WarnOfQuality(const Pipeline& pipeline, Survey& survey) {
   const std::string expected = pipeline.ExpectedStain();
   if (!expected.empty() && !survey.stain.empty() && survey.stain != expected) {
-    survey.warnings.push_back(fmt::format("{} {}, but the pipeline is made for {}; see `slidemill pipelines`",
-                                          kOtherStainWarning, NameOfStain(survey.stain), NameOfStain(expected)));
+    survey.warnings.push_back(fmt::format("{} {}, but the pipeline is made for {}; {}", kOtherStainWarning,
+                                          NameOfStain(survey.stain), NameOfStain(expected), AdviceFor(survey.stain)));
   }
   if (pipeline.exclude_blur && !survey.blurred_share && !survey.stain.empty()) {
     survey.warnings.emplace_back(

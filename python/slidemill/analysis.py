@@ -100,7 +100,14 @@ def run(
         if memory is None:
             raise UsageError(f'memory cannot be "{text}"; it takes a size such as 512M or 8G')
     slides = as_paths(inputs)
-    files = {"pipeline": pipeline, "out": out, "roi": roi, "labels": labels, "objects": objects, "corrections": corrections}
+    files = {
+        "pipeline": pipeline,
+        "out": out,
+        "roi": roi,
+        "labels": labels,
+        "objects": objects,
+        "corrections": corrections,
+    }
     options = core.JobOptions()
     _assign(options, {name: as_path(path) for name, path in files.items() if path is not None})
     _assign(options, {"inputs": slides, "command": ["slidemill.run", as_path(pipeline), *slides]})

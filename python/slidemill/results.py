@@ -29,7 +29,18 @@ if TYPE_CHECKING:
 # A name such as 007, or a number too long for a float, would lose digits.
 NUMBER = r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]\d+)?"
 TEXT_COLUMNS = ("id", "path", "status", "message", "membrane_score")
-PLACE_COLUMNS = ("id", "x", "y", "source_id", "at_edge", "patch_x", "patch_y", "patch_size", "x_reference", "y_reference")
+PLACE_COLUMNS = (
+    "id",
+    "x",
+    "y",
+    "source_id",
+    "at_edge",
+    "patch_x",
+    "patch_y",
+    "patch_size",
+    "x_reference",
+    "y_reference",
+)
 
 
 def _read_table(text: str) -> pd.DataFrame:
@@ -149,9 +160,17 @@ class Slide(Objects):
         halvings = [2] * max(max(image.size()).bit_length() - 11, 0)
         names = image.channels or ["r", "g", "b"]
         return spatialdata.SpatialData(
-            images={"image": models.Image2DModel.parse(_lazy_pixels(image), dims=("c", "y", "x"), c_coords=names, scale_factors=halvings or None)},
-            shapes={"outlines": models.ShapesModel.parse(outlines, transformations={"global": transformations.Identity()})},
-            tables={"table": models.TableModel.parse(table, region="outlines", region_key="element", instance_key="id")},
+            images={
+                "image": models.Image2DModel.parse(
+                    _lazy_pixels(image), dims=("c", "y", "x"), c_coords=names, scale_factors=halvings or None
+                )
+            },
+            shapes={
+                "outlines": models.ShapesModel.parse(outlines, transformations={"global": transformations.Identity()})
+            },
+            tables={
+                "table": models.TableModel.parse(table, region="outlines", region_key="element", instance_key="id")
+            },
         )
 
     def to_h5(self, path: AnyPath) -> None:
@@ -192,7 +211,9 @@ def _lazy_pixels(image: core.Image) -> Any:
 
     width, height = image.size()
     chunks = dask.array.core.normalize_chunks((-1, 1024, 1024), (len(image.channels) or 3, height, width))
-    return dask.array.map_blocks(read, name=f"slide-{uuid.uuid4().hex}", chunks=chunks, meta=np.empty((0, 0, 0), kind), dtype=kind)
+    return dask.array.map_blocks(
+        read, name=f"slide-{uuid.uuid4().hex}", chunks=chunks, meta=np.empty((0, 0, 0), kind), dtype=kind
+    )
 
 
 class Study(Mapping[str, Slide]):

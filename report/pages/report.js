@@ -8,7 +8,7 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const REAL = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const format = (value) => (typeof value === "number" ? (Math.abs(value) >= 100 ? WHOLE : REAL).format(value) : value ?? "");
+const format = (value) => (typeof value === "number" ? (Math.abs(value) >= 100 ? WHOLE : REAL).format(value) : value || "");
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -136,14 +136,14 @@ function showPage() {
 
 // One slide, and its features against the cohort's.
 const features = data.features.flatMap((feature) => {
-  const all = data.slides.map((slide) => slide.histograms?.[feature.column]).filter(Boolean);
+  const all = data.slides.map((slide) => (slide.histograms || {})[feature.column]).filter(Boolean);
   return all.length > 0 ? [{ ...feature, counts: all[0].map((_, bin) => sum(all.map((counts) => counts[bin]))) }] : [];
 });
 
 // The cut-offs of the first step that grades this column.
 function cutOffsOf(column) {
-  const steps = (data.run.pipeline.stages ?? []).flatMap((stage) => stage.steps ?? []);
-  const step = steps.find(({ op, in: inputs }) => op === "classify" && `${inputs?.[1]}_mean` === column);
+  const steps = (data.run.pipeline.stages || []).flatMap((stage) => stage.steps || []);
+  const step = steps.find(({ op, in: inputs }) => op === "classify" && `${(inputs || [])[1]}_mean` === column);
   if (!step) return [];
   if ("positive" in step) return [["positive", step.positive]];
   return [step.weak, step.moderate, step.strong].map((value, grade) => [`${grade + 1}+`, value]);
@@ -152,7 +152,7 @@ function cutOffsOf(column) {
 function histogram({ column, low, high, is_logarithmic: isLogarithmic, counts }, chosenCounts) {
   const [width, height, margin] = [360, 120, 22];
   const shares = (all) => all.map((count) => count / sum(all));
-  const top = Math.max(...shares(counts), ...shares(chosenCounts ?? counts));
+  const top = Math.max(...shares(counts), ...shares(chosenCounts || counts));
   const step = width / counts.length;
   const outline = (all) =>
     `M0,${height}${shares(all).map((share) => `V${height * (1 - share / top)}h${step}`).join("")}V${height}`;
@@ -174,19 +174,19 @@ function histogram({ column, low, high, is_logarithmic: isLogarithmic, counts },
 }
 
 function showSlide(slide) {
-  const crops = (slide.crops ?? []).map(({ picture, x, y, objects }) =>
+  const crops = (slide.crops || []).map(({ picture, x, y, objects }) =>
     figure(element("img", { src: picture, alt: "" }), `${objects} objects at x = ${x}, y = ${y}`),
   );
   const thumbnails = [slide.plain, slide.thumbnail].filter(Boolean).map((src) => figure(element("img", { src, alt: "" })));
-  const maps = (slide.maps ?? []).map(({ picture, class: name, objects, top_per_mm2: top }) =>
+  const maps = (slide.maps || []).map(({ picture, class: name, objects, top_per_mm2: top }) =>
     figure(
       element("img", { src: picture, alt: "" }),
       element("b", {}, name),
       ` ${format(objects)} objects${objects > 0 && top ? `; yellow is ${format(top)} per mm\u00b2` : ""}`,
     ),
   );
-  const pictures = (slide.pictures ?? []).map(({ picture, caption }) => figure(element("img", { src: picture, alt: "" }), caption));
-  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : []), ...(slide.files ?? [])];
+  const pictures = (slide.pictures || []).map(({ picture, caption }) => figure(element("img", { src: picture, alt: "" }), caption));
+  const files = ["summary.json", ...(slide.thumbnail ? ["overview.png"] : []), ...(slide.files || [])];
   const link = (name) => [" ", element("a", { href: `./${encodeURIComponent(slide.id)}/${name}` }, name)];
   const lack = "A large cohort has crops for some slides only. slidemill preview shows any place.";
   byId("chosen").replaceChildren(
@@ -198,15 +198,15 @@ function showSlide(slide) {
     element("p", { className: "note" }, slide.thumbnail && !slide.crops ? lack : ""),
   );
   byId("distributions").hidden = features.length === 0;
-  byId("histograms").replaceChildren(...features.map((feature) => histogram(feature, slide.histograms?.[feature.column])));
+  byId("histograms").replaceChildren(...features.map((feature) => histogram(feature, (slide.histograms || {})[feature.column])));
 }
 
 function showTime() {
   const seconds = new Map();
   for (const step of data.run.steps) {
-    const name = step.operation ?? step.name;
-    const byDevice = seconds.get(name) ?? seconds.set(name, {}).get(name);
-    for (const [device, cost] of Object.entries(step.devices)) byDevice[device] = (byDevice[device] ?? 0) + cost.seconds;
+    const name = step.operation || step.name;
+    const byDevice = seconds.get(name) || seconds.set(name, {}).get(name);
+    for (const [device, cost] of Object.entries(step.devices)) byDevice[device] = (byDevice[device] || 0) + cost.seconds;
   }
   const devices = [...new Set([...seconds.values()].flatMap(Object.keys))].sort();
   const totals = [...seconds].map(([name, byDevice]) => ({ name, byDevice, total: sum(Object.values(byDevice)) }));
@@ -232,5 +232,5 @@ showTotals();
 showNotices();
 showLists();
 showPage();
-showSlide(data.slides.find((slide) => slide.crops) ?? data.slides[0]);
+showSlide(data.slides.find((slide) => slide.crops) || data.slides[0]);
 showTime();

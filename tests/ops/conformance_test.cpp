@@ -82,8 +82,8 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
 
 // These, and those of the slide pass, need more than a few pictures, and have their tests in tests/system.
 TEST(Catalog, EveryOperationHasAConformanceCase) {
-  const std::set<std::string> others{"split_channels", "python",          "onnx",     "channel_stats",
-                                     "channel_means",  "classify_pixels", "membrane", "dna_channel"};
+  const std::set<std::string> others{"split_channels",  "python",   "onnx",        "channel_stats", "channel_means",
+                                     "classify_pixels", "membrane", "dna_channel", "encoder"};
   for (const Operation* operation : AllOperations()) {
     if (operation->on_slide || others.contains(operation->name)) continue;
     EXPECT_GT(std::ranges::count(Cases(), operation->name, &Case::operation), 0) << operation->name;

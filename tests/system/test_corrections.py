@@ -59,7 +59,12 @@ def test_corrected_counts_and_areas_are_those_of_shapely_and_pandas(out, tmp_pat
     false, other, new = (row for _, row in before[~within(FOLD)].sample(3, random_state=1).iterrows())
     wanted = "lymphoid" if other.cell_type != "lymphoid" else "stromal"
     areas = [feature(FOLD, class_name="Ignore*"), feature(PAINTED, class_name="Epithelium")]
-    draw(out, "a", "corrections", [*areas, point_on(false, "Ignore*"), point_on(other, wanted), point_on(new, "=mitosis")])
+    draw(
+        out,
+        "a",
+        "corrections",
+        [*areas, point_on(false, "Ignore*"), point_on(other, wanted), point_on(new, "=mitosis")],
+    )
     draw(out, "a", "regions", [feature(box(0, 0, 350, 600), "left", "Tumor")])
     draw(out, "b", "corrections", [feature(Point(0, 0), "a fold, <all> over", "Excluded slide")])
     corrected = run("correct", out, tmp_path / "new")
@@ -71,7 +76,10 @@ def test_corrected_counts_and_areas_are_those_of_shapely_and_pandas(out, tmp_pat
     after = table_in(corrected.folder / "a")
     pd.testing.assert_frame_equal(after[before.columns], expected)
     assert after.region_class.notna().equals(after.x < 350)
-    assert [(row["status"], row["message"]) for row in corrected.rows[1:]] == [("excluded", "a fold, <all> over"), ("ok", "")]
+    assert [(row["status"], row["message"]) for row in corrected.rows[1:]] == [
+        ("excluded", "a fold, <all> over"),
+        ("ok", ""),
+    ]
     assert int(corrected.rows[0]["removed_objects"]) == len(before) - len(after)
     assert int(corrected.rows[0]["corrected_objects"]) == after.corrected.sum() > 2
 
@@ -81,7 +89,9 @@ def test_corrected_counts_and_areas_are_those_of_shapely_and_pandas(out, tmp_pat
     table = summarize(corrected.folder, "--by", "patient", "--across", "compartment").set_index("patient").loc["P1"]
     for name, area in [("epithelium", epithelium.area), ("stroma", tissue.area - epithelium.area)]:
         assert table[f"{name}.tissue_area_mm2"] == pytest.approx(area * 0.25e-6, 1e-4)
-        assert table[f"{name}.objects_per_mm2"] == pytest.approx((after.compartment == name).sum() / (area * 0.25e-6), 1e-4)
+        assert table[f"{name}.objects_per_mm2"] == pytest.approx(
+            (after.compartment == name).sum() / (area * 0.25e-6), 1e-4
+        )
     assert (table.slides, table.excluded_slides) == (1, "b")
     (left,) = read_csv(corrected.folder / "regions.csv")
     assert float(left["tissue_area_mm2"]) == pytest.approx((tissue & box(0, 0, 350, 600)).area * 0.25e-6, 1e-5)
@@ -89,10 +99,15 @@ def test_corrected_counts_and_areas_are_those_of_shapely_and_pandas(out, tmp_pat
 
     # A later run keeps all of it, deletes no second cell, and measures from the corrected epithelium.
     later = run("spatial", corrected.folder, tmp_path / "later")
-    assert [(row["status"], row["tissue_area_mm2"]) for row in later.rows] == [(row["status"], row["tissue_area_mm2"]) for row in corrected.rows]
+    assert [(row["status"], row["tissue_area_mm2"]) for row in later.rows] == [
+        (row["status"], row["tissue_area_mm2"]) for row in corrected.rows
+    ]
     distances = table_in(later.folder / "a").distance_to_epithelium_um
     whole = mask_as_polygon(layout["epithelium"], 700, 600) | PAINTED
-    signed = [0.5 * whole.boundary.distance(at) * (-1 if whole.contains(at) else 1) for at in map(Point, zip(after.x, after.y))]
+    signed = [
+        0.5 * whole.boundary.distance(at) * (-1 if whole.contains(at) else 1)
+        for at in map(Point, zip(after.x, after.y))
+    ]
     assert np.percentile(np.abs(distances - signed), 95) < 3
     assert len(table_in(run("correct", corrected.folder, tmp_path / "again").folder / "a")) == len(after)
 
@@ -137,7 +152,9 @@ def test_the_page_and_the_command_learn_one_model_from_marks(out, tmp_path):
         assert server.send(f"/fit?token={server.token}", "")[0] == 200
         unsure = json.loads(server.send(f"/gallery?token={server.token}")[1])["cells"]
     assert (out / "marks.model").read_bytes() == (tmp_path / "m.model").read_bytes()
-    assert {one["name"]: one["correct"] / one["marks"] for one in lesson["classes"]} == {name: one["correct"] for name, one in report["classes"].items()}
+    assert {one["name"]: one["correct"] / one["marks"] for one in lesson["classes"]} == {
+        name: one["correct"] for name, one in report["classes"].items()
+    }
     assert lesson["group"] == "patient" and report["balanced_accuracy"] > 0.9
 
     assert "--set phenotype.model=FILE" in run("classify", out, tmp_path / "new", expect=2).log

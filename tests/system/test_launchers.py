@@ -76,7 +76,8 @@ def test_the_job_script_requeues_after_a_kill_for_memory(out, slide, discs_yaml,
 @pytest.mark.parametrize(
     ("variables", "plugin"),
     [
-        ({"PLUGINS": "none\npmi2\npmix", "DEFAULT": "pmi2"}, "pmix"),
+        ({"PLUGINS": "none\npmi2\npmix", "DEFAULT": "pmi2"}, "pmi2"),
+        ({"PLUGINS": "none\npmi2\npmix", "DEFAULT": "none"}, "pmix"),
         ({"PLUGINS": "none\npmi2\npmix", "SLURM_MPI_TYPE": "pmi2"}, "pmi2"),
         ({"PLUGINS": "none\npmi2\ncray_shasta", "DEFAULT": "cray_shasta"}, "cray_shasta"),
         ({"PLUGINS": "none\npmi2", "DEFAULT": "none"}, "pmi2"),

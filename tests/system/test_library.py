@@ -42,7 +42,7 @@ def test_a_program_outside_the_checkout_builds_on_the_installed_package(tissue_s
         ("manager", "ops/value.h", False),
         ("manager", "worker/worker.h", False),
         ("worker", "manager/manager.h", False),
-        ("store", "results/writers/format.h", False),
+        ("input", "results/folders.h", False),
         ("api", "cli/console.h", False),
     ],
 )

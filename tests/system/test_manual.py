@@ -70,18 +70,21 @@ def follow(page, folder):
 
 
 @pytest.mark.heavy
-def test_the_worked_studies_run_as_written(tmp_path):
-    follow("worked-studies.md", tmp_path)
+def test_the_worked_studies_run_as_written(tmp_path, monkeypatch):
+    text = follow("worked-studies.md", tmp_path)
     (usual,), (strict,) = (read_csv(tmp_path / folder / "slides.csv") for folder in ("ki67", "ki67-strict"))
     assert float(strict["positive_share"]) < float(usual["positive_share"]) < float(usual["hotspot_share"])
     outside = [row for row in read_csv(tmp_path / "margin.csv") if row["band_Tumor"] == "from 0 to 50 um"]
-    assert [row["slides"] for row in outside] == ["2", "1"] and all(row["lymphoid_per_mm2"] for row in outside)
+    assert [row["slides"] for row in outside] == ["2", "1", "1", "1"] and all(
+        row["lymphoid_per_mm2"] for row in outside
+    )
     patients = read_csv(tmp_path / "patients.csv")
-    assert [(row["patient"], row["months"], row["failed_slides"]) for row in patients] == [
-        ("P-1", "14", ""),
-        ("P-2", "52", ""),
+    assert [(row["months"], row["failed_slides"]) for row in patients] == [
+        (months, "") for months in "14 52 31 40".split()
     ]
-    assert all(float(row["area_um2_p90"]) > 12 for row in patients)
+    monkeypatch.chdir(tmp_path)
+    exec(re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)[0], names := {})  # The second needs lifelines.
+    assert len(names["density"]) == 4 and 0 < names["test"].pvalue <= 1
 
 
 @pytest.mark.heavy

@@ -67,7 +67,7 @@ def test_arrays_of_real_tissue_that_are_turned_and_lack_a_fifth(shared, tmp_path
     truths = {}
     for seed in range(18):
         rows, columns = [(5, 7), (8, 12), (13, 9)][seed % 3]
-        pixels, truths[str(seed)] = microarray(tissue, rows, columns, np.linspace(-5, 5, 60)[seed], seed)
+        pixels, truths[str(seed)] = microarray(tissue, rows, columns, np.linspace(-5, 5, 18)[seed], seed)
         cv2.imwrite(str(tmp_path / f"{seed}.jpg"), pixels[..., ::-1])
     slidemill("tma", tmp_path, "--mpp", MPP, "-o", tmp_path / "cores")
     table = pd.read_csv(tmp_path / "cores/cores.csv", dtype={"id": str})
@@ -216,5 +216,7 @@ def test_cores_that_are_corrected_in_the_viewer_are_those_of_the_run(page, discs
     objects = pd.read_csv(run(discs_yaml, folder / "manifest.csv", tmp_path / "out").file("objects.csv"))
     near = {name: objects[np.hypot(objects.x - x, objects.y - y) < RADIUS] for name, (x, y) in centres.items()}
     row, column = 3 - "ABCD".index(kept[0]), 6 - int(kept[1])
-    assert set(zip(near[kept].region, near[kept].region_class)) == {(f"{'ABCD'[row]}{column + 1}", f"P{row}-{column // 2}")}
+    assert set(zip(near[kept].region, near[kept].region_class)) == {
+        (f"{'ABCD'[row]}{column + 1}", f"P{row}-{column // 2}")
+    }
     assert near[dropped].empty

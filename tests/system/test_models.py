@@ -300,7 +300,9 @@ data = types.SimpleNamespace(resolve_model_data_config=lambda model: model.setti
 def test_an_encoders_configuration_gives_the_patches_size_scale_and_normalisation(here, monkeypatch):
     (here / "model").mkdir()
     settings = {"input_size": [3, 64, 64], "mean": [0.5, 0.4, 0.3], "std": [0.1, 0.2, 0.4]}
-    (here / "model/config.json").write_text(json.dumps({"architecture": "mean", "num_features": 3, "mpp": 1, "pretrained_cfg": settings}))
+    (here / "model/config.json").write_text(
+        json.dumps({"architecture": "mean", "num_features": 3, "mpp": 1, "pretrained_cfg": settings})
+    )
     flags = ("--set", "patches.encoder=model", "--set", "tissue=all")
     assert "--set patches.encoder=" in run("embed", "a.tif", "out", expect=2).log
     assert "pip install 'slidemill[embed]'" in run("embed", "a.tif", "out", *flags, expect=2).log
@@ -311,5 +313,7 @@ def test_an_encoders_configuration_gives_the_patches_size_scale_and_normalisatio
     pixels = tifffile.imread("a.tif", key=0)
     means = np.array([pixels[y : y + 128, x : x + 128].mean(axis=(0, 1)) for x, y in zip(table.patch_x, table.patch_y)])
     assert len(table) == 16 and set(table.patch_size) == {128}
-    np.testing.assert_allclose(table.filter(like="embedding_"), (means / 255 - settings["mean"]) / settings["std"], atol=0.02)
+    np.testing.assert_allclose(
+        table.filter(like="embedding_"), (means / 255 - settings["mean"]) / settings["std"], atol=0.02
+    )
     assert run("embed", "a.tif", "small", *flags, "--tile-size", 150).data() == found.data()

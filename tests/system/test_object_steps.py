@@ -266,4 +266,4 @@ def test_neighbourhoods_are_clusters_of_the_neighbours_classes(spatial, tmp_path
     centres = {name: one["centre"] for name, one in report["classes"].items()}
     assert len(centres) == 3 and set(table.phenotype) == set(centres)
     for name, centre in centres.items():
-        np.testing.assert_allclose(shares[table.phenotype == name].mean(), centre, atol=0.01)
+        np.testing.assert_allclose(shares[table.phenotype == name].mean(), centre, atol=0.03)

@@ -201,7 +201,13 @@ def test_embeddings_as_clam_reads_them(cohort, tmp_path, monkeypatch):
 
 
 def test_a_map_between_sections_goes_both_ways(tmp_path):
-    grid = {"columns": 2, "rows": 2, "origin": [0, 0], "spacing": [100, 100], "places": [10, 0, 10, 200, -90, 0, -80, 220]}
+    grid = {
+        "columns": 2,
+        "rows": 2,
+        "origin": [0, 0],
+        "spacing": [100, 100],
+        "places": [10, 0, 10, 200, -90, 0, -80, 220],
+    }
     about = {"slidemill_transform": 1, "reference": "he", "error_um": 1, "message": "", "inputs": ""}
     (tmp_path / "t.json").write_text(json.dumps(about | grid))
     transform, points = slidemill.Transform(tmp_path / "t.json"), [[50, 50], [100, 0], [120, -30]]

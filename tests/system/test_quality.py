@@ -53,7 +53,7 @@ def test_blur_is_reported_and_can_be_left_out(discs_yaml, tmp_path):
 def test_another_stain_gets_a_warning_and_a_manifest_keeps_its_own_column(tissue_slide, tmp_path):
     (tmp_path / "m.csv").write_text(f"path,stain\n{tissue_slide},Ki-67\n")
     found = run("ihc", tmp_path / "m.csv", tmp_path / "out")
-    assert "the stain looks like H&E, but the pipeline is made for H-DAB" in found.row["message"]
+    assert "the stain looks like H&E, but the pipeline is made for H-DAB; use cells" in found.row["message"]
     assert list(found.row.items())[-2:] == [("slidemill_stain", "he"), ("blurred_share", "0")]
     assert slidemill("summarize", tmp_path / "out", "--by", "stain").stdout.splitlines()[1].startswith("Ki-67,")
 

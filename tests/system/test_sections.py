@@ -20,7 +20,9 @@ TUMOUR = Polygon([(130, 120), (330, 140), (300, 300), (150, 280)])
 def block(seed):
     """A blob of tissue with structure at several scales, from 0 to 1."""
     random = np.random.default_rng(seed)
-    noise = sum(cv2.resize(random.normal(size=(side, side)), (480, 420), interpolation=cv2.INTER_CUBIC) for side in (12, 30, 90))
+    noise = sum(
+        cv2.resize(random.normal(size=(side, side)), (480, 420), interpolation=cv2.INTER_CUBIC) for side in (12, 30, 90)
+    )
     y, x = np.indices(noise.shape)
     return np.clip(0.5 + 0.2 * noise, 0.1, 1) * (np.hypot((x - 240) / 200, (y - 210) / 170) < 1)
 
@@ -82,7 +84,9 @@ def test_the_manifest_runs_as_it_is_and_cells_meet(aligned, tmp_path):
     found = other[["x_reference", "y_reference"]].to_numpy()
     assert np.abs(found - on_reference(other[["x", "y"]].to_numpy())).max() < 2
     assert np.allclose(to_section(aligned / "ihc.transform.json", found), other[["x", "y"]], atol=0.01)
-    table = summarize(results.folder, "--by", "region_class", "--across", "marker").set_index("region_class").loc["Tumor"]
+    table = (
+        summarize(results.folder, "--by", "region_class", "--across", "marker").set_index("region_class").loc["Tumor"]
+    )
     assert table["CD8.tissue_area_mm2"] == pytest.approx(table["HE.tissue_area_mm2"], 0.06)
 
 
@@ -100,7 +104,10 @@ def test_a_stopped_command_goes_on_with_the_same_map_on_any_threads(aligned, tmp
 
 def test_mistakes_in_the_manifest_and_the_users_files_stop_it(tmp_path):
     (tmp_path / "manifest.csv").write_text("path\na.png\n")
-    assert "needs the column block" in slidemill("register", tmp_path / "manifest.csv", "-o", tmp_path / "out", expect=2).stderr
+    assert (
+        "needs the column block"
+        in slidemill("register", tmp_path / "manifest.csv", "-o", tmp_path / "out", expect=2).stderr
+    )
     (tmp_path / "manifest.csv").write_text("path,block\na.png,1\n")
     assert "is an input" in slidemill("register", tmp_path / "manifest.csv", "-o", tmp_path, expect=2).stderr
 
@@ -126,8 +133,14 @@ def test_clicked_landmarks_mend_a_failed_map_and_the_sections_then_move_together
             page.evaluate(f"void state.panes[{pane}].map.setView(toMap({place}), 1, {{animate: false}})")
             centre = page.evaluate(f"state.panes[{1 - pane}].map.getCenter()")
             assert [centre["lng"], centre["lat"]] == pytest.approx(wanted, abs=3)
-    save_features(tmp_path / "out/other/drawn/landmarks.geojson", [feature(Point(i * i, 9 * i), class_name=str(i)) for i in range(1, 5)])
-    assert "do not agree" in slidemill(*arguments, expect=1).stderr and not (tmp_path / "out/other.transform.json").exists()
+    save_features(
+        tmp_path / "out/other/drawn/landmarks.geojson",
+        [feature(Point(i * i, 9 * i), class_name=str(i)) for i in range(1, 5)],
+    )
+    assert (
+        "do not agree" in slidemill(*arguments, expect=1).stderr
+        and not (tmp_path / "out/other.transform.json").exists()
+    )
 
 
 @pytest.mark.heavy

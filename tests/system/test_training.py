@@ -1,8 +1,6 @@
-"""training/train.py, from a user's files to a model that the program runs."""
+"""`slidemill train`, from a user's files to a model that the program runs."""
 
 import json
-import subprocess
-import sys
 
 import cv2
 import drawing
@@ -10,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from old_models import FORMAT_1
-from program import PATIENCE, ROOT, evaluate, read_csv, run
+from program import evaluate, read_csv, run, slidemill
 
 pytestmark = pytest.mark.heavy
 
@@ -18,10 +16,7 @@ KINDS = {"Small": (4, (60, 30, 110)), 'Großes "B"': (10, (140, 100, 180))}  # r
 
 
 def train(*arguments, expect=0):
-    command = [sys.executable, "-B", ROOT / "training/train.py", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
-    assert done.returncode == expect, done.stderr
-    return done.stderr
+    return slidemill("train", *arguments, expect=expect).stderr
 
 
 def polygon(corners, name):

@@ -16,7 +16,7 @@ from program import ENVIRONMENT, ROOT, finish, needs_chromium, read_csv, run, sl
 from scipy import ndimage
 from shapely.geometry import box, shape
 from studies import feature, save_features, table_in
-from viewing import MARKUP, Server, click_at, drag, look_at, saved, settle, use, viewing
+from viewing import MARKUP, Server, click_at, drag, drag_handle, look_at, saved, settle, use, viewing
 
 
 def test_only_a_local_request_with_the_token_is_answered(cohort, tmp_path):
@@ -104,7 +104,9 @@ def test_outlines_lie_on_their_nuclei_and_clicks_and_drawings_hit_them(has_bound
         for dx, dy in [(-30, -30), (90, -30), (90, 30), (-30, 30), (-30, -30)]:
             click_at(page, x + dx, y + dy)
         saved(page, results.file("drawn/regions.geojson"), 1)
-    within = read_csv(run(discs_yaml, slide, tmp_path / "roi", "--roi", results.file("drawn/regions.geojson")).file("objects.csv"))
+    within = read_csv(
+        run(discs_yaml, slide, tmp_path / "roi", "--roi", results.file("drawn/regions.geojson")).file("objects.csv")
+    )
     assert [(round(float(row["x"]) - x), row["region_class"]) for row in within] == [(0, "Stroma"), (60, "Stroma")]
 
 
@@ -177,9 +179,9 @@ def test_a_region_is_shown_again_and_can_be_changed_and_undone(page, discs_yaml,
         assert page.locator(".leaflet-tooltip").all_inner_texts() == ["older", "region 1"]
         use(page, "Select")
         click_at(page, 130, 130)
-        drag(page, (200, 150), (220, 190))
+        drag_handle(page, (200, 150), (220, 190))
         assert bounds() == (120, 140, 320, 240)
-        drag(page, (320, 240), (350, 300))
+        drag_handle(page, (320, 240), (350, 300))
         assert bounds() == (120, 140, 350, 300)
         page.fill("#selected-name", MARKUP)
         page.press("#selected-name", "Tab")

@@ -75,8 +75,12 @@ def drag(page, *places):
     page.mouse.down()
     for place in places[1:]:
         page.mouse.move(*on_screen(page, *place), steps=3)
-    page.evaluate("new Promise(requestAnimationFrame)")  # Leaflet moves what is dragged once a frame.
     page.mouse.up()
+
+
+def drag_handle(page, start, end):
+    """Leaflet takes the first pixels of a move for the hand's unrest."""
+    drag(page, (start[0] - 3, start[1]), start, end)
 
 
 def use(page, tool):
@@ -91,5 +95,3 @@ def saved(page, file, count):
 
     wait_until(lambda: page.evaluate("Drawings.areAllSaved()") and len(features()) == count)
     return features()
-
-
