@@ -135,23 +135,24 @@ struct Axis {
   int steps = 0;
 };
 
+// The labels stand in the first line that has any in order, or else in the last.
+template <class Fits>
+std::optional<size_t> FindAxis(const std::vector<std::vector<std::string>>& lines, const Fits& fits) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const size_t index = i % 2 == 0 ? i / 2 : lines.size() - 1 - i / 2;
+    if (Axis(lines[index]).IsSound() && fits(index)) return index;
+  }
+  return std::nullopt;
+}
+
 std::optional<CoreMap> MapFromGrid(const std::vector<std::vector<std::string>>& sheet) {
-  // The labels stand in the first line that has any in order, or else in the last.
-  const auto find_axis = [](const std::vector<std::vector<std::string>>& lines,
-                            const auto& fits) -> std::optional<size_t> {
-    for (size_t i = 0; i < lines.size(); ++i) {
-      const size_t index = i % 2 == 0 ? i / 2 : lines.size() - 1 - i / 2;
-      if (Axis(lines[index]).IsSound() && fits(index)) return index;
-    }
-    return std::nullopt;
-  };
   std::vector<std::vector<std::string>> by_column(sheet.empty() ? 0 : sheet[0].size());
   for (const std::vector<std::string>& row : sheet) {
     for (size_t x = 0; x < row.size(); ++x) by_column[x].push_back(row[x]);
   }
-  const auto header = find_axis(sheet, [](size_t /*row*/) { return true; });
+  const auto header = FindAxis(sheet, [](size_t /*row*/) { return true; });
   const auto margin =
-      header ? find_axis(by_column, [&](size_t x) { return !LineLabel::In(sheet[*header][x]); }) : std::nullopt;
+      header ? FindAxis(by_column, [&](size_t x) { return !LineLabel::In(sheet[*header][x]); }) : std::nullopt;
   if (!header || !margin) return std::nullopt;
 
   const Axis columns(sheet[*header]);

@@ -134,7 +134,7 @@ def print_large(folder: Path) -> None:
     for stain in ("He", "Ki67"):
         image = read_section(stain)[0][..., ::-1]
         width, height = 102400, round(102400 * image.shape[0] / image.shape[1] / 64) * 64
-        filler = svs.encode(np.ascontiguousarray(image[600:1112, 600:1112]))
+        filler = svs.encode(cv2.resize(image, (svs.TILE, svs.TILE)))
         levels = [svs.repeat(filler, width // factor, height // factor) for factor in (1, 4)]
         levels += [svs.encode(cv2.resize(image, (width // factor, height // factor))) for factor in (16, 64)]
         svs.write(folder / f"{stain}.svs", levels, svs.aperio("AppMag = 40|MPP = 0.25"))

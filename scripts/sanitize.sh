@@ -1,8 +1,15 @@
 #!/usr/bin/env bash
 # Runs the tests under AddressSanitizer and UBSan, and those of the manager and the resource manager under ThreadSanitizer.
+# With the argument `quick`, it leaves out the devices and most tests of the whole program.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/packages.sh build test
+
+unit_tests=. system_tests=(tests/system)
+if [[ ${1:-} == quick ]]; then
+  unit_tests='unit_tests|resource_manager_tests'
+  system_tests=(tests/system/test_{corrections,microarrays,object_steps,region_files,resume,sections,slides,viewer}.py)
+fi
 
 build() {
   cmake -B "build-$1" -G Ninja --log-level=WARNING -DSLIDEMILL_TESTS=ON -DSLIDEMILL_CUDA=OFF -DSLIDEMILL_SANITIZE="$2"
@@ -15,12 +22,12 @@ export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions
 build asan address,undefined slidemill unit_tests device_tests resource_manager_tests transform opencl_faults read_faults
 
 # Side by side, since the unit tests use one core.
-ctest --test-dir build-asan --output-on-failure &
-unit_tests=$!
+ctest --test-dir build-asan --output-on-failure --tests-regex "$unit_tests" &
+ctest=$!
 status=0
 SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 \
-  /usr/bin/python3 -B -m pytest -m "not heavy" --numprocesses "$(nproc)" --dist loadfile || status=$?
-wait "$unit_tests"
+  /usr/bin/python3 -B -m pytest -m "not heavy" --numprocesses "$(nproc)" --dist loadfile "${system_tests[@]}" || status=$?
+wait "$ctest"
 ((status == 0)) || exit "$status"
 
 # libgomp is not instrumented, so its teams would show as races. GCC 12's runtime needs a fixed address layout.

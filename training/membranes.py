@@ -41,7 +41,7 @@ def membranes(batch: Batch, chance: Chance) -> tuple[Tensor, Tensor]:
     def by_cell(low: float, high: float) -> Tensor:
         return chance.uniform(low, high, (SLOTS,)).gather(1, cell.flatten(1)).view_as(cell)
 
-    # A marker of the tumour stains most of its cells, which are large. Any other stains some cells, close to the nucleus.
+    # A marker of the tumour stains most of its cells, which are large. Others stain some cells, near the nucleus.
     is_of_tumour = chance.happens(0.75)
     in_tumour = torch.where(of_nearest(batch.classes.sum(1)) > 0, of_nearest(batch.classes[:, 0]), 0.4)
     in_tumour = in_tumour.lerp(of_nearest(batch.epithelium), 0.7 * of_nearest(batch.epithelium_trust))

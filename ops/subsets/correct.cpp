@@ -1,5 +1,6 @@
 // Applies what the user has corrected in the viewer. The slide's areas follow from the same corrections, in its layout.
 #include <cmath>
+#include <numeric>
 
 #include "core/error.h"
 #include "objects/classes.h"
@@ -95,13 +96,15 @@ SlideResult CorrectOnSlide(const SlideCall& call) {
   const std::map<size_t, const Mark*> marked =
       marks.empty() ? decltype(marked)() : MatchMarks(marks, call.centroids(), area_of, schema.scale);
   for (const auto& [row, mark] : marked) {
-    if (mark->class_name == kIgnoreClass) result.kept[row] = false;
-    if (mark->class_name != kIgnoreClass) change(row, ColumnForClass(schema, mark->class_name), mark->class_name);
+    if (mark->class_name == kIgnoreClass) {
+      result.kept[row] = false;
+    } else {
+      change(row, ColumnForClass(schema, mark->class_name), mark->class_name);
+    }
   }
 
-  int64_t changed = 0;
-  for (size_t row = 0; row < objects.size(); ++row)
-    changed += result.kept[row] && result.columns.back()[row] == 1 ? 1 : 0;
+  const auto changed = static_cast<int64_t>(
+      std::inner_product(result.kept.begin(), result.kept.end(), result.columns.back().begin(), 0.0));
   result.figures = {{"removed_objects", std::ranges::count(result.kept, false)}, {"corrected_objects", changed}};
   if (marked.size() < marks.size())
     result.warning = fmt::format("{} of {} corrected cell(s) have no object of their own at their place",

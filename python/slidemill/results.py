@@ -144,7 +144,7 @@ class Slide(Objects):
         super().__init__(source, self._summary.get("channels", ()))
 
     def to_spatialdata(self, features: Words | None = None) -> spatialdata.SpatialData:
-        """The `image`, the `outlines` and the `table`, all in pixels of level 0. The outlines' index is the table's `id`.
+        """The `image`, the `outlines` and the `table`, in pixels of level 0 and joined by `id`.
 
         The image is read from the slide only when it is needed. `features` are as for `to_anndata`.
         """

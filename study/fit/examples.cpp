@@ -164,6 +164,19 @@ void ReadExamples(const StoredStudy& study, const Reservoir& reservoir, Examples
   }
 }
 
+std::vector<size_t> SlidesToLearnFrom(const StoredStudy& study) {
+  std::vector<size_t> slides;
+  for (size_t slide = 0; slide < study.slides.size(); ++slide) {
+    const auto& [id, row, path, cells] = study.slides[slide];
+    if (row.HasResults()) {
+      slides.push_back(slide);
+    } else {
+      log::Warning("{} is {}, and is left out", id, NameOf(row.status));
+    }
+  }
+  return slides;
+}
+
 }  // namespace
 
 Schema SchemaOfStudy(const StoredStudy& study) {
@@ -204,12 +217,7 @@ std::vector<std::string> FeaturesOfNeighbourhoods(const Schema& schema) {
 }
 
 Examples GatherExamples(const StoredStudy& study, ExampleRequest request) {
-  std::vector<size_t> slides;
-  for (size_t slide = 0; slide < study.slides.size(); ++slide) {
-    const auto& [id, row, path, cells] = study.slides[slide];
-    if (row.HasResults()) slides.push_back(slide);
-    if (!row.HasResults()) log::Warning("{} is {}, and is left out", id, NameOf(row.status));
-  }
+  std::vector<size_t> slides = SlidesToLearnFrom(study);
   const Schema schema = SchemaOfStudy(study);
   for (const std::string& name : request.features) {
     if (schema.Find(name) && schema.fields[schema.Require(name)].HasNames())

@@ -32,7 +32,7 @@ Lines LinesWith(int least, const Lines& counts) {
 
 // For each of the slide's lines, that of the map, or -1. An empty line may be a gap between sectors on either side, and
 // an outer line of the slide with one or two cores may be a marker.
-std::optional<Lines> PairLines(const Lines& on_slide, Lines on_map, bool is_reversed) {
+std::optional<Lines> PairLines(const Lines& on_slide, const Lines& on_map, bool is_reversed) {
   const Lines occupied = LinesWith(1, on_slide);
   std::vector<Lines> of_slide{occupied, LinesWith(0, on_slide)};
   const bool is_first_sparse = on_slide[occupied.front()] <= 2;

@@ -24,7 +24,8 @@ double TypicalRadius(const Labels& pieces) {
   for (const double radius : radii)
     left += radius > radii[std::min<size_t>(3, radii.size() - 1)] / 5 ? 0.35 * radius : 0;
   for (const double radius : radii) {
-    if ((left -= radius) <= 0) return radius;
+    left -= radius;
+    if (left <= 0) return radius;
   }
   return 0;
 }

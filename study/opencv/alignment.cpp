@@ -46,6 +46,14 @@ Mat1f Contrast(const Mat1f& stain, const Mat1f& mask, double coarse) {
   return Times(band / strength, mask);
 }
 
+// The tissue with its gaps, as in lung or fat, but without its rim.
+Mat1f InnerPart(const Mat1f& tissue) {
+  Mat1f inner;
+  cv::dilate(tissue, inner, cv::getStructuringElement(cv::MORPH_ELLIPSE, {15, 15}));
+  cv::erode(inner, inner, cv::getStructuringElement(cv::MORPH_ELLIPSE, {25, 25}));
+  return inner;
+}
+
 // A section's tissue with a margin, at one scale. A pixel's centre is at its index.
 struct Layer {
   Mat1f stain;
@@ -238,17 +246,14 @@ class Level {
   // two round sections share that.
   void Compare(const Map& map, const std::vector<cv::Rect>& patches, Check& check) const {
     const Layer warped = map.Warp(section_, reference_);
-    const auto inner_contrast = [](const Layer& layer) {
-      Mat1f inner;
-      cv::erode(layer.tissue, inner, cv::getStructuringElement(cv::MORPH_ELLIPSE, {11, 11}));
-      return Contrast(layer.stain, inner, 4);
-    };
-    const Mat1f a = inner_contrast(reference_);
+    const Mat1f fixed = InnerPart(reference_.tissue);
+    const Mat1f moved = InnerPart(warped.tissue);
+    const Mat1f a = Contrast(reference_.stain, fixed, 4);
     Mat1f b;
-    cv::copyMakeBorder(inner_contrast(warped), b, Check::kReach, Check::kReach, Check::kReach, Check::kReach,
+    cv::copyMakeBorder(Contrast(warped.stain, moved, 4), b, Check::kReach, Check::kReach, Check::kReach, Check::kReach,
                        cv::BORDER_CONSTANT);
     for (const cv::Rect& patch : patches) {
-      if (std::min(cv::mean(reference_.tissue(patch))[0], cv::mean(warped.tissue(patch))[0]) < 0.4) continue;
+      if (std::min(cv::mean(fixed(patch))[0], cv::mean(moved(patch))[0]) < 0.25) continue;
       Mat1f likeness;
       cv::matchTemplate(b(patch + cv::Size(2 * Check::kReach, 2 * Check::kReach)), a(patch), likeness, cv::TM_CCORR);
       check.Add(likeness);
@@ -284,7 +289,7 @@ std::vector<Map> RoughMaps(const Layer& reference, const Layer& section) {
   for (int step = 0; step < 2 * kAngles; ++step) {
     const double angle = 2 * std::numbers::pi * step / kAngles;
     const double mirror = step < kAngles ? 1 : -1;
-    const auto through = [&](cv::Vec2d middle) {
+    const auto through = [&](const cv::Vec2d& middle) {
       const cv::Matx22d turn(mirror * std::cos(angle), -std::sin(angle), mirror * std::sin(angle), std::cos(angle));
       const cv::Vec2d shift = turning.Middle() - turn * middle;
       return Map{{turn(0, 0), turn(0, 1), shift[0], turn(1, 0), turn(1, 1), shift[1]}};

@@ -92,7 +92,7 @@ def test_the_tutorial_runs_as_written(shared, tmp_path):
     (tmp_path / "skin.svs").symlink_to(shared / "data/slides/CMU-1-Small-Region.svs")
     text = follow("tutorial.md", tmp_path)
     assert "min: 10um2" in (tmp_path / "mine.yaml").read_text()
-    assert set(re.findall(r"pictures/(.*?)\)", text)) <= {path.name for path in tmp_path.rglob("*.png")}
+    assert set(re.findall(r"pictures/(.*?\.png)\)", text)) <= {path.name for path in tmp_path.rglob("*.png")}
     found, measured = (read_csv(tmp_path / folder / "skin/objects.csv") for folder in ("out", "measured"))
     assert {row["region_class"] for row in found} == {"Epidermis", "Dermis"}
     assert [row["id"] for row in found] == [row["source_id"] for row in measured]

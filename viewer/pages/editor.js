@@ -154,7 +154,7 @@ class Editor {
     const color = { [IGNORE]: "#111", epithelium: "#c80000", stroma: "#3c8c3c" }[purpose === "corrections" && className] || "#005aff";
     const fillColor = isTaught ? teaching.colorOf(className) : color;
     const interactive = this.tool === TOOLS.select && purpose !== "earlier";
-    const style = { color: isTaught ? fillColor : color, fillColor, weight: 2, fillOpacity: purpose === "regions" ? 0.03 : 0.25, interactive };
+    const style = { color: isTaught ? fillColor : color, fillColor, weight: 2, fillOpacity: purpose === "regions" ? 0.03 : 0.12, interactive };
     const shape = L.geoJSON(feature, {
       coordsToLatLng: (place) => this.fromFile(place),
       pointToLayer: (_, at) => L.circleMarker(at, { ...style, radius: 5, color: "#fff", fillOpacity: 1 }),

@@ -178,14 +178,12 @@ function showHeading(id, slide) {
 
 // A section is shown beside its reference, and a slide beside itself in another run.
 async function showSlide(id) {
-  let keys = state.runs.flatMap(({ rows }, run) => (rows.some(([one]) => one === id) ? [{ run, slide: id }] : []));
-  if (keys.length === 0) throw new Error(`There is no slide named ${id}.`);
-  const drawings = [await Drawings.of(keys[0])];
+  const inRuns = state.runs.flatMap(({ rows }, run) => (rows.some(([one]) => one === id) ? [{ run, slide: id }] : []));
+  if (inRuns.length === 0) throw new Error(`There is no slide named ${id}.`);
+  const drawings = [await Drawings.of(inRuns[0])];
   const [{ reference = id } = {}] = drawings[0].table;
-  if (reference !== id) {
-    keys = [{ run: 0, slide: reference }, keys[0]];
-    drawings.unshift(await Drawings.of(keys[0]));
-  }
+  const keys = reference === id ? inRuns : [{ run: 0, slide: reference }, inRuns[0]];
+  if (reference !== id) drawings.unshift(await Drawings.of(keys[0]));
   const slides = await Promise.all(keys.map((key) => ask("slide", key)));
   const transform = reference !== id ? await ask("transform", keys[1]) : undefined;
   if (id !== slideInAddress()) return;
@@ -194,8 +192,8 @@ async function showSlide(id) {
   const containers = keys.map(() => element("div", { className: "pane" }));
   byId("panes").replaceChildren(...containers);
   const titleOf = ({ run, slide }) => (reference !== id ? slide : keys.length > 1 && state.runs[run].folder);
-  state.panes = keys.map((key, i) => new Pane(containers[i], key, slides[i], titleOf(key)));
-  state.editors = drawings.map((one, i) => new Editor(state.panes[i], one));
+  const panes = keys.map((key, i) => new Pane(containers[i], key, slides[i], titleOf(key)));
+  Object.assign(state, { panes, editors: drawings.map((one, i) => new Editor(panes[i], one)) });
   if (transform !== null) moveTogether(state.panes, transform);
   for (const pane of state.panes) pane.map.on("click", (click) => clickOn(pane, click).catch(showError));
   showHeading(id, slides[drawings.length - 1]);

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# The checks that take too long for .ci/run. Run them before an issue is closed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/build.sh
+scripts/wheels.sh readers
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+for cases in study reported channel; do
+  PYTHONPATH=build/readers/lib scripts/python.sh -B "${SLIDEMILL_SHARED:-../shared}/tools/${cases}_cases.py" build/slidemill "$scratch/$cases"
+done
+scripts/sanitize.sh
