@@ -133,7 +133,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   }
   for (const int step : plan.features) {
     if (const auto& draw = plan.steps[step].operation->illustrate)
-      values[step] = draw(plan.CallOf(step, frame, values));
+      preview.illustrations[step] = draw(plan.CallOf(step, frame, values));
   }
   PublishPreview(std::move(preview), draft.path, options.out, {input.file, input.labels});
   return result;

@@ -9,7 +9,7 @@ stages:
       # In each map, 128 is an even chance.
       - {op: network, in: slide, model: cells-ihc, out: maps}
       - {op: channel, in: maps, channel: red}
-      - {op: threshold, above: 112, out: mask}
+      - {op: threshold, above: 100, out: mask}
       - {op: split_nuclei, in: [maps, mask], h: 24, out: split}
       - {op: area_threshold, min: 8um2, out: nuclei}
       - {op: epithelium, in: maps, out: epithelium}

@@ -48,7 +48,8 @@ std::string PublishPicture(const Rgb& image, const std::string& name, const Path
 std::string PublishStep(const Preview& preview, int index, const Path& folder) {
   const int planned = preview.plan.PlaceOf(index);
   const Plan::Step& step = preview.plan.steps[planned];
-  const Value& value = preview.values[planned];
+  const Value& value =
+      preview.illustrations.contains(planned) ? preview.illustrations.at(planned) : preview.values[planned];
   if (step.type.kind == Kind::kSeveral) return {};  // The steps that pick its outputs show them.
   const std::optional<StepPicture> picture = PictureOf(value, step.type, preview.view);
   return fmt::format(

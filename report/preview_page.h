@@ -3,6 +3,7 @@
 
 #include "pipeline/plan.h"
 
+#include <map>
 #include "core/file.h"
 
 namespace slidemill {
@@ -18,6 +19,7 @@ struct Preview {
   double zoom;
   size_t objects;  // with their centroid in the region
   std::vector<std::string> warnings;
+  std::map<int, Value> illustrations;  // by step: where it has measured
 };
 
 inline constexpr const char* kPreviewPageName = "index.html";

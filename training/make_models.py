@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Makes the weights of the three `cells` pipelines again. See models/README.md.
+"""Makes the weights of `compartments`, `cells-ihc` and `cells-fluorescence` again. See models/README.md.
 
 It needs about two hours of one core, 10 GB of memory, and the libraries of training/environment.yml.
 """
@@ -27,6 +27,7 @@ from numpy.random import Generator
 from pasting import with_more_nuclei
 from staining import alter_brightfield
 from teacher import label_by
+from train import MODELS
 
 TYPES = (
     CellClass("epithelial", (255, 70, 0)),
@@ -37,13 +38,13 @@ BATCH = 8
 SIDE = 128
 SCHEDULES = {
     "trunk": Schedule(24000, 0.012, bfloat16=True, last_share=0.3),
-    "cells": Schedule(3300, 0.0045, bfloat16=True),
+    "compartments": Schedule(3300, 0.0045, bfloat16=True),
     "cells-ihc": Schedule(3300, 0.0045, bfloat16=True),
     "cells-fluorescence": Schedule(3000, 0.008, bfloat16=True),
 }
 STAININGS = {
     "trunk": partial(alter_brightfield, hdab_share=0.22, plain_share=0.2, membrane_share=0.35),
-    "cells": partial(alter_brightfield, hdab_share=0.12, plain_share=0.25, membrane_share=0.3),
+    "compartments": partial(alter_brightfield, hdab_share=0.12, plain_share=0.25, membrane_share=0.3),
     "cells-ihc": partial(alter_brightfield, hdab_share=0.85, plain_share=0, membrane_share=0.35),
 }
 
@@ -63,7 +64,7 @@ MADE_SHARES = {"pasted": 9, "drawn": 1}
 DNA_SHARES = {"bsst265": 32, "dsb-fluorescence": 7, "crowds": 46, "hematoxylin": 15}
 
 # Added to the logits of the types after training. They were chosen on the patients that NuCLS leaves out.
-TYPE_OFFSETS = {"cells": (-0.6, 0.3, 0)}
+TYPE_OFFSETS = {"compartments": (-0.6, 0.3, 0)}
 
 Draw = Callable[[], Batch]
 
@@ -129,7 +130,7 @@ def make_brightfield(options: argparse.Namespace, fields: list[Field]) -> None:
     start = model_file.load((options.earlier / "compartments.model").read_bytes(), samples_of(draws["trunk"], 4))
     trunk = start.widened(U_NET)
     make("trunk", trunk, draws["trunk"], options.out)
-    for name in ("cells", "cells-ihc"):
+    for name in ("compartments", "cells-ihc"):
         make(name, copy.deepcopy(trunk), draws[name], options.out)
 
 
@@ -155,7 +156,7 @@ def main() -> None:
     cv2.setNumThreads(0)
     random = np.random.default_rng(options.seed)
 
-    teacher = model_file.load((options.earlier / "cells.model").read_bytes(), torch.rand(2, 3, 64, 64))
+    teacher = model_file.load((MODELS / "cells.model").read_bytes(), torch.rand(2, 3, 64, 64))
     fields = brightfield_fields(options.sets, teacher, random)
     make_brightfield(options, fields)
     make_fluorescence(options, [one for one in fields if one.is_sharp and one.ids.max() > 10][::3], random)

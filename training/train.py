@@ -22,7 +22,7 @@ from staining import alter_brightfield
 BATCH = 8
 SIDE = 128
 MODELS = Path(__file__).resolve().parents[1] / "models"
-BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence")
+BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence", "compartments")
 MOST_CLASSES = 16
 LONGEST_NAME = 100  # in bytes
 COLORS = (

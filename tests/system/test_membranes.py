@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from program import EVERYTHING, run, stop_and_resume
+from PIL import Image
+from program import EVERYTHING, run, slidemill, stop_and_resume
 from scipy import ndimage
 from skimage.segmentation import expand_labels, find_boundaries
+from studies import table_in
+from viewing import viewing
 
 FLAGS = ("--mpp", 0.5, "--set", "tissue=all", *EVERYTHING)
+CUT_OFFS = ("--set", "grade.weak=0.2", "--set", "grade.moderate=0.3", "--set", "grade.strong=0.6")
 
 
 def with_membranes(pixels, labels, table, shares, densities, seed):
@@ -52,7 +56,8 @@ def test_grades_and_completeness_of_drawn_cells(tmp_path):
     slide = drawing.save(tmp_path / "a.png", with_membranes(pixels, labels, centres, shares, densities, 1)[0])
     tifffile.imwrite(tmp_path / "labels.tif", labels.astype(np.uint16))
     steps = (
-        "[{op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}, {op: membrane, in: [labels, dab]}]"
+        "[{op: color_deconvolution, in: slide, stains: hdab, stain: dab, out: dab}, "
+        "{op: membrane, in: [labels, dab], weak: 0.2, moderate: 0.3, strong: 0.6, partial: 0.2, complete: 0.8}]"
     )
     (tmp_path / "p.yaml").write_text(f"tissue: all\nstages: [steps: {steps}]\noutputs: {{objects: labels}}")
     results = run(tmp_path / "p.yaml", slide, tmp_path / "out", "--labels", tmp_path / "labels.tif", "--tile-size", 100)
@@ -79,7 +84,7 @@ def measure_on_tissue(pixels, folder, seed):
     arcs = np.random.default_rng(seed).integers(0, 11, len(table)) / 10
     painted, shares = with_membranes(pixels, labels, table, arcs, np.full(len(table), 0.5), seed)
     cv2.imwrite(str(folder / "a.jpg"), painted[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])
-    after = run("cells-membrane", folder / "a.jpg", folder / "out", *FLAGS)
+    after = run("cells-membrane", folder / "a.jpg", folder / "out", *FLAGS, *CUT_OFFS)
     found = pd.read_csv(after.file("objects.csv"))
     index = labels[found.y.astype(int), found.x.astype(int)].astype(int) - 1
     return found.assign(share=shares[index])[index >= 0], after
@@ -103,9 +108,36 @@ def test_membranes_over_real_tissue(shared, tmp_path):
         and errors.abs().mean() < 0.1
         and errors.groupby(cells.share.round(1)).mean().abs().max() < 0.1
     )
-    cut = stop_and_resume("cells-membrane", tmp_path / "a.jpg", tmp_path / "cut", *FLAGS, "--tile-size", 200)
+    cut = stop_and_resume("cells-membrane", tmp_path / "a.jpg", tmp_path / "cut", *FLAGS, *CUT_OFFS, "--tile-size", 200)
     assert cut.data() == whole.data()
     assert (
         run("cells-ihc", tmp_path / "a.jpg", tmp_path / "ihc", *FLAGS).data()["a/labels.tif"]
         == whole.data()["a/labels.tif"]
     )
+
+
+@pytest.mark.heavy
+def test_the_scores_of_real_her2_fields_are_those_of_their_epithelial_cells(shared, tmp_path):
+    errors = []
+    for row in run("cells-membrane", shared / "data/labelled/her2/manifest.csv", tmp_path).rows:
+        cells = table_in(tmp_path / row["id"]).query("cell_type == 'epithelial'").membrane_class.dropna()
+        grades = cells.map({"negative": 0, "1+": 1, "2+": 2, "3+": 3})
+        score = max(grade for grade in range(4) if (grades >= grade).mean() > 0.1)
+        assert row["membrane_score"] == ["0", "1+", "2+", "3+"][score]
+        assert float(row["membrane_share_1"]) == pytest.approx((grades == 1).mean(), 1e-5)
+        errors.append(abs(score - int(row["score"][0])))
+    assert errors.count(0) >= 9 and max(errors) == 1
+
+
+@pytest.mark.heavy
+def test_the_membrane_is_drawn_where_it_is_stained_and_few_cells_get_no_score(shared, tmp_path):
+    pixels = np.asarray(Image.open(shared / "data/labelled/her2/images/ezeher_10_4.jpg").crop((200, 200, 456, 456)).resize((128, 128)))
+    slide, dab = drawing.save(tmp_path / "a.png", pixels), 255 - pixels[..., 2].astype(int)
+    slidemill("preview", "cells-membrane", slide, "--mpp", 0.5, "--region", "0,0,128,128", "-o", tmp_path / "look")
+    in_preview = np.asarray(Image.open(next(tmp_path.glob("look/*-grade.png"))).convert("L")) > 127
+    results = run("cells-membrane", slide, tmp_path / "out", *FLAGS, "--roi", drawing.write_boxes(tmp_path / "r.geojson", {"a": (0, 0, 70, 70)}))
+    with viewing(results.folder) as server:
+        in_viewer = server.picture("measured", z=0)[:128, :128, 3] > 0
+    for line in (in_preview, in_viewer):
+        assert line.sum() > 300 and dab[line].mean() > dab.mean() + 30
+    assert results.row["membrane_score"] == "" and "membrane_score" in results.row["message"]
