@@ -27,7 +27,7 @@ PAN = f"""async () => {{
 # It clicks on the first cell below a place, and gives the milliseconds until all is learnt and drawn.
 MARK = f"""async ([x, y]) => {{
   const [pane] = state.panes;
-  while (!(await pane.pick({{ latlng: toMap([x, y]) }}))) y += 5;
+  while ((await pane.pick({{ latlng: toMap([x, y]) }})).length === 0) y += 5;
   const [began, lesson] = [performance.now(), teaching.lesson];
   const wait = () => new Promise((done) => setTimeout(done, 2));
   pane.map.fire("click", {{ latlng: toMap([x, y]) }});
@@ -97,7 +97,7 @@ def main() -> None:
     from playwright.sync_api import sync_playwright
 
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        slide = make_slide(Path(name), 38400, 0.5)
+        slide = make_slide(Path(name), 38400, 0.5, 29440)
         measure([SLIDEMILL, "run", "cells", slide, "-o", Path(name) / "text"])
         shutil.copytree(Path(name) / "text", Path(name) / "parquet")
         measure([SLIDEMILL, "export", Path(name) / "parquet", "--write", "parquet"])

@@ -40,6 +40,7 @@ SCHEDULES = {
     "trunk": Schedule(24000, 0.012, bfloat16=True, last_share=0.3),
     "compartments": Schedule(3300, 0.0045, bfloat16=True),
     "cells-ihc": Schedule(3300, 0.0045, bfloat16=True),
+    "cells-ihc-last": Schedule(700, 0.001, bfloat16=True),
     "cells-fluorescence": Schedule(3000, 0.008, bfloat16=True),
 }
 STAININGS = {
@@ -123,15 +124,21 @@ def make(name: str, network: Network, draw: Draw, out: Path) -> None:
     (out / f"{name}.model").write_bytes(model_file.export(network, samples_of(draw, 24)))
 
 
-def make_brightfield(options: argparse.Namespace, fields: list[Field]) -> None:
+def make_brightfield(options: argparse.Namespace, fields: list[Field], random: Generator) -> None:
     """The two models share a long training on both stains, and part only while the rate falls."""
     crops = Crops(fields, SIDE)
     draws = {name: drawing(crops, staining) for name, staining in STAININGS.items()}
     start = model_file.load((options.earlier / "compartments.model").read_bytes(), samples_of(draws["trunk"], 4))
     trunk = start.widened(U_NET)
     make("trunk", trunk, draws["trunk"], options.out)
-    for name in ("compartments", "cells-ihc"):
-        make(name, copy.deepcopy(trunk), draws[name], options.out)
+    make("compartments", copy.deepcopy(trunk), draws["compartments"], options.out)
+    make("cells-ihc", trunk, draws["cells-ihc"], options.out)
+
+    # Having seen mostly H-DAB, it would take red blood cells for nuclei. This is the model that is shipped.
+    drawn = with_share([prepare(draw_distractor(random), [one.name for one in TYPES]) for _ in range(150)], 7)
+    staining = partial(alter_brightfield, hdab_share=0.75, plain_share=0.3, membrane_share=0.35)
+    make("cells-ihc-last", trunk, drawing(Crops(fields + drawn, SIDE), staining), options.out)
+    (options.out / "cells-ihc-last.model").replace(options.out / "cells-ihc.model")
 
 
 def make_fluorescence(options: argparse.Namespace, sharp: list[Field], random: Generator) -> None:
@@ -158,7 +165,7 @@ def main() -> None:
 
     teacher = model_file.load((MODELS / "cells.model").read_bytes(), torch.rand(2, 3, 64, 64))
     fields = brightfield_fields(options.sets, teacher, random)
-    make_brightfield(options, fields)
+    make_brightfield(options, fields, random)
     make_fluorescence(options, [one for one in fields if one.is_sharp and one.ids.max() > 10][::3], random)
 
 

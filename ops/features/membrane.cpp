@@ -78,7 +78,7 @@ class MembraneTracer {
   // It begins just inside the nucleus, and has an entry for each half pixel.
   struct Ray {
     Point start;
-    std::vector<int> heights;
+    std::vector<float> heights;  // whole numbers, in a type whose minima and maxima any processor takes in vectors
   };
 
   static Point PixelAt(Point start, Point step, int steps) {
@@ -102,24 +102,45 @@ class MembraneTracer {
     ray.heights.clear();
     if (end == edge) return;
 
-    values_.clear();
-    for (int i = first - flank_; i < end + flank_; ++i) {
-      const Point pixel = PixelAt(centre, step, i);
-      values_.push_back(image.ClampedRow(pixel.y)[std::clamp(pixel.x, 0, image.width() - 1)]);
+    values_.resize(end - first + 2 * flank_);
+    for (int i = 0; i < std::ssize(values_); ++i) {
+      const Point pixel = PixelAt(centre, step, first - flank_ + i);
+      values_[i] = image.ClampedRow(pixel.y)[std::clamp(pixel.x, 0, image.width() - 1)];
     }
-    for (auto at = values_.begin() + flank_; at != values_.end() - flank_; ++at)
-      ray.heights.push_back(*at -
-                            std::max(*std::min_element(at - flank_, at + 1), *std::min_element(at, at + flank_ + 1)));
+    extremes_ = values_;
+    SlideWindow(extremes_, flank_ + 1, [](float a, float b) { return std::min(a, b); });
+    ray.heights.resize(end - first);
+    for (int i = 0; i < end - first; ++i)
+      ray.heights[i] = values_[i + flank_] - std::max(extremes_[i], extremes_[i + flank_]);
+  }
+
+  // Each value becomes the extreme of the window that begins with it, by doubling. The last ones become meaningless.
+  template <class Extreme>
+  static void SlideWindow(std::vector<float>& values, int window, const Extreme& extreme) {
+    const size_t count = values.size();
+    values.resize(count + window + 4);
+    for (int covered = 1; covered < window; covered += std::min(covered, window - covered)) {
+      const int shift = std::min(covered, window - covered);
+      for (size_t i = 0; i < count; i += 4) {
+        std::array<float, 4> four{};
+        for (size_t k = 0; k < 4; ++k) four[k] = extreme(values[i + k], values[i + k + shift]);
+        std::ranges::copy(four, &values[i]);
+      }
+    }
   }
 
   // Viterbi's algorithm. It goes a quarter further than once around, so that the line's two ends meet.
   Membrane FollowRidge() {
     constexpr int kTurn = kRays + kRays / 4;
     for (int i = 0; i < kTurn; ++i) {
-      std::vector<int>& sums = sums_[i];
+      std::vector<float>& sums = sums_[i];
       sums = rays_[i % kRays].heights;
-      for (int k = 0; i > 0 && !sums_[i - 1].empty() && k < std::ssize(sums); ++k)
-        sums[k] += sums_[i - 1][BestNear(k, sums_[i - 1])];
+      if (i == 0 || sums_[i - 1].empty()) continue;
+      const std::vector<float>& before = sums_[i - 1];
+      extremes_.assign(std::max(sums.size(), before.size()) + 2 * kSteepest, before.back());
+      std::ranges::copy(before, std::fill_n(extremes_.begin(), kSteepest, before.front()));
+      SlideWindow(extremes_, 2 * kSteepest + 1, [](float a, float b) { return std::max(a, b); });
+      for (size_t k = 0; k < sums.size(); ++k) sums[k] += extremes_[k];
     }
     Membrane membrane;
     std::optional<int> at;
@@ -130,12 +151,12 @@ class MembraneTracer {
         continue;
       }
       at = at ? BestNear(*at, sums_[i]) : static_cast<int>(std::ranges::max_element(sums_[i]) - sums_[i].begin());
-      membrane[i % kRays] = {PixelAt(ray.start, kStepsOfRays[i % kRays], *at), ray.heights[*at]};
+      membrane[i % kRays] = {PixelAt(ray.start, kStepsOfRays[i % kRays], *at), static_cast<int>(ray.heights[*at])};
     }
     return membrane;
   }
 
-  static int BestNear(int k, const std::vector<int>& sums) {
+  static int BestNear(int k, const std::vector<float>& sums) {
     const int end = std::min(k + kSteepest + 1, static_cast<int>(sums.size()));
     return static_cast<int>(std::max_element(sums.begin() + std::clamp(k - kSteepest, 0, end - 1), sums.begin() + end) -
                             sums.begin());
@@ -145,9 +166,10 @@ class MembraneTracer {
   int flank_ = 0;
   Rect box_;
   cpu::Stencil cell_;
-  std::vector<int> values_;
+  std::vector<float> values_;
+  std::vector<float> extremes_;
   std::array<Ray, kRays> rays_;
-  std::array<std::vector<int>, kRays + kRays / 4> sums_;
+  std::array<std::vector<float>, kRays + kRays / 4> sums_;
 };
 
 class MembraneGrader {

@@ -131,11 +131,20 @@ def test_the_scores_of_real_her2_fields_are_those_of_their_epithelial_cells(shar
 
 @pytest.mark.heavy
 def test_the_membrane_is_drawn_where_it_is_stained_and_few_cells_get_no_score(shared, tmp_path):
-    pixels = np.asarray(Image.open(shared / "data/labelled/her2/images/ezeher_10_4.jpg").crop((200, 200, 456, 456)).resize((128, 128)))
+    pixels = np.asarray(
+        Image.open(shared / "data/labelled/her2/images/ezeher_10_4.jpg").crop((200, 200, 456, 456)).resize((128, 128))
+    )
     slide, dab = drawing.save(tmp_path / "a.png", pixels), 255 - pixels[..., 2].astype(int)
     slidemill("preview", "cells-membrane", slide, "--mpp", 0.5, "--region", "0,0,128,128", "-o", tmp_path / "look")
     in_preview = np.asarray(Image.open(next(tmp_path.glob("look/*-grade.png"))).convert("L")) > 127
-    results = run("cells-membrane", slide, tmp_path / "out", *FLAGS, "--roi", drawing.write_boxes(tmp_path / "r.geojson", {"a": (0, 0, 70, 70)}))
+    results = run(
+        "cells-membrane",
+        slide,
+        tmp_path / "out",
+        *FLAGS,
+        "--roi",
+        drawing.write_boxes(tmp_path / "r.geojson", {"a": (0, 0, 70, 70)}),
+    )
     with viewing(results.folder) as server:
         in_viewer = server.picture("measured", z=0)[:128, :128, 3] > 0
     for line in (in_preview, in_viewer):
