@@ -126,6 +126,7 @@ TEST(SmallImages, RunEveryKernel) {
       if (!done.insert(test.operation + (test.inputs[0] == Kind::kMask ? " of masks" : "")).second) continue;
       Pictures inputs;
       for (const Kind kind : test.inputs) inputs.push_back(MakePicture(Pattern::kBlobs, kSize, kind, random));
+      if (test.operation == "ring") inputs[0] = inputs[1];  // The labels must hold the objects.
       const Attempt attempt(test, SignatureOf(test, test.arguments[0]), inputs);
       EXPECT_TRUE(Agrees(device, *FindOperation(test.operation), attempt.call)) << test.operation;
     }

@@ -115,7 +115,7 @@ function useTool(tool) {
   byId("marks-buttons").hidden = tool !== TOOLS.teach;
   byId("turning").hidden = kind !== "microarrays" || !isWritable;
   byId("exclusion").hidden = kind !== "run" || !isWritable;
-  byId("accuracy").textContent = "";
+  byId("accuracy").textContent = byId("taught").textContent = "";
   if (tool === TOOLS.teach) teaching.learn().catch(showError);
   if (tool !== TOOLS.teach && wasTeaching) colorByColumn();
   if (tool !== TOOLS.stroke) state.panes[0].showAreas(0);
