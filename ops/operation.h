@@ -220,7 +220,7 @@ struct Operation {
   std::function<std::unique_ptr<Estimator>(const Signature&)> estimator;
   // For an operation that counts. For one of features, the counts are of the classes in its first column.
   std::function<StepFigures(const Signature&, const StepCounts&)> summarize;
-  // Those of its figures that are columns of slides.csv. The report compares only those without a dimension.
+  // The step's figures that are columns of slides.csv. The report compares only figures without a dimension.
   std::vector<Column> figures;
 
   // For an operation of features, this draws what it has measured, as a mask.

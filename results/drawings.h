@@ -27,7 +27,7 @@ struct Annotations {
   std::vector<Mark> marks;
 };
 
-// These throw UsageError.
+// The three readers below throw UsageError.
 Annotations ReadAnnotations(const Path& path, Point bounds_origin);
 // The file's corrections join the earlier ones.
 void AddCorrections(const Path& path, Point bounds_origin, SlideLayout::Corrections& corrections);

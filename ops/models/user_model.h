@@ -23,7 +23,7 @@ class UserModel {
   const std::string& identity() const { return identity_; }
   // That of a network's output if it is a vector, and zero otherwise.
   int length() const { return length_; }
-  // These three are an encoder's own: the side of its patches, their microns per pixel, and how many it takes at once.
+  // An encoder's configuration gives the side of its patches, their microns per pixel, and the size of a batch.
   std::optional<int> side() const { return side_; }
   std::optional<double> mpp() const { return mpp_; }
   int batch() const { return batch_; }
@@ -64,7 +64,7 @@ class UserModel {
   bool is_stopped_ = false;
 };
 
-// That of a step of `python`, `onnx` or `encoder`.
+// The model of a step of `python`, `onnx` or `encoder`.
 UserModel& ModelOfStep(const Arguments& args);
 // How many numbers an embedding has. It is zero if neither the step nor the model tells.
 int EmbeddingLength(const Arguments& args);

@@ -38,7 +38,7 @@ std::vector<std::string> FeaturesForMarks(const Schema& schema);
 // The share of each of the objects' classes around a cell.
 std::vector<std::string> FeaturesOfNeighbourhoods(const Schema& schema);
 
-// That of the first slide with results.
+// The schema of the first slide with results.
 Schema SchemaOfStudy(const StoredStudy& study);
 
 }  // namespace slidemill

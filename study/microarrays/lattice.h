@@ -19,7 +19,7 @@ class Lattice {
   // A point has none if another has taken it, or if it lies between two.
   const std::vector<std::optional<Point>>& places() const { return places_; }
 
-  // These go by the points nearby, but for the one that is left out. A place need not be whole.
+  // Positions and places are converted by the points nearby, without `left_out`. A place need not be whole.
   Location PlaceAt(Location position, size_t left_out = SIZE_MAX) const;
   Location PositionOf(Point place) const;
 

@@ -16,7 +16,7 @@ struct TissueSection {
 
   SectionPicture picture;
   Level0Position microns_per_pixel;  // of level 0, across and down
-  std::vector<Mark> landmarks;       // Those of one class, on two sections, are one place.
+  std::vector<Mark> landmarks;       // Landmarks of one class, on two sections, are one place.
 };
 
 // The result has the map, the error and a message.
