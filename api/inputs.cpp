@@ -71,18 +71,23 @@ void ChooseImports(const JobOptions& options, const Pipeline& pipeline, Cohort& 
   }
 }
 
-void ChooseCorrections(const JobOptions& options, const Pipeline& pipeline, Cohort& cohort) {
-  if (!pipeline.AppliesCorrections()) {
-    if (options.corrections)
-      throw UsageError("--corrections is for the pipeline `correct`; run that on the results of this one");
-    return;
-  }
+// What was drawn in the viewer goes with its run. A later run takes the regions, and `correct` the corrections too.
+void ChooseDrawings(const JobOptions& options, const Pipeline& pipeline, Cohort& cohort) {
+  if (options.corrections && !pipeline.AppliesCorrections())
+    throw UsageError("--corrections is for the pipeline `correct`; run that on the results of this one");
   if (options.corrections && !std::filesystem::is_directory(*options.corrections))
     throw UsageError("--corrections {}: expected the output folder in which the corrections were made",
                      *options.corrections);
+  const bool takes_regions = pipeline.CanHaveRegions() && !(pipeline.IsGivenRegions() && pipeline.ReportsImport());
   for (const std::string& run : options.corrections ? std::vector{*options.corrections} : options.inputs) {
     GiveDrawings({run}, kDrawnCorrections, &SlideInput::corrections, cohort);
-    GiveDrawings({run}, kDrawnRegions, &SlideInput::roi, cohort);
+    if (takes_regions) GiveDrawings({run}, kDrawnRegions, &SlideInput::roi, cohort);
+  }
+  if (!pipeline.AppliesCorrections()) {
+    if (AnyHas(cohort, &SlideInput::corrections))
+      log::Warning("the input has corrections that are not applied; run `correct` on it, and {} on that", pipeline.name);
+    for (SlideInput& slide : cohort.slides) slide.corrections.clear();
+    return;
   }
   for (SlideInput& slide : cohort.slides) {
     if (!slide.corrections.empty() && slide.exclusion.empty()) slide.exclusion = ExclusionIn(slide.corrections);
@@ -150,7 +155,7 @@ Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseImports(options, pipeline, cohort);
-  ChooseCorrections(options, pipeline, cohort);
+  ChooseDrawings(options, pipeline, cohort);
   KeepEarlierRegions(pipeline, cohort);
   if (pipeline.IsGivenRegions() && pipeline.ReportsImport() && AnyHas(cohort, &SlideInput::roi))
     throw UsageError("{} makes regions for imported objects, so those cannot have drawn ones too; leave out the roi",

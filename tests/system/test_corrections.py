@@ -112,6 +112,17 @@ def test_corrected_counts_and_areas_are_those_of_shapely_and_pandas(out, tmp_pat
     assert len(table_in(run("correct", corrected.folder, tmp_path / "again").folder / "a")) == len(after)
 
 
+@pytest.mark.parametrize("pipeline", ["spatial", "classic"])
+def test_a_later_run_takes_the_drawn_regions_and_tells_of_the_corrections(pipeline, out, tmp_path):
+    regions = draw(out, "a", "regions", [feature(box(0, 0, 350, 600), "left", "Tumor")])
+    draw(out, "a", "corrections", [feature(FOLD, class_name="Ignore*")])
+    later = run(pipeline, out, tmp_path / "later")
+    assert "corrections that are not applied" in later.log
+    named = run(pipeline, out, tmp_path / "named", "--roi", regions)
+    pd.testing.assert_frame_equal(table_in(later.folder / "a"), table_in(named.folder / "a"))
+    assert [row["id"] for row in read_csv(later.folder / "regions.csv")] == ["a"]
+
+
 def test_corrections_outlive_overwrite_and_another_segmentation(out, found, discs_yaml, tmp_path):
     cell = table_in(out / "a").query("x > 450").sort_values("area_um2").iloc[-1]
     file = draw(out, "a", "corrections", [feature(FOLD, class_name="Ignore*"), point_on(cell, "Ignore*")])
