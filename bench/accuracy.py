@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The accuracy of the built-in pipelines on labelled fields. docs/nuclei.md has the figures.
+"""The accuracy of the built-in pipelines on labelled fields. docs/reference/nuclei.md has the figures.
 
 outlines      The mean AJI on MoNuSeg, CPM-17 and CoNSeP, and on MoNuSeg with other staining and compression.
 scales        The count and the median area in the same tissue at seven scales.

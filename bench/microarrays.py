@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""`tma` on the overviews of real arrays, without a map. docs/microarrays.md has the figures."""
+"""`tma` on the overviews of real arrays, without a map. docs/reference/microarrays.md has the figures."""
 
 import re
 import tempfile

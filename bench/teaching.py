@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""How well `fit` learns cell types from a few marks. docs/correcting.md has the figures.
+"""How well `fit` learns cell types from a few marks. docs/reference/correcting.md has the figures.
 
 Each round marks random cells of each type on half of CRCHisto's fields, and scores `classify` on the other half.
 """

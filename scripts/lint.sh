@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The linters on all code, and mypy on the Python that is not tests.
+# The linters on all code, mypy on the Python that is not tests, and MkDocs on the manual.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,6 +15,7 @@ files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$tools/bin/ruff" check --no-cache .
 "$tools/bin/ruff" format --no-cache --check .
 "$tools/bin/mypy" --cache-dir build/mypy
+scripts/site.sh
 files '*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix
 
 # Most of clang-tidy's time goes to the system's headers, so it takes each library as one unit. Two checks mistake that.

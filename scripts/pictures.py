@@ -1,4 +1,4 @@
-"""Draws the manual's pictures of cell types and of the viewer. scripts/docs.sh runs it in a folder with skin.svs."""
+"""Draws the manual's pictures. scripts/docs.sh runs it in a folder in which it has followed the guide."""
 
 import shutil
 import subprocess
@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from skimage import data
 
 LOOPS = {
     "Leave out": [(1262, 745), (1290, 742), (1318, 775), (1315, 815), (1285, 825), (1262, 785)],
     "Paint epithelium": [(1160, 720), (1205, 725), (1235, 830), (1200, 875), (1135, 880), (1155, 800)],
 }
+REGION = [(1130, 1000), (1150, 860), (1150, 720), (1230, 715), (1270, 860), (1240, 990), (1180, 1020)]
 MARKS = {
     "epidermis": [
         (1220, 882),
@@ -32,16 +32,24 @@ MARKS = {
 }
 
 
-def draw_cells(path: Path) -> None:
-    Image.fromarray(data.immunohistochemistry()).save("colon.png")
-    picture = Image.new("RGB", (1032, 400), "white")
-    previews = [("cells", "skin.svs", "900,700,512,400"), ("cells-ihc", "colon.png", "0,60,512,400")]
-    for i, (pipeline, slide, region) in enumerate(previews):
-        subprocess.check_call(
-            ["slidemill", "preview", pipeline, slide, "--region", region, "--mpp", "0.5", "-o", pipeline]
-        )
-        picture.paste(Image.open(f"{pipeline}/outlines.png").resize((512, 400)), (520 * i, 0))
-    picture.save(path, quality=90, subsampling=0)
+def draw_outlines(pipeline: str, image: Path, mpp: float, region: str, path: Path) -> None:
+    subprocess.check_call(["slidemill", "preview", pipeline, image, "--region", region, f"--mpp={mpp}", "-o", pipeline])
+    shutil.copy(f"{pipeline}/outlines.png", path)
+
+
+def draw_dapi(fields: Path, path: Path) -> None:
+    """Of a field that the training has left out."""
+    field = pd.read_csv(fields / "manifest.csv")[::3].query("organ.str.contains('tissue')").iloc[0]
+    Image.open(fields / field.path).save("dapi.tif")
+    draw_outlines("cells-fluorescence", Path("dapi.tif"), field.mpp, "100,100,800,560", path)
+
+
+def draw_report(path: Path) -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1200, "height": 800})
+        page.goto(Path("found/report.html").resolve().as_uri())
+        save(page, path)
 
 
 @contextmanager
@@ -83,14 +91,23 @@ def draw_corrections(folder: Path) -> None:
             point = page.evaluate(f"state.panes[0].map.latLngToContainerPoint(toMap([{x}, {y}]))")
             page.mouse.move(corner["x"] + point["x"], corner["y"] + point["y"])
 
-        page.select_option("#column", "compartment")
-        for tool, loop in LOOPS.items():
-            page.get_by_role("button", name=tool).click()
+        def drag(loop: list[tuple[int, int]]) -> None:
             move_to(*loop[0])
             page.mouse.down()
             for place in loop:
                 move_to(*place)
             page.mouse.up()
+
+        page.get_by_role("button", name="Region").click()
+        page.fill("#class", "Tumor")
+        drag(REGION)
+        save(page, folder / "region.jpg")
+        page.keyboard.press("Control+z")
+
+        page.select_option("#column", "compartment")
+        for tool, loop in LOOPS.items():
+            page.get_by_role("button", name=tool).click()
+            drag(loop)
         save(page, folder / "correcting.jpg")
 
         page.get_by_role("button", name="Teach cells").click()
@@ -105,6 +122,9 @@ def draw_corrections(folder: Path) -> None:
         save(page, folder / "teaching.jpg")
 
 
-draw_cells(Path(sys.argv[1]) / "cells.jpg")
-draw_viewer(Path(sys.argv[1]) / "viewer.jpg")
-draw_corrections(Path(sys.argv[1]))
+pictures, dapi_fields = map(Path, sys.argv[1:])
+draw_outlines("cells-ihc", Path("upper.png"), 0.5, "0,0,512,256", pictures / "ihc.png")
+draw_dapi(dapi_fields, pictures / "fluorescence.png")
+draw_report(pictures / "report.jpg")
+draw_viewer(pictures / "viewer.jpg")
+draw_corrections(pictures)

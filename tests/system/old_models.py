@@ -32,7 +32,7 @@ def sealed(body):
 
 
 def with_maps(version, maps):
-    """The layers of `cells`, with only these of its maps. docs/training.md has the layout."""
+    """The layers of `cells`, with only these of its maps. docs/reference/training.md has the layout."""
     place, widths = 16, [12]
     for _ in range(struct.unpack_from("<I", FORMAT_3, 12)[0]):
         last = place

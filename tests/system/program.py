@@ -87,7 +87,7 @@ def read_csv(path):
 
 
 def begins_with_a_whole_record(journal):
-    """docs/journal.md has the layout."""
+    """docs/programmers/journal.md has the layout."""
     header = struct.Struct("<24x" + "Q8x" * 8 + "8x")
     content = journal.read_bytes()
     return len(content) >= header.size and len(content) >= header.size + sum(header.unpack_from(content))

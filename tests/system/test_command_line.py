@@ -29,7 +29,7 @@ def test_version_and_help():
 
 
 def test_the_reference_page_is_current():
-    assert slidemill("ops", "--markdown").stdout == (ROOT / "docs/operations.md").read_text()
+    assert slidemill("ops", "--markdown").stdout == (ROOT / "docs/reference/operations.md").read_text()
 
 
 def test_a_printed_pipeline_runs_as_the_built_in_one(tissue_slide, tmp_path):
