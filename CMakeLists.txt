@@ -65,8 +65,8 @@ embed_texts(viewer viewer/pages/* FILENAME viewer_pages.inc)
 embed_texts(viewer "${leaflet}/leaflet.js;${leaflet}/leaflet.css" FILENAME viewer_leaflet.inc)
 embed_texts(report report/pages/* FILENAME pages.inc)
 
-# SSSE3 without SSE4 is older than any cluster.
-target_compile_definitions(kernels_cpu PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# SSSE3 without SSE4 is older than any cluster. The sets beyond AVX-512, which have the lower bits, add nothing that we use.
+target_compile_definitions(kernels_cpu PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")
 
 # Highway includes a file once for each instruction set, so such a file is a unit of its own.
 get_target_property(sources kernels_cpu SOURCES)

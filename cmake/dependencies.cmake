@@ -1,4 +1,9 @@
 # The outside libraries. scripts/packages.sh names their Debian packages.
+# GNU libiconv's header hides the C library's, as in a conda environment.
+find_library(gnu_iconv iconv NO_CACHE)
+if(gnu_iconv)
+  set(Iconv_IS_BUILT_IN OFF)
+endif()
 find_package(Iconv REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)

@@ -37,7 +37,6 @@ install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill)
 install(FILES scripts/slidemill.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/slidemill COMPONENT program)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
-install(FILES models/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/models)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The slidemill project")

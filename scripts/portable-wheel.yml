@@ -1,0 +1,42 @@
+# What scripts/portable-wheel.sh builds in: a compiler for the C library of 2018, and libraries that need no later one.
+channels: [conda-forge]
+dependencies:
+  - gxx_linux-64=12
+  - sysroot_linux-64=2.28
+  - cuda-nvcc=12 # which serves NVIDIA's drivers from 525 on
+  - cuda-cudart-static
+  - ccache
+  - cmake
+  - ninja
+  - pkg-config
+  - python=3.12
+  - pip
+  - blosc
+  - cereal
+  - cli11
+  - cpp-httplib
+  - expat
+  - geos
+  - libblas=*=*netlib # the smallest that OpenCV takes
+  - libcurl
+  - libdeflate
+  - libexif
+  - libhwy
+  - libjpeg-turbo
+  - libopencv=4=headless*
+  - libpng
+  - libtiff
+  - minizip>=4
+  - nanoflann
+  - nlohmann_json
+  - ocl-icd
+  - opencl-headers
+  - openjpeg
+  - openmpi
+  - openslide
+  - pugixml
+  - spdlog
+  - xxhash
+  - yaml-cpp
+  - zlib
+  - zstd
