@@ -37,7 +37,7 @@ slidemill_library(manager PUBLIC transport)
 slidemill_library(worker/resource_manager PUBLIC pipeline scheduler)
 slidemill_library(worker WITHOUT resource_manager PUBLIC transport report worker_resource_manager)
 slidemill_library(api PUBLIC manager worker study PRIVATE PkgConfig::zip pugixml::pugixml)
-slidemill_library(viewer WITHOUT http PUBLIC api PRIVATE PkgConfig::png)
+slidemill_library(viewer WITHOUT http PUBLIC api)
 slidemill_library(cli PUBLIC viewer PRIVATE spdlog::spdlog CLI11::CLI11)
 
 add_executable(slidemill cli/main.cpp)

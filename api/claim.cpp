@@ -19,7 +19,7 @@
 namespace slidemill {
 namespace {
 
-// It leaves out the token, since some file systems let nobody else read what is locked.
+// The lock leaves out the token, since some file systems let nobody else read what is locked.
 constexpr struct flock kLockedRange = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 4096};
 constexpr std::string_view kTokenStart = "slidemill job ";
 

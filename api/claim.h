@@ -23,7 +23,7 @@ class Claim {
   // Makes the folder. Results of a different pipeline are removed if `overwrite` says so, and refused otherwise. So is
   // a job that would replace an input or a file of the user's. Throws UsageError.
   Claim(const JobFolder& folder, const Request& request);
-  // This one is for adding to results that are there. It removes nothing.
+  // A claim for adding to results that are there. It removes nothing.
   explicit Claim(const JobFolder& folder);
 
   // For JobFolder::CheckHeldBy.

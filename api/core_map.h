@@ -6,7 +6,7 @@
 
 namespace slidemill {
 
-// It is a list with the columns `patient` and `core`, or `row` and `column`, and perhaps `sector`. Or it is a grid
+// A map is a list with the columns `patient` and `core`, or `row` and `column`, and perhaps `sector`. Or it is a grid
 // with numbers or letters along two of its sides. Throws UsageError.
 CoreMap ReadCoreMap(const Path& path);
 

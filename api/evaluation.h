@@ -36,7 +36,7 @@ class Evaluation {
 
   // What the job must write.
   std::vector<std::string> Outputs() const;
-  // It is what `slidemill evaluate --json` prints.
+  // The report is what `slidemill evaluate --json` prints.
   Json Score(const std::string& out) const;
 
  private:

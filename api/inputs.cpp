@@ -8,6 +8,7 @@
 #include "input/annotations/region_file.h"
 #include "input/zarr/zarr_image.h"
 #include "results/drawings.h"
+#include "results/readers/stored_objects.h"
 
 namespace slidemill {
 namespace {
@@ -71,6 +72,15 @@ void ChooseImports(const JobOptions& options, const Pipeline& pipeline, Cohort& 
   }
 }
 
+void ChooseEarlierSet(const std::string& set, const Pipeline& pipeline, Cohort& cohort) {
+  if (!AnyHas(cohort, &SlideInput::earlier))
+    throw UsageError("--of needs an earlier run as the input, and a pipeline that reads `objects`, such as `spatial`");
+  if (pipeline.AppliesCorrections()) throw UsageError("corrections are made on a run's first set; leave out --of");
+  for (SlideInput& slide : cohort.slides) {
+    if (!slide.earlier.empty()) slide.earlier_set = FolderOfSet({slide.earlier}, set).set;
+  }
+}
+
 // What was drawn in the viewer goes with its run. A later run takes the regions, and `correct` the corrections too.
 void ChooseDrawings(const JobOptions& options, const Pipeline& pipeline, Cohort& cohort) {
   if (options.corrections && !pipeline.AppliesCorrections())
@@ -85,7 +95,8 @@ void ChooseDrawings(const JobOptions& options, const Pipeline& pipeline, Cohort&
   }
   if (!pipeline.AppliesCorrections()) {
     if (AnyHas(cohort, &SlideInput::corrections))
-      log::Warning("the input has corrections that are not applied; run `correct` on it, and {} on that", pipeline.name);
+      log::Warning("the input has corrections that are not applied; run `correct` on it, and {} on that",
+                   pipeline.name);
     for (SlideInput& slide : cohort.slides) slide.corrections.clear();
     return;
   }
@@ -155,6 +166,7 @@ Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit
   for (const std::string& warning : cohort.warnings) log::Warning("{}", warning);
   ChooseRegions(options.roi, pipeline, memory, cohort);
   ChooseImports(options, pipeline, cohort);
+  if (options.of) ChooseEarlierSet(*options.of, pipeline, cohort);
   ChooseDrawings(options, pipeline, cohort);
   KeepEarlierRegions(pipeline, cohort);
   if (pipeline.IsGivenRegions() && pipeline.ReportsImport() && AnyHas(cohort, &SlideInput::roi))

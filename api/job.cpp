@@ -47,7 +47,7 @@ void TakeShareOfNode(const JobOptions& options, bool has_launcher, Rank& rank) {
   if (const std::string idle = DescribeIdleCores(node); !idle.empty()) log::Warning("{}", idle);
 }
 
-// This comes before the claim, which may discard results.
+// The check comes before the claim, which may discard results.
 void CheckTracePath(const Path& path) try {
   if (!path.has_filename() || std::filesystem::is_directory(path)) throw UsageError("--trace needs the name of a file");
   TraceFile::RequireNoOtherFile(path);
@@ -175,7 +175,7 @@ JobResult RunJob(const JobOptions& options, const JobCallbacks& callbacks, std::
 
 JobStatus StatusOfJob(const std::string& out) {
   const JobFolder folder{out};
-  const bool is_alive = IsClaimed(folder);  // This comes first, or a job that ends just now would look killed.
+  const bool is_alive = IsClaimed(folder);  // The lock comes first, or a job that ends just now would look killed.
   std::optional<JobStatus> status = ReadJobStatus(folder);
   if (!status) throw UsageError("there is no job in {}: it holds no run.json of slidemill's", out);
   if (status->state == "running" && !is_alive) {

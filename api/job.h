@@ -16,7 +16,7 @@
 namespace slidemill {
 
 struct ListingOptions {
-  std::optional<double> mpp;  // These two are for slides whose manifest gives none.
+  std::optional<double> mpp;  // `mpp` and `series` are for slides whose manifest gives none.
   std::optional<int> series;
   bool is_recursive = false;
   std::optional<std::string> with;  // a table that gives the slides more columns
@@ -38,7 +38,7 @@ struct JobOptions {
   std::optional<std::string> objects;
   ListingOptions listing;
   std::optional<int> tile_size;
-  std::optional<int> jpeg_quality;  // It is zero for Deflate.
+  std::optional<int> jpeg_quality;  // Zero stands for Deflate.
   std::optional<int> threads;
   std::optional<int64_t> memory;  // in bytes
   std::optional<double> worker_timeout;
@@ -47,6 +47,7 @@ struct JobOptions {
   std::vector<std::string> command;  // what run.json gives as the command line
   std::vector<std::string> report_columns;
   std::optional<std::string> corrections;
+  std::optional<std::string> of;
 
   static constexpr int kMostThreads = 1024;
   static constexpr int kLongestTimeout = 86400;
@@ -56,7 +57,7 @@ struct JobOptions {
 // sure to run on the caller's thread, and only it may throw, which stops the job.
 struct JobCallbacks {
   log::Sink on_message;
-  // This comes a few times a second, on rank 0.
+  // Called a few times a second, on rank 0.
   std::function<void(const Progress& progress, double seconds)> on_progress;
   // Any text but an empty one stops the job in good order. The same job then goes on where this one has stopped.
   std::function<std::string()> stop_reason;
@@ -87,7 +88,7 @@ struct JobResult {
 JobResult RunJob(const JobOptions& options, const JobCallbacks& callbacks = {},
                  std::shared_ptr<Communicator> communicator = nullptr);
 
-// That of the job that runs or last ran in the folder. One that was killed counts as stopped. Throws UsageError.
+// The status of the job that runs or last ran in the folder. One that was killed counts as stopped. Throws UsageError.
 JobStatus StatusOfJob(const std::string& out);
 
 }  // namespace slidemill

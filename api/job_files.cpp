@@ -87,7 +87,7 @@ void JobFiles::WriteTrace(const std::function<void()>& write) try {
   trace_ = nullptr;
 }
 
-// It only repeats what the summaries hold, so a file of the user's in its place costs no more than a warning.
+// The table only repeats what the summaries hold, so a file of the user's in its place costs no more than a warning.
 void JobFiles::WriteRegionTable(const std::vector<SlideRow>& rows) try {
   const Path path = folder_.RegionTable();
   const std::string text = FormatRegionTable(folder_, spec_.cohort, rows, spec_.pipeline.IsGivenRegions());

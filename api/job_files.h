@@ -13,7 +13,7 @@ class JobFiles final : public Observer {
   // The spec and the callbacks must outlive it. The trace may be null.
   JobFiles(const JobSpec& spec, const JobCallbacks& callbacks, std::unique_ptr<TraceFile> trace);
 
-  // It is as Save last found it.
+  // The status is as Save last found it.
   const JobStatus& status() const { return status_; }
 
   std::string StopReason() override { return callbacks_.stop_reason(); }

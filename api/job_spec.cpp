@@ -60,7 +60,7 @@ int ChooseTileSize(const JobOptions& options, const Pipeline& pipeline, const Re
 std::optional<Schema> SchemaOfEarlierRun(const Cohort& cohort) {
   for (const SlideInput& slide : cohort.slides) {
     try {
-      if (!slide.earlier.empty()) return SchemaOfStored({slide.earlier});
+      if (!slide.earlier.empty()) return SchemaOfStored(FolderOfEarlierRun(slide));
     } catch (const SlideError&) {
       continue;
     }

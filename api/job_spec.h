@@ -21,7 +21,7 @@ struct JobSpec {
 // The words of --write, or the pipeline's usual ones if there are none. Throws UsageError.
 std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline);
 
-// It changes no file. Throws UsageError.
+// Changes no file. Throws UsageError.
 JobSpec SpecifyJob(const JobOptions& options, const Resources& resources);
 
 // All that the manager knows of the pipeline.

@@ -17,7 +17,7 @@ struct MicroarrayOptions {
 struct MicroarraySlide {
   std::string id;
   bool has_failed = false;
-  std::string message;  // It sums up the grid, or tells why there is none.
+  std::string message;  // Sums up the grid, or tells why there is none.
   std::vector<std::string> warnings;
 };
 

@@ -23,7 +23,7 @@ std::map<std::string, SlideRow> RowsInSummaries(const JobFolder& folder) {
   return rows;
 }
 
-// They are all that slidemill has not made, so a column that the user has added since counts too.
+// The user's columns are all that slidemill has not made, so a column that the user has added since counts too.
 std::vector<int> ManifestColumnsOf(const Manifest& table, const std::map<std::string, SlideRow>& rows) {
   std::set<std::string, std::less<>> own{"id", "path", "status", "objects", "message"};
   own.insert(kFigureNames.begin(), kFigureNames.end());

@@ -3,13 +3,11 @@
 #include <future>
 
 #include "api/inputs.h"
+#include "api/job_in_memory.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "input/memory_slide.h"
 #include "ops/models/user_model.h"
-#include "pipeline/slide_pass.h"
-#include "pipeline/survey/surveyor.h"
-#include "results/journal/tiles_in_memory.h"
 #include "worker/resource_manager/profile.h"
 #include "worker/resource_manager/resource_manager.h"
 #include "worker/resources.h"
@@ -37,6 +35,24 @@ void RunAllStages(ResourceManager& cores, TileWork work, const Pipeline& pipelin
   }
 }
 
+Batch FindObjects(const JobInMemory::Set& set, int threads, Progress& progress, const std::function<void()>& report) {
+  const Plan& plan = *set.plan;
+  const SlideFiles& files = *set.files;
+  TilesInMemory tiles(files, plan, set.survey, set.batches);
+  ResourceManager cores({threads}, MakeScheduler("fcfs", threads, GuessCosts(plan, {})));
+  for (const int tile : set.survey.TilesWithTissue()) {
+    const Frame frame = files.FrameAround(set.survey.CoreOf(tile), plan, set.survey);
+    const auto read = [&] { return files.ReadColors(frame.window, plan, set.survey); };
+    const auto record = [&](const std::vector<Value>& values) { tiles.Add(frame, values); };
+    RunAllStages(cores,
+                 {.plan = set.plan, .frame = frame, .read = read, .record = record, .kept = tiles.StepsToKeep(frame)},
+                 set.pipeline, report);
+    ++progress.computed;
+    report();
+  }
+  return std::move(tiles).Join();
+}
+
 }  // namespace
 
 Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
@@ -45,48 +61,33 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   const Pipeline pipeline = LoadPipeline(SourceOf({.pipeline = options.pipeline, .overrides = options.overrides}));
   if (pipeline.objects == kNoStep) throw UsageError("{} has no objects among its outputs", pipeline.name);
   if (pipeline.labels != kNoStep) throw UsageError("{} reads `labels`, which only a job can give it", pipeline.name);
-  if (pipeline.Sets() > 1)
-    throw UsageError("{} makes several sets of objects, which only a job can give", pipeline.name);
   const int threads = options.threads.value_or(CoresOfProcess());
   const std::atomic<int> idle_cores = threads - 1;
   const SpareCores spare(idle_cores);
   for (const auto& model : pipeline.UsersModels()) model->SetThreads(threads);
 
   const size_t bytes_per_row = pixels.bytes_per_row != 0 ? pixels.bytes_per_row : size_t{3} * pixels.size.width;
-  SlideFiles files(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
-  if (pipeline.ReadsChannels())
-    files.channels = ChannelsOfPicture(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
-  Survey survey;
-  survey.tile_size = pipeline.tile_size;
-  survey.origin.given_mpp = pixels.mpp;
-  survey = TakeSurvey(files, pipeline, std::move(survey));
-  const auto plan = std::make_shared<const Plan>(PlanFor(pipeline, survey));
-  const BatchMaker batches(*plan, survey);
-  const SlidePass slide_pass(*plan, {batches.schema()});
+  const auto open = [&](const Pipeline& set) {
+    auto files = std::make_unique<SlideFiles>(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
+    if (set.ReadsChannels())
+      files->channels = ChannelsOfPicture(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
+    return files;
+  };
+  JobInMemory job(pipeline, open,
+                  [&] { return Survey{.origin = {.given_mpp = pixels.mpp}, .tile_size = pipeline.tile_size}; });
 
-  TilesInMemory tiles(files, *plan, survey, batches);
-  ResourceManager cores({threads}, MakeScheduler("fcfs", threads, GuessCosts(*plan, {})));
-  const std::vector<int> with_tissue = survey.TilesWithTissue();
-  Progress progress{.slides = 1, .slides_surveyed = 1, .tiles = std::ssize(with_tissue)};
+  Progress progress{.slides = 1, .slides_surveyed = 1};
+  for (const JobInMemory::Set& set : job.sets()) progress.tiles += std::ssize(set.survey.TilesWithTissue());
   const auto report = [&] {
     if (options.on_progress) options.on_progress(progress);
   };
-  for (const int tile : with_tissue) {
-    const Frame frame = files.FrameAround(survey.CoreOf(tile), *plan, survey);
-    const auto read = [&] { return files.ReadColors(frame.window, *plan, survey); };
-    const auto record = [&](const std::vector<Value>& values) { tiles.Add(frame, values); };
-    RunAllStages(cores,
-                 {.plan = plan, .frame = frame, .read = read, .record = record, .kept = tiles.StepsToKeep(frame)},
-                 pipeline, report);
-    ++progress.computed;
-    report();
-  }
-  Batch objects = std::move(tiles).Join();
-  const SlideFindings findings = slide_pass.RunAndKeep(objects);
+  for (JobInMemory::Set& set : job.sets()) set.found = FindObjects(set, threads, progress, report);
+  std::vector<ObjectsInMemory> sets = job.RunSlidePasses();
 
-  Analysis analysis{{slide_pass.schema(), std::move(objects)}, pipeline.warnings};
-  std::ranges::copy(survey.warnings, std::back_inserter(analysis.warnings));
-  std::ranges::copy(findings.warnings, std::back_inserter(analysis.warnings));
+  Analysis analysis{std::move(sets[0]), pipeline.warnings};
+  for (int set = 1; set < pipeline.Sets(); ++set)
+    analysis.further_sets.emplace(pipeline.Set(set).NameOfObjects(), std::move(sets[set]));
+  std::ranges::copy(job.warnings(), std::back_inserter(analysis.warnings));
   return analysis;
 }
 

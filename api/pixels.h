@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace slidemill {
 
 struct Pixels {
-  const uint8_t* bytes = nullptr;  // They are red, green and blue for one pixel after another, row by row.
+  const uint8_t* bytes = nullptr;  // The bytes are red, green and blue for one pixel after another, row by row.
   Size size;
   std::optional<double> mpp;  // microns per pixel
   size_t bytes_per_row = 0;   // Zero means that the rows have no padding.
@@ -22,13 +23,14 @@ struct AnalysisOptions {
   std::string pipeline;                // a built-in pipeline's name, or a YAML file
   std::vector<std::string> overrides;  // KEY=VALUE, as for --set
   std::optional<int> threads;          // By default it takes all cores.
-  // It comes a few times a second, on the caller's thread, and may throw to stop the analysis.
+  // Called a few times a second, on the caller's thread, and may throw to stop the analysis.
   std::function<void(const Progress&)> on_progress;
 };
 
 struct Analysis {
   ObjectsInMemory objects;
   std::vector<std::string> warnings;
+  std::map<std::string, ObjectsInMemory> further_sets;  // by name
 };
 
 // The objects are those of a run on a lossless file of these pixels. It works on the CPU, and throws UsageError or

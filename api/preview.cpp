@@ -1,15 +1,13 @@
 #include "api/preview.h"
 
 #include "api/inputs.h"
+#include "api/job_in_memory.h"
 #include "core/error.h"
 #include "core/log.h"
 #include "core/parallel.h"
 #include "input/resampling.h"
 #include "ops/models/user_model.h"
-#include "pipeline/survey/surveyor.h"
-#include "report/drawing.h"
 #include "report/preview_page.h"
-#include "results/journal/tiles_in_memory.h"
 #include "results/writers/export.h"
 #include "worker/resources.h"
 
@@ -43,38 +41,67 @@ RegionMap AsRegionMap(const Rect& box, Size slide) {
   return {{Region{.polygons = {Region::Polygon{ring}}}}, slide};
 }
 
-// It holds the anchor of every object whose centroid is in the region.
+// The core holds the anchor of every object whose centroid is in the region.
 Rect CoreAround(const Rect& view, const Plan& plan) {
   return view.Grown(plan.max_object_size).Intersection(Rect::Of(plan.scale.AnalysisSize()));
 }
 
-// Returns how many there are.
-size_t PublishObjects(const SlideFiles& files, const Plan& plan, const Frame& frame, const std::vector<Value>& values,
-                      const Survey& survey, const Path& folder) {
-  const BatchMaker batches(plan, survey);
-  const SlidePass slide_pass(plan, {batches.schema()});
-  TilesInMemory tiles(files, plan, survey, batches);
-  tiles.Add(frame, values);
-  Batch batch = std::move(tiles).Join();
-  slide_pass.RunAndKeep(batch);
-  const ObjectsInMemory objects(slide_pass.schema(), std::move(batch));
-  for (const Format* format : FormatsNamed(survey.outputs)) {
-    DraftFile file(folder / format->file_name);
+// Runs one set on the region, and keeps the result of every step.
+Preview PreviewSet(JobInMemory::Set& set, const Rect& region) {
+  SlideFiles& files = *set.files;
+  const Plan& plan = *set.plan;
+  const double factor = plan.scale.factor;
+  const Rect view = plan.scale.FromLevel0(region);
+  if (!set.pipeline.MakesRegions()) files.regions = AsRegionMap(region, plan.scale.level0);
+  const Frame frame = files.FrameAround(CoreAround(view, plan), plan, set.survey);
+
+  Damage damage;
+  const auto read = [&](double reduction, const Rect& area) {
+    return ReadResampled(files.PixelsFor(set.survey), reduction, area, set.survey.skip_damaged ? &damage : nullptr);
+  };
+  const bool shows_level0 = region.size().Longest() <= kLargestView;
+  Preview preview{.pipeline = set.pipeline,
+                  .plan = plan,
+                  .view = view.Moved(-frame.window.origin()),
+                  .values = ComputeEveryStep(plan, frame, read(factor, frame.window)),
+                  .tissue = shows_level0 ? read(1, plan.scale.ToLevel0(view)) : read(factor, view),
+                  .zoom = shows_level0 ? factor : 1};
+  for (const int step : plan.features) {
+    if (const auto& draw = plan.steps[step].operation->illustrate)
+      preview.illustrations[step] = draw(plan.CallOf(step, frame, preview.values));
+  }
+  if (plan.objects == kNoStep) return preview;
+  TilesInMemory tiles(files, plan, set.survey, set.batches);
+  tiles.Add(frame, preview.values);
+  set.found = std::move(tiles).Join();
+  return preview;
+}
+
+std::vector<std::string> LimitsOfPreview(JobInMemory& job, const Rect& region) {
+  const auto any_set = [&](const auto& holds) { return std::ranges::any_of(job.sets(), holds); };
+  const Survey& survey = job.sets()[0].survey;
+  std::vector<std::string> warnings = job.warnings();
+  if (!survey.tissue.Touches(survey.scale.FromLevel0(region)))
+    warnings.emplace_back("the survey found no tissue in the region, so no object there counts");
+  if (any_set([](const JobInMemory::Set& set) { return set.plan->joins; }))
+    warnings.emplace_back("objects that reach far beyond the region are cut there");
+  if (any_set([](const JobInMemory::Set& set) { return !set.plan->slide_steps.empty(); }))
+    warnings.emplace_back("the steps that look at other objects see only those in the region");
+  return warnings;
+}
+
+void PublishObjects(const ObjectsInMemory& objects, const SlideFolder& folder) {
+  for (const Format* format : FormatsNamed({"table", "geojson"})) {
+    DraftFile file(folder.Data(format->file_name));
     WriteDataFile(*format, {&objects}, file);
     file.Publish();
   }
-  return objects.batch().size();
 }
 
 }  // namespace
 
 PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
-  Pipeline pipeline = LoadPipeline(SourceOf(options));
-  if (pipeline.Sets() > 1) {
-    log::Warning("a preview shows only the first set of objects, before its steps on the whole slide");
-    pipeline.slide_steps.clear();
-    pipeline.reported_subset = kNoStep;
-  }
+  const Pipeline pipeline = LoadPipeline(SourceOf(options));
   const Cohort cohort = CohortOf(options, pipeline);
   if (cohort.slides.size() != 1)
     throw UsageError("preview takes one slide, but {} holds {}", options.inputs[0], cohort.slides.size());
@@ -87,56 +114,37 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   if (!input.objects.empty() || !input.earlier.empty())
     throw UsageError("preview cannot import objects; give it their labels.tif with --labels");
   input.roi.clear();
-  SlideFiles files(input, {}, pipeline.composite);
-  Survey survey;
-  survey.is_brief = true;
-  survey.outputs = {"table", "geojson"};
-  survey.skip_damaged = options.skip_damaged;
-  survey.tile_size = Slide::kLargestSide;
-  survey.origin = OriginOf(input);
-  survey = TakeSurvey(files, pipeline, std::move(survey));
-  const Plan plan = PlanFor(pipeline, survey);
-  const double factor = plan.scale.factor;
-  const Rect region = FitRegion(wanted, plan.scale);
-  const Rect view = plan.scale.FromLevel0(region);
-  files.regions = AsRegionMap(region, plan.scale.level0);
-  const Frame frame = files.FrameAround(CoreAround(view, plan), plan, survey);
-
-  Damage damage;
-  const auto read = [&](double reduction, const Rect& area) {
-    return ReadResampled(files.PixelsFor(survey), reduction, area, options.skip_damaged ? &damage : nullptr);
+  const auto open = [&](const Pipeline& set) {
+    SlideInput of_set = input;
+    if (set.labels == kNoStep) of_set.labels.clear();
+    return std::make_unique<SlideFiles>(of_set, WorkerMemory(), pipeline.composite);
   };
-  std::vector<Value> values = ComputeEveryStep(plan, frame, read(factor, frame.window));
-  const bool shows_level0 = region.size().Longest() <= kLargestView;
-  Preview preview{.slide_name = input.id,
-                  .region = region,
-                  .pipeline = pipeline,
-                  .plan = plan,
-                  .view = view.Moved(-frame.window.origin()),
-                  .values = values,
-                  .tissue = shows_level0 ? read(1, plan.scale.ToLevel0(view)) : read(factor, view),
-                  .zoom = shows_level0 ? factor : 1,
-                  .warnings = survey.warnings};
-  if (!survey.tissue.Touches(view))
-    preview.warnings.emplace_back("the survey found no tissue in the region, so no object there counts");
-  if (plan.joins) preview.warnings.emplace_back("objects that reach far beyond the region are cut there");
-  if (!plan.slide_steps.empty())
-    preview.warnings.emplace_back("the steps that look at other objects see only those in the region");
-  for (const std::string& warning : preview.warnings) log::Warning("{}", warning);
+  JobInMemory job(pipeline, open, [&] {
+    Survey survey{.origin = OriginOf(input),
+                  .outputs = {"table", "geojson"},
+                  .skip_damaged = options.skip_damaged,
+                  .tile_size = Slide::kLargestSide};
+    survey.is_brief = true;
+    return survey;
+  });
+  Rect region = wanted;
+  for (const JobInMemory::Set& set : job.sets()) region = FitRegion(region, set.plan->scale);
+
+  PreviewPage page{input.id, region, LimitsOfPreview(job, region)};
+  for (const std::string& warning : page.warnings) log::Warning("{}", warning);
+  for (JobInMemory::Set& set : job.sets()) page.sets.push_back(PreviewSet(set, region));
+  const std::vector<ObjectsInMemory> reported = job.RunSlidePasses();
 
   const ScratchFolder draft(options.out);
   MakeFolder(draft.path);
-  PreviewResult result{Path(options.out) / kPreviewPageName};
-  if (plan.objects != kNoStep) {
-    preview.objects = PublishObjects(files, plan, frame, values, survey, draft.path);
-    result.objects = preview.objects;
+  for (Preview& set : page.sets) {
+    set.objects = reported[set.pipeline.set].batch().size();
+    if (set.plan.objects != kNoStep)
+      PublishObjects(reported[set.pipeline.set], {draft.path, set.pipeline.NameInFiles()});
   }
-  for (const int step : plan.features) {
-    if (const auto& draw = plan.steps[step].operation->illustrate)
-      preview.illustrations[step] = draw(plan.CallOf(step, frame, values));
-  }
-  PublishPreview(std::move(preview), draft.path, options.out, {input.file, input.labels});
-  return result;
+  PublishPreview(page, draft.path, options.out, {input.file, input.labels});
+  return {Path(options.out) / kPreviewPageName,
+          pipeline.objects != kNoStep ? std::optional(page.sets[0].objects) : std::nullopt};
 } catch (const SlideError& error) {
   throw SlideError("{}: {}", options.inputs[0], error.what());
 }

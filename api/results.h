@@ -20,8 +20,8 @@ struct ExportOptions {
 
 struct ExportCounts {
   int exported = 0;
-  int without_results = 0;  // These slides had failed or not ended.
-  int failed = 0;           // These have results that cannot be read, or a file of the user's in the way.
+  int without_results = 0;  // Slides that had failed or not ended.
+  int failed = 0;           // Slides with results that cannot be read, or a file of the user's in the way.
 };
 
 // The pixels of a slide's level 0: red, green and blue, or the channels of fluorescence. Any thread may read.
@@ -38,17 +38,17 @@ class Results {
   // Throws UsageError if the folder holds no slide.
   explicit Results(std::string out);
 
-  // Those of slides.csv come first, in its order. Any that earlier jobs have left follow, by id.
+  // The slides of slides.csv come first, in its order. Any that earlier jobs have left follow, by id.
   const std::vector<StoredSlide>& slides() const { return slides_; }
 
   // The manifest's other columns, whose cells each slide has.
   const std::vector<std::string>& column_names() const { return column_names_; }
 
-  // Those slides as CSV, with the columns of slides.csv.
+  // The slides as CSV, with the columns of slides.csv.
   std::string SlideTable() const;
 
-  // They come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an unknown
-  // id, and SlideError.
+  // The objects come from the slide's Parquet file, or else from its table and its GeoJSON. Throws UsageError for an
+  // unknown id, and SlideError.
   std::unique_ptr<ObjectSource> OpenObjects(const std::string& id, const std::string& set = "") const;
 
   // Throws UsageError for an unknown id, and SlideError if the slide has moved or changed.

@@ -1,4 +1,5 @@
-// The slidemill library: start a job, analyse pixels in memory, and open results. docs/library.md shows how.
+// The slidemill library: start a job, analyse pixels in memory, and open results. docs/programmers/library.md shows
+// how.
 //
 // It installs no signal handler, prints nothing, starts no MPI and never ends the process. Mistakes are thrown as the
 // errors of core/error.h.

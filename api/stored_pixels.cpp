@@ -19,7 +19,7 @@ StoredPixels OpenPixelsOf(const StoredStudy& study, const StoredSlide& slide) {
   StoredPixels pixels{OpenAsPicture(*file, origin.series, origin.planes)};
   const SlideInfo& info = pixels.picture->info();
   if (!info.series.empty() &&
-      info.series.at(info.series_read).kind == Series::Kind::kPhoto)  // It can name the patient.
+      info.series.at(info.series_read).kind == Series::Kind::kPhoto)  // Such an image can name the patient.
     throw SlideError("that series of {} is a photo of the glass or its label", slide.path);
   if (origin.planes) pixels.channels = OpenChannels(*file, origin.series, *origin.planes);
   return pixels;

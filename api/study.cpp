@@ -71,7 +71,7 @@ std::unique_ptr<ObjectSource> OpenForComparison(const StoredStudy& study, const 
   return OpenStoredObjects(study.folder.Slide(id));
 }
 
-// It is null unless the very file is still there.
+// The result is null unless the very file is still there.
 std::unique_ptr<Slide> PixelsIfThere(const StoredStudy& study, const std::string& id) try {
   return OpenPixelsOf(study, *std::ranges::find(study.slides, id, &StoredSlide::id)).picture;
 } catch (const SlideError&) {
@@ -166,7 +166,8 @@ FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink
 
 FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message) {
   constexpr size_t kMostOfClass = 10'000;
-  constexpr ForestSize kForest{.trees = 24, .depth = 10};  // It is small, since it classes every cell of a slide.
+  constexpr ForestSize kForest{.trees = 24,
+                               .depth = 10};  // The forest is small, since it classes every cell of a slide.
   const CallScope scope(options.threads, on_message);
   RequireWithin("--resolution", options.resolution, 0.01, 1000);
   CheckCanWrite(options.model, "model of `fit-pixels`",

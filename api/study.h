@@ -59,7 +59,7 @@ struct FitPixelsOptions {
   std::optional<int> threads;
 };
 
-// Its examples are cells of 4 x 4 pixels.
+// The examples are cells of 4 x 4 pixels.
 FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message = {});
 
 struct CompareOptions {
@@ -79,7 +79,7 @@ struct SlideComparison {
   double aji = 0;
 };
 
-// It has every slide of either run.
+// The result has every slide of either run.
 std::vector<SlideComparison> Compare(const std::string& out_a, const std::string& out_b, const CompareOptions& options,
                                      const log::Sink& on_message = {});
 

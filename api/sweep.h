@@ -10,7 +10,7 @@ class Sweep {
   static constexpr const char* kTableName = "sweep.csv";
   static constexpr const char* kPageName = "sweep.html";
 
-  // It changes no file. Throws UsageError.
+  // Changes no file. Throws UsageError.
   explicit Sweep(const JobOptions& options);
 
   // Each has its value as its last override.

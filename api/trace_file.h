@@ -8,7 +8,7 @@
 
 namespace slidemill {
 
-// It is written as the spans come, so its length costs no memory. Throws OutputError.
+// The file is written as the spans come, so its length costs no memory. Throws OutputError.
 class TraceFile {
  public:
   // Only an earlier trace may be replaced.

@@ -9,7 +9,7 @@
 
 namespace slidemill {
 
-// It reads the tables at once and the images when they are asked for.
+// Reads the tables at once and the images when they are asked for.
 class Truth {
  public:
   // Throws UsageError.
@@ -21,7 +21,7 @@ class Truth {
   const std::map<uint32_t, std::string>& region_names() const { return region_names_; }
   bool HasClass(const std::string& lowercase_name) const;
 
-  // These throw SlideError, also if an image has another size.
+  // The readers throw SlideError, also if an image has another size.
   std::optional<LabelPlane> ReadOutlines(const Scale& scale) const;
   std::optional<LabelPlane> ReadIgnored(const Scale& scale) const;
   // Where the manifest names regions. An ignored pixel has a number without a name.

@@ -170,7 +170,7 @@ class Workbook {
                   : value.get();
   }
 
-  // It keeps the cell in quotes.
+  // Keeps the cell in quotes.
   void Set(Point place, std::string_view text) {
     if (text.empty()) return;
     std::string quoted = "\"";

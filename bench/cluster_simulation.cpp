@@ -40,7 +40,7 @@ struct Costs {
   double round_trip = 5e-4;     // seconds, of one operation
 };
 
-// It serves one request after the other.
+// A server serves one request after the other.
 struct Server {
   // Gives the time at which it is done with this one.
   double Serve(double now, double seconds) { return free_from = std::max(free_from, now) + seconds; }

@@ -10,7 +10,7 @@ namespace slidemill {
 inline constexpr int kTilesPerSlide = 200;
 inline constexpr int kStagesPerTile = 2;
 
-// These are the passes of a pipeline without a slide pass, in a job that has work for all its cores.
+// The passes of a pipeline without a slide pass, in a job that has work for all its cores.
 enum IdlePass : uint8_t { kSurveyPass, kTilePass, kAssemblePass, kFinishPass };
 inline std::vector<PassShape> IdlePasses() { return {{}, {kStagesPerTile, true}, {}, {}}; }
 

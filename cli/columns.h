@@ -8,7 +8,7 @@ namespace slidemill {
 // With the name and the unit that it has on a slide with a scale.
 Column AsInTable(Column column);
 
-// They depend on each slide's classes and regions, for which CLASS stands.
+// The columns depend on each slide's classes and regions, for which CLASS stands.
 std::vector<Column> ColumnsOfSlideStep(const Operation& operation, Signature step);
 
 // As a table in Markdown.

@@ -40,7 +40,7 @@ int DemoCommand(const std::string& out, const std::vector<std::string>& command)
 int InspectCommand(const std::vector<std::string>& inputs, const ListingOptions& listing, bool as_json);
 int PreviewCommand(const JobOptions& options, const Rect& wanted);
 int EvaluateCommand(JobOptions options, const ClassOptions& classes, bool as_json);
-// It returns only by throwing.
+// Returns only by throwing.
 int TrainCommand(std::span<char* const> arguments);
 int StatusCommand(const std::string& out);
 

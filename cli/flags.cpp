@@ -25,7 +25,7 @@ std::optional<Rect> ParseRegion(const std::string& text) {
   return Rect::At({numbers[0], numbers[1]}, {numbers[2], numbers[3]});
 }
 
-// Those that decide what is found.
+// The flags that decide what is found.
 void AddAnalysisOptions(CLI::App& command, JobOptions& options) {
   command
       .add_option_function<std::string>(
@@ -86,7 +86,8 @@ void AddPipeline(CLI::App& command, JobOptions& options) {
 
 void GroupFlags(CLI::App& command) {
   static const std::map<std::string, std::vector<std::string>> kGroups{
-      {"Input", {"--recursive", "--with", "--mpp", "--series", "--roi", "--labels", "--objects", "--skip-damaged"}},
+      {"Input",
+       {"--recursive", "--with", "--mpp", "--series", "--roi", "--labels", "--objects", "--of", "--skip-damaged"}},
       {"Output", {"--out", "--write", "--image-compression", "--report-columns", "--overwrite", "--quiet", "--json"}},
       {"Analysis", {"--set", "--sweep", "--region", "--class-column", "--rename"}},
       {"Speed and memory, which change no result",
@@ -119,6 +120,8 @@ void AddRunFiles(CLI::App& run, JobOptions& options) {
   run.add_option("--corrections", options.corrections,
                  "For `correct`: the run in whose viewer they were made. Default: the input")
       ->type_name("OUT");
+  run.add_option("--of", options.of, "A further set of an earlier run's objects, in place of its first")
+      ->type_name("SET");
   run.add_option("--sweep", options.sweep,
                  "One result for each value, in OUT/STEP.parameter=VALUE, with a table and a plot")
       ->type_name("STEP.parameter=A,B,C");

@@ -50,7 +50,7 @@ void GroupFlags(CLI::App& command);
 void AddRunFiles(CLI::App& run, JobOptions& options);
 void AddRunOptions(CLI::App& run, JobOptions& options);
 void AddPreviewOptions(CLI::App& preview, JobOptions& options, std::optional<Rect>& region);
-// These work on stored results, and each has options of its own.
+// The commands that work on stored results. Each has options of its own.
 void AddCommandsOnResults(CLI::App& app, Commands& commands);
 
 }  // namespace slidemill

@@ -48,7 +48,7 @@ SlideInfo ReadHeaders(const SlideInput& input, Json& row) {
   try {
     SlideInfo info = OpenSlideFile(input.file, input.series)->info();
     if (info.format == "tiff" && source->channels().size() > 1)
-      info.warnings.clear();  // They take its channels for other images.
+      info.warnings.clear();  // The warnings take its channels for other images.
     return info;
   } catch (const ReadError&) {
     throw;

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "core/json.h"
 #include "ops/catalog.h"
+#include "pipeline/outputs.h"
 #include "pipeline/plan.h"
 #include "pipeline/settings.h"
 
@@ -92,11 +93,9 @@ int SchemaCommand() {
                           {"steps", {{"type", "array"}, {"items", StepSchema()}}}},
                          {"steps"});
   keys["stages"] = {{"type", "array"}, {"items", stage}};
-  keys["outputs"] =
-      Map({{"objects", Names("The labels that are reported and measured. Each further set has files of its own")},
-           {"image", Text("The image that is written")},
-           {"stained", Text("The mask whose area is reported for the slide and each region")},
-           {"regions", Text("The labels whose classes are the slide's regions")}});
+  Json outputs{{"objects", Names("The labels that are reported and measured. Each further set has files of its own")}};
+  for (const OutputKey& key : SingleOutputs()) outputs[key.name] = Text(key.description);
+  keys["outputs"] = Map(outputs);
   Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "A slidemill pipeline"}};
   schema.update(Map(keys, {"outputs"}));
   fmt::print("{}", Dump(schema, 1));

@@ -15,7 +15,7 @@ struct ChannelDisplay {
   std::optional<std::pair<int, int>> range;  // the values that are black and that have the full colour
 };
 
-// It reads a colour, and perhaps the two ends of a range, as in "red" and "#ff8000 100 4000". Throws UsageError.
+// Reads a colour, and perhaps the two ends of a range, as in "red" and "#ff8000 100 4000". Throws UsageError.
 ChannelDisplay ParseChannelDisplay(std::string channel, std::string_view text);
 std::string ToString(const ChannelDisplay& display);
 // Six hexadecimal digits, with or without a # before them.

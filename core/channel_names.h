@@ -8,7 +8,7 @@
 
 namespace slidemill {
 
-// They are parted by commas or, if there is none, by semicolons or bars.
+// Names are parted by commas or, if there is none, by semicolons or bars.
 std::vector<std::string> SplitNames(std::string_view list);
 
 // Whether they are red, green and blue.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <cmath>
 #include "core/numbers.h"
 #include "core/text.h"
 
@@ -38,5 +39,10 @@ T Count(const Json& json) {
 
 // To six significant digits, or null for NaN.
 inline Json Significant(double value) { return ParseNumber(FormatSignificant(value)); }
+
+// NaN unless the key has a number.
+inline double NumberAt(const Json& json, const std::string& key) {
+  return json.contains(key) && json[key].is_number() ? json[key].get<double>() : NAN;
+}
 
 }  // namespace slidemill

@@ -70,7 +70,7 @@ int DecimalsOf(double size) {
   return binade.decimals + (size < binade.one_more_below ? 1 : 0);
 }
 
-// This is the slow way, for the values that scaling cannot decide.
+// The slow way, for the values that scaling cannot decide.
 double RoundThroughText(double value, char* (*write)(char*, double)) {
   std::array<char, kNumberRoom> text{};
   std::from_chars(text.data(), write(text.data(), value), value);

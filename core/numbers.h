@@ -18,7 +18,7 @@ char* WriteHundredths(char* out, double value);
 
 std::string FormatSignificant(double value);
 
-// These give the number that a reader gets from that text. NaN stays NaN.
+// The roundings give the number that a reader gets from that text. NaN stays NaN.
 double RoundToSignificant(double value);
 double RoundToHundredths(double value);
 

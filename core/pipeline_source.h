@@ -6,7 +6,7 @@
 
 namespace slidemill {
 
-// This is all that it takes to build a pipeline, on any rank.
+// All that it takes to build a pipeline, on any rank.
 struct PipelineSource {
   std::string name;  // for messages
   std::string text;

@@ -16,7 +16,7 @@ struct Progress {
   int64_t dropped = 0;  // with a slide that failed
 
   double TilesPerSlide() const { return static_cast<double>(tiles) / std::max(slides_surveyed, 1); }
-  // It takes the slides that are yet to be surveyed to be like the others.
+  // Takes the slides that are yet to be surveyed to be like the others.
   double TilesLeft() const {
     return static_cast<double>(tiles - computed - resumed - dropped) + (slides - slides_surveyed) * TilesPerSlide();
   }

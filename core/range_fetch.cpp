@@ -61,7 +61,7 @@ std::string DescribeStatus(const RangeResponse& response) {
                      is_refusal ? "; check the key, or whether a signed URL has expired" : "");
 }
 
-// It gives nothing for an answer that holds other bytes than it should. Some servers give a range with the status 200.
+// Gives nothing for an answer that holds other bytes than it should. Some servers give a range with the status 200.
 std::optional<FetchedRange> RangeIn(RangeResponse& response, const RangeRequest& request) {
   uint64_t first = 0;
   uint64_t total = response.body.size();

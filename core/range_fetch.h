@@ -7,7 +7,7 @@
 namespace slidemill {
 
 struct FetchedRange {
-  std::string bytes;  // They end early only where the object does.
+  std::string bytes;  // The bytes end early only where the object does.
   uint64_t object_size = 0;
   std::string version;  // the object's ETag, or else the time of its last change
 };

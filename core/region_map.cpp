@@ -136,7 +136,7 @@ std::vector<RegionMap::Stretch> RegionMap::StretchesAt(double y) const {
   return stretches;
 }
 
-// They are the bounds of the edges within the area, and of those of its corners that are inside.
+// The bounds of the edges within the area, and of those of its corners that are inside.
 Rect RegionMap::BoundsWithin(const Rect& area) const {
   Rect bounds{area.x1, area.y1, area.x0, area.y0};
   const auto include = [&](double x0, double y0, double x1, double y1) {

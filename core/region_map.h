@@ -107,7 +107,7 @@ class RegionMap {
   template <class Polygons>
   std::optional<int> WinnerAmong(const Polygons& polygons) const;
 
-  // These are in region_nesting.cpp.
+  // The members below are in region_nesting.cpp.
   std::vector<Stretch> StretchesByRegion(double y) const;
   std::vector<int> InnerFirst(const std::vector<Region>& regions, std::vector<int> order) const;
 

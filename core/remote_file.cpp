@@ -95,7 +95,7 @@ struct Remotes {
   double next_sweep = 0;
 };
 
-// It is never destroyed, since a fetch may still run when the process ends.
+// The table is never destroyed, since a fetch may still run when the process ends.
 Remotes& TheRemotes() {
   static auto* const kRemotes = new Remotes;
   return *kRemotes;

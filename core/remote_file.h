@@ -34,7 +34,7 @@ class RemoteFile : public std::enable_shared_from_this<RemoteFile> {
 
   std::string name_;
   std::mutex opening_;
-  uint64_t id_ = 0;             // It is zero until the object is open.
+  uint64_t id_ = 0;             // Zero until the object is open.
   std::exception_ptr absence_;  // Zarr leaves out empty chunks, and each is asked for several times.
   double absent_until_ = 0;
   uint64_t size_ = 0;

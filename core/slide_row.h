@@ -14,9 +14,10 @@ namespace slidemill {
 
 // Which planes of a file a pipeline for channels reads.
 struct PlaneChoice {
-  static constexpr int kAllTimePoints = INT32_MAX;  // Their channels follow each other, as the cycles of a staining.
+  static constexpr int kAllTimePoints =
+      INT32_MAX;  // The time points' channels follow each other, as the cycles of a staining.
 
-  std::string channel_names;  // They are parted by commas, and replace the file's own.
+  std::string channel_names;  // The names are parted by commas, and replace the file's own.
   std::optional<int> z_plane;
   std::optional<int> time_point;
 
@@ -33,13 +34,15 @@ struct SlideInput {
   std::optional<int> series;
   std::string objects;                // a file of another tool's outlines
   std::string earlier;                // the slide's folder in an earlier run, whose objects are taken
+  std::string earlier_set;            // the name of that run's further set, to take in place of its first
   std::string earlier_roi;            // the file of that run's regions, if it did not store them and they were found
-  std::optional<PlaneChoice> planes;  // It is set if the pipeline reads channels.
+  std::optional<PlaneChoice> planes;  // Set if the pipeline reads channels.
   std::string corrections;            // a file of what the user has corrected in the viewer
   std::string transform;              // a map from `register`
   std::string exclusion;              // why the user has excluded the slide, if so
 
-  std::vector<std::string> urls;  // These are whole, with any secret. Each rank registers them, and nobody shows them.
+  std::vector<std::string>
+      urls;  // The URLs are whole, with any secret. Each rank registers them, and nobody shows them.
 };
 
 // A slide is pending only in the table of a job that has not ended.
@@ -65,7 +68,8 @@ struct SlideRow {
   std::array<std::optional<double>, kFigureNames.size()> figures;
   int tiles = 0;
   std::map<std::string, std::optional<double>> optional_figures;
-  std::string stain;  // These two end slides.csv. The stain is empty where there is no tissue to tell it by.
+  std::string
+      stain;  // The stain and the blur end slides.csv. The stain is empty where there is no tissue to tell it by.
   std::optional<double> blurred_share;
 
   bool HasResults() const { return status == Status::kOk || status == Status::kNoTissue || status == Status::kPartial; }

@@ -13,7 +13,7 @@ namespace {
 
 struct UrlParts {
   std::string scheme;
-  std::string user;  // These two keep their @ and their ?.
+  std::string user;  // The user and the query keep their @ and their ?.
   std::string place;
   std::string query;
 };

@@ -9,7 +9,7 @@ namespace slidemill {
 // Whether it begins with s3://, http:// or https://, in any case.
 bool IsUrl(std::string_view text);
 
-// This is all that may be shown of a URL. Any other text stays as it is.
+// All that may be shown of a URL. Any other text stays as it is.
 std::string WithoutSecrets(std::string_view text);
 // The same for every URL within a message or an argument.
 std::string WithoutSecretsWithin(std::string_view text);

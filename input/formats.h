@@ -6,7 +6,7 @@
 namespace slidemill {
 
 std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series);
-// It gives null for an ordinary colour image.
+// Gives null for an ordinary colour image.
 std::unique_ptr<ChannelSource> OpenTiffChannels(const Path& path, std::optional<int> series, const PlaneChoice& choice);
 std::unique_ptr<Slide> OpenPng(InputFile file);
 std::unique_ptr<Slide> OpenJpeg(InputFile file);

@@ -26,7 +26,7 @@ struct JpegHeader {
 // Nothing if the header is damaged, or if the stream is of a kind that only libjpeg decodes.
 std::optional<JpegCoding> ReadJpegCoding(const JpegStream& stream);
 
-// These throw SlideError.
+// The decoders throw SlideError.
 JpegHeader ReadJpegHeader(const JpegStream& stream);
 // The stream must have at least the size `needed`, and at most that of `out`.
 void DecodeJpeg(const JpegStream& stream, Size needed, Rgb& out);

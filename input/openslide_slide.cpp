@@ -39,7 +39,7 @@ class Handle {
 
   double Number(const std::string& property) const { return ParseLocalNumber(Text(property)).value_or(0); }
 
-  // They include the levels' sizes.
+  // The properties include the levels' sizes.
   std::string AllProperties() const {
     std::string all;
     for (const char* const* name = openslide_get_property_names(get()); *name != nullptr; ++name) {

@@ -13,8 +13,8 @@ struct Overview {
   bool is_damaged = false;
 };
 
-// Its pixels are about `wanted` level-0 pixels wide, or finer. They come from a level that is at least `oversampling`
-// times as fine. What cannot be decoded gets the colour `unreadable`.
+// The overview's pixels are about `wanted` level-0 pixels wide, or finer. They come from a level that is at least
+// `oversampling` times as fine. What cannot be decoded gets the colour `unreadable`.
 Overview ReadOverview(const Slide& slide, double wanted, double oversampling, Color unreadable);
 
 // Each pixel is the mean of `factor` x `factor`.

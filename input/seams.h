@@ -30,7 +30,7 @@ class Seams {
   size_t HeldBytes() const;
 
  private:
-  // Its first reader decodes it, while the others wait.
+  // A chunk's first reader decodes it, while the others wait.
   struct Pixels {
     std::mutex decoding;
     std::optional<Rgb> decoded;

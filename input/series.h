@@ -11,7 +11,7 @@ struct SeriesCandidate {
   std::optional<RecordedScale> scale;
 };
 
-// It fills in what `info` says of the series, with any warning. Throws SlideError if there is none such as is `wanted`.
+// Fills in what `info` says of the series, with any warning. Throws SlideError if there is none such as is `wanted`.
 void ChooseAmongSeries(const std::vector<SeriesCandidate>& images, std::optional<int> wanted, SlideInfo& info);
 
 // Whether the two have one shape, but for rounding.

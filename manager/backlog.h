@@ -18,9 +18,9 @@ class Backlog {
   // What each worker would have left to do if one more joined in.
   double ShareOfNewcomer() const { return size_ / (static_cast<double>(stretches_.size()) + 1); }
 
-  // It must not be empty.
+  // The backlog must not be empty.
   int Take(int worker);
-  // That task is the next to be taken.
+  // The task is the next to be taken.
   void PutBack(int index);
 
  private:

@@ -15,7 +15,7 @@ namespace slidemill {
 class CrashCounts {
  public:
   static constexpr int kFatal = 5;             // So many crashes fail a slide.
-  static constexpr int kGivenUp = kFatal + 1;  // It has been failed for them.
+  static constexpr int kGivenUp = kFatal + 1;  // The slide has failed for its crashes.
 
   // One that forgets, for a manager without an output folder.
   CrashCounts() = default;

@@ -8,7 +8,7 @@ namespace {
 
 using enum Observer::Moment;
 
-// These three are in seconds.
+// The three times are in seconds.
 constexpr double kTick = 0.1;
 constexpr double kGrace = 5;  // for the tasks in flight at a stop, and for the workers' last heartbeats
 constexpr double kShortestSavePeriod = 1;

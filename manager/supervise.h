@@ -19,7 +19,7 @@ class Observer {
 
   // Why the job should stop, or an empty text.
   virtual std::string StopReason() = 0;
-  // This comes a few times a second.
+  // Called a few times a second.
   virtual void OnProgress(const Progress& progress) = 0;
   virtual void OnSlideEnded(int slide, const SlideRow& row) = 0;
   virtual void OnTrace(int worker, const std::vector<TraceSpan>& spans) = 0;
@@ -28,7 +28,7 @@ class Observer {
 };
 
 struct JobEnd {
-  std::string stop_reason;      // It is empty if every slide has ended, and that is saved.
+  std::string stop_reason;      // Empty if every slide has ended, and that is saved.
   bool all_ranks_left = false;  // If they have not, waiting for them might never end.
 };
 

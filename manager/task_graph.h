@@ -61,7 +61,7 @@ class TaskGraph {
     std::vector<std::vector<int>> planned;  // the indices of the tasks of the passes to come, by pass
     int in_flight = 0;
     int crashes = 0;
-    bool is_running = false;  // It is not while it waits for its turn, or once it has ended.
+    bool is_running = false;  // False while it waits for its turn, or once it has ended.
     std::string failure;
   };
 

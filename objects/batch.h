@@ -33,7 +33,7 @@ struct Batch {
   std::vector<Run> runs;
 
   size_t size() const { return shapes.size(); }
-  // They are in raster order, and their labels mean nothing.
+  // The runs are in raster order, and their labels mean nothing.
   std::span<const Run> RunsOf(size_t row) const {
     return std::span(runs).subspan(shapes[row].first_run, shapes[row].run_count);
   }
@@ -76,7 +76,7 @@ struct Selection {
 // The objects of one slide, wherever they are kept.
 class ObjectSource {
  public:
-  // It may change the batch, which is of no use after it has returned.
+  // A visit may change the batch, which is of no use after it has returned.
   using Visit = std::function<void(Batch&)>;
 
   virtual ~ObjectSource() = default;

@@ -20,7 +20,7 @@ bool HasHScore(const Field& field);
 // Objects by the name of their class. Those without one are not counted.
 using ClassCounts = std::map<std::string, int64_t>;
 
-// These are NaN where there are no objects.
+// The shares and scores are NaN where there are no objects.
 double ShareOf(const ClassCounts& counts, const std::string& name);
 double PositiveShare(const ClassCounts& counts);
 double HScore(const ClassCounts& counts);

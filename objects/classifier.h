@@ -1,5 +1,5 @@
-// A model that gives an object a class from its columns, or a pixel one from its surroundings. docs/studies.md
-// describes its file.
+// A model that gives an object a class from its columns, or a pixel one from its surroundings.
+// docs/reference/studies.md describes its file.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@ namespace slidemill {
 
 // A node of a decision tree. Its children come after it.
 struct TreeNode {
-  int feature = -1;  // It is -1 for a leaf.
+  int feature = -1;  // The feature is -1 for a leaf.
   float threshold = 0;
   int at_most = 0;  // the child for values up to the threshold, or a leaf's class
   int above = 0;
@@ -29,8 +29,8 @@ struct ForestSize {
   int depth = 24;
 };
 
-// It has trees that vote, a weighted sum for each class, or centres of clusters. The class comes from arithmetic that
-// is the same on every machine.
+// A classifier has trees that vote, a weighted sum for each class, or centres of clusters. The class comes from
+// arithmetic that is the same on every machine.
 struct Classifier {
   static constexpr int kVersion = 2;
 

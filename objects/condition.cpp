@@ -66,7 +66,7 @@ std::string WithPlainQuotes(std::string text) {
 
 }  // namespace
 
-// It descends from the operators that bind least to those that bind most.
+// The parser descends from the operators that bind least to those that bind most.
 class Condition::Parser {
  public:
   Parser(std::string_view text, const Schema& schema, bool checks_classes, Condition& condition)

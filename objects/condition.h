@@ -1,5 +1,5 @@
-// A condition on an object's columns, such as `area_um2 > 12 and cell_type != 'stromal'`. docs/studies.md has the
-// syntax.
+// A condition on an object's columns, such as `area_um2 > 12 and cell_type != 'stromal'`. docs/reference/studies.md has
+// the syntax.
 #pragma once
 
 #include "objects/batch.h"
@@ -14,7 +14,7 @@ class Condition {
 
   // The columns that it reads.
   const std::vector<size_t>& fields() const { return fields_; }
-  // It tells of a class, or of a column, that only some slides have, and this one lacks. Such a column's values count
+  // Tells of a class, or of a column, that only some slides have, and this one lacks. Such a column's values count
   // as undefined.
   const std::string& warning() const { return warning_; }
 

@@ -16,7 +16,7 @@ struct SlideLayout {
     bool confines = true;         // Objects outside them were left out.
   };
 
-  std::optional<TissueMask> tissue;  // It has no margin. Release aad4e45 did not store it.
+  std::optional<TissueMask> tissue;  // The tissue has no margin. Release aad4e45 did not store it.
   std::vector<Drawing> drawings;     // The last has the slide's regions, and any others are from earlier runs.
   std::optional<TissueMask> marks;   // Pen marks and blur are only for display.
   std::optional<TissueMask> blurred;
@@ -44,7 +44,7 @@ class StudiedArea {
   // The layout must outlive it.
   StudiedArea(const SlideLayout& layout, Size slide);
 
-  // They go from left to right. Each lies in one of the slide's regions, or else has the region -1.
+  // The stretches go from left to right. Each lies in one of the slide's regions, or else has the region -1.
   std::vector<RegionMap::Stretch> StretchesAt(double y) const;
   // The studied part of some rectangles that do not overlap, by region. What lies in none comes first.
   std::vector<double> AreasWithin(std::span<const Rect> areas) const;

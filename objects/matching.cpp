@@ -67,7 +67,7 @@ class BoxIndex {
     std::ranges::sort(entries_);
   }
 
-  // They come in order.
+  // The rows come in order.
   void Find(const Rect& box, std::vector<uint32_t>& rows) const {
     rows.clear();
     ForEachCell(box, [&](uint64_t cell) {

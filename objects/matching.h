@@ -10,7 +10,7 @@ struct Matching {
   int64_t split = 0;    // objects of A that hold most of two or more of B
   int64_t merged = 0;   // objects of B that hold most of two or more of A
   double f1 = 1;
-  double aji = 1;  // It takes A as the truth. Two empty sets agree fully.
+  double aji = 1;  // The score takes A as the truth. Two empty sets agree fully.
   // The centroids of the objects that are in no pair.
   std::vector<Level0Position> only_a;
   std::vector<Level0Position> only_b;

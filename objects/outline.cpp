@@ -40,7 +40,7 @@ class RunsByRow {
   }
 
  private:
-  std::span<const Run> runs_;  // They are connected, so each row has some.
+  std::span<const Run> runs_;  // The runs are connected, so each row has some.
   Rect box_;
   std::vector<size_t> starts_;
 };
@@ -100,7 +100,7 @@ void OutlineTracer::TracePart(std::span<const Run> runs, const Rect& box) {
   }
 }
 
-// It takes the walk of FollowRing, but asks the runs, since a stencil might be as large as the slide.
+// Takes the walk of FollowRing, but asks the runs, since a stencil might be as large as the slide.
 void OutlineTracer::TraceLargePart(std::span<const Run> runs, const Rect& box) {
   constexpr std::array<Point, 5> kAheadLeft{{{-1, -1}, {0, -1}, {0, 0}, {-1, 0}, {-1, -1}}};
   const RunsByRow rows(runs, box);

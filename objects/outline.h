@@ -50,7 +50,7 @@ void AddToRegion(const Outline& outline, const Scale& scale, Region& region);
 // and encloses some.
 bool AddShapeWithin(const Outline& outline, Batch& batch);
 
-// It keeps its memory from object to object.
+// A tracer keeps its memory from object to object.
 class OutlineTracer {
  public:
   // The result holds until the next call.

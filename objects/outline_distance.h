@@ -11,7 +11,7 @@ class OutlineDistance {
   // The polygons must not overlap.
   OutlineDistance(const std::vector<Region::Polygon>& polygons, Size slide);
 
-  // It is negative inside, and NaN if there are no polygons.
+  // The distance is negative inside, and NaN if there are no polygons.
   double At(Level0Position point) const;
 
  private:

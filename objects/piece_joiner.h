@@ -8,7 +8,7 @@ namespace slidemill {
 
 // A piece of an object, or all of it, in the analysis image.
 struct Piece {
-  std::vector<Run> runs;                  // They are in raster order, and as long as they can be.
+  std::vector<Run> runs;                  // The runs are in raster order, and as long as they can be.
   std::vector<cpu::ValueCounts> samples;  // by the step that measures it
   uint32_t class_index = 0;
 };
@@ -25,7 +25,7 @@ class PieceJoiner {
   std::vector<Piece> JoinRow(std::vector<TilePieces> tiles);
 
  private:
-  std::vector<Piece> unfinished_;  // Their runs and samples are in no order yet.
+  std::vector<Piece> unfinished_;  // The pieces' runs and samples are in no order yet.
   std::vector<Run> links_;         // from those into the next row
 };
 

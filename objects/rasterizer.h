@@ -10,7 +10,7 @@ namespace slidemill {
 class Rasterizer {
  public:
   struct Result {
-    Batch batch;                    // It has shapes alone, in the order of their anchors.
+    Batch batch;                    // The batch has shapes alone, in the order of their anchors.
     std::vector<uint32_t> numbers;  // by row: how many objects were added before that one
     int64_t overlapped = 0;         // So many objects have lost pixels to others.
   };

@@ -21,8 +21,8 @@ struct ObjectClass {
 // A column's name and type.
 struct Field {
   enum class Type : uint8_t {
-    kCoordinate,  // It has two decimals.
-    kNumber,      // It has six significant digits.
+    kCoordinate,  // A coordinate has two decimals.
+    kNumber,      // A number has six significant digits.
     kWhole,
     kClass,  // A value is an index into `classes`.
     kText,   // So is this, but the names are the user's, such as those of regions, and have no colours.
@@ -40,7 +40,7 @@ struct Field {
 // The last two of the tiles' columns, for a slide with regions.
 inline constexpr const char* kRegionField = "region";
 inline constexpr const char* kRegionClassField = "region_class";
-// This one has the classes that another tool has given, which differ from slide to slide.
+// The column that has the classes that another tool has given, which differ from slide to slide.
 inline constexpr const char* kImportedClassField = "class";
 // The column that tells whether the image's edge cuts an object. Imported objects have none of their own.
 inline constexpr const char* kAtEdgeField = "at_edge";
@@ -74,7 +74,7 @@ struct Schema {
   bool HoldsRegions() const { return name == "compartments"; }
   // Adds the field, or puts it in place of the one with its name. Returns its index.
   size_t Put(Field field);
-  // This is the name of the objects' area, whether or not they have such a column.
+  // The name of the objects' area, whether or not they have such a column.
   const char* AreaName() const { return scale.level0_mpp ? "area_um2" : "area_px"; }
   // In the unit of that name.
   double AreaOf(int64_t pixels) const { return static_cast<double>(pixels) * (scale.PixelSide() * scale.PixelSide()); }

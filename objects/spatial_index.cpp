@@ -12,7 +12,7 @@ using Match = SpatialIndex::Match;
 // nanoflann passes over points that are as far as the bound, and sums its own bounds with rounding errors.
 double WidenedBound(double squared_distance) { return squared_distance * (1 + 1e-9) + 1e-9; }
 
-// These two classes, and PointCloud, have the members that nanoflann calls.
+// The two adaptors, and PointCloud, have the members that nanoflann calls.
 
 struct MatchesWithin {
   static bool full() { return true; }

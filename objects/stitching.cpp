@@ -18,7 +18,7 @@ struct Piece {
 
 // What a patch has drawn where it overlaps another.
 struct Overlap {
-  std::vector<Run> runs;  // Their labels are indices of pieces.
+  std::vector<Run> runs;  // The labels are indices of pieces.
   std::map<uint32_t, int64_t> areas;
   std::map<uint32_t, bool> is_in_other_core;
 };

@@ -8,11 +8,11 @@
 
 namespace slidemill {
 
-// All of it is in the analysis image.
+// A patch is in the analysis image.
 struct LabelledPatch {
   Rect core;              // The patches' cores do not overlap.
   Rect window;            // The model has seen this.
-  std::vector<Run> runs;  // They are in raster order, and their labels count from 0 without gaps.
+  std::vector<Run> runs;  // The runs are in raster order, and their labels count from 0 without gaps.
 };
 
 // A pixel gets its label from the patch whose core holds it. Two labels are one object if each reaches into the other's

@@ -9,7 +9,7 @@
 
 namespace slidemill {
 
-// It is a Polygon or a MultiPolygon, in little-endian order.
+// The outline is a Polygon or a MultiPolygon, in little-endian order.
 void AppendWkb(const Outline& outline, const Scale& scale, std::string& bytes);
 
 // Returns false for anything that AppendWkb does not write.

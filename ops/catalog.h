@@ -13,7 +13,7 @@ std::span<const Operation* const> AllOperations();
 std::vector<std::string> OperationNames();
 const Operation* FindOperation(std::string_view name);
 
-// These steps are added, never written.
+// The planner's steps are added, never written.
 
 // Gives what a pipeline calls `labels`. It reads a file, and so runs on the CPU alone.
 extern const Operation kImportLabels;
@@ -21,7 +21,7 @@ extern const Operation kImportLabels;
 extern const Operation kOwnObjects;
 // The pixels of tissue in the core that belong to labels larger than `max_object_size`, within a mask of the window.
 int64_t OversizePixels(const Labels& labels, const Labels* imported, const Frame& frame, const Mask* within = nullptr);
-// These three stand in where objects may have any size. The first takes the place of kOwnObjects, the second that of
+// Three steps stand in where objects may have any size. The first takes the place of kOwnObjects, the second that of
 // each step of features, whose `probe` is its argument, and the third that of a step that waits for whole objects.
 extern const Operation kOwnPieces;
 extern const Operation kSamplePieces;

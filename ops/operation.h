@@ -33,9 +33,9 @@ struct Frame {
   std::function<Labels(const Rect&)> read_labels;  // for a pipeline that imports them
   // For a pipeline that reads channels. The area lies in level 0 reduced by the factor.
   std::function<Gray16(int channel, double factor, const Rect& area)> read_channel;
-  // It is set if the file has real, signed or wide numbers, of which `read_channel` gives only scaled levels.
+  // Set if the file has real, signed or wide numbers, of which `read_channel` gives only scaled levels.
   std::function<Reals(int channel, double factor, const Rect& area)> read_reals;
-  // These two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
+  // The next two serve a step whose own grid is fixed to the slide. The first gives its input for any area. The second
   // keeps what it has made for the patch at a corner, so that `make` runs once for all tiles.
   std::function<Value(int step, const Rect& area)> compute_input;
   std::function<std::string(int step, Point corner, const std::function<std::string()>& make)> recall;
@@ -57,14 +57,14 @@ struct Signature {
   Arguments args;
   std::vector<Type> input_types;
   std::vector<std::string> input_names;
-  std::vector<std::string> channels;  // They are the slide's, and none before a slide is open.
+  std::vector<std::string> channels;  // The channels are the slide's, and none before a slide is open.
 
   // The rest is for a step of the slide pass.
   std::string name;                // its `out`, if it has one
   const Schema* schema = nullptr;  // that of the objects as the step finds them
   const SlideLayout* layout = nullptr;
-  bool is_rehearsal = false;  // It is only being checked, before any slide.
-  // These two are for a step that looks at another set of objects.
+  bool is_rehearsal = false;  // The step is only being checked, before any slide.
+  // The name and the schema are for a step that looks at another set of objects.
   std::string other_name;
   const Schema* other_schema = nullptr;
 };
@@ -115,17 +115,17 @@ struct DeviceCall : Call {
 
 // One run of a step of the slide pass, on all of the objects that are its input.
 struct SlideCall : Signature {
-  const Batch& objects;                            // They have the centroids, and the columns that the step reads.
+  const Batch& objects;  // The objects have the centroids, and the columns that the step reads.
   std::function<const SpatialIndex&()> centroids;  // by row, in level-0 pixels
   std::function<Rgb()> thumbnail;                  // of the slide. It is set only where the step's files are wanted.
-  const Batch* others = nullptr;                   // They are the other set's, with their ids, shapes and classes.
+  const Batch* others = nullptr;  // The objects are the other set's, with their ids, shapes and classes.
 };
 
 // One run of a step of features, on an object that has been joined from the pieces of tiles.
 struct JoinedCall {
   const Signature& step;
   const Scale& scale;
-  const Object& object;  // It lies in the analysis image. Its own area is not set, since that may not fit.
+  const Object& object;  // The object lies in the analysis image. Its own area is not set, since that may not fit.
   int64_t area;
   const cpu::ValueCounts& samples;
 };
@@ -158,7 +158,7 @@ struct Column {
   std::string definition;
   std::string unit;            // where the dimension does not tell it
   std::vector<Class> classes;  // if there are any, a cell holds the index of one
-  bool names_places = false;   // Its classes are parts of the slide, and not kinds of object.
+  bool names_places = false;   // The classes are parts of the slide, and not kinds of object.
   bool is_over_glass = false;  // as that of Field
 };
 
@@ -186,7 +186,7 @@ enum class Spread : uint8_t {
   kByReach,
   kOverClump,   // over the connected region of the mask, which the operation must therefore see whole
   kOverSummit,  // over a connected region of its result
-  // These two are exact for objects that fit `max_object_size`, but pass on what the two above have got wrong.
+  // The last two kinds are exact for objects that fit `max_object_size`, but pass on what the two above have got wrong.
   kOverLabel,
   kOverHoles,
 };
@@ -195,7 +195,7 @@ enum class Spread : uint8_t {
 struct CutClumps {
   const Mask& doubt;    // where an input may be wrong
   const Mask& pieces;   // the connected pieces of the mask, outside that, which touch it
-  const Value& result;  // It is there if it is a grey image. Of the call's inputs, the masks are.
+  const Value& result;  // Held if it is a grey image, as are the call's masks.
 };
 
 struct Operation {
@@ -234,7 +234,8 @@ struct Operation {
   bool skips_glass = false;
   // Whether the labels that its objects came from follow its inputs, so that it sees those of other tiles too.
   bool sees_neighbours = false;
-  // It holds where the step has no reach, and where the input at `clump_input` is a mask if the spread needs one.
+  // The spread holds where the step has no reach, and where the input at `clump_input` is a mask if the spread needs
+  // one.
   Spread spread = Spread::kByReach;
   size_t clump_input = 0;
   // For a spread over clumps, it gives the part of the pieces where the result may be wrong. By default that is all.
@@ -247,7 +248,7 @@ struct Operation {
   // How many cores a GPU is taken to be worth, until that has been measured.
   double speedup = 12;
 
-  // Both give the same bytes. Without the second, the step runs on the CPU.
+  // The two bodies give the same bytes. Without the second, the step runs on the CPU.
   std::function<Value(const Call&)> on_cpu;
   std::function<DeviceResult(const DeviceCall&)> on_device;
   // For features that objects of any size can have. The tiles count the samples that `probe` takes of the image.

@@ -25,7 +25,7 @@ void StandIn(const Operation& operation, Plan::Step& step) {
 // Nothing but the objects may depend on a step whose work is put off.
 bool ServesOneStep(const Plan& plan, int index) {
   const auto reads_it = [index](const Plan::Step& step) { return std::ranges::count(step.inputs, index) > 0; };
-  return std::ranges::count_if(plan.steps, reads_it) == 1 && index != plan.image && index != plan.stained;
+  return std::ranges::count_if(plan.steps, reads_it) == 1 && index != plan.image && index != plan.area_mask;
 }
 
 // Walks back from the objects, and puts off each area_threshold whose regions are those very objects. Returns how

@@ -15,7 +15,8 @@ inline constexpr int kBlockSide = 4096;
 struct TilePart {
   const Frame& frame;
   const std::vector<Value>& values;
-  const Mask* served = nullptr;  // It is of the window. Without it, they serve all of the frame's core.
+  const Mask* served =
+      nullptr;  // The part of the window that the values serve. Without it, they serve all of the frame's core.
 
   bool Serves(Point in_analysis_image) const {
     if (!frame.core.Contains(in_analysis_image)) return false;

@@ -8,7 +8,7 @@
 
 namespace slidemill {
 
-// Its first line is a comment that sums it up.
+// A pipeline's first line is a comment that sums it up.
 using BuiltInPipeline = EmbeddedText;
 
 std::span<const BuiltInPipeline> BuiltInPipelines();

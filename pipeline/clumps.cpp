@@ -131,7 +131,7 @@ SharedMask FindDoubt(const Plan& plan, const Frame& frame, const std::vector<Val
     doubts.push_back(has_pixels ? DoubtOfStep(plan, index, doubts, frame, values) : doubts[0]);
   }
   SharedMask doubt;
-  for (const int result : {plan.image, plan.stained, plan.compartments}) {
+  for (const int result : {plan.image, plan.area_mask, plan.compartments}) {
     if (result != kNoStep) doubt = Either(doubt, doubts[result].further);
   }
   if (plan.objects == kNoStep) return doubt;

@@ -27,7 +27,7 @@ struct Node {
     throw UsageError("{}: {}", place, fmt::format(format, std::forward<Args>(args)...));
   }
 
-  // These fail with a message that calls the node `what`.
+  // The accessors fail with a message that calls the node `what`.
   const std::string& Scalar(std::string_view what) const;
   const std::vector<Node>& Items(std::string_view what) const;
   void ExpectMap(std::string_view what) const;

@@ -4,6 +4,7 @@
 #include "ops/catalog.h"
 #include "ops/models/user_model.h"
 #include "pipeline/document.h"
+#include "pipeline/outputs.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/plan.h"
 #include "pipeline/sets.h"
@@ -361,16 +362,16 @@ class Loader {
   }
 
   void ReadOutputs(const Node& outputs) {
-    outputs.ExpectKeys("outputs", {"objects", "image", "stained", "regions"});
-    const auto resolve = [&](const char* key, Kind accepts) {
-      return outputs.Find(key) != nullptr ? ResolveAs(*outputs.Find(key), key, accepts) : kNoStep;
-    };
+    std::vector<std::string> keys{"objects"};
+    for (const OutputKey& key : SingleOutputs()) keys.emplace_back(key.name);
+    outputs.ExpectKeys("outputs", keys);
     if (const Node* objects = outputs.Find("objects")) ReadReportedSets(*objects);
-    pipeline_.image = resolve("image", Kind::kRgb | Kind::kGray8 | Kind::kMask);
-    pipeline_.stained = resolve("stained", Kind::kMask);
-    pipeline_.regions = resolve("regions", Kind::kLabels);
+    for (const OutputKey& key : SingleOutputs()) {
+      if (const Node* name = outputs.Find(key.name)) pipeline_.*key.step = ResolveAs(*name, key.name, key.accepts);
+    }
     if (pipeline_.image != kNoStep) pipeline_.find_tissue = false;
-    CheckOutputs(pipeline_, outputs);
+    CheckCombination(pipeline_, outputs);
+    CheckMeasuredAreReported(pipeline_);
   }
 
   const PipelineSource& source_;

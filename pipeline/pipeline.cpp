@@ -7,6 +7,7 @@
 #include "core/hash.h"
 #include "ops/catalog.h"
 #include "ops/models/user_model.h"
+#include "pipeline/outputs.h"
 
 namespace slidemill {
 namespace {
@@ -57,9 +58,8 @@ Json OutputsToJson(const Pipeline& pipeline) {
   if (pipeline.objects != kNoStep) json["objects"] = pipeline.NameOfObjects();
   if (!pipeline.further_sets.empty()) json["objects"] = Json::array({json["objects"]});
   for (const Pipeline::Reported& set : pipeline.further_sets) json["objects"].push_back(NameOfSet(pipeline, set));
-  for (const auto& [key, step] :
-       {std::pair("image", pipeline.image), {"stained", pipeline.stained}, {"regions", pipeline.regions}}) {
-    if (step != kNoStep) json[key] = pipeline.NameOf(step);
+  for (const OutputKey& key : SingleOutputs()) {
+    if (pipeline.*key.step != kNoStep) json[key.name] = pipeline.NameOf(pipeline.*key.step);
   }
   return json;
 }

@@ -96,15 +96,15 @@ struct Pipeline {
   int image = kNoStep;              // the step whose image is written
   int labels = kNoStep;             // the step that imports the user's labels or objects, if any step reads those
   int reported_subset = kNoStep;    // the filter among the slide steps whose objects are reported, if not all are
-  int stained = kNoStep;            // the step whose mask's area is reported
+  int area_mask = kNoStep;          // the step whose mask's area is reported
   std::vector<std::string> warnings;
 
-  // These three are of the file as a whole.
+  // The next three are of the file as a whole.
   std::vector<SetSettings> stage_settings;
   std::vector<Reported> further_sets;
   int regions = kNoStep;  // the step whose labels are the slide's regions
 
-  // These are of a pipeline that was cut from one. Sets count from the first, which is 0.
+  // The members below are of a pipeline that was cut from one. Sets count from the first, which is 0.
   std::shared_ptr<const Pipeline> whole;
   std::vector<Pipeline> other_sets;
   int set = 0;
@@ -115,6 +115,8 @@ struct Pipeline {
   const Pipeline& Set(int index) const { return index == 0 ? *this : other_sets.at(index - 1); }
   // The name that the outputs give its objects.
   std::string NameOfObjects() const;
+  // The same in the names of files, where the first set has none.
+  std::string NameInFiles() const { return set > 0 ? NameOfObjects() : ""; }
   // Whether its objects become the slide's regions, and whether it has regions that another set makes.
   bool MakesRegions() const { return set_of_regions == set; }
   bool IsGivenRegions() const { return set_of_regions && !MakesRegions(); }
@@ -122,7 +124,7 @@ struct Pipeline {
   bool JoinsObjects() const;
   // Whether its objects are the compartments, which together are all of the tissue.
   bool PartsTissue() const;
-  bool CanHaveRegions() const { return objects != kNoStep || stained != kNoStep; }
+  bool CanHaveRegions() const { return objects != kNoStep || area_mask != kNoStep; }
 
   int StageTasksPerTile() const { return steps.back().stage + 1; }
   bool NeedsScale() const;

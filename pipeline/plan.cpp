@@ -36,7 +36,7 @@ Plan::Step OwnObjectsStep(const Pipeline& pipeline) {
   return step;
 }
 
-// It follows the choice of the tile's own objects, which must then hold whole patches.
+// The step follows the choice of the tile's own objects, which must then hold whole patches.
 void AddEmbeddingStep(Plan& plan) {
   const Plan::Step& patches = plan.steps[plan.objects - 1];
   Plan::Step step{&kEmbedPatches,    kEmbedPatches.name, patches.signature,
@@ -63,7 +63,7 @@ void AddSteps(const Pipeline& pipeline, Plan& plan) {
       plan.columns.push_back({.name = "class", .definition = "The class of its pixels", .classes = classes});
   }
   plan.image = plan.PlaceOf(pipeline.image);
-  plan.stained = plan.PlaceOf(pipeline.stained);
+  plan.area_mask = plan.PlaceOf(pipeline.area_mask);
   plan.labels = pipeline.labels;
   plan.steps.push_back({.name = "slide"});
   for (int i = 1; i < std::ssize(pipeline.steps); ++i) {
@@ -220,7 +220,7 @@ Spread Plan::Step::SpreadOfChanges() const {
 
 std::vector<int> Plan::Results() const {
   std::vector<int> results = features;
-  results.insert(results.end(), {objects, stained, compartments, image, image != kNoStep ? 0 : kNoStep});
+  results.insert(results.end(), {objects, area_mask, compartments, image, image != kNoStep ? 0 : kNoStep});
   std::erase(results, kNoStep);
   return results;
 }

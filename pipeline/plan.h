@@ -47,14 +47,15 @@ struct Plan {
   int labels = kNoStep;      // the step that imports them
   int image = kNoStep;
   int objects = kNoStep;        // the step that gives the tile's own objects
-  int added_steps = 1;          // They are that one, and the one that embeds them, if there is any.
+  int added_steps = 1;          // how many steps the planner inserts
   std::vector<int> features;    // the steps that measure them
   std::vector<Column> columns;  // of those steps, in order
-  std::vector<int> clumps;      // They tell whether a window has cut a clump. There are none if no step minds that.
-  int stained = kNoStep;
+  std::vector<int>
+      clumps;  // The steps that tell whether a window has cut a clump. There are none if no step minds that.
+  int area_mask = kNoStep;
   int compartments = kNoStep;  // the mask that parts the tissue for the column `compartment`
 
-  // These are for objects of any size, of which the step `objects` gives only the tile's pieces.
+  // The next three are for objects of any size, of which the step `objects` gives only the tile's pieces.
   bool joins = false;
   double least_area = 0;
   double most_area = std::numeric_limits<double>::infinity();
@@ -67,7 +68,7 @@ struct Plan {
   int PlaceOf(int step) const { return objects != kNoStep && step >= objects ? step + added_steps : step; }
   // The steps that a record is made from. An image is compared with the slide.
   std::vector<int> Results() const;
-  // It is coarse, so that the values of a sweep mostly have the same.
+  // The margin is coarse, so that the values of a sweep mostly have the same.
   int GlassMargin() const { return RoundUp(halo, 128); }
   Rect WindowAround(const Rect& core) const { return core.Grown(halo).Intersection(Rect::Of(scale.AnalysisSize())); }
   // `tissue` must outlive the frame.
@@ -104,10 +105,10 @@ Scale NominalScale(const Pipeline& pipeline);
 
 // The plans of all sets, for such a slide.
 std::vector<Plan> NominalPlans(const Pipeline& pipeline);
-// That of the hungriest.
+// The most memory that a tile of any set needs.
 int64_t BytesPerTile(std::span<const Plan> plans, int tile_size);
 
-// These serve the loader too. They throw UsageError with the step's place.
+// The next two serve the loader too, and throw UsageError with the step's place.
 Signature Bind(const Pipeline& pipeline, const Pipeline::Step& step, const Scale& scale);
 Type OutputType(const Pipeline::Step& step, const Signature& signature);
 

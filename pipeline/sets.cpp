@@ -36,7 +36,7 @@ class SetCutter {
     part_.set = set;
     part_.further_sets.clear();
     part_.regions = kNoStep;
-    if (set > 0) part_.image = part_.stained = kNoStep;
+    if (set > 0) part_.image = part_.area_mask = kNoStep;
     if (whole.regions != kNoStep) part_.set_of_regions = SetOf(whole.regions);
   }
 
@@ -45,7 +45,7 @@ class SetCutter {
     CopySteps(NeededSteps(labels));
     CopySlideSteps(labels);
     part_.objects = labels;
-    for (int* step : {&part_.objects, &part_.image, &part_.stained, &part_.labels}) {
+    for (int* step : {&part_.objects, &part_.image, &part_.area_mask, &part_.labels}) {
       if (*step != kNoStep) *step = places_[*step];
     }
     part_.reported_subset = SlideStepsBefore(subset, labels);
@@ -69,7 +69,7 @@ class SetCutter {
   }
 
   std::set<int> NeededSteps(int labels) const {
-    std::set<int> needed{0, labels, part_.image, part_.stained};
+    std::set<int> needed{0, labels, part_.image, part_.area_mask};
     needed.erase(kNoStep);
     for (int i = static_cast<int>(whole_.steps.size()) - 1; i > 0; --i) {
       const Pipeline::Step& step = whole_.steps[i];
@@ -153,13 +153,7 @@ int ObjectsBehind(const Pipeline& pipeline, int step) {
   return step;
 }
 
-void CheckOutputs(const Pipeline& pipeline, const Node& outputs) {
-  if (!pipeline.CanHaveRegions() && pipeline.image == kNoStep)
-    outputs.Fail(R"(outputs needs "objects:", "image:" or "stained:")");
-  if (pipeline.image != kNoStep && pipeline.exclude_blur)
-    outputs.Fail("an image covers the whole slide, so remove exclude_blur");
-  if (pipeline.regions != kNoStep && (pipeline.regions == pipeline.objects || !pipeline.CanHaveRegions()))
-    outputs.Fail(R"(regions hold other objects or a stained area; name those as "objects:" or "stained:")");
+void CheckMeasuredAreReported(const Pipeline& pipeline) {
   for (const Pipeline::Step& step : pipeline.steps) {
     if (step.MakesEmbedding() && &step - pipeline.steps.data() != pipeline.objects)
       throw UsageError(R"({}: an embedding's patches must be what outputs names as "objects:")", step.place);
@@ -169,7 +163,7 @@ void CheckOutputs(const Pipeline& pipeline, const Node& outputs) {
 }
 
 void WarnOfUnusedSteps(Pipeline& pipeline) {
-  std::set<int> used{pipeline.image, pipeline.stained};
+  std::set<int> used{pipeline.image, pipeline.area_mask};
   std::set<int> used_filters;
   for (const auto [labels, subset] : SetsOf(pipeline)) {
     used.insert(labels);

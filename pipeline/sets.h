@@ -2,7 +2,6 @@
 // throws UsageError.
 #pragma once
 
-#include "pipeline/document.h"
 #include "pipeline/pipeline.h"
 
 namespace slidemill {
@@ -10,7 +9,7 @@ namespace slidemill {
 // The labels that a step has made or measured, or whose ring it has.
 int ObjectsBehind(const Pipeline& pipeline, int step);
 
-void CheckOutputs(const Pipeline& pipeline, const Node& outputs);
+void CheckMeasuredAreReported(const Pipeline& pipeline);
 void WarnOfUnusedSteps(Pipeline& pipeline);
 
 // Gives each set a pipeline with just the steps that it needs, and its own settings. A step that two sets need is in

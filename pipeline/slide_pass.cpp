@@ -7,7 +7,7 @@
 namespace slidemill {
 namespace {
 
-// It has the centroids and those columns, for those rows.
+// The part has the centroids and those columns, for those rows.
 Batch PartOf(const Batch& objects, std::vector<size_t> fields, const std::vector<bool>& is_wanted) {
   fields.insert(fields.end(), {Schema::kX, Schema::kY});
   Batch part{.columns = std::vector<std::vector<double>>(objects.columns.size()),

@@ -19,11 +19,11 @@ class SlidePass {
   struct Inputs {
     Schema schema;                        // of the objects as the pass gets them
     size_t carried_fields = 0;            // So many of those are from an earlier run, and a step may make them anew.
-    const SlideLayout* layout = nullptr;  // It must outlive the pass.
+    const SlideLayout* layout = nullptr;  // The layout must outlive the pass.
     bool assigns_regions = false;         // The layout's regions are yet to be given to the objects.
     bool is_rehearsal = false;
     std::optional<SetLink> until;  // With this, the pass ends early and reports what the link names.
-    // These two serve the steps that look at another set.
+    // The two functions serve the steps that look at another set.
     std::function<Schema(const SetLink&)> schema_of;
     std::function<Batch(const SetLink&, bool with_shapes)> objects_of;
 
@@ -41,7 +41,7 @@ class SlidePass {
   bool HasWork() const { return !steps_.empty() || inputs_.assigns_regions; }
   // Whether it may leave objects out.
   bool CanDropRows() const;
-  // That of the objects after it.
+  // The schema of the objects after it.
   const Schema& schema() const { return schema_; }
   // The fields that it makes, in order, and its steps' columns as they are declared.
   const std::vector<size_t>& made() const { return made_; }

@@ -15,7 +15,7 @@ Field FieldOf(const Column& column, const Scale& scale);
 // A field whose classes are the distinct texts. `values` gets the value of each text, and an empty one is undefined.
 Field FieldOfTexts(std::string name, const std::vector<std::string_view>& texts, std::vector<double>& values);
 
-// Those of imported objects, with the plan's columns after them or in their place.
+// The fields of imported objects, with the plan's columns after them or in their place.
 Schema SchemaOfMeasuredImport(const Plan& plan, Schema imported);
 
 // The id, the centroid, `source_id` if labels are imported, the plan's columns, and `at_edge` for found objects.

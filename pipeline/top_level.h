@@ -14,7 +14,7 @@ std::vector<std::string> SettingKeys();
 std::vector<std::string> SetSettingKeys();
 
 void ReadSettings(const Node& root, Pipeline& pipeline);
-// These come after the steps, since only a pipeline that reads channels may have them.
+// The channels' keys come after the steps, since only a pipeline that reads channels may have them.
 void ReadChannelSettings(const Node& root, Pipeline& pipeline);
 SetSettings ReadSetSettings(const Node& map);
 

@@ -1,6 +1,7 @@
 // slidemill._core, which is api/ as Python sees it. python/slidemill/ makes that pleasant to use.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
@@ -100,9 +101,10 @@ std::optional<std::string> RunJobForPython(const JobOptions& options, nb::handle
 
 using Image = nb::ndarray<const uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
 
-std::unique_ptr<ObjectSource> AnalyzeForPython(const std::string& pipeline, const Image& image,
-                                               std::optional<double> mpp, const Texts& overrides,
-                                               std::optional<int> threads, nb::handle target) {
+// The first set of objects has an empty name.
+std::map<std::string, std::unique_ptr<ObjectSource>> AnalyzeForPython(const std::string& pipeline, const Image& image,
+                                                                      std::optional<double> mpp, const Texts& overrides,
+                                                                      std::optional<int> threads, nb::handle target) {
   Listener listener(target);
   const log::Scope messages(listener.Sink());
   const auto on_progress = [&](const Progress& progress) {
@@ -114,7 +116,11 @@ std::unique_ptr<ObjectSource> AnalyzeForPython(const std::string& pipeline, cons
       AnalyzePixels({image.data(), {side(1), side(0)}, mpp}, {pipeline, overrides, threads, on_progress});
   for (const std::string& warning : analysis.warnings) log::Warning("{}", warning);
   listener.RaiseAgain();
-  return std::make_unique<ObjectsInMemory>(std::move(analysis.objects));
+  std::map<std::string, std::unique_ptr<ObjectSource>> sets;
+  sets[""] = std::make_unique<ObjectsInMemory>(std::move(analysis.objects));
+  for (auto& [name, objects] : analysis.further_sets)
+    sets[name] = std::make_unique<ObjectsInMemory>(std::move(objects));
+  return sets;
 }
 
 template <class Work>
@@ -244,6 +250,8 @@ void BindJobOptions(nb::module_& module) {
       .def_rw("labels", &JobOptions::labels)
       .def_rw("objects", &JobOptions::objects)
       .def_rw("corrections", &JobOptions::corrections)
+      .def_rw("of", &JobOptions::of)
+      .def_rw("sweep", &JobOptions::sweep)
       .def_rw("listing", &JobOptions::listing)
       .def_rw("tile_size", &JobOptions::tile_size)
       .def_rw("jpeg_quality", &JobOptions::jpeg_quality)

@@ -54,22 +54,25 @@ void DrawOutlines(std::span<const Run> runs, double zoom, Rgb& image, Color colo
 }
 
 // With these settings, libpng fails only for want of memory.
+std::string EncodePng(const uint8_t* pixels, Size size, int bytes_per_pixel, int bytes_per_row) {
+  png_image png{.version = PNG_IMAGE_VERSION,
+                .width = static_cast<uint32_t>(size.width),
+                .height = static_cast<uint32_t>(size.height),
+                .format = bytes_per_pixel == 4 ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB,
+                .flags = PNG_IMAGE_FLAG_FAST};
+  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(length, 0);
+  if (png_image_write_to_memory(&png, bytes.data(), &length, 0, pixels, bytes_per_row, nullptr) == 0)
+    throw std::bad_alloc();
+  bytes.resize(length);
+  return bytes;
+}
+
 std::string EncodePng(const Rgb& image) {
   const Size size = image.size();
   Gray8 pixels({3 * (size.width + Gray8::kSlack), size.height});
   for (int y = 0; y < size.height; ++y) cpu::Interleave(image, {0, y}, size.width, pixels.Row(y));
-  png_image png{.version = PNG_IMAGE_VERSION,
-                .width = static_cast<uint32_t>(size.width),
-                .height = static_cast<uint32_t>(size.height),
-                .format = PNG_FORMAT_RGB,
-                .flags = PNG_IMAGE_FLAG_FAST};
-  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(length, 0);
-  if (png_image_write_to_memory(&png, bytes.data(), &length, 0, pixels.Row(0), static_cast<int>(pixels.stride()),
-                                nullptr) == 0)
-    throw std::bad_alloc();
-  bytes.resize(length);
-  return bytes;
+  return EncodePng(pixels.Row(0), size, 3, static_cast<int>(pixels.stride()));
 }
 
 std::string JpegDataUrl(const Rgb& image, int quality) {

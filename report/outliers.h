@@ -11,8 +11,8 @@ struct Outliers {
   std::vector<size_t> places;
 };
 
-// Those with a modified z-score beyond 3.5 (Iglewicz and Hoaglin), which are also more than 5% from the median, or 0.02
-// where that is more: in a uniform cohort, any difference would count otherwise. It takes five values to tell.
+// The values with a modified z-score beyond 3.5 (Iglewicz and Hoaglin), which are also more than 5% from the median, or
+// 0.02 where that is more: in a uniform cohort, any difference would count otherwise. It takes five values to tell.
 Outliers FindOutliers(const std::vector<std::optional<double>>& values);
 
 }  // namespace slidemill

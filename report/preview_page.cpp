@@ -39,13 +39,13 @@ std::string DescribeStep(const Pipeline::Step& written, const Plan::Step& planne
   return text;
 }
 
-std::string PublishPicture(const Rgb& image, const std::string& name, const Path& folder) {
-  PublishFile(folder / name, EncodePng(image), DraftFile::Safety::kAtomic);
-  return fmt::format(R"(<a href="{0}"><img src="{0}" alt=""></a>)", name);
+std::string PublishPicture(const Rgb& image, const std::string& name, const SlideFolder& folder) {
+  PublishFile(folder.Data(name), EncodePng(image), DraftFile::Safety::kAtomic);
+  return fmt::format(R"(<a href="{0}"><img src="{0}" alt=""></a>)", folder.NameOfData(name));
 }
 
 // The plan has one step more than the pipeline, after the labels that are reported.
-std::string PublishStep(const Preview& preview, int index, const Path& folder) {
+std::string PublishStep(const Preview& preview, int index, const SlideFolder& folder) {
   const int planned = preview.plan.PlaceOf(index);
   const Plan::Step& step = preview.plan.steps[planned];
   const Value& value =
@@ -78,7 +78,7 @@ std::vector<Color> OutlineColors(const Preview& preview, size_t objects) {
   return colors;
 }
 
-std::string PublishOutlines(Preview& preview, const Path& folder) {
+std::string PublishOutlines(Preview& preview, const SlideFolder& folder) {
   const std::vector<Object>& objects = std::get<Objects>(preview.values[preview.plan.objects]).list;
   const std::vector<Color> colors = OutlineColors(preview, objects.size());
   std::map<Color, std::vector<Run>> runs;
@@ -87,10 +87,24 @@ std::string PublishOutlines(Preview& preview, const Path& folder) {
       runs[colors[i]].push_back({run.y - preview.view.y0, run.x0 - preview.view.x0, run.x1 - preview.view.x0, i + 1});
   }
   for (const auto& [color, of_color] : runs) DrawOutlines(of_color, preview.zoom, preview.tissue, color);
-  return fmt::format(R"(<h2>{} objects</h2>
-<figure>{}<figcaption>Those that a full run finds with their centroid in the region: <a href="objects.csv">objects.csv</a></figcaption></figure>
+  return fmt::format(R"(<h2>{0} {1}</h2>
+<figure>{2}<figcaption>Those that a full run finds with their centroid in the region: <a href="{3}">{3}</a></figcaption></figure>
 )",
-                     preview.objects, PublishPicture(preview.tissue, kOutlinesName, folder));
+                     preview.objects, folder.set.empty() ? "objects" : folder.set,
+                     PublishPicture(preview.tissue, kOutlinesName, folder), folder.NameOfData(kTableName));
+}
+
+std::string PublishSet(Preview& preview, const Path& draft) {
+  const SlideFolder folder{draft, preview.pipeline.NameInFiles()};
+  std::vector<std::string> steps(preview.pipeline.steps.size());
+  ParallelFor(static_cast<int>(steps.size()), 1, [&](int first, int last) {
+    for (int i = first; i < last; ++i) steps[i] = PublishStep(preview, i, folder);
+  });
+  const Scale& scale = preview.plan.scale;
+  return fmt::format(
+      "{}<h2>Steps</h2>\n<p>An analysis pixel is {:.4g} {} wide.</p>\n<div class=\"gallery steps\">\n{}</div>\n",
+      preview.plan.objects != kNoStep ? PublishOutlines(preview, folder) : "", scale.PixelSide(),
+      scale.level0_mpp ? "um" : "pixel(s)", Join(steps, ""));
 }
 
 std::set<Path> FilesIn(const Path& folder) {
@@ -159,20 +173,14 @@ void ReplaceEarlierPreview(const std::string& body, const Path& draft, const Pat
 
 }  // namespace
 
-void PublishPreview(Preview preview, const Path& draft, const Path& folder, const std::vector<Path>& inputs) {
-  std::vector<std::string> steps(preview.pipeline.steps.size());
-  ParallelFor(static_cast<int>(steps.size()), 1, [&](int first, int last) {
-    for (int i = first; i < last; ++i) steps[i] = PublishStep(preview, i, draft);
-  });
-  const Rect& region = preview.region;
-  std::string body = fmt::format(
-      "<h1>{}</h1>\n<p>{}, on {} x {} pixels at x = {}, y = {}. An analysis pixel is {:.4g} {} wide.</p>\n",
-      EscapeHtml(preview.slide_name), EscapeHtml(preview.pipeline.name), region.width(), region.height(), region.x0,
-      region.y0, preview.plan.scale.PixelSide(), preview.plan.scale.level0_mpp ? "um" : "pixel(s)");
-  for (const std::string& warning : preview.warnings)
+void PublishPreview(PreviewPage& page, const Path& draft, const Path& folder, const std::vector<Path>& inputs) {
+  const Rect& region = page.region;
+  std::string body =
+      fmt::format("<h1>{}</h1>\n<p>{}, on {} x {} pixels at x = {}, y = {}.</p>\n", EscapeHtml(page.slide_name),
+                  EscapeHtml(page.sets[0].pipeline.name), region.width(), region.height(), region.x0, region.y0);
+  for (const std::string& warning : page.warnings)
     body += fmt::format("<p class=\"partial\">{}</p>\n", EscapeHtml(warning));
-  if (preview.plan.objects != kNoStep) body += PublishOutlines(preview, draft);
-  body += fmt::format("<h2>Steps</h2>\n<div class=\"gallery\" id=\"steps\">\n{}</div>\n", Join(steps, ""));
+  for (Preview& set : page.sets) body += PublishSet(set, draft);
   ReplaceEarlierPreview(body, draft, folder, inputs);
 }
 

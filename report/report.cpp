@@ -14,7 +14,7 @@
 namespace slidemill {
 namespace {
 
-// These keep the page to a size that a browser opens at once. Slides that need a look come first.
+// The limits keep the page to a size that a browser opens at once. Slides that need a look come first.
 constexpr size_t kSlidesWithCrops = 40;
 constexpr size_t kSlidesWithThumbnails = 2500;
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/file.h"
+#include "core/slide_row.h"
 
 namespace slidemill {
 
@@ -54,6 +55,8 @@ struct SlideFolder {
     return std::filesystem::exists(std::filesystem::symlink_status(path)) && !std::filesystem::is_directory(path);
   }
 };
+
+inline SlideFolder FolderOfEarlierRun(const SlideInput& slide) { return {slide.earlier, slide.earlier_set}; }
 
 // OUT
 struct JobFolder {

@@ -1,4 +1,4 @@
-// ID.transform.json, in which `register` keeps a section's map. docs/serial-sections.md describes it.
+// ID.transform.json, in which `register` keeps a section's map. docs/reference/serial-sections.md describes it.
 #pragma once
 
 #include "core/file.h"

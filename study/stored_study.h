@@ -16,7 +16,7 @@ struct StoredStudy {
   std::vector<std::string> column_names;
   std::vector<std::string> folders;  // The run's relative paths start at one of these.
   std::string roi;                   // as its --roi gave it
-  std::string set;                   // It names the further set of objects that is wanted in place of the first.
+  std::string set;                   // Names the further set of objects that is wanted in place of the first.
 
   // In any case.
   std::optional<size_t> FindColumn(std::string_view name) const;

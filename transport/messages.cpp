@@ -21,8 +21,8 @@ namespace slidemill {
 
 SLIDEMILL_SENDS(PipelineSource, name, text, overrides, folder, working_folder, last_stage)
 SLIDEMILL_SENDS(PlaneChoice, channel_names, z_plane, time_point)
-SLIDEMILL_SENDS(SlideInput, id, path, file, mpp, roi, labels, series, objects, earlier, earlier_roi, planes,
-                corrections, transform, exclusion, urls)
+SLIDEMILL_SENDS(SlideInput, id, path, file, mpp, roi, labels, series, objects, earlier, earlier_set, earlier_roi,
+                planes, corrections, transform, exclusion, urls)
 SLIDEMILL_SENDS(SlideRow, status, objects, message, figures, tiles, optional_figures, stain, blurred_share)
 SLIDEMILL_SENDS(DeviceTraffic, launches, waits, bytes_up, bytes_down)
 SLIDEMILL_SENDS(Cost, calls, seconds, traffic)

@@ -38,7 +38,7 @@ struct Task {
   int index = 0;  // which of the pass's tasks it is, such as a tile
   int stage = 0;
   int slots = 1;        // how many tasks the job can run at once for each slide that has not ended
-  std::string failure;  // This tells the last pass why the slide failed, if it did.
+  std::string failure;  // Tells the last pass why the slide failed, if it did.
 };
 
 struct HeartbeatReply {};
@@ -86,7 +86,7 @@ struct Outcome {
 struct Heartbeat {
   Timings timings;                    // since the start
   std::string stop_reason;            // if this rank has been asked to stop
-  bool is_last = false;               // It answers Shutdown.
+  bool is_last = false;               // The heartbeat answers Shutdown.
   std::vector<TraceSpan> trace;       // since the last heartbeat
   bool models_have_answered = false;  // If they have since then, the tasks that wait for users' models do not hang.
 };

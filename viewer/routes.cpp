@@ -24,7 +24,7 @@ std::string_view PageFile(std::string_view name) {
   return std::ranges::find(kPageFiles, name, &EmbeddedText::name)->text;
 }
 
-// All of it is one file, so every other request can carry the token.
+// The page is one file, so every other request can carry the token.
 std::string WholePage() {
   std::string page(PageFile("viewer.html"));
   for (const char* name : {"leaflet.css", "viewer.css"}) page += fmt::format("<style>\n{}</style>\n", PageFile(name));
@@ -60,8 +60,10 @@ ViewTile TileIn(const HttpRequest& request) {
 // The server's library would compress a plain application/json, which takes longer than sending it.
 HttpResponse AsResponse(const Json& json) { return {"application/json; charset=utf-8", Dump(json, -1)}; }
 
-ShownObjects& ObjectsOf(const ShownSlide& slide) {
-  if (!slide.objects) throw UsageError("the slide has no objects");
+ShownObjects& ObjectsOf(const ShownSlide& slide, const HttpRequest& request) {
+  const auto further = slide.further_sets.find(TextIn(request, "set"));
+  if (further != slide.further_sets.end()) return *further->second;
+  if (!slide.objects || request.query.contains("set")) throw UsageError("the slide has no such objects");
   return *slide.objects;
 }
 
@@ -176,21 +178,22 @@ HttpResponse Routes::AnswerAboutSlide(const std::string& route, const HttpReques
         "image/png",
         LiveStep::OfPixelModel(ModelOfStrokes(*FolderOf(request)), *slide.pixels, slide.scale).Draw(TileIn(request))};
   if (route == "GET /transform") return AsResponse(slide.transform ? ToJson(*slide.transform) : Json());
-  if (route == "GET /object") return AsResponse(DescribeObjectAt(ObjectsOf(slide), request));
+  if (route == "GET /object") return AsResponse(DescribeObjectAt(ObjectsOf(slide, request), request));
   if (route == "GET /lesson") return AsResponse(teacher_.Learn(*FolderOf(request), slide));
   if (route == "GET /legend") return AsResponse(ColoringFor(slide, request).Legend());
   if (route == "GET /objects")
-    return {"image/png", DrawObjectsTile(ObjectsOf(slide), ColoringFor(slide, request), TileIn(request))};
+    return {"image/png", DrawObjectsTile(ObjectsOf(slide, request), ColoringFor(slide, request), TileIn(request))};
   if (route != "GET /outlines") throw UsageError("there is no such page");
-  ObjectsOf(slide).ReadShapes();
+  ObjectsOf(slide, request).ReadShapes();
   return AsResponse(true);
 }
 
 Coloring Routes::ColoringFor(const ShownSlide& slide, const HttpRequest& request) {
   if (request.query.contains("lesson")) {
-    if (std::shared_ptr<const Classifier> model = teacher_.model()) return {ObjectsOf(slide), std::move(model)};
+    if (std::shared_ptr<const Classifier> model = teacher_.model())
+      return {ObjectsOf(slide, request), std::move(model)};
   }
-  return {ObjectsOf(slide), TextIn(request, "column"), ParseNumber(TextIn(request, "cut"))};
+  return {ObjectsOf(slide, request), TextIn(request, "column"), ParseNumber(TextIn(request, "cut"))};
 }
 
 Json Routes::DescribeRuns() {

@@ -40,7 +40,7 @@ class Routes {
   std::vector<std::shared_ptr<const ShownFolder>> folders_;
   std::list<std::pair<Key, std::shared_ptr<ShownSlide>>> recent_;
 
-  // These three are of the first run, the only one that can be drawn on.
+  // The next three are of the first run, the only one that can be drawn on.
   Teacher teacher_;
   std::mutex acting_;
   std::string latest_run_;  // which the corrections have made

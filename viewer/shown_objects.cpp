@@ -115,6 +115,7 @@ void ShownObjects::ReadShapes() {
   first_runs_.clear();
   first_runs_.reserve(count);
   packed_runs_.clear();
+  sum_of_heights_ = 0;
   std::string bytes;
   source_->ForEachBatch({Selection::None(schema()).columns, true}, [&](const Batch& batch) {
     bytes.clear();
@@ -122,6 +123,7 @@ void ShownObjects::ReadShapes() {
     for (size_t row = 0; row < batch.size(); ++row) {
       const Rect& box = boxes_.emplace_back(batch.shapes[row].box);
       tallest_ = std::max(tallest_, box.height());
+      sum_of_heights_ += box.height();
       starts.push_back(bytes.size());
       PackRuns(batch.RunsOf(row), box, bytes);
     }

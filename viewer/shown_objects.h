@@ -15,7 +15,7 @@ class ShownObjects {
  public:
   struct Column {
     std::vector<float> values;
-    float low = 0;  // These two are the 1st and the 99th percentile.
+    float low = 0;  // `low` and `high` are the 1st and the 99th percentile.
     float high = 0;
   };
   using VisitShape = std::function<void(size_t row, std::span<const Run> runs)>;
@@ -27,7 +27,7 @@ class ShownObjects {
 
   // The latest few are kept.
   std::shared_ptr<const Column> ColumnOf(size_t field);
-  // These two are the centroids' columns, which are read together and always kept.
+  // The centroids' columns, which are read together and always kept.
   const std::vector<float>& Xs();
   const std::vector<float>& Ys();
 
@@ -36,7 +36,10 @@ class ShownObjects {
 
   void ReadShapes();
   bool has_shapes() const { return has_shapes_; }
-  // Visits those that touch an area of the analysis image. The shapes must have been read.
+  // The shapes must have been read for these two. Both are in the pixels of the analysis image.
+  double UsualHeight() const {
+    return static_cast<double>(sum_of_heights_) / std::max(1.0, static_cast<double>(boxes_.size()));
+  }
   void ForEachShapeIn(const Rect& area, const VisitShape& visit) const;
   // The object at a position, or else the one with the nearest centroid within `reach`. All is in level-0 pixels.
   std::optional<size_t> RowAt(Level0Position position, double reach);
@@ -57,8 +60,9 @@ class ShownObjects {
 
   std::mutex reading_shapes_;
   std::atomic<bool> has_shapes_ = false;
-  std::vector<Rect> boxes_;  // Their tops rise, as the anchors do.
+  std::vector<Rect> boxes_;  // The tops rise, as the anchors do.
   int tallest_ = 0;
+  int64_t sum_of_heights_ = 0;
   std::list<std::string> packed_runs_;
   std::vector<const char*> first_runs_;
 };

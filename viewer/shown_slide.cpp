@@ -106,7 +106,13 @@ ShownSlide::ShownSlide(const ShownFolder& within, size_t slide)
 
   attempt("The image is not shown",
           [&] { ShowPixels(OpenPixelsOf(study, stored), whole_summary, summary.origin.given_mpp, *this); });
-  if (!row.HasResults() || !row.objects) return;
+  if (!row.HasResults()) return;
+  for (const std::string& set : summary.sets) {
+    attempt("A set of objects is not shown", [&] {
+      further_sets.emplace(set, std::make_unique<ShownObjects>(OpenStoredObjects({folder.path, set})));
+    });
+  }
+  if (!row.objects) return;
   attempt("The objects are not shown", [&] {
     objects = std::make_unique<ShownObjects>(OpenStoredObjects(folder));
     scale = objects->schema().scale;
@@ -133,6 +139,7 @@ Json ShownSlide::Describe() const {
             {"bounds", {bounds_origin.x, bounds_origin.y}},
             {"has_image", pixels != nullptr},
             {"objects", objects ? Json(row.objects) : Json()},
+            {"sets", Json::array()},
             {"masks", Json::array()},
             {"regions", DescribeRegions(layout.regions())},
             {"left_out", DescribeRegions(layout.corrections.left_out)},
@@ -145,6 +152,10 @@ Json ShownSlide::Describe() const {
   if (layout.epithelium) json["masks"].push_back(kEpitheliumClass);
   if (layout.marks) json["masks"].push_back("marks");
   if (layout.blurred) json["masks"].push_back("blur");
+  for (const auto& [name, set] : further_sets) {
+    const std::optional<size_t> shown = set->schema().FindClass();
+    json["sets"].push_back({{"set", name}, {"column", shown ? set->schema().fields[*shown].name : ""}});
+  }
   if (!objects) return json;
   const Schema& schema = objects->schema();
   for (const Field& field : std::span(schema.fields).subspan(Schema::kY + 1)) json["columns"].push_back(field.name);

@@ -19,12 +19,13 @@ struct ShownSlide {
 
   SlideFolder folder;
   SlideRow row;
-  Scale scale;  // Its size is zero if nothing tells it.
+  Scale scale;  // The size is zero if nothing tells it.
   Point bounds_origin;
   std::unique_ptr<Slide> pixels;
   std::shared_ptr<const ChannelSource> channels;  // if the run has read any
   std::vector<ChannelDisplay> composite;
   std::unique_ptr<ShownObjects> objects;
+  std::map<std::string, std::unique_ptr<ShownObjects>> further_sets;
   SlideLayout layout;
   std::vector<std::vector<Region>> outlined;  // by the GeoJSON files that steps have added
   std::optional<Transform> transform;         // of a section

@@ -59,7 +59,7 @@ std::vector<UnsureCell> UnsureCellsOf(const SlideFolder& folder, size_t slide, c
   return cells;
 }
 
-// It is 48 um across, and empty if the slide is not there.
+// The picture is 48 um across, and empty if the slide is not there.
 std::string PictureAround(const StoredStudy& study, const UnsureCell& cell) try {
   constexpr int kSide = 96;
   const std::unique_ptr<Slide> slide = OpenPixelsOf(study, study.slides[cell.slide]).picture;

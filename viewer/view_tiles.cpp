@@ -1,19 +1,19 @@
 #include "viewer/view_tiles.h"
 
-#include <png.h>
-
 #include <cmath>
 
 #include "input/resampling.h"
+#include "report/drawing.h"
 #include "results/writers/jpeg_tile.h"
 
 namespace slidemill {
 namespace {
 
 constexpr int kSide = ViewTile::kSide;
-// These are microns to a pixel of the view. A nucleus is about 8 across.
-constexpr double kCoarsestOutlines = 1.1;
-constexpr double kCoarsestShapes = 4.4;
+// How many pixels of the view an object must be across, for its outline to be drawn, and for its shape.
+constexpr double kSmallestOutlined = 7.2;
+constexpr double kSmallestShape = 1.8;
+constexpr double kMicronsOfNucleus = 8;
 
 class ClearTile {
  public:
@@ -25,19 +25,7 @@ class ClearTile {
     }
   }
 
-  std::string AsPng() const {
-    png_image png{.version = PNG_IMAGE_VERSION,
-                  .width = kSide,
-                  .height = kSide,
-                  .format = PNG_FORMAT_RGBA,
-                  .flags = PNG_IMAGE_FLAG_FAST};
-    png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(png);
-    std::string bytes(length, 0);
-    if (png_image_write_to_memory(&png, bytes.data(), &length, 0, pixels_.data(), 0, nullptr) == 0)
-      throw std::bad_alloc();
-    bytes.resize(length);
-    return bytes;
-  }
+  std::string AsPng() const { return EncodePng(pixels_[0].data(), {kSide, kSide}, 4, 4 * kSide); }
 
  private:
   std::vector<std::array<uint8_t, 4>> pixels_{size_t{kSide} * kSide};
@@ -201,14 +189,17 @@ std::string DrawRunsTile(std::span<const Run> runs, const std::vector<ObjectClas
 
 // Until the shapes have been read, a dot stands for each.
 std::string DrawObjectsTile(ShownObjects& objects, const Coloring& coloring, const ViewTile& tile) {
-  const double microns = tile.factor * objects.schema().scale.level0_mpp.value_or(0.5);
+  const Scale& scale = objects.schema().scale;
+  const double of_nucleus = kMicronsOfNucleus / scale.level0_mpp.value_or(0.5);
+  const bool has_shapes = objects.has_shapes();
+  const double across = std::max(of_nucleus, has_shapes ? objects.UsualHeight() * scale.factor : 0) / tile.factor;
   ClearTile picture;
-  if (microns > kCoarsestShapes) {
-    DrawDensity(objects, coloring, tile, microns < 16 ? 8 : 4, picture);
-  } else if (objects.has_shapes()) {
-    DrawShapes(objects, coloring, tile, microns > kCoarsestOutlines, picture);
+  if (across < kSmallestShape) {
+    DrawDensity(objects, coloring, tile, across > 0.5 ? 8 : 4, picture);
+  } else if (has_shapes) {
+    DrawShapes(objects, coloring, tile, across < kSmallestOutlined, picture);
   } else {
-    DrawDots(objects, coloring, tile, microns > kCoarsestOutlines ? 0 : 2, picture);
+    DrawDots(objects, coloring, tile, across < kSmallestOutlined ? 0 : 2, picture);
   }
   return picture.AsPng();
 }

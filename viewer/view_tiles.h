@@ -16,15 +16,15 @@ struct ViewTile {
   Rect Area() const { return Rect::At(origin, {kSide, kSide}); }
 };
 
-// It is a JPEG. Throws SlideError.
+// Gives a JPEG. Throws SlideError.
 std::string DrawSlideTile(const Slide& slide, const ViewTile& tile);
 
-// These three are PNGs that are clear where there is nothing. The mask's cells are in level-0 pixels.
+// The next three are PNGs that are clear where there is nothing. The mask's cells are in level-0 pixels.
 std::string DrawMaskTile(const TissueMask& mask, Color color, Size slide, const ViewTile& tile);
 // The runs are in pixels that are `factor` times those of level 0, and their labels are among the classes.
 std::string DrawRunsTile(std::span<const Run> runs, const std::vector<ObjectClass>& classes, double factor, int opacity,
                          const ViewTile& tile);
-// It has outlines from near, filled shapes from further away, and a density from afar.
+// Draws outlines from near, filled shapes from further away, and a density from afar.
 std::string DrawObjectsTile(ShownObjects& objects, const Coloring& coloring, const ViewTile& tile);
 
 }  // namespace slidemill

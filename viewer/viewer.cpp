@@ -16,7 +16,7 @@ std::string MakeToken() {
   return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
 }
 
-// It takes the same time wherever they differ.
+// The comparison takes the same time wherever they differ.
 bool HasToken(const HttpRequest& request, const std::string& token) {
   const auto given = request.query.find("token");
   if (given == request.query.end() || given->second.size() != token.size()) return false;

@@ -4,14 +4,14 @@
 #include "results/journal/slide_pass_records.h"
 #include "results/json.h"
 #include "results/layout_file.h"
-#include "results/summary/stained_area.h"
+#include "results/summary/mask_area.h"
 #include "results/summary/summary_revision.h"
 #include "results/written_files.h"
 
 namespace slidemill {
 namespace {
 
-// Those whose figures the summary does not have yet. Positions have none.
+// The fields whose figures the summary does not have yet. Positions have none.
 std::vector<size_t> FieldsToTotal(const Schema& schema, const SlidePass& pass, bool takes_all) {
   std::vector<size_t> fields;
   for (size_t field = Schema::kY + 1; field < schema.fields.size(); ++field) {
@@ -45,22 +45,26 @@ SlideTotals::SlideTotals(SlideContext& context) : distributions(context.AllRecor
   for (const ChannelDisplay& display : context.pipeline().composite)
     summary["composite"][display.channel] = ToString(display);
   if (context.imports().ContinuesEarlierRun())
-    summary = CarryOverSummary(ReadSummaryAsJson({context.input().earlier}), summary);
+    summary = CarryOverSummary(ReadSummaryAsJson(FolderOfEarlierRun(context.input())), summary);
   if (context.pipeline().CanHaveRegions() && !context.pipeline().ReportsImport() && !totals.damage.empty()) {
     const std::vector<double> lost = context.Studied().AreasWithin(totals.damage);
     LeaveOutDamage(lost, slide.survey.scale, summary);
-    if (slide.plan.stained != kNoStep) LeaveOutDamage(lost, slide.survey.scale, totals.counts.at(slide.plan.stained));
+    if (slide.plan.area_mask != kNoStep)
+      LeaveOutDamage(lost, slide.survey.scale, totals.counts.at(slide.plan.area_mask));
   }
   if (context.pipeline().CanHaveRegions()) layout = context.LayoutAfterTiles(context.AllRecords());
   if (context.imports().ChangesAreas()) ReplaceAreas(layout, slide.survey.scale, summary);
   if (slide.plan.objects != kNoStep) AddObjects(context);
   AddAreasOfCompartments(layout, slide.survey.scale, summary);
-  if (const int step = slide.plan.stained; step != kNoStep) {
+  if (const int step = slide.plan.area_mask; step != kNoStep) {
     totals.counts.resize(slide.plan.steps.size());
-    AddStainedArea(slide.plan.steps[step].name, slide.survey.scale, totals.counts[step], summary);
+    AddMaskArea(slide.plan.steps[step].name, slide.survey.scale, totals.counts[step], summary);
   }
-  for (const Pipeline& set : context.pipeline().other_sets)
-    AddSet(set.NameOfObjects(), SlideTotals(context.Set(set.set)).summary, summary);
+  for (const Pipeline& set : context.pipeline().other_sets) {
+    SlideTotals of_set(context.Set(set.set));
+    AddSet(set.NameOfObjects(), std::move(of_set.summary), summary);
+    cells_by_class.emplace_back(set.NameOfObjects(), std::move(of_set.distributions.by_cell));
+  }
 }
 
 void SlideTotals::AddObjects(SlideContext& context) {

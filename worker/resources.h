@@ -35,7 +35,7 @@ std::string AllowedCores();
 // of its users in part.
 int ShareOfCores(const std::string& own, const std::vector<std::string>& node);
 
-// That, and the memory, as far as the machine, the cgroup and SLURM allow.
+// The rank's share of those cores, and the memory, as far as the machine, the cgroup and SLURM allow.
 Resources ShareOfNode(const std::vector<std::string>& node);
 
 // The cores of a process that has its node to itself.

@@ -206,7 +206,7 @@ std::shared_ptr<const ObjectSource> SlideContext::ReportedObjects(Band band) {
 SlidePictures SlideContext::Pictures() {
   if (import_.OpensSlide()) return PicturesOf(*Files().slide, folder_);
   return PicturesWithoutSlide({input_.earlier}, Surveyed().survey,
-                              !Pass().CanDropRows() && !import_.AssignsRegionsLate());
+                              input_.earlier_set.empty() && !Pass().CanDropRows() && !import_.AssignsRegionsLate());
 }
 
 bool SlideContext::OnlyAddsColumns() {

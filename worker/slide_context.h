@@ -24,7 +24,7 @@ struct SurveyedSlide {
   BatchMaker batches{plan, survey};
 };
 
-// It is that of the first set of objects, and holds those of the others. Each part is loaded when it is first asked
+// The context of the first set of objects, which holds those of the others. Each part is loaded when it is first asked
 // for. Any thread may ask.
 class SlideContext {
  public:
@@ -51,7 +51,7 @@ class SlideContext {
   SlideLayout LayoutAfterTiles(const Records& records);
   // The slide pass, for that layout.
   SlidePass PassOver(const SlideLayout& layout);
-  // These two are for when the journal is complete.
+  // The records and the objects are for when the journal is complete.
   const Records& AllRecords();
   std::shared_ptr<const ObjectSource> ReportedObjects(Band band = {});
 

@@ -53,7 +53,7 @@ Origin SlideImport::OriginOfObjects() const {
     if (HasObjects()) origin.objects = FingerprintOfOutlines(input_.objects);
     return origin;
   }
-  const StoredSummary earlier = FinishedSummary({input_.earlier});
+  const StoredSummary earlier = FinishedSummary(FolderOfEarlierRun(input_));
   if (OpensSlide() && input_.file.empty()) {
     throw SlideError(
         "the pipeline needs pixels, but the earlier run's slide {} is not found; run the command from the folder of "
@@ -65,8 +65,8 @@ Origin SlideImport::OriginOfObjects() const {
   Origin origin = earlier.origin;
   origin.regions = FingerprintOfSlidesRegions(input_);
   if (input_.planes) origin.planes = input_.planes;
-  origin.objects =
-      fmt::format("{:016x}", Hash(Dump({ToJson(earlier.origin), earlier.row.objects, NameOf(earlier.row.status)})));
+  const std::string described = Dump({ToJson(earlier.origin), earlier.row.objects, NameOf(earlier.row.status)});
+  origin.objects = fmt::format("{:016x}", Hash(described + input_.earlier_set));
   return origin;
 }
 
@@ -83,7 +83,7 @@ Scale SlideImport::ScaleForOutlines(const Slide& slide) const {
 }
 
 ImportedOutlines SlideImport::ReadObjects(const Scale& scale, Point bounds_origin) const {
-  if (!input_.earlier.empty()) return {OpenStoredObjects({input_.earlier})};
+  if (!input_.earlier.empty()) return {OpenStoredObjects(FolderOfEarlierRun(input_))};
   PlaneChoice planes = input_.planes.value_or(PlaneChoice());
   if (planes.time_point == PlaneChoice::kAllTimePoints) planes.time_point.reset();
   return ReadOutlineFile(input_.objects, scale, bounds_origin,

@@ -7,7 +7,7 @@
 
 namespace slidemill {
 
-// It says what a pipeline does with one slide's inputs.
+// What a pipeline does with one slide's inputs.
 class SlideImport {
  public:
   // The pipeline must outlive it.
@@ -34,13 +34,13 @@ class SlideImport {
   Origin FindOrigin() const;
 
   struct Opened {
-    std::unique_ptr<SlideFiles> files;  // It is null if the slide is not opened.
+    std::unique_ptr<SlideFiles> files;  // Null if the slide is not opened.
     std::shared_ptr<const ObjectSource> objects;
   };
   // As TakeSurvey does. It also gives what it has opened, and the layout.
   Survey TakeSurvey(Survey survey, Opened& opened, SlideLayout& layout) const;
 
-  // These are for a slide that has been surveyed.
+  // The next two are for a slide that has been surveyed.
   std::shared_ptr<const ObjectSource> OpenObjects(const Survey& survey) const;
   void GiveLabels(const ObjectSource& objects, SlideFiles& files) const;
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "input/channels/composite.h"
+#include "pipeline/shared_steps.h"
 #include "pipeline/survey/slide_memory.h"
 #include "pipeline/survey/surveyor.h"
 #include "results/journal/made_regions.h"
@@ -21,7 +22,7 @@
 namespace slidemill {
 namespace {
 
-// Whether two values of a sweep see the same pixels, and the same tissue, in that tile.
+// Whether two sets, or two values of a sweep, see the same pixels, and the same tissue, in that tile.
 bool HaveSameTile(const Survey& a, const Survey& b, int tile) {
   Origin but_for_pipeline = a.origin;
   but_for_pipeline.pipeline = b.origin.pipeline;
@@ -29,6 +30,12 @@ bool HaveSameTile(const Survey& a, const Survey& b, int tile) {
   return but_for_pipeline == b.origin && a.scale.factor == b.scale.factor && a.tile_size == b.tile_size &&
          has_tile(b) && a.CoreOf(tile) == b.CoreOf(tile) && a.canvas.has_value() == b.canvas.has_value() &&
          ToJson(a.tissue) == ToJson(b.tissue);
+}
+
+// Whether a set takes that tile along with another set, with which it has more in common than the slide.
+bool GoesAlong(const SurveyedSlide& leader, const SurveyedSlide& set, int tile) {
+  return std::ranges::count(FindSharedSteps(leader.plan, set.plan), true) > 1 &&
+         std::ranges::binary_search(set.tiles, tile) && HaveSameTile(leader.survey, set.survey, tile);
 }
 
 std::vector<int> Indices(size_t count) {
@@ -48,7 +55,7 @@ SlideTasks::SlideTasks(Job job)
       has_jobs_pipeline_(FingerprintOf(pipeline_) == job_.fingerprint),
       passes_(PassesOf(pipeline_)) {
   for (int set = 0; set < pipeline_.Sets(); ++set) {
-    const SlideFolder folder{.set = set > 0 ? pipeline_.Set(set).NameOfObjects() : ""};
+    const SlideFolder folder{.set = pipeline_.Set(set).NameInFiles()};
     for (const Format* format : FormatsNamed(job_.outputs)) {
       const int source = format->is_of_objects ? pipeline_.Set(set).objects : pipeline_.Set(set).image;
       if (source != kNoStep) files_.push_back({set, format, folder.NameOfData(format->file_name)});
@@ -170,6 +177,12 @@ Planned SlideTasks::ListTasks(const std::vector<StoredSurvey>& surveys, SlideCon
       tasks = surveys[set].survey.TilesWithTissue();
       planned.resumed_tiles +=
           static_cast<int>(std::erase_if(tasks, [&](int tile) { return recorded.contains(tile); }));
+      if (set == LeadingSet()) continue;
+      const SurveyedSlide& leader = context.Set(LeadingSet()).Surveyed();
+      const SurveyedSlide& own = context.Set(set).Surveyed();
+      std::erase_if(tasks, [&](int tile) {
+        return std::ranges::binary_search(planned.tasks[1], tile) && GoesAlong(leader, own, tile);
+      });
     } else if (pass == Pass::kJoin) {
       tasks = {0};
     } else if (pass == Pass::kSlide) {
@@ -216,10 +229,18 @@ TileWork SlideTasks::PrepareTile(const Task& task) {
   SlideContext& set = context->Set(PassOf(task).set);
   // A step that cannot work on this slide fails it before its tiles do any work.
   if (!set.pipeline().MakesRegions()) set.Pass();
-  std::vector<TileTarget> targets{{{context, &set}, &job_}};
-  for (SlideTasks& follower : followers_) {
-    if (std::optional<TileTarget> target = follower.TargetBeside(set, task.index))
-      targets.push_back(std::move(*target));
+  std::vector<TileTarget> targets;
+  const auto add = [&](SlideContext& one) {
+    targets.push_back({{context, &one}, &job_});
+    for (SlideTasks& follower : followers_) {
+      if (std::optional<TileTarget> target = follower.TargetBeside(one, task.index))
+        targets.push_back(std::move(*target));
+    }
+  };
+  add(set);
+  for (int index = 0; index < pipeline_.Sets() && PassOf(task).set == LeadingSet(); ++index) {
+    SlideContext& other = context->Set(index);
+    if (&other != &set && GoesAlong(set.Surveyed(), other.Surveyed(), task.index)) add(other);
   }
   return PlanTile(task.index, std::move(targets), seams_);
 }
@@ -277,7 +298,7 @@ Outcome::Result SlideTasks::Assemble(const Task& task) {
   const Format& format = *wanted.format;
   DraftFile file(context->folder().path / wanted.name);
   const bool is_reused = format.is_of_objects && set.OnlyAddsColumns() &&
-                         WriteFromEarlierFile(format, *set.ReportedObjects(), {task.slide.earlier}, file);
+                         WriteFromEarlierFile(format, *set.ReportedObjects(), FolderOfEarlierRun(task.slide), file);
   if (!is_reused && format.text) {
     JoinBands(
         format, [&](Band band) { return set.ReportedObjects(band); }, BandsOf(slide.survey), set.folder(), file);

@@ -17,7 +17,7 @@ class SlideTasks {
   explicit SlideTasks(Job job);
 
   const Pipeline& pipeline() const { return pipeline_; }
-  // They are those of a sweep's other values too.
+  // Includes the models of a sweep's other values.
   std::vector<std::shared_ptr<UserModel>> UsersModels() const;
   ListedPass PassOf(const Task& task) const { return passes_.at(task.pass); }
   // Before the first task. `spare_bytes` are what the tiles leave.
@@ -44,7 +44,9 @@ class SlideTasks {
   };
 
   SlideFolder FolderOf(const SlideInput& input) const { return JobFolder{job_.out}.Slide(input.id); }
-  // This comes before each change to the folder.
+  // The set whose tiles come first.
+  int LeadingSet() const { return passes_[1].set; }
+  // The check comes before each change to the folder.
   void CheckClaim() const { JobFolder{job_.out}.CheckHeldBy(job_.token); }
   void CheckPipeline() const;
   Outcome::Result BeginOwn(const Task& task);

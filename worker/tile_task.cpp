@@ -50,7 +50,7 @@ class TileTask {
     const SurveyedSlide& slide;
     Totals totals;
     Frame frame;
-    // These are for all but the first.
+    // The next three are for all but the first.
     std::vector<bool> is_shared;
     std::vector<int> wanted;
     std::vector<int> taken;
@@ -103,7 +103,7 @@ class TileTask {
     Record(variants_[0], values);
   }
 
-  // What fails here is left to the variant's own job, which then tells of it.
+  // What fails for a sweep's other value is left to that value's own job, which then tells of it.
   void Follow(Variant& variant, const std::vector<Value>& of_first) const try {
     const Plan& plan = variant.slide.plan;
     const Totals& first = variants_[0].totals;
@@ -119,7 +119,7 @@ class TileTask {
     ComputeSteps(plan, variant.wanted, variant.frame, read, values, &variant.totals.counts);
     Record(variant, values);
   } catch (const SlideError&) {
-    return;
+    if (variant.target.job == variants_[0].target.job) throw;
   }
 
   void Record(const Variant& variant, const std::vector<Value>& values) const {
@@ -132,7 +132,7 @@ class TileTask {
         AddImageToRecord(part, slide.plan.image, variant.frame.core, quality, recorder.record());
     });
     set->SlideBlocks().ForEachLargeLabel(variant.frame, [&](const TilePart& part) { recorder.AddLargeLabel(part); });
-    const TileRecord record = std::move(recorder).Finish(slide.plan.stained == kNoStep ? nullptr : &set->Studied());
+    const TileRecord record = std::move(recorder).Finish(slide.plan.area_mask == kNoStep ? nullptr : &set->Studied());
     set->RequireUnchanged();
     JobFolder{job->out}.CheckHeldBy(job->token);
     slide.stored.journal.Append(record);

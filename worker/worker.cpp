@@ -17,7 +17,7 @@ constexpr double kStopLatency = 0.1;  // seconds
 // Counting heartbeats rather than seconds lets a job be suspended for any time.
 constexpr int kMostUnansweredHeartbeats = 24;
 
-// These put the tasks that are no operation before and after the plan's steps.
+// The keys put the tasks that are no operation before and after the plan's steps.
 enum TimingKey {
   kSurveyKey = -2,
   kOpenKey = -1,
@@ -34,7 +34,7 @@ std::string HostName() {
   return name.data();
 }
 
-// This is the task boundary: whatever was thrown travels to the manager as a result.
+// The task boundary: whatever was thrown travels to the manager as a result.
 Failure FailureFrom(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
@@ -185,7 +185,8 @@ WorkerEnd RunWorker(Mailbox& mailbox, const Resources& resources, const StopReas
   std::optional<Order> first;
   for (int second = 0; second < kSecondsToPrepare && !first; ++second) {
     first = mailbox.NextOrder(1);
-    if (first && std::holds_alternative<HeartbeatReply>(*first)) first.reset();  // It is left from the job before.
+    if (first && std::holds_alternative<HeartbeatReply>(*first))
+      first.reset();  // The reply is left from the job before.
   }
   if (!first) return WorkerEnd::kManagerIsSilent;
   const auto* job = std::get_if<Job>(&*first);

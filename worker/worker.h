@@ -8,7 +8,7 @@
 
 namespace slidemill {
 
-// It gives an empty text until this rank is asked to stop.
+// Gives an empty text until this rank is asked to stop.
 using StopReason = std::function<std::string()>;
 
 enum class WorkerEnd : uint8_t {

@@ -24,7 +24,7 @@ struct RangeResponse {
   bool is_too_long = false;
   bool is_untrusted = false;  // the server's certificate
   int64_t status = 0;
-  std::map<std::string, std::string> headers;  // Their names are in lower case.
+  std::map<std::string, std::string> headers;  // The names are in lower case.
   std::string body;
 };
 

@@ -30,7 +30,7 @@ inline constexpr std::array kKeysOfClass{"classification", "class", "class_name"
 struct DrawnFeature {
   enum class Kind : uint8_t { kUnknown, kAnnotation, kTile, kDetection };
 
-  Region region;  // It may have no polygons.
+  Region region;  // The region may have no polygons.
   std::vector<Level0Position> points;
   Kind kind = Kind::kUnknown;
   bool is_collection = false;            // Each of its polygons is a thing of its own.

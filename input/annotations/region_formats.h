@@ -20,7 +20,7 @@ class RegionCollector {
 
   // For so many bytes beside the regions.
   void RequireMemory(int64_t bytes) const { memory_.Require(bytes + file_.bytes, "reading its regions"); }
-  // It goes to that place in the list, without its slivers. `where` names it in a message.
+  // The region goes to that place in the list, without its slivers. `where` names it in a message.
   void Add(Region region, size_t place, const std::string& where);
   bool wants_all_features() const { return visit_ != nullptr; }
   void Visit(DrawnFeature feature) const { visit_(std::move(feature)); }

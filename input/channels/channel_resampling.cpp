@@ -43,7 +43,7 @@ void ResampleRow(const Reals& source, int first_row, std::span<const int16_t> do
   }
 }
 
-// It goes down in bands, so that memory does not grow with the factor.
+// Goes down in bands, so that memory does not grow with the factor.
 template <class Read>
 auto Resample(const ChannelSource& source, double factor, const Rect& area, const Read& read) {
   constexpr double kSourceRowsPerBand = 2048;

@@ -33,7 +33,7 @@ class PictureChannels final : public ChannelSource {
 
 std::unique_ptr<ChannelSource> OpenChannelsByFormat(const Path& path, std::optional<int> series,
                                                     const PlaneChoice& choice) {
-  constexpr size_t kPngDepthAt = 24;  // Its type of colour follows, which is 0 for grey.
+  constexpr size_t kPngDepthAt = 24;  // A PNG's type of colour follows, which is 0 for grey.
   if (IsZarr(path)) return OpenZarrChannels(path, series, choice);
   const std::string head = InputFile(path).ReadAt(0, kPngDepthAt + 2);
   if (IsTiff(head) && !NeedsOpenSlide(path)) {

@@ -20,7 +20,7 @@ struct ChannelLayout {
   std::function<PageInFile(int channel_page, int z_plane, int time_point)> page_of;
 };
 
-// It fills in the format, the scale and the series. There are no channels if the file is an ordinary colour image.
+// Fills in the format, the scale and the series. There are no channels if the file is an ordinary colour image.
 ChannelLayout FindChannelLayout(const std::vector<TiffDirectory>& pages, std::optional<int> series, SlideInfo& info);
 
 }  // namespace slidemill

@@ -14,11 +14,11 @@ namespace slidemill {
 // Nothing if there is no such file.
 std::optional<Json> ReadZarrMetadata(const std::string& folder, std::string_view name);
 
-// Its last two axes are y and x. Any number of threads may read at once.
+// An array's last two axes are y and x. Any number of threads may read at once.
 class ZarrArray {
  public:
   using Index = std::vector<int64_t>;
-  // It gets a row of a part of a chunk. The row's numbers are in our byte order, and begin at the part's left edge.
+  // Gets a row of a part of a chunk. The row's numbers are in our byte order, and begin at the part's left edge.
   using VisitRow = std::function<void(int y, const char* numbers)>;
 
   explicit ZarrArray(std::string folder);
@@ -30,7 +30,7 @@ class ZarrArray {
 
   // `plane` has the places along the other axes, and `part` lies in one chunk. A missing chunk has the fill value.
   void ReadRows(const Index& plane, const Rect& part, const VisitRow& visit) const;
-  // It begins to fetch the chunks under an area, if they are on a server.
+  // Begins to fetch the chunks under an area, if they are on a server.
   void Expect(const Index& plane, const Rect& area) const;
   // Nothing if the chunk that holds this pixel is missing. Of a chunk that is larger than `at_most`, the middle.
   std::optional<std::string> StoredBytes(const Index& plane, Point pixel, size_t at_most = SIZE_MAX) const;
@@ -55,7 +55,7 @@ class ZarrArray {
   std::string folder_;
   Index shape_;
   Index chunk_;
-  Index file_shape_;  // It is that of a shard, or else that of a chunk.
+  Index file_shape_;  // The shape of a shard, or else that of a chunk.
   bool is_sharded_ = false;
   bool has_index_first_ = false;
   std::vector<std::string> index_codecs_;

@@ -28,7 +28,7 @@ uint32_t Crc32c(std::string_view bytes) {
   return ~sum;
 }
 
-// These give how many bytes they have made, or else more than there is room for.
+// The decompressors give how many bytes they have made, or else more than there is room for.
 
 size_t Inflate(std::string& bytes, std::string& out) {
   constexpr int kZlibOrGzip = MAX_WBITS + 32;

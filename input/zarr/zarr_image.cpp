@@ -105,7 +105,7 @@ class ZarrLabels final : public LabelFile {
   RowReader read_row_;
 };
 
-// It is the folder itself, unless that is an image with labels.
+// The result is the folder itself, unless that is an image with labels.
 std::string FolderOfLabels(const std::string& folder) try {
   const std::string group = NameWithin(folder, "labels");
   const Json names = AttributesOfZarr(group).value("labels", Json::array());

@@ -10,7 +10,7 @@ namespace slidemill {
 bool IsZarr(const Path& path);
 
 std::unique_ptr<ChannelSource> OpenZarrChannels(const Path& path, std::optional<int> series, const PlaneChoice& choice);
-// It takes 8-bit grey, or red, green and blue.
+// Takes 8-bit grey, or red, green and blue.
 std::unique_ptr<Slide> OpenZarrAsColors(const Path& path, std::optional<int> series);
 // The path is that of a label image, of an image that has one, or of a bare array.
 std::unique_ptr<LabelFile> OpenZarrLabels(const Path& path);

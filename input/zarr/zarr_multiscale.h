@@ -17,7 +17,7 @@ std::string MemberOfZarr(const std::string& folder, const std::string& name);
 struct Multiscale {
   // Of a collection, it takes the first image.
   explicit Multiscale(std::string folder);
-  // This takes the chosen one or the scan, and tells `info` of the others.
+  // Takes the chosen one or the scan, and tells `info` of the others.
   static Multiscale Choose(const std::string& folder, std::optional<int> series, SlideInfo& info);
 
   static std::span<const int64_t> OtherSidesOf(const ZarrArray& array) {

@@ -172,7 +172,7 @@ class Patches {
     }
   }
 
-  // This is for every part but the last.
+  // For every part but the last.
   HWY_INLINE void Carry(bool is_first) {
     for (int channel = 0; channel < layer_.channels; ++channel) {
       for (int lane = 0; lane < kBatch; lane += kLanes) {

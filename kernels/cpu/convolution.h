@@ -14,7 +14,7 @@
 
 namespace slidemill::cpu {
 
-// It depends on the instruction set.
+// The number depends on the instruction set.
 int SegmentsPerRow();
 
 struct Convolution {
@@ -24,7 +24,7 @@ struct Convolution {
 
   struct Source {
     int pairs;
-    bool is_repeated;                          // It comes from a coarser level.
+    bool is_repeated;                          // The source comes from a coarser level.
     std::array<const int32_t*, kInputs> rows;  // Each points to column 0.
   };
 

@@ -84,7 +84,7 @@ class BandGauge {
   explicit BandGauge(const Mask& mask)
       : mask_(mask), heights_({mask.width(), kBandRows}), squares_({mask.width() + kNear, 1}, kHighest * kHighest) {}
 
-  // It uses up `under`.
+  // Uses up `under`.
   void Measure(int y0, const uint16_t* over, uint16_t* under, Gray16& distance) {
     const int y1 = std::min(y0 + kBandRows, mask_.height());
     for (int y = y0; y < y1; ++y) Climb(mask_, y, y == y0 ? over : heights_.Row(y - y0 - 1), heights_.Row(y - y0));

@@ -21,7 +21,7 @@ ValueCounts CountValues(std::span<const uint16_t> samples);
 // Brings counts that have been put one after the other back into order.
 void AddUpEqualValues(ValueCounts& counts);
 
-// It gives the very numbers that the samples themselves would. There must be at least one.
+// Gives the very numbers that the samples themselves would. There must be at least one.
 Statistics SummarizeCounts(const ValueCounts& counts, Bins bins, int edge);
 
 }  // namespace slidemill::cpu

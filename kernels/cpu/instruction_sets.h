@@ -7,7 +7,7 @@
 
 namespace slidemill::cpu {
 
-// Those that this program was built for and this processor has, best first, such as "avx2".
+// The sets that this program was built for and this processor has, best first, such as "avx2".
 std::vector<std::string> InstructionSets();
 std::string CurrentInstructionSet();
 

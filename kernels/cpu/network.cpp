@@ -82,7 +82,7 @@ class Evaluation {
     int column_stride;
     std::vector<Activations*> sources;
     std::vector<int> held;  // the group of rows in each place of the ring
-    Plane<int32_t> ring;    // Its last row is of zeros.
+    Plane<int32_t> ring;    // The ring's last row is of zeros.
     std::optional<Convolution> convolution;
 
     int32_t* RowOfRing(int row) { return ring.Row(row) + column_stride; }
@@ -105,7 +105,7 @@ class Evaluation {
     }
   }
 
-  // It points to column 0. Above and below the layer are zeros.
+  // Points to column 0. Above and below the layer are zeros.
   const int32_t* Row(Activations& maps, int y) {
     if (y < 0 || y >= maps.size.height) return maps.RowOfRing(maps.ring.height() - 1);
     const int place = y / kGroup % static_cast<int>(maps.held.size());
@@ -191,7 +191,7 @@ Maps RunNetwork(const Network& network, const Rgb& image, const Rect& domain) {
   Maps out;
   for (int map = 0; map < network.Outputs(); ++map) out.planes.emplace_back(image.size());
   std::mutex mutex;
-  std::unique_ptr<Evaluation> paused;  // It serves the range that begins at `next_row`.
+  std::unique_ptr<Evaluation> paused;  // Serves the range that begins at `next_row`.
   int next_row = -1;
   ParallelFor(image.size().height, kGrain, [&](int y0, int y1) {
     std::unique_ptr<Evaluation> evaluation;

@@ -38,7 +38,7 @@ Ellipse FitEllipseOfAnySize(const Object& object, int64_t pixels);
 class ShapeGauge {
  public:
   ShapeCounts Count(const Object& object);
-  // It gives only the passages and the convex area.
+  // Gives only the passages and the convex area.
   ShapeCounts CountOutline(const Object& object);
 
  private:

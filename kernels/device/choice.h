@@ -7,7 +7,7 @@ namespace slidemill {
 
 using Accelerators = std::vector<std::shared_ptr<Device>>;
 
-// Those of CUDA, and then those of OpenCL.
+// The devices of CUDA, and then those of OpenCL.
 struct Inventory {
   std::vector<DeviceInfo> devices;
   std::vector<std::string> lacks;  // such as "cuda: there is no NVIDIA driver"

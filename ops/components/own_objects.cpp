@@ -61,7 +61,7 @@ DeviceResult OwnObjectsOnDevice(const DeviceCall& call) {
 
 }  // namespace
 
-// It counts by pixel rather than by region, since no tile need see the whole of an oversize region. Large labels that
+// Counts by pixel rather than by region, since no tile need see the whole of an oversize region. Large labels that
 // are reported as they are get their rows from the survey.
 int64_t OversizePixels(const Labels& labels, const Labels* imported, const Frame& frame, const Mask* within) {
   if (imported == &labels) return 0;

@@ -75,7 +75,7 @@ class MembraneTracer {
   static constexpr uint8_t kNucleus = 2;
   static constexpr int kSteepest = 3;  // half pixels from one ray to the next
 
-  // It begins just inside the nucleus, and has an entry for each half pixel.
+  // A ray begins just inside the nucleus, and has an entry for each half pixel.
   struct Ray {
     Point start;
     std::vector<float> heights;  // whole numbers, in a type whose minima and maxima any processor takes in vectors

@@ -7,8 +7,8 @@ namespace slidemill {
 
 // In stored values.
 struct OtsuSplit {
-  // It lies between two stored values, so `above` and `below` pick exactly the two classes. With one class only, both
-  // pick nothing, and all three are equal.
+  // The level lies between two stored values, so `above` and `below` pick exactly the two classes. With one class only,
+  // both pick nothing, and all three are equal.
   double level;
   double low_mean;
   double high_mean;

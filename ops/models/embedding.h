@@ -11,7 +11,7 @@ int SideOfEmbeddedPatch(const Arguments& args);
 // A label for the tissue in each patch that has enough of it.
 Labels LabelPatchesOfTissue(const Call& call);
 
-// It takes the objects and the image, and has the arguments of the step that made the objects.
+// Takes the objects and the image, and has the arguments of the step that made the objects.
 extern const Operation kEmbedPatches;
 
 }  // namespace slidemill

@@ -17,8 +17,8 @@ struct AnsweredPatch {
   std::string answer;
 };
 
-// Those that lie under `area` and near tissue, in raster order. The tile's own are asked for first, since by then the
-// neighbouring tiles may have stored the others.
+// The patches that lie under `area` and near tissue, in raster order. The tile's own are asked for first, since by then
+// the neighbouring tiles may have stored the others.
 std::vector<AnsweredPatch> AnswersUnder(const Rect& area, const Call& call) {
   const Frame& frame = call.frame;
   const int side = static_cast<int>(std::lround(call.args.Number("patch", kUsualPatchSide)));

@@ -11,7 +11,7 @@
 
 namespace slidemill {
 
-// It is loaded at its first call, in a process that lasts as long as the pipeline. Calls take turns.
+// A model is loaded at its first call, in a process that lasts as long as the pipeline. Calls take turns.
 class UserModel {
  public:
   // `kind` is the operation's name. The model is looked for in the folders, and none of its code runs. `files`
@@ -21,7 +21,7 @@ class UserModel {
   const std::string& kind() const { return kind_; }
   // A hash of the function's source or of the network's file, and of the files that go with it.
   const std::string& identity() const { return identity_; }
-  // That of a network's output if it is a vector, and zero otherwise.
+  // The length of a network's output if it is a vector, and zero otherwise.
   int length() const { return length_; }
   // An encoder's configuration gives the side of its patches, their microns per pixel, and the size of a batch.
   std::optional<int> side() const { return side_; }
@@ -59,7 +59,7 @@ class UserModel {
   std::atomic<int64_t> calls_ = 0;
 
   std::mutex turn_;
-  std::mutex state_;  // This guards the two below, and is never held during a call.
+  std::mutex state_;  // Guards the two below, and is never held during a call.
   std::shared_ptr<PythonProcess> process_;
   bool is_stopped_ = false;
 };

@@ -1,4 +1,4 @@
-// The file that training/train.py writes. docs/training.md gives its layout.
+// The file that training/train.py writes. docs/reference/training.md gives its layout.
 #pragma once
 
 #include <string_view>

@@ -11,9 +11,9 @@ class TissueCells {
  public:
   explicit TissueCells(const Frame& frame);
 
-  // These cover all the other cells.
+  // Rectangles that cover all the other cells.
   std::vector<Rect> GlassAreas() const;
-  // These cover the cells, and some glass. They are few, since each must be computed with a rim of `reach`.
+  // Rectangles that cover the cells, and some glass. They are few, since each must be computed with a rim of `reach`.
   std::vector<Rect> Cover(int reach) const;
 
  private:

@@ -13,7 +13,7 @@ namespace {
 constexpr int kObjectsPerRange = 4096;
 constexpr size_t kMostListed = 256;
 
-// It is empty, or the one field whose classes are counted apart.
+// The result is empty, or the one field whose classes are counted apart.
 std::vector<size_t> FieldToCountBy(const Signature& step) {
   if (!step.args.Has("by")) return {};
   if (step.args.Is("by", "auto"))

@@ -9,7 +9,7 @@
 
 namespace slidemill {
 
-// Its images have one micron to the pixel.
+// The map's images have one micron to the pixel.
 class BlurMap {
  public:
   explicit BlurMap(Size slide);

@@ -13,7 +13,7 @@ struct FoundTissue {
   double cell_width = 0;  // in level-0 pixels
   double cell_height = 0;
   std::optional<int> damaged_level;  // of the pyramid. Nothing is kept of such an overview.
-  Rgb thumbnail;                     // It is there if it came at no cost, and is never kept.
+  Rgb thumbnail;                     // The thumbnail is there if it came at no cost, and is never kept.
 };
 
 // The key stands for all that the tissue depends on. These never throw.

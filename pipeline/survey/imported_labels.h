@@ -21,7 +21,7 @@ struct LabelCensus {
   bool may_be_binary = false;  // its one label is 1, or the largest of 8 or 16 bits
 };
 
-// It reads the whole file, since the parts of one label may lie anywhere.
+// Reads the whole file, since the parts of one label may lie anywhere.
 LabelCensus TakeCensus(const LabelFile& file, int max_object_size, MemoryLimit memory);
 
 Labels ReadLabels(const LabelFile& file, const Rect& window, const std::vector<LargeLabel>& large);

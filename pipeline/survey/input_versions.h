@@ -25,7 +25,8 @@ class InputVersions {
   void Store(const Path& file) const;
   static std::optional<InputVersions> Load(const Path& file);
 
-  // Both throw SlideError, which names the file. `earlier` is from this process, and `surveyed` from any rank.
+  // The two checks throw SlideError, which names the file. `earlier` is from this process, and `surveyed` from any
+  // rank.
   void RequireSameAs(const InputVersions& earlier, const SlideInput& input) const;
   void RequireAsSurveyed(const InputVersions& surveyed, const SlideInput& input) const;
 

@@ -13,8 +13,8 @@ struct LabelFit {
   bool is_assumed = false;  // the factor is not whole, and only the sizes speak for it
 };
 
-// It covers level 0, or else `bounds`, the part that QuPath shows, if that is not empty. Throws SlideError if it has
-// the shape of neither.
+// The image covers level 0, or else `bounds`, the part that QuPath shows, if that is not empty. Throws SlideError if it
+// has the shape of neither.
 LabelFit FitLabels(const LabelFile& file, Size level0, std::optional<double> level0_mpp, const Rect& bounds = {});
 
 // Where OME-Zarr's scales and translations put the labels, if that is away from the slide's corner. Throws SlideError

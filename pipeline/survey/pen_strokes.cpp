@@ -10,7 +10,7 @@
 namespace slidemill {
 namespace {
 
-// These sizes are in microns.
+// The sizes are in microns.
 constexpr double kStreakGap = 32;  // A dry pen leaves streaks, which are closed with a disk of this radius.
 constexpr double kThinnestStroke = 16;
 constexpr double kShortestSureStroke = 1500;
@@ -90,7 +90,7 @@ class StrokeFinder {
     double area = 0;
     double pure = 0;
     double absorbance = 0;
-    double beside = 0;  // These count the places that were looked at beside it.
+    double beside = 0;  // The counters count the places that were looked at beside it.
     double glass_beside = 0;
   };
 
@@ -114,7 +114,7 @@ class StrokeFinder {
 
   cpu::Disk DiskOf(double microns) const { return cpu::Disk(std::max(1.0, microns / microns_per_pixel_)); }
 
-  // It looks outwards from the ends of each run, and up and down from its middle.
+  // Looks outwards from the ends of each run, and up and down from its middle.
   void LookBeside(const Run& run, const Mask& ink, Trace& trace) const {
     const int step = DiskOf(kBesideStroke).reach();
     const int middle = (run.x0 + run.x1) / 2;

@@ -13,8 +13,9 @@ namespace {
 
 constexpr double kCoarsestForBlur = 1.05;  // microns per pixel
 
-// They are in level 0. A sample takes the file's own tiles, since decoding is most of the cost: 40 of them, or one in
-// 40 where that is more, up to 1,024. Leaving blur out needs all, and then they are the same for any kind of file.
+// The patches are in level 0. A sample takes the file's own tiles, since decoding is most of the cost: 40 of them, or
+// one in 40 where that is more, up to 1,024. Leaving blur out needs all, and then they are the same for any kind of
+// file.
 std::vector<Rect> PatchesToJudge(const SlideFiles& files, const TissueMask& solid, bool takes_all,
                                  const Survey& survey) {
   constexpr int kUsualSide = 256;

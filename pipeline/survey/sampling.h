@@ -9,7 +9,7 @@ namespace slidemill {
 
 // In raster order.
 std::vector<Rect> CellsWithTissue(const TissueMask& solid, const Grid& grid);
-// They are spread evenly, by golden-ratio steps, which no pattern in the slide falls in with.
+// The samples are spread evenly, by golden-ratio steps, which no pattern in the slide falls in with.
 std::vector<Rect> Sample(const std::vector<Rect>& candidates, size_t wanted);
 
 }  // namespace slidemill

@@ -27,7 +27,7 @@ struct SlideFiles {
                       const std::vector<ChannelDisplay>& composite = {});
   explicit SlideFiles(std::unique_ptr<Slide> pixels) : slide(std::move(pixels)) {}
 
-  // This, the plan and the survey must outlive the frame.
+  // The files, the plan and the survey must outlive the frame.
   // Channels that are damaged are noted in `damage`, if the survey skips damage.
   Frame FrameAround(const Rect& core, const Plan& plan, const Survey& survey, Damage* damage = nullptr) const;
   Blocks::Source SourceOfBlocks(const Plan& plan, const Survey& survey) const;

@@ -12,7 +12,7 @@ class StainCensus {
   void Add(const Rgb& pixels, Color glass = kWhite);
   void Add(const StainCensus& other);
 
-  // It is he, hdab, fluorescence or other, and empty if there was only glass.
+  // The verdict is he, hdab, fluorescence or other, and empty if there was only glass.
   std::string Verdict() const;
 
  private:

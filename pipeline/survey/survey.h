@@ -69,12 +69,13 @@ struct Survey {
   std::optional<std::map<int, Rect>> cores;  // if set, the only tiles that are wanted, and which part of each
   std::vector<LargeLabel> large_labels;      // by id
   LabelChanges label_changes;
-  std::vector<Rect> crops;                 // where the records keep outlines for the report
-  Rgb thumbnail;                           // if one came at no cost; LoadSurvey leaves it out
-  std::optional<TissueMask> solid_tissue;  // It has no margin. LoadSurvey leaves it out too, and the next two.
+  std::vector<Rect> crops;  // where the records keep outlines for the report
+  Rgb thumbnail;            // if one came at no cost; LoadSurvey leaves it out
+  std::optional<TissueMask>
+      solid_tissue;  // The solid tissue has no margin. LoadSurvey leaves it out too, and the next two.
   std::optional<TissueMask> marks;
   std::optional<TissueMask> blurred;
-  std::string stain;  // These two are as in slides.csv.
+  std::string stain;  // The stain and the blur are as in slides.csv.
   std::optional<double> blurred_share;
   std::vector<std::string> channels;  // if the pipeline reads any
 

@@ -113,7 +113,7 @@ TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Surve
   return laid_over(std::move(tissue.solid));
 }
 
-// Those at the slide's edge move inwards, so that all are of one size.
+// Crops at the slide's edge move inwards, so that all are of one size.
 std::vector<Rect> ChooseCrops(const SlideFiles& files, const TissueMask& solid, const Scale& scale) {
   const int side = static_cast<int>(std::ceil(kCropSide / scale.factor));
   std::vector<Rect> cells = CellsWithTissue(solid, {scale.AnalysisSize(), {side, side}});

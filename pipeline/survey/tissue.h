@@ -9,7 +9,7 @@ namespace slidemill {
 // The side of an overview's pixel, at most, where the slide is not too large for it.
 inline constexpr double kOverviewMicrons = 8;
 
-// That side, in the pixels of a slide with so many microns to each.
+// The side of an overview's cell, in the pixels of a slide with so many microns to each.
 inline double OverviewCellFor(Size slide, double mpp) {
   constexpr double kLargestOverview = 8192;
   return std::max(kOverviewMicrons / mpp, slide.Longest() / kLargestOverview);

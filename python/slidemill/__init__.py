@@ -7,7 +7,7 @@
 """
 
 from slidemill._library import core
-from slidemill.analysis import analyze, run
+from slidemill.analysis import analyze, run, sweep
 from slidemill.errors import Error, JobStopped, OutputError, SlideError, UsageError
 from slidemill.results import Analysis, Objects, Slide, Study, open
 from slidemill.sections import Transform
@@ -27,4 +27,5 @@ __all__ = [
     "analyze",
     "open",
     "run",
+    "sweep",
 ]

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from slidemill._library import core
 from slidemill.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,15 +31,22 @@ def as_words(words: Words) -> list[str]:
     return words.split(",") if isinstance(words, str) else list(words)
 
 
+def as_bytes(size: int | str) -> int:
+    count = core.parse_byte_count(size) if isinstance(size, str) else size
+    if count is None:
+        raise UsageError(f'memory cannot be "{size}"; it takes a size such as 512M or 8G')
+    return count
+
+
+def as_yaml(value: Any) -> str:
+    """JSON is also YAML. A text stays one value, whatever it holds."""
+    return json.dumps(value, default=lambda one: one.tolist() if hasattr(one, "tolist") else as_path(one), ensure_ascii=False)
+
+
 def as_assignments(settings: Mapping[str, Any] | None) -> list[str]:
-    """JSON is also YAML, which --set takes. A text stays one value, whatever it holds."""
     if settings is not None and not isinstance(settings, Mapping):
         raise TypeError('set takes a dictionary, such as {"weak.above": 90}')
-
-    def plain(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else as_path(value)
-
-    return [f"{key}={json.dumps(value, default=plain, ensure_ascii=False)}" for key, value in (settings or {}).items()]
+    return [f"{key}={as_yaml(value)}" for key, value in (settings or {}).items()]
 
 
 def as_image(pixels: ArrayLike) -> NDArray[np.uint8]:

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slidemill._arguments import AnyPath, Words, as_assignments, as_image, as_path, as_paths, as_words
+from slidemill._arguments import AnyPath, Words, as_assignments, as_bytes, as_image, as_path, as_paths, as_words, as_yaml
 from slidemill._library import core
 from slidemill._listener import Listener
-from slidemill.errors import JobStopped, UsageError
+from slidemill.errors import JobStopped
 from slidemill.results import Analysis, Study
 
 if TYPE_CHECKING:
+    import pandas as pd
     from numpy.typing import ArrayLike
+
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("pipeline", "out", "roi", "labels", "objects", "corrections", "with_"), as_path),
+    **dict.fromkeys(("write", "devices", "report_columns"), as_words),
+    **dict.fromkeys(("recursive", "skip_damaged", "overwrite"), bool),
+    "set": as_assignments,
+    "memory": as_bytes,
+}
 
 
 def analyze(
@@ -40,13 +51,23 @@ def analyze(
         return Analysis(core.analyze(as_path(pipeline), image, scale, as_assignments(set), threads, listener))
 
 
-def _assign(options: object, values: Mapping[str, Any]) -> None:
-    for name, value in values.items():
+def _run_job(pipeline: AnyPath, inputs: AnyPath | Iterable[AnyPath], progress: bool | None = None, **flags: Any) -> None:
+    options, slides = core.JobOptions(), as_paths(inputs)
+    flags |= {"pipeline": pipeline, "inputs": slides, "command": ["slidemill.run", as_path(pipeline), *slides]}
+    for name, value in flags.items():
+        if value is None:
+            continue
+        converted = _CONVERSIONS[name](value) if name in _CONVERSIONS else value
         try:
-            if value is not None:
-                setattr(options, name, value)
+            setattr(options.listing if hasattr(options.listing, name) else options, name, converted)
         except TypeError:
             raise TypeError(f"{name} cannot be {value!r}") from None
+        except AttributeError:
+            raise TypeError(f"there is no argument {name!r}") from None
+    with Listener(progress) as listener:
+        reason = core.run_job(options, listener)
+    if reason is not None:
+        raise JobStopped(f"the job has stopped early: {reason}. What is finished is kept; run it again to go on")
 
 
 def run(
@@ -64,6 +85,7 @@ def run(
     labels: AnyPath | None = None,
     objects: AnyPath | None = None,
     corrections: AnyPath | None = None,
+    of: str | None = None,
     jpeg_quality: int | None = None,
     tile_size: int | None = None,
     threads: int | None = None,
@@ -95,30 +117,30 @@ def run(
         UsageError: An argument, the pipeline or a manifest has a mistake.
         JobStopped: The job could not go on.
     """
-    if isinstance(memory, str):
-        text, memory = memory, core.parse_byte_count(memory)
-        if memory is None:
-            raise UsageError(f'memory cannot be "{text}"; it takes a size such as 512M or 8G')
-    slides = as_paths(inputs)
-    files = {
-        "pipeline": pipeline,
-        "out": out,
-        "roi": roi,
-        "labels": labels,
-        "objects": objects,
-        "corrections": corrections,
-    }
-    options = core.JobOptions()
-    _assign(options, {name: as_path(path) for name, path in files.items() if path is not None})
-    _assign(options, {"inputs": slides, "command": ["slidemill.run", as_path(pipeline), *slides]})
-    _assign(options, {"write": as_words(write), "devices": as_words(devices), "set": as_assignments(set)})
-    _assign(options, {"jpeg_quality": jpeg_quality, "tile_size": tile_size, "threads": threads, "memory": memory})
-    _assign(options, {"skip_damaged": bool(skip_damaged), "overwrite": bool(overwrite)})
-    _assign(options, {"report_columns": as_words(report_columns)})
-    _assign(options.listing, {"mpp": mpp, "series": series, "recursive": bool(recursive)})
-    _assign(options.listing, {"with_": None if with_ is None else as_path(with_)})
-    with Listener(progress) as listener:
-        reason = core.run_job(options, listener)
-    if reason is not None:
-        raise JobStopped(f"the job has stopped early: {reason}. What is finished is kept; run it again to go on")
+    _run_job(**locals())
     return Study(out)
+
+
+def sweep(
+    pipeline: AnyPath,
+    inputs: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    parameter: str,
+    values: Iterable[Any],
+    **arguments: Any,
+) -> pd.DataFrame:
+    """Runs the pipeline with each value of a parameter, as `--sweep` does, and gives the table of sweep.csv.
+
+    Args:
+        parameter: As for `set`, such as "grade.positive".
+        values: Numbers, or texts such as "8um2". Each gets a folder in `out`.
+        arguments: Those of `run`.
+    """
+    import pandas as pd
+
+    if isinstance(values, str):
+        raise TypeError(f"values takes a list, such as [0.1, 0.2], not the text {values!r}")
+    values = list(values)
+    texts = [value if isinstance(value, str) and re.fullmatch(r"[\w.-]+", value) else as_yaml(value) for value in values]
+    _run_job(pipeline, inputs, out=out, sweep=f"{parameter}={','.join(texts)}", **arguments)
+    return pd.read_csv(Path(as_path(out)) / "sweep.csv").assign(value=values)

@@ -128,6 +128,16 @@ class Objects:
 class Analysis(Objects):
     """What `analyze` has found."""
 
+    def __init__(self, sets: Mapping[str, core.Objects], set: str = "") -> None:
+        super().__init__(sets[set])
+        self._sets = sets
+
+    def objects_of(self, set: str) -> Analysis:
+        """A further set of objects, such as "glands", from a pipeline that has several."""
+        if set not in self._sets:
+            raise KeyError(f"there is no further set {set!r}, only {[name for name in self._sets if name]}")
+        return Analysis(self._sets, set)
+
     @cached_property
     def labels(self) -> NDArray[np.uint32]:
         """An array of the image's size, in which a pixel has the `id` of its object, or else 0."""

@@ -42,7 +42,7 @@ class ParquetReader {
   virtual ~ParquetReader() = default;
 
   virtual std::vector<ParquetColumn> Columns() const = 0;
-  // It is empty if the file has no such key.
+  // The text is empty if the file has no such key.
   virtual std::string Metadata(const std::string& key) const = 0;
   virtual int RowGroups() const = 0;
   virtual int64_t RowsIn(int group) const = 0;

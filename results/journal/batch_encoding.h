@@ -1,4 +1,4 @@
-// Objects as the journal holds them. docs/journal.md gives the layout. Reading throws SlideError.
+// Objects as the journal holds them. docs/programmers/journal.md gives the layout. Reading throws SlideError.
 #pragma once
 
 #include <string>

@@ -16,7 +16,7 @@ struct MainFeature {
   bool is_logarithmic = false;
 };
 
-// Their places are stored in journals.
+// The features' places are stored in journals.
 inline constexpr std::array<MainFeature, 7> kMainFeatures{{
     {"area_um2", 2, 2000, true},
     {"area_px", 4, 40000, true},
@@ -43,7 +43,7 @@ struct Distributions {
   // No bytes add nothing. Throws SlideError.
   void AddEncoded(std::string_view bytes);
 
-  // These count objects.
+  // The vectors count objects.
   std::vector<int64_t> by_cell;
   std::vector<int64_t> by_region;
   std::vector<int64_t> by_bin;  // of one main feature after the other

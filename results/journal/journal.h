@@ -1,4 +1,4 @@
-// The records of a slide's finished tiles. docs/journal.md gives the layout.
+// The records of a slide's finished tiles. docs/programmers/journal.md gives the layout.
 #pragma once
 
 #include <array>

@@ -33,7 +33,7 @@ MeasuredImport::MeasuredImport(std::shared_ptr<const ObjectSource> imported, con
 
 namespace {
 
-// This walks the objects that the tiles measured, and holds one row of tiles at a time.
+// Walks the objects that the tiles measured, and holds one row of tiles at a time.
 class TileRows {
  public:
   TileRows(const Records& records, const Schema& schema, const Selection& selection, std::vector<int> rows)
@@ -71,7 +71,7 @@ class TileRows {
 
 }  // namespace
 
-// Both are in the order of their anchors, and so of their ids.
+// Imported and measured objects are in the order of their anchors, and so of their ids.
 void MeasuredImport::ForEachBatch(const Selection& selection, const Visit& visit) const {
   Selection of_import = selection;
   Selection of_tiles = Selection::None(of_tiles_);

@@ -1,4 +1,4 @@
-// The pieces of objects of any size, as a tile's record holds them. docs/journal.md gives the layout.
+// The pieces of objects of any size, as a tile's record holds them. docs/programmers/journal.md gives the layout.
 #pragma once
 
 #include "objects/piece_joiner.h"

@@ -26,9 +26,9 @@ class Records {
   const Survey& survey() const { return survey_; }
   // The rows of tiles that have tissue, in order.
   std::vector<int> Rows() const;
-  // Those of the row's tiles, from the left.
+  // The records of the row's tiles, from the left.
   std::vector<OpenRecord> OpenRow(int row) const;
-  // Those of joined objects, of which there is one for each row of tiles. There are none unless the survey joins.
+  // The records of joined objects, of which there is one for each row of tiles. There are none unless the survey joins.
   std::vector<OpenRecord> OpenJoined() const;
   OpenRecord OpenSlidePass(int index) const;
 

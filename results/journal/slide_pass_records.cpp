@@ -84,7 +84,7 @@ SlideFindings ReadFindings(const Records& records) {
   return findings;
 }
 
-// Its first column tells which rows are reported, and the pass's own follow.
+// A chunk's first column tells which rows are reported, and the pass's own follow.
 Batch AfterSlidePass::ReadChunk(int64_t chunk, const Selection& selection) const {
   SectionReader section = records_.OpenSlidePass(static_cast<int>(1 + chunk)).Read(kObjectsSection);
   std::string_view bytes = section.TakeRest();

@@ -27,7 +27,7 @@ SLIDEMILL_STORES(SurveyedRegion, name, class_name, pixels, tissue_pixels)
 
 namespace {
 
-// Its size, and then its three planes.
+// Stores the size, and then its three planes.
 void StoreThumbnail(const Rgb& thumbnail, const SlideFolder& folder) {
   std::string bytes(BytesOf(thumbnail.size()));
   AppendRawImage(thumbnail, bytes);

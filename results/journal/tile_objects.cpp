@@ -22,7 +22,7 @@ std::vector<double> AddRegionField(const char* name, const std::vector<SurveyedR
 
 }  // namespace
 
-// It is one of the tile's objects, or else a large label.
+// A row is one of the tile's objects, or else a large label.
 struct BatchMaker::Row {
   const Object* object;  // in the window
   const LargeLabel* large;

@@ -9,7 +9,7 @@
 namespace slidemill {
 
 struct TileObjects {
-  Batch batch;               // It has no ids, and its values are not rounded yet.
+  Batch batch;               // The batch has no ids, and its values are not rounded yet.
   std::vector<int> regions;  // by row; 0 where the slide has none
 };
 

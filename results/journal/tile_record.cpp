@@ -10,7 +10,7 @@
 #include "results/journal/batch_encoding.h"
 #include "results/journal/epithelium_cells.h"
 #include "results/journal/piece_records.h"
-#include "results/summary/stained_area.h"
+#include "results/summary/mask_area.h"
 
 namespace slidemill {
 namespace {
@@ -108,7 +108,7 @@ void TileRecorder::AddRuns(int step, const TilePart& part, std::vector<Run>& run
 // A plan that joins has no step that minds clumps, so its tiles have one part.
 void TileRecorder::Add(const TilePart& part) {
   if (plan_.image != kNoStep) totals_.Add({.counts = {CompareImagesOf(part, plan_, frame_.core)}});
-  if (plan_.stained != kNoStep) AddRuns(plan_.stained, part, stained_);
+  if (plan_.area_mask != kNoStep) AddRuns(plan_.area_mask, part, area_runs_);
   if (plan_.compartments != kNoStep) AddRuns(plan_.compartments, part, epithelium_);
   if (plan_.joins) {
     record_.sections[kObjectsSection] = {EncodePieces(plan_, part.frame, part.values)};
@@ -121,9 +121,9 @@ void TileRecorder::Add(const TilePart& part) {
 TileRecord TileRecorder::Finish(const StudiedArea* studied) && {
   if (!objects_.empty())
     totals_.Add(PutObjects(MergeParts(std::move(objects_)), frame_.window, plan_, survey_, batches_, record_));
-  if (plan_.stained != kNoStep) {
+  if (plan_.area_mask != kNoStep) {
     totals_.counts.resize(plan_.steps.size());
-    totals_.counts[plan_.stained] = CountMaskPixels(std::move(stained_), frame_, *studied);
+    totals_.counts[plan_.area_mask] = CountMaskPixels(std::move(area_runs_), frame_, *studied);
   }
   record_.sections[kEpitheliumSection] = {EncodeEpitheliumCells(epithelium_, plan_.scale)};
   record_.sections[kTotalsSection] = {totals_.Encode()};

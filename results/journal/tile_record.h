@@ -7,7 +7,7 @@
 
 namespace slidemill {
 
-// It is given the tile's parts one by one. All that it is made with must outlive it.
+// A recorder is given the tile's parts one by one. All that it is made with must outlive it.
 class TileRecorder {
  public:
   // `so_far` has the tile's damage and its steps' counts.
@@ -32,7 +32,7 @@ class TileRecorder {
   TileRecord record_;
   Totals totals_;
   std::vector<TileObjects> objects_;
-  std::vector<Run> stained_;
+  std::vector<Run> area_runs_;
   std::vector<Run> epithelium_;
 };
 

@@ -32,7 +32,7 @@ class ColumnTotals {
   }
 
   int64_t count() const { return count_; }
-  // These need a count above zero.
+  // The figures need a count above zero.
   double Mean() const;
   double Deviation() const;
   double min() const { return min_; }

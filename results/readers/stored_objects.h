@@ -13,11 +13,11 @@ namespace slidemill {
 // slide has results but no such set.
 SlideFolder FolderOfSet(const SlideFolder& folder, const std::string& name);
 
-// They come from its Parquet file, or else from its table and its GeoJSON. A file that has changed since it was
+// The objects come from its Parquet file, or else from its table and its GeoJSON. A file that has changed since it was
 // written is refused. Throws SlideError.
 std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder);
 
-// It reads no data file unless the summary lacks the schema.
+// Reads no data file unless the summary lacks the schema.
 Schema SchemaOfStored(const SlideFolder& folder);
 // Nothing if the slide has none.
 std::optional<SlideLayout> LoadStoredLayout(const SlideFolder& folder);

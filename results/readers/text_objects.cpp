@@ -122,8 +122,8 @@ Level0Position CentroidOf(const WrittenOutline& outline) {
   return {moment.x / (3 * twice_area), moment.y / (3 * twice_area)};
 }
 
-// It is what lies between an object's centroid in the table and that of its outline. The median over some objects
-// leaves out those that the slide's edge cuts short, and those that have only a box.
+// The origin is what lies between an object's centroid in the table and that of its outline. The median over some
+// objects leaves out those that the slide's edge cuts short, and those that have only a box.
 Point FindBoundsOrigin(const SlideFolder& folder, const Schema& schema) {
   constexpr size_t kSampled = 101;
   LineReader table(folder.Data(kTableName));

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "objects/classes.h"
 #include "ops/catalog.h"
+#include "results/summary/mask_area.h"
 
 namespace slidemill {
 namespace {
@@ -37,8 +38,7 @@ std::vector<OptionalFigure> ListOptionalFigures() {
   for (const Operation* operation : AllOperations()) {
     for (const Column& column : operation->figures) figures.push_back({column});
   }
-  add("stained_area_mm2", "The tissue that lies in the pipeline's `stained` mask", "mm2");
-  add("stained_share", "Its share of the tissue");
+  for (const Column& column : MaskArea::Columns()) figures.push_back({column});
   return figures;
 }
 

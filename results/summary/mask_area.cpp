@@ -1,4 +1,4 @@
-#include "results/summary/stained_area.h"
+#include "results/summary/mask_area.h"
 
 #include <cmath>
 
@@ -34,12 +34,12 @@ void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCou
   }
 }
 
-void AddStainedArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary) {
+void AddMaskArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary) {
   const double mm2 = scale.level0_mpp ? std::pow(scale.PixelSide() / 1000, 2) : NAN;
-  const auto figures = [mm2](int64_t studied, int64_t stained) -> Json {
-    return {{"stained_area_mm2", Significant(static_cast<double>(stained) * mm2)},
-            {"stained_share",
-             Significant(studied > 0 ? static_cast<double>(stained) / static_cast<double>(studied) : NAN)}};
+  const auto figures = [mm2](int64_t studied, int64_t in_mask) -> Json {
+    const auto& [area, share] = MaskArea::Columns();
+    return {{area.name, Significant(static_cast<double>(in_mask) * mm2)},
+            {share.name, Significant(studied > 0 ? static_cast<double>(in_mask) / static_cast<double>(studied) : NAN)}};
   };
   std::array<int64_t, 2> of_slide{};
   for (size_t i = 0; i < counts.size(); ++i) of_slide[i % 2] += counts[i];
@@ -47,6 +47,27 @@ void AddStainedArea(const std::string& step, const Scale& scale, StepCounts coun
   const size_t regions = summary.value("regions", Json::array()).size();
   counts.resize(2 * (regions + 1));
   for (size_t i = 0; i < regions; ++i) summary["regions"][i].update(figures(counts[2 * i + 2], counts[2 * i + 3]));
+}
+
+const std::array<Column, 2>& MaskArea::Columns() {
+  static const std::array<Column, 2> kColumns{{
+      {.name = "stained_area_mm2",
+       .definition = "The tissue that lies in the pipeline's `stained` mask",
+       .unit = "mm2"},
+      {.name = "stained_share", .definition = "Its share of the tissue"},
+  }};
+  return kColumns;
+}
+
+MaskArea::MaskArea(const Json& figures, double tissue_mm2)
+    : mm2_(NumberAt(figures, Columns()[0].name)),
+      tissue_mm2_(tissue_mm2),
+      tissue_times_share_(mm2_ == 0 ? 0 : tissue_mm2 * NumberAt(figures, Columns()[1].name)) {}
+
+void MaskArea::Add(const MaskArea& other) {
+  mm2_ += other.mm2_;
+  tissue_mm2_ += other.tissue_mm2_;
+  tissue_times_share_ += other.tissue_times_share_;
 }
 
 }  // namespace slidemill

@@ -1,4 +1,4 @@
-// The area of the stained mask within the tissue, for the slide and for each region.
+// The area of a pipeline's mask within the tissue, for the slide, for each region and for groups of them.
 #pragma once
 
 #include "core/json.h"
@@ -14,6 +14,27 @@ StepCounts CountMaskPixels(std::vector<Run> mask, const Frame& frame, const Stud
 void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCounts& counts);
 
 // The counts are those of all tiles. The summary must have its last regions.
-void AddStainedArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary);
+void AddMaskArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary);
+
+// The mask in some tissue, in a form that adds up over regions and slides.
+class MaskArea {
+ public:
+  // The area, and its share of the tissue.
+  static const std::array<Column, 2>& Columns();
+  static bool IsAmong(const auto& figures) { return figures.contains(Columns()[1].name); }
+
+  MaskArea() = default;
+  // From a summary's figures of a step or of a region.
+  MaskArea(const Json& figures, double tissue_mm2);
+
+  void Add(const MaskArea& other);
+  // The figures are NaN if those of any part are unknown.
+  std::array<double, 2> Figures() const { return {mm2_, tissue_times_share_ / tissue_mm2_}; }
+
+ private:
+  double mm2_ = 0;
+  double tissue_mm2_ = 0;
+  double tissue_times_share_ = 0;
+};
 
 }  // namespace slidemill

@@ -41,7 +41,7 @@ class ClassCounter {
   std::vector<std::vector<int64_t>> counts_;
 };
 
-// It is -1 for none.
+// The index is -1 for none.
 int IndexIn(const Batch& batch, std::optional<size_t> field, size_t row) {
   return field && !std::isnan(batch.columns[*field][row]) ? static_cast<int>(batch.columns[*field][row]) : -1;
 }

@@ -15,7 +15,7 @@ struct ObjectStatistics {
     EpithelialIndex epithelial;
   };
 
-  // It reads the objects once, and throws SlideError. Without `redraws`, the distributions stay empty.
+  // Reads the objects once, and throws SlideError. Without `redraws`, the distributions stay empty.
   ObjectStatistics(const ObjectSource& objects, const Survey& survey, const std::vector<size_t>& fields_to_total,
                    bool redraws);
 

@@ -156,7 +156,10 @@ std::optional<StoredSummary> SummaryFrom(const Json& json) {
   if (json.contains("files")) summary.files = json.at("files").get<std::map<std::string, std::string>>();
   if (json.contains("schema")) summary.schema = SchemaFrom(json.at("schema"));
   const Json sets = json.value("sets", Json::object());
-  for (const auto& entry : sets.items()) summary.sets.push_back(entry.key());
+  for (const auto& [name, of_set] : sets.items()) {
+    summary.sets.push_back(name);
+    summary.row.optional_figures.try_emplace("count_" + name, of_set.at("objects").get<std::optional<double>>());
+  }
   summary.has_measurements = json.contains("measurements");
   summary.compares_image = json.contains("image");
   summary.damage = DamageFrom(json, summary.row.message);

@@ -14,13 +14,13 @@ namespace slidemill {
 // As far as the survey and the tiles tell it.
 Json DescribeSlide(const SlideInput& slide, const Survey& survey, const Plan& plan, const Totals& totals,
                    const Distributions& distributions);
-// These give its parts.
+// The parts of that description.
 Json DescribeColumn(const ColumnTotals& column);
 Json DescribeFigures(const StepFigures& figures);
 Json DescribeRegions(const std::vector<SurveyedRegion>& regions, const std::vector<int64_t>& counts,
                      const Scale& scale);
 
-// Both return the slide's row, and throw OutputError. This one adds the list of files.
+// The two functions return the slide's row, and throw OutputError. The first adds the list of files.
 SlideRow PublishSummary(Json summary, const SlideFolder& folder);
 // Sets the results of an earlier run aside, so that none passes for this run's.
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
@@ -42,7 +42,7 @@ struct StoredSummary {
 
 // Nothing unless the folder holds a summary of ours.
 std::optional<StoredSummary> LoadSummary(const SlideFolder& folder);
-// All of it. Throws SlideError.
+// The whole summary. Throws SlideError.
 Json ReadSummaryAsJson(const SlideFolder& folder);
 
 }  // namespace slidemill

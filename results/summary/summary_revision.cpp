@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include "results/summary/mask_area.h"
 
 namespace slidemill {
 namespace {
@@ -15,7 +16,7 @@ void AddWarning(const std::string& warning, Json& summary) {
   summary["message"] = Join(warnings, "; ");
 }
 
-// It is null where there is no scale or no area.
+// The density is null where there is no scale or no area.
 Json DensityIn(const Json& mm2, int64_t objects) {
   return Significant(mm2.is_number() && mm2 > 0 ? static_cast<double>(objects) / mm2.get<double>() : NAN);
 }
@@ -115,7 +116,7 @@ void ReplaceAreas(const SlideLayout& layout, const Scale& scale, Json& summary) 
   summary.erase("areas_mm2");
   const Json steps = summary.value("steps", Json::object());
   for (const auto& [name, figures] : steps.items()) {
-    if (figures.contains("stained_share")) summary["steps"].erase(name);
+    if (MaskArea::IsAmong(figures)) summary["steps"].erase(name);
   }
 }
 

@@ -16,7 +16,7 @@ void WriteDataFile(const Format& format, const ExportSource& source, DraftFile& 
 inline constexpr int kMostBands = 64;
 std::vector<Band> BandsOf(const Survey& survey);
 
-// It gives all objects for the default band.
+// Gives all objects for the default band.
 using ObjectsInBand = std::function<std::shared_ptr<const ObjectSource>(Band)>;
 
 // Leaves the text of one band in the journal. The format must be one of text.

@@ -16,7 +16,7 @@ class Records;
 struct ExportSource {
   const ObjectSource* objects = nullptr;
   std::vector<std::string> measurements;  // the columns that the GeoJSON gets beside the area, or the word "all"
-  // These two are for the image, and only a run has them.
+  // The records and the profile are for the image, and only a run has them.
   const Records* records = nullptr;
   std::string_view color_profile;
 };
@@ -39,7 +39,8 @@ struct Format {
 
   // Throws UsageError, before any work, if this installation cannot write the format.
   std::function<void()> check = [] {};
-  // It has one of these two. They throw SlideError or OutputError, and UsageError for a column that does not exist.
+  // A format has one of the next two, which throw SlideError or OutputError, and UsageError for a column that does not
+  // exist.
   std::function<TextLayout(const ExportSource&)> text;
   std::function<void(const ExportSource&, DraftFile&)> write;
 };

@@ -36,7 +36,7 @@ class CoordinateTexts {
   }
 
  private:
-  using Text = std::array<char, kRoom>;  // Its last byte is its length.
+  using Text = std::array<char, kRoom>;  // A text's last byte is its length.
 
   std::vector<Text> texts_;
 };

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-// It needs <cstdio>.
+// needs <cstdio>.
 #include <jpeglib.h>
 
 #include "kernels/cpu/resample.h"

@@ -7,7 +7,7 @@
 
 namespace slidemill {
 
-// It gets one row of tiles. Each has its runs in its own frame, whose labels are the objects' ids.
+// Gets one row of tiles. Each has its runs in its own frame, whose labels are the objects' ids.
 using VisitLabelTiles = std::function<void(int row, const std::vector<std::vector<Run>>& tiles)>;
 
 // The image has every `step`th pixel of the analysis image, and `grid` cuts it. Throws SlideError.

@@ -44,7 +44,7 @@ class ParquetFile {
  private:
   static constexpr size_t kRowsPerGroup = 16384;
   static constexpr size_t kMostCellsPerGroup = 1 << 21;
-  static constexpr size_t kMostRunsPerGroup = 1 << 20;  // It bounds the memory where objects are large.
+  static constexpr size_t kMostRunsPerGroup = 1 << 20;  // Bounds the memory where objects are large.
   static constexpr size_t kRowsPerPiece = 256;
 
   // The geometries of some rows, one after the other.

@@ -43,8 +43,9 @@ void ExtendTable(const Format& format, const ObjectSource& objects, size_t first
 bool WriteFromEarlierFile(const Format& format, const ObjectSource& objects, const SlideFolder& earlier,
                           DraftFile& file) {
   const StoredSummary summary = LoadSummary(earlier).value_or(StoredSummary{});
-  const Path path = earlier.path / format.file_name;
-  if (!summary.schema || !summary.files || !summary.files->contains(format.file_name) || !std::filesystem::exists(path))
+  const std::string name = earlier.NameOfData(format.file_name);
+  const Path path = earlier.path / name;
+  if (!summary.schema || !summary.files || !summary.files->contains(name) || !std::filesystem::exists(path))
     return false;
   const Schema& schema = objects.schema();
   const bool has_new_columns = schema.fields.size() > summary.schema->fields.size();
@@ -52,7 +53,7 @@ bool WriteFromEarlierFile(const Format& format, const ObjectSource& objects, con
   bool is_same = !has_new_columns || format.file_name == kLabelsName;
   if (format.file_name == kGeoJsonName)
     is_same = !summary.has_measurements && schema.FindClass() == summary.schema->FindClass();
-  if ((!is_same && !is_extended) || ChecksumOfFile(path) != summary.files->at(format.file_name)) return false;
+  if ((!is_same && !is_extended) || ChecksumOfFile(path) != summary.files->at(name)) return false;
   if (is_extended) {
     ExtendTable(format, objects, summary.schema->fields.size(), path, file);
   } else {

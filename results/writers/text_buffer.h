@@ -7,7 +7,7 @@
 
 namespace slidemill {
 
-// It returns the end of what it wrote, as the functions of core/numbers.h do.
+// Returns the end of what it wrote, as the functions of core/numbers.h do.
 inline char* WriteText(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
 
 class TextBuffer {

@@ -9,7 +9,7 @@
 
 namespace slidemill {
 
-// It needs kNumberRoom, and writes nothing for an undefined value. The type is not one with names.
+// Needs kNumberRoom, and writes nothing for an undefined value. The type is not one with names.
 inline char* WriteValue(char* out, Field::Type type, double value) {
   if (type == Field::Type::kNumber) return WriteSignificant(out, value);
   if (std::isnan(value)) return out;

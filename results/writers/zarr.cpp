@@ -24,7 +24,7 @@ void WriteWholeFile(const Path& path, std::string_view bytes) {
   AppendToFile(path, {&bytes, 1});
 }
 
-// Its levels are in steps of 4, and each chunk has one channel.
+// The image's levels are in steps of 4, and each chunk has one channel.
 class ZarrWriter {
  public:
   ZarrWriter(Path folder, const Scale& scale, int channels, int item_size)

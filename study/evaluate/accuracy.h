@@ -18,7 +18,7 @@ Plane<uint32_t> LabelsAtLevel0(const Plane<uint32_t>& labels, Size level0, doubl
 // Clears the pixels where `ignored` is not 0, and all of each object that lies mostly there.
 void LeaveOut(const Plane<uint32_t>& ignored, Plane<uint32_t>& labels);
 
-// Both are of one size. Two empty images agree fully.
+// The two images are of one size. Two empty images agree fully.
 Accuracy Score(const Plane<uint32_t>& truth, const Plane<uint32_t>& found);
 
 }  // namespace slidemill

@@ -42,7 +42,7 @@ class ClassAccuracy {
   const std::map<std::string, OfClass>& classes() const { return classes_; }
   bool IsKnown(const std::string& name) const { return std::ranges::count(known_, name) > 0; }
 
-  // These are NaN where there is nothing to count.
+  // The figures are NaN where there is nothing to count.
   double FoundShare() const;
   // Of the class's marks that were found, the share whose object has that class.
   double CorrectShare(const std::string& name) const;

@@ -18,11 +18,11 @@ struct ClassImage {
 class RegionAccuracy {
  public:
   RegionAccuracy() = default;
-  // Both are of one size. Only the pixels whose true number has a name count.
+  // The two images are of one size. Only the pixels whose true number has a name count.
   RegionAccuracy(const ClassImage& truth, const ClassImage& found);
 
   void Add(const RegionAccuracy& other);
-  // It is NaN where neither side has the class.
+  // The score is NaN where neither side has the class.
   double Dice(const std::string& name) const;
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kSideOfPatch = 1024;
 
-// It keeps the examples with the lowest hashes. Any thread may add some.
+// The sample keeps the examples with the lowest hashes. Any thread may add some.
 class PixelSample {
  public:
   explicit PixelSample(size_t most_of_class) : most_of_class_(most_of_class) {}

@@ -15,7 +15,7 @@ struct Core {
 
   Kind kind = Kind::kInGrid;
   Point place;      // its column and its row, from 0
-  Location centre;  // That of a missing core is where it should be.
+  Location centre;  // The centre of a missing core is where it should be.
   double radius = 0;
   double area = 0;  // of its tissue; 0 if it is missing
   std::vector<Location> outline;

@@ -24,7 +24,7 @@ struct NamedCore {
   std::string name;
   std::string patient;
   std::optional<Point> in_map;
-  std::string patient_in_map;  // It is there also where the map's orientation is in doubt.
+  std::string patient_in_map;  // The patient is there also where the map's orientation is in doubt.
 };
 
 // Rows have letters and columns numbers, from A1 at the top left. After Z comes AA.

@@ -10,7 +10,8 @@
 
 namespace slidemill {
 
-// It grows from neighbour to neighbour, and the surest place is always taken next. A place is a column and a row.
+// The lattice grows from neighbour to neighbour, and the surest place is always taken next. A place is a column and a
+// row.
 class Lattice {
  public:
   // There are at least two points. Throws SlideError if they show no two directions.

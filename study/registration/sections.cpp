@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kFewestLandmarks = 4;
 
 struct LandmarkPair {
-  Level0Position on_reference;  // Both are in microns.
+  Level0Position on_reference;  // The two positions are in microns.
   Level0Position on_section;
 };
 

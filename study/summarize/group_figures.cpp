@@ -6,37 +6,28 @@
 #include "core/json.h"
 
 namespace slidemill {
-namespace {
-
-double NumberAt(const Json& json, const char* key) {
-  return json.contains(key) && json[key].is_number() ? json[key].get<double>() : NAN;
-}
-
-}  // namespace
 
 GroupAreas GroupAreas::Of(const Json& region) {
   const double tissue = NumberAt(region, "tissue_area_mm2");
-  const double stained = NumberAt(region, "stained_area_mm2");
-  return {tissue, stained, stained == 0 ? 0 : tissue * NumberAt(region, "stained_share")};
+  return {tissue, {region, tissue}};
 }
 
 GroupAreas GroupAreas::OfSlide(const Json& summary) {
   Json figures{{"tissue_area_mm2", summary.value("tissue_area_mm2", Json())}};
   for (const Json& of_step : summary.value("steps", Json::object())) {
-    if (of_step.contains("stained_share")) figures.update(of_step);
+    if (MaskArea::IsAmong(of_step)) figures.update(of_step);
   }
   return Of(figures);
 }
 
 void GroupAreas::Add(const GroupAreas& other) {
   tissue_mm2 += other.tissue_mm2;
-  stained_mm2 += other.stained_mm2;
-  tissue_times_share += other.tissue_times_share;
+  mask.Add(other.mask);
 }
 
 void GroupFigures::AddSlide(const SlideRow& row) {
   has_objects_ = has_objects_ || row.objects.has_value();
-  has_stain_ = has_stain_ || row.optional_figures.contains("stained_share");
+  has_mask_ = has_mask_ || MaskArea::IsAmong(row.optional_figures);
   has_epithelial_index_ = has_epithelial_index_ || row.optional_figures.contains(kEpithelialPositiveShare);
   has_membranes_ = has_membranes_ || row.optional_figures.contains(kMembraneScore);
 }
@@ -66,7 +57,7 @@ std::vector<std::pair<std::string, double>> GroupFigures::EpithelialFigures(cons
 // A class whose name an earlier column has too gets its own column's name in front.
 std::vector<std::string> GroupFigures::Names() const {
   std::vector<std::string> names{"objects", "tissue_area_mm2", "objects_per_mm2"};
-  if (has_stain_ && !has_objects_) names = {"tissue_area_mm2"};
+  if (has_mask_ && !has_objects_) names = {"tissue_area_mm2"};
   for (const Field& field : fields_) {
     for (const ObjectClass& one : field.classes) {
       const bool is_taken = std::ranges::count(names, one.name + "_per_mm2") > 0;
@@ -79,7 +70,7 @@ std::vector<std::string> GroupFigures::Names() const {
     if (HasHScore(*grades)) names.emplace_back("h_score");
   }
   for (const auto& [name, figure] : EpithelialFigures({})) names.push_back(name);
-  if (has_stain_) names.insert(names.end(), {"stained_area_mm2", "stained_share"});
+  if (has_mask_) std::ranges::transform(MaskArea::Columns(), std::back_inserter(names), &Column::name);
   return names;
 }
 
@@ -91,7 +82,7 @@ std::vector<std::string> GroupFigures::CellsOf(const GroupCounts& group) const {
     return group.by_class.contains(field.name) ? group.by_class.at(field.name) : ClassCounts();
   };
   std::vector<double> figures{static_cast<double>(group.objects), group.areas.tissue_mm2, density(group.objects)};
-  if (has_stain_ && !has_objects_) figures = {group.areas.tissue_mm2};
+  if (has_mask_ && !has_objects_) figures = {group.areas.tissue_mm2};
   for (const Field& field : fields_) {
     ClassCounts counts = counts_of(field);
     const bool is_known = group.objects == 0 || group.by_class.contains(field.name);
@@ -103,8 +94,7 @@ std::vector<std::string> GroupFigures::CellsOf(const GroupCounts& group) const {
     if (HasHScore(*grades)) figures.push_back(HScore(counts_of(*grades)));
   }
   for (const auto& [name, figure] : EpithelialFigures(group.epithelial)) figures.push_back(figure);
-  if (has_stain_)
-    figures.insert(figures.end(), {group.areas.stained_mm2, group.areas.tissue_times_share / group.areas.tissue_mm2});
+  if (has_mask_) std::ranges::copy(group.areas.mask.Figures(), std::back_inserter(figures));
   std::vector<std::string> cells;
   std::ranges::transform(Names(), figures, std::back_inserter(cells), FigureCell);
   return cells;

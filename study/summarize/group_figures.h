@@ -4,6 +4,7 @@
 #include "core/json.h"
 #include "core/slide_row.h"
 #include "objects/classes.h"
+#include "results/summary/mask_area.h"
 
 namespace slidemill {
 
@@ -17,8 +18,7 @@ struct GroupAreas {
   void Add(const GroupAreas& other);
 
   double tissue_mm2 = 0;
-  double stained_mm2 = 0;
-  double tissue_times_share = 0;  // This weighs each part's stained share by its tissue.
+  MaskArea mask;
 };
 
 struct GroupCounts {
@@ -32,11 +32,11 @@ class GroupFigures {
  public:
   // Takes note of the slide's columns of classes, and of their classes, but for the columns that are left out.
   void AddClassesOf(const Schema& schema, const std::vector<std::string>& left_out = {});
-  // Takes note of whether the slide has objects, an index of epithelial cells, and a stained area.
+  // Takes note of whether the slide has objects, an index of epithelial cells, and a mask's area.
   void AddSlide(const SlideRow& row);
 
   std::vector<std::string> Names() const;
-  // They are numbers, or empty.
+  // The cells are numbers, or empty.
   std::vector<std::string> CellsOf(const GroupCounts& group) const;
 
  private:
@@ -46,7 +46,7 @@ class GroupFigures {
 
   std::vector<Field> fields_;
   bool has_objects_ = false;
-  bool has_stain_ = false;
+  bool has_mask_ = false;
   bool has_epithelial_index_ = false;
   bool has_membranes_ = false;
 };

@@ -76,9 +76,9 @@ std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Json>&
     const double divisor = &summary == summaries.data() ? 1 : 0;
     const GroupAreas areas = GroupAreas::OfSlide(summary);
     ratios.Add("tissue_area_mm2", areas.tissue_mm2, divisor);
-    if (!std::isnan(areas.stained_mm2)) {
-      ratios.Add("stained_area_mm2", areas.stained_mm2, divisor);
-      ratios.Add("stained_share", areas.tissue_times_share, areas.tissue_mm2);
+    if (const auto [mm2, share] = areas.mask.Figures(); !std::isnan(mm2)) {
+      ratios.Add(MaskArea::Columns()[0].name, mm2, divisor);
+      ratios.Add(MaskArea::Columns()[1].name, mm2 == 0 ? 0 : share * areas.tissue_mm2, areas.tissue_mm2);
     }
     AddObjectsOf(summary, "", divisor, ratios);
     const Json sets = summary.value("sets", Json::object());

@@ -7,7 +7,7 @@
 namespace slidemill {
 namespace {
 
-// Its keys are the slide's id, and the region's name and class.
+// A row's keys are the slide's id, and the region's name and class.
 using RegionRow = std::pair<std::vector<std::string>, GroupCounts>;
 
 // Regions of one slide that have one name and one class are one row, since their objects cannot be told apart.

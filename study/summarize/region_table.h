@@ -6,7 +6,7 @@
 
 namespace slidemill {
 
-// It is made from the slides' summaries, and is empty if none has regions. Throws SlideError.
+// The table is made from the slides' summaries, and is empty if none has regions. Throws SlideError.
 std::string FormatRegionTable(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows,
                               bool makes_regions);
 

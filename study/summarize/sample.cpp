@@ -23,7 +23,7 @@ void Sample::Sort() {
   unsorted_.clear();
 }
 
-// It lies on the line between the two values around it.
+// The percentile lies on the line between the two values around it.
 double Sample::Percentile(double share, int64_t count) const {
   const double place = share * static_cast<double>(count - 1);
   const auto below = static_cast<int64_t>(place);

@@ -19,7 +19,8 @@ class Sample {
     if (unsorted_.size() >= kLeastToSort + counted_.size()) Sort();
   }
 
-  // They are as pandas gives them, and NaN where there are too few values. They do not depend on the order of Add.
+  // The figures are as pandas gives them, and NaN where there are too few values. They do not depend on the order of
+  // Add.
   std::array<double, kFigures.size()> Describe();
 
  private:

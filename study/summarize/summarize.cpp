@@ -24,8 +24,8 @@ struct Key {
   enum class Kind : uint8_t {
     kId,
     kManifest,
-    kClass,  // It is a kind of object, which may be anywhere in the tissue.
-    kPlace,  // It is a region, a band or a compartment, which has an area of its own.
+    kClass,  // A kind of object, which may be anywhere in the tissue.
+    kPlace,  // A region, a band or a compartment, which has an area of its own.
   };
 
   std::string name;
@@ -67,7 +67,7 @@ class Summarizer {
     for (size_t slide = 0; slide < schemas_.size(); ++slide) {
       if (!IsPooled(slide)) continue;
       schemas_[slide] =
-          HasOnlyStain(slide) ? SchemaOfRegions(ReadSummaryAsJson(FolderOf(slide))) : SchemaOfStored(FolderOf(slide));
+          HasOnlyMask(slide) ? SchemaOfRegions(ReadSummaryAsJson(FolderOf(slide))) : SchemaOfStored(FolderOf(slide));
       if (study.set.empty()) figures_.AddSlide(study.slides[slide].row);
     }
     Names keys = request.by;
@@ -109,9 +109,9 @@ class Summarizer {
   SlideFolder FolderOf(size_t slide) const {
     return FolderOfSet(study_.folder.Slide(study_.slides[slide].id), study_.set);
   }
-  bool HasOnlyStain(size_t slide) const {
+  bool HasOnlyMask(size_t slide) const {
     const SlideRow& row = study_.slides[slide].row;
-    return study_.set.empty() && !row.objects && row.optional_figures.contains("stained_share");
+    return study_.set.empty() && !row.objects && MaskArea::IsAmong(row.optional_figures);
   }
 
   // The names of the objects' columns, over all slides, for which `is_wanted` holds.
@@ -189,7 +189,7 @@ class Summarizer {
     return names;
   }
 
-  // It has the names of a group's places, and empty ones for its other keys.
+  // A place has the names of a group's places, and empty ones for its other keys.
   Names PlaceOf(Names names) const {
     for (size_t i = 0; i < names.size(); ++i) {
       if (object_keys_[i].kind != Key::Kind::kPlace) names[i].clear();
@@ -264,7 +264,7 @@ class Summarizer {
     if (pool.groups.empty()) pool.groups[Names(object_keys_.size())];
     for (auto& [names, group] : pool.groups) {
       const auto area = areas.find(PlaceOf(names));
-      group.counts.areas = area != areas.end() ? area->second : GroupAreas{NAN, NAN, NAN};
+      group.counts.areas = area != areas.end() ? area->second : GroupAreas{NAN, MaskArea(Json(), NAN)};
     }
   }
 
@@ -277,7 +277,7 @@ class Summarizer {
     do {
       const auto features = std::span(features_).subspan(first, std::min(at_once, features_.size() - first));
       for (const size_t slide : pool.slides) {
-        if (IsPooled(slide) && !HasOnlyStain(slide)) ReadSlide(slide, features, first == 0, pool);
+        if (IsPooled(slide) && !HasOnlyMask(slide)) ReadSlide(slide, features, first == 0, pool);
         if (first + at_once >= features_.size()) counter.CountOne();
       }
       for (auto& [names, group] : pool.groups) {

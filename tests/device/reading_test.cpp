@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <random>
 
-// It needs <cstdio>.
+// needs <cstdio>.
 #include <jpeglib.h>
 
 #include "core/drawn_tissue.h"
@@ -61,7 +61,7 @@ std::string Compress(const Rgb& image, const Rect& area, const JpegStyle& style)
   return stream;
 }
 
-// Its last tiles reach beyond its edge, and its second tile is empty.
+// The slide's last tiles reach beyond its edge, and its second tile is empty.
 class JpegSlide final : public ChunkedSlide {
  public:
   JpegSlide(const Rgb& image, Size tile, const JpegStyle& style) : grid_{image.size(), tile} {

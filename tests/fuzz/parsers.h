@@ -7,7 +7,7 @@
 
 namespace slidemill::test {
 
-// It returns whether the bytes were accepted. Refusing them with one of our errors is as good; anything else that
+// Returns whether the bytes were accepted. Refusing them with one of our errors is as good; anything else that
 // it throws, and a broken promise, is a fault.
 using Parser = bool (*)(std::string_view bytes);
 

@@ -80,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(Operations, Conformance, testing::Range(0, static_cast<
                            return fmt::format("{}_{}", Cases()[test.param].operation, test.param);
                          });
 
-// These, and those of the slide pass, need more than a few pictures, and have their tests in tests/system.
+// The steps below, and those of the slide pass, need more than a few pictures, and have their tests in tests/system.
 TEST(Catalog, EveryOperationHasAConformanceCase) {
   const std::set<std::string> others{"split_channels",  "python",   "onnx",        "channel_stats", "channel_means",
                                      "classify_pixels", "membrane", "dna_channel", "encoder"};

@@ -4,7 +4,7 @@
 
 namespace slidemill::test {
 
-// It exists from the start.
+// The folder exists from the start.
 struct ScratchFolder : slidemill::ScratchFolder {
   ScratchFolder() { MakeFolder(path); }
 };

@@ -213,3 +213,29 @@ def test_a_map_between_sections_goes_both_ways(tmp_path):
     transform, points = slidemill.Transform(tmp_path / "t.json"), [[50, 50], [100, 0], [120, -30]]
     assert transform.to_section(points)[:2].tolist() == [[-37.5, 105], [10, 200]]
     np.testing.assert_allclose(transform.to_reference(transform.to_section(points)), points, atol=0.01)
+
+
+def test_analyze_gives_every_set_with_the_regions_and_parents_of_a_run(tmp_path):
+    from test_sets import CELLS, GLAND, GLANDS
+
+    pixels = drawing.discs(900, 600)
+    pixels[:, :400][pixels[:, :400, 0] >= 110] = GLAND
+    stages = CELLS + GLANDS + "  - steps: [{op: parent, in: [cells, glands]}]\n"
+    pipeline = tmp_path / "p.yaml"
+    pipeline.write_text(f"tissue: all\nstages:\n{stages}outputs: {{objects: [cells, glands], regions: glands}}\n")
+    direct = run(pipeline, drawing.save(tmp_path / "a.png", pixels), tmp_path / "out", "--mpp", 0.5)
+    found = slidemill.analyze(pipeline, pixels, mpp=0.5)
+    assert_same_table(found.objects, direct.file("objects.csv"))
+    assert_same_table(found.objects_of("glands").objects, direct.file("objects.glands.csv"))
+    assert 0 < found.objects.glands_id.count() == found.objects.region.count() < len(found.objects)
+
+
+def test_a_sweep_gives_the_figures_of_each_values_own_run(tmp_path):
+    image = drawing.save(tmp_path / "a.png", drawing.tissue(400, 300, seed=2))
+    table = slidemill.sweep("classic", image, tmp_path / "out", "nuclei.min", ["10um2", "40um2"], mpp=0.5)
+    for value, count in zip(table["value"], table["objects"]):
+        own = slidemill.run("classic", image, tmp_path / value, mpp=0.5, set={"nuclei.min": value})
+        assert own.slides["objects"].tolist() == [count]
+    assert table["objects"][0] > table["objects"][1] > 0
+    with pytest.raises(TypeError, match="no argument 'thread'"):
+        slidemill.sweep("classic", image, tmp_path / "out", "nuclei.min", ["10um2"], thread=1)

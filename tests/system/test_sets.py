@@ -147,3 +147,38 @@ def test_a_stage_s_setting_can_be_overridden(slide, tmp_path):
 )
 def test_mistakes_show_before_any_work(stages, objects, message, slide, tmp_path):
     assert message in run(write_pipeline(tmp_path, stages, objects), slide, tmp_path / "out", expect=2).log
+
+
+def test_slides_csv_and_the_report_have_every_set(whole):
+    glands = pd.read_csv(whole.file("objects.full.csv"))
+    assert pd.read_csv(whole.folder / "slides.csv")["count_full"].tolist() == [len(glands)] != [0]
+    maps = json.loads(whole.file("report.json").read_text())["maps"]
+    assert [one["objects"] for one in maps if one["class"] == "full"] == [len(glands)]
+
+
+def test_a_preview_has_every_set(whole, slide, tmp_path):
+    slidemill("preview", write_pipeline(tmp_path), slide, "--region", "0,0,1200,720", "-o", tmp_path / "p")
+    for name in ("objects.csv", "objects.full.csv"):
+        assert (tmp_path / "p" / name).read_bytes() == whole.file(name).read_bytes()
+    assert 'src="outlines.full.png"' in (tmp_path / "p/index.html").read_text()
+
+
+def test_a_further_set_is_a_later_runs_input(whole, tmp_path):
+    later = tmp_path / "later.yaml"
+    later.write_text("stages: [{steps: [{op: neighbors, in: objects, radius: 1mm}]}]\noutputs: {objects: objects}\n")
+    glands = pd.read_csv(whole.file("objects.full.csv"))
+    table = pd.read_csv(run(later, whole.folder, tmp_path / "out", "--of", "full").file("objects.csv"))
+    pd.testing.assert_frame_equal(table[glands.columns], glands)
+    assert table.filter(like="neighbors").iloc[:, 0].tolist() == [len(glands) - 1] * len(glands)
+    assert "from other objects" in slidemill("run", later, whole.folder, "-o", tmp_path / "out", expect=1).stderr
+    assert '"full"' in slidemill("run", later, whole.folder, "-o", tmp_path / "x", "--of", "ful", expect=2).stderr
+
+
+def test_sets_share_the_steps_that_they_have_in_common(slide, tmp_path):
+    stages = CELLS + "      - {op: area_threshold, in: dark, min: 20um2}\n      - {op: label, out: large}\n"
+    both = run(write_pipeline(tmp_path, stages, "[cells, large]"), slide, tmp_path / "both", "--tile-size", 400)
+    alone = run(write_pipeline(tmp_path, stages, "[large, cells]"), slide, tmp_path / "swapped")
+    assert both.file("objects.large.csv").read_bytes() == alone.file("objects.csv").read_bytes()
+    assert both.file("objects.csv").read_bytes() == alone.file("objects.cells.csv").read_bytes()
+    steps = json.loads((both.folder / "run.json").read_text())["steps"]
+    assert sum(one["devices"]["cpu"]["calls"] for one in steps if one.get("operation") == "threshold") == 6

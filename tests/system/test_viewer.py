@@ -269,3 +269,26 @@ def test_the_browser_gets_the_token_from_a_private_page(cohort, tmp_path, monkey
         process.send_signal(signal.SIGINT)
         finish(process)
     assert not page.exists()
+
+
+@needs_chromium
+@pytest.mark.heavy
+def test_a_further_set_has_a_layer_and_its_rows(page, tmp_path):
+    from test_sets import CELLS, GLAND, GLANDS, write_pipeline
+
+    pixels = drawing.field(1200, 720)
+    drawing.add_disc(pixels, 600, 360, 200, GLAND)
+    drawing.add_disc(pixels, 100, 100, 9, drawing.NUCLEUS)
+    pipeline = write_pipeline(tmp_path, CELLS + GLANDS, "[cells, glands]")
+    results = run(pipeline, drawing.write_pyramid(tmp_path / "a.tif", pixels), tmp_path / "out")
+    with viewing(results.folder) as server:
+        page.goto(server.url + "#a")
+        page.get_by_label("image").uncheck()
+        look_at(page, 600, 360, -1)
+        shown = np.asarray(Image.open(io.BytesIO(page.locator(".pane").screenshot())))[..., :3].astype(int)
+        ring = ndimage.binary_fill_holes(shown[..., 1] > shown[..., 0] + 150)
+        assert ring.sum() == pytest.approx(np.pi * 100**2, rel=0.05)
+        click_at(page, 700, 400)
+        page.wait_for_selector("#row td")
+        row = dict(line.split("\t") for line in page.inner_text("#row").strip().splitlines())
+    assert [row] == read_csv(results.file("objects.glands.csv"))

@@ -23,7 +23,7 @@ struct HttpResponse {
   std::map<std::string, std::string> headers;
 };
 
-// It listens on loopback alone, from its making to its end.
+// The server listens on loopback alone, from its making to its end.
 class HttpServer {
  public:
   // Any threads call it at once. It must not throw.

@@ -54,7 +54,7 @@ function addLandmark(editors, editor, latlng) {
   editors.forEach((one, i) => one.drawings.change("landmarks", [newFeature("Point", one.corners.pop(), name)], { joinsLast: i > 0 }));
 }
 
-// From the reference to a section, or back, as docs/serial-sections.md defines it.
+// From the reference to a section, or back, as docs/reference/serial-sections.md defines it.
 function throughTransform({ columns, rows, origin, spacing, places }, isBack, wanted) {
   const forward = (place) => {
     const [u, v] = place.map((value, axis) => (value - origin[axis]) / spacing[axis]);

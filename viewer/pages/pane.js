@@ -35,6 +35,7 @@ class Pane {
     if (slide.has_image) this.layers.set("image", L.layerGroup());
     if (slide.has_image && slide.channels.length === 0) this.showComposite("");
     if (slide.objects !== null) this.layers.set("objects", L.layerGroup());
+    for (const query of slide.sets) this.addSet(query);
     for (const name of slide.masks) this.layers.set(name, this.tiles("mask", { name }, { zIndex: 2 }));
     if (slide.regions.length > 0) this.layers.set("regions", Pane.polygons(slide.regions, "#005aff"));
     if (slide.left_out.length > 0) this.layers.set("left out", Pane.polygons(slide.left_out, "#111"));
@@ -49,6 +50,15 @@ class Pane {
         { color, weight: 2, fill: false, dashArray: isIgnored ? "4" : null },
       ).bindTooltip(element("span", {}, [name, className].filter(Boolean).join(", ")), { sticky: true });
     return L.layerGroup(regions.map(polygonOf));
+  }
+
+  // A further set of objects has the colours of its classes.
+  addSet(query) {
+    const layer = L.layerGroup();
+    this.layers.set(`objects: ${query.set}`, layer);
+    ask("outlines", { ...this.key, ...query })
+      .then(() => this.isClosed || layer.addLayer(this.tiles("objects", query, { zIndex: 2 })))
+      .catch((error) => this.note(`${query.set} is not shown: ${error.message}`));
   }
 
   addBox(position, name) {
@@ -121,13 +131,16 @@ class Pane {
     this.legend.replaceChildren(element("b", {}, column || "Density, from afar"), ...lines);
   }
 
-  // Gives the pairs of a column and its text, and may mark the object.
-  async pick({ latlng }, marksIt) {
-    if (!this.layers.has("objects")) return [];
-    const cells = await ask("object", { ...this.key, x: latlng.lng, y: latlng.lat, reach: 6 / 2 ** this.map.getZoom() });
+  // Gives the pairs of a column and its text. A look marks the object, and finds those of the further sets too.
+  async pick({ latlng }, isLook) {
+    const place = { ...this.key, x: latlng.lng, y: latlng.lat, reach: 6 / 2 ** this.map.getZoom() };
+    let cells = this.layers.has("objects") ? await ask("object", place) : [];
+    for (const { set } of isLook ? this.slide.sets : []) {
+      if (cells.length === 0 && this.map.hasLayer(this.layers.get(`objects: ${set}`))) cells = await ask("object", { ...place, set });
+    }
     if (this.mark) this.mark.remove();
     const style = { radius: 4, color: "#000", weight: 2, fillColor: "#fff", fillOpacity: 1, interactive: false };
-    if (marksIt && cells.length > 0) this.mark = L.circleMarker(toMap([+cells[1][1], +cells[2][1]]), style).addTo(this.map);
+    if (isLook && cells.length > 0) this.mark = L.circleMarker(toMap([+cells[1][1], +cells[2][1]]), style).addTo(this.map);
     return cells;
   }
 

@@ -20,7 +20,7 @@ struct Profile {
 // The operation's name, and whether it works on masks where it could work on grey images, which is far faster.
 std::string ProfileKey(const Plan::Step& step);
 
-// It is named after the processor and the device, so unlike nodes can share one home folder.
+// The file is named after the processor and the device, so unlike nodes can share one home folder.
 Path ProfilePath(const DeviceInfo& device);
 // Nothing if there is none, or if it is damaged.
 std::optional<Profile> LoadProfile(const DeviceInfo& device);

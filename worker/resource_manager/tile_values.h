@@ -54,7 +54,7 @@ class TileValues {
 
   const Plan& plan() const { return *work_.plan; }
   double megapixels() const { return static_cast<double>(work_.frame.window.size().Area()) / 1e6; }
-  // It follows the plan's steps.
+  // The record follows the plan's steps.
   int RecordStep() const { return static_cast<int>(host_.size()); }
   std::vector<int> Recorded() const;
   int first_cost() const { return work_.first_cost; }
