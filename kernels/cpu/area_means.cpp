@@ -11,20 +11,28 @@
 HWY_BEFORE_NAMESPACE();
 namespace slidemill::cpu::HWY_NAMESPACE {
 
+// A lane takes two neighbouring pixels of two rows. Those of one column then make a pair, as their weights do.
 void WeighDown(const Gray8& source, int first_row, std::span<const int16_t> weights, Plane<int16_t>& sums) {
   constexpr int kShift = AreaWeights::kBits - AreaWeights::kFractionBits;
   const Full<int32_t> d;
-  const uint8_t* const top = source.Row(first_row);
+  const auto bytes = hn::Set(d, 0xff00ff);
   const ptrdiff_t stride = source.stride();
-  int16_t* const out = sums.Row(0);
-  for (int x = 0, width = source.width(); x < width; x += LanesOf(d)) {
-    auto sum = hn::Set(d, 1 << (kShift - 1));
-    const uint8_t* pixels = top + x;
-    for (const int16_t weight : weights) {
-      sum += LoadWide(d, pixels) * hn::Set(d, weight);
-      pixels += stride;
+  auto* const out = reinterpret_cast<int32_t*>(sums.Row(0));
+  for (int x = 0, width = source.width(); x < width; x += 2 * LanesOf(d)) {
+    auto left = hn::Set(d, 1 << (kShift - 1));
+    auto right = left;
+    const uint8_t* pixels = source.Row(first_row) + x;
+    for (size_t tap = 0; tap < weights.size(); tap += 2, pixels += 2 * stride) {
+      const bool is_pair = tap + 1 < weights.size();
+      const auto both = hn::Set(d, static_cast<uint16_t>(weights[tap]) + (is_pair ? weights[tap + 1] * 65536 : 0));
+      const auto four =
+          LoadWide(d, reinterpret_cast<const uint16_t*>(pixels)) |
+          hn::ShiftLeft<16>(LoadWide(d, reinterpret_cast<const uint16_t*>(is_pair ? pixels + stride : pixels)));
+      left = AddProducts(d, left, four & bytes, both);
+      right = AddProducts(d, right, hn::ShiftRight<8>(four) & bytes, both);
     }
-    StoreNarrow(hn::ShiftRight<kShift>(sum), d, out + x);
+    const auto low_half = hn::ShiftRight<kShift>(left) & hn::Set(d, 0xffff);
+    hn::StoreU(low_half | hn::ShiftLeft<16>(hn::ShiftRight<kShift>(right)), d, out + x / 2);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "kernels/cpu/convolution.h"
 
+#include <cstring>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/convolution.cpp"
 #include <hwy/foreach_target.h>
@@ -143,7 +145,7 @@ class Patches {
         carried_(sums_ + layer_.channels * kPlaces * kBatch),
         values_(carried_ + layer_.channels * 16 * kBatch) {}
 
-  HWY_INLINE void SumProducts(const Convolution::Part& part, int x) {
+  HWY_INLINE void SumProducts(const WeightsPart& part, int x) {
     // An odd stride keeps the places from crowding into a few sets of the cache.
     const int place_stride = (static_cast<int>(part.pairs.size()) | 1) * kBatch;
     std::array<std::array<int, 6>, 2> columns{};
@@ -239,9 +241,9 @@ class Patches {
 
 void ConvolveRows(Convolution& convolution, int columns, const std::array<int32_t*, 4>& out) {
   Patches patches(convolution);
-  const std::vector<Convolution::Part>& parts = convolution.parts;
+  const std::span<const WeightsPart> parts = convolution.parts;
   for (int x = 0; x < columns; x += 4) {
-    for (const Convolution::Part& part : parts) {
+    for (const WeightsPart& part : parts) {
       patches.SumProducts(part, x);
       if (&part != &parts.back()) patches.Carry(&part == parts.data());
     }
@@ -250,6 +252,38 @@ void ConvolveRows(Convolution& convolution, int columns, const std::array<int32_
     } else {
       patches.Write<false>(x, out);
     }
+  }
+}
+
+// Four pixels of each segment move at once. A length that is no multiple of four makes a column of no meaning.
+void FoldLine(const uint8_t* line, int length, int column_stride, int32_t* cells) {
+  const auto spread = [](Vector two) HWY_ATTR {
+    return hn::AndNot(two | hn::ShiftLeft<8>(two & hn::Set(Ints(), 0xff00)), hn::Set(Ints(), 0xff00ff));
+  };
+  for (int x = 0; x < length; x += 4, cells += 2 * column_stride) {
+    HWY_ALIGN std::array<int32_t, kBatch> words;
+    for (int i = 0; i < kBatch; ++i) std::memcpy(&words[i], line + i * length + x, sizeof(int32_t));
+    for (int lane = 0; lane < kBatch; lane += kLanes) {
+      const Vector four = hn::Load(Ints(), &words[lane]);
+      hn::Store(spread(four & hn::Set(Ints(), 0xffff)), Ints(), cells + lane);
+      hn::Store(spread(hn::ShiftRight<16>(four) & hn::Set(Ints(), 0xffff)), Ints(), cells + column_stride + lane);
+    }
+  }
+}
+
+// From the right, so that what passes a segment's end is written over.
+void UnfoldLine(const int32_t* cells, int column_stride, int length, uint8_t* line) {
+  const auto two_pixels = [](const int32_t* from) HWY_ATTR {
+    const Vector pair = hn::Load(Ints(), from);
+    return (pair | hn::ShiftRight<8>(pair)) & hn::Set(Ints(), 0xffff);
+  };
+  for (int x = (length - 1) / 4 * 4; x >= 0; x -= 4) {
+    HWY_ALIGN std::array<int32_t, kBatch> words;
+    for (int lane = 0; lane < kBatch; lane += kLanes) {
+      const int32_t* left = cells + x / 2 * column_stride + lane;
+      hn::Store(two_pixels(left) | hn::ShiftLeft<16>(two_pixels(left + column_stride)), Ints(), &words[lane]);
+    }
+    for (int i = 0; i < kBatch; ++i) std::memcpy(line + i * length + x, &words[i], sizeof(int32_t));
   }
 }
 
@@ -296,7 +330,7 @@ void TransformKernel(const int8_t* taps, int half, const std::array<int32_t*, Co
   }
 }
 
-void TransformWeights(const Layer& layer, int pairs_of_first_source, Convolution::Part& part) {
+void TransformPart(const Layer& layer, int pairs_of_first_source, WeightsPart& part) {
   std::array<int, Convolution::kPlaces + 1> starts{};
   for (int place = 0; place < Convolution::kPlaces; ++place)
     starts[place + 1] = starts[place] + part.PairsAt(place) * layer.channels;
@@ -320,25 +354,39 @@ void TransformWeights(const Layer& layer, int pairs_of_first_source, Convolution
 
 int SegmentsPerRow() { return SLIDEMILL_DISPATCH(BatchSize)(); }
 
-Convolution::Convolution(const Layer& convolved, std::vector<Source> inputs)
-    : layer(convolved),
-      sources(std::move(inputs)),
-      scratch({SegmentsPerRow() * (kPlaces * (layer.inputs / 2 + 1) + (kPlaces + kOutputs * kOutputs) * layer.channels),
-               1}) {
+std::vector<WeightsPart> TransformWeights(const Network& network, const Layer& layer) {
+  std::vector<WeightsPart> parts;
   for (const bool repeated : {false, true}) {
-    for (int source = 0; source < std::ssize(sources); ++source) {
-      for (int index = 0; index < sources[source].pairs && sources[source].is_repeated == repeated; ++index) {
+    for (int source = 0; source < std::ssize(layer.sources); ++source) {
+      const Layer& from = network.layers[layer.sources[source]];
+      for (int index = 0; index < from.channels / 2 && (from.level > layer.level) == repeated; ++index) {
         if (parts.empty() || parts.back().pairs.size() == kMostPairsOfPart) parts.emplace_back();
         parts.back().pairs.push_back({source, index});
         parts.back().fine_pairs += repeated ? 0 : 1;
       }
     }
   }
-  for (Part& part : parts) TransformWeights(layer, sources[0].pairs, part);
+  for (WeightsPart& part : parts) TransformPart(layer, network.layers[layer.sources[0]].channels / 2, part);
+  return parts;
 }
+
+Convolution::Convolution(const Layer& convolved, std::span<const WeightsPart> weights, std::vector<Source> inputs)
+    : layer(convolved),
+      sources(std::move(inputs)),
+      parts(weights),
+      scratch({SegmentsPerRow() * (kPlaces * (layer.inputs / 2 + 1) + (kPlaces + kOutputs * kOutputs) * layer.channels),
+               1}) {}
 
 void Convolution::Run(int columns, const std::array<int32_t*, kOutputs>& out) {
   SLIDEMILL_DISPATCH(ConvolveRows)(*this, columns, out);
+}
+
+void LineToCells(const uint8_t* line, int length, int column_stride, int32_t* cells) {
+  SLIDEMILL_DISPATCH(FoldLine)(line, length, column_stride, cells);
+}
+
+void CellsToLine(const int32_t* cells, int column_stride, int length, uint8_t* line) {
+  SLIDEMILL_DISPATCH(UnfoldLine)(cells, column_stride, length, line);
 }
 
 void PoolRows(const int32_t* upper, const int32_t* lower, int pairs, int columns, int32_t* out) {

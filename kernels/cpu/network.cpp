@@ -1,6 +1,5 @@
 #include "kernels/cpu/network.h"
 
-#include <cstring>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -26,11 +25,13 @@ int LongestLead(const Network& network) {
 // kernels/cpu/convolution.h tells how a row is held.
 class Evaluation {
  public:
-  Evaluation(const Network& network, const Rgb& image, const Rect& domain)
+  Evaluation(const Network& network, std::span<const std::vector<WeightsPart>> weights, const Rgb& image,
+             const Rect& domain)
       : image_(image),
         domain_(domain),
         segments_(SegmentsPerRow()),
-        segment_(RoundUp(CeilDiv(domain.width(), segments_), network.Stride())) {
+        segment_(RoundUp(CeilDiv(domain.width(), segments_), network.Stride())),
+        line_(static_cast<size_t>(segments_) * segment_ + kSparePixelsOfLine) {
     std::vector<Activations*> of_layers;
     for (const Layer& layer : network.layers) {
       std::vector<Activations*> sources;
@@ -41,7 +42,8 @@ class Evaluation {
         inputs.push_back({source->pairs, source->level > layer.level});
       }
       of_layers.push_back(&Add(layer.level, layer.channels / 2, sources));
-      if (!sources.empty()) of_layers.back()->convolution.emplace(layer, std::move(inputs));
+      if (!sources.empty())
+        of_layers.back()->convolution.emplace(layer, weights[of_layers.size() - 1], std::move(inputs));
     }
     for (Activations& maps : maps_) {
       int64_t readers = 0;
@@ -57,13 +59,8 @@ class Evaluation {
   void Unfold(int y, Maps& out) {
     Activations& last = maps_.back();
     const int32_t* row = Row(last, (y - domain_.y0) / 2);
-    line_.resize(static_cast<size_t>(segments_) * segment_);
     for (int c = 0; c < std::ssize(out.planes); ++c) {
-      const int32_t* pairs = row + (2 * c + (y - domain_.y0) % 2) * segments_;
-      ForEachCell(last, [pairs](uint8_t* pixels, int offset) {
-        const auto both = static_cast<uint16_t>(pairs[offset] | pairs[offset] >> 8);
-        std::memcpy(pixels, &both, sizeof both);
-      });
+      CellsToLine(row + (2 * c + (y - domain_.y0) % 2) * segments_, last.column_stride, segment_, line_.data());
       std::copy_n(&line_[-domain_.x0], image_.size().width, out.planes[c].Row(y));
     }
   }
@@ -91,18 +88,6 @@ class Evaluation {
   Activations& Add(int level, int pairs, std::vector<Activations*> sources) {
     return maps_.emplace_back(Activations{level, pairs, domain_.size().ReducedBy(1 << level), segment_ >> level,
                                           pairs * segments_, std::move(sources)});
-  }
-
-  // Calls visit(two pixels of the line, the offset of their cell in a row) at level 1.
-  template <class Visit>
-  void ForEachCell(const Activations& maps, const Visit& visit) {
-    const int segments = segments_;
-    const int segment = segment_;
-    const int stride = maps.column_stride;
-    uint8_t* const line = line_.data();
-    for (int x = 0; 2 * x < segment; ++x) {
-      for (int i = 0; i < segments; ++i) visit(line + i * segment + 2 * x, x * stride + i);
-    }
   }
 
   // Points to column 0. Above and below the layer are zeros.
@@ -145,12 +130,10 @@ class Evaluation {
 
   void Fold(const Activations& maps, int y, int32_t* out) {
     const int width = image_.size().width;
-    line_.resize(static_cast<size_t>(segments_) * segment_);
     for (int pair = 0; pair < maps.pairs; ++pair, out += segments_) {
       const uint8_t* row = image_.channels[pair / 2].ClampedRow(domain_.y0 + 2 * y + pair % 2);
       std::fill(std::copy_n(row, width, std::fill_n(line_.begin(), -domain_.x0, row[0])), line_.end(), row[width - 1]);
-      ForEachCell(maps,
-                  [out](const uint8_t* pixels, int offset) { out[offset] = (pixels[0] | pixels[1] << 16) ^ 0xff00ff; });
+      LineToCells(line_.data(), segment_, maps.column_stride, out);
     }
   }
 
@@ -186,17 +169,23 @@ int Network::Reach() const {
 
 int Network::Stride() const { return 1 << std::ranges::max_element(layers, {}, &Layer::level)->level; }
 
-Maps RunNetwork(const Network& network, const Rgb& image, const Rect& domain) {
+ReadyNetwork::ReadyNetwork(Network network) : network_(std::move(network)) {
+  for (const Layer& layer : network_.layers) weights_.push_back(TransformWeights(network_, layer));
+}
+
+ReadyNetwork::~ReadyNetwork() = default;
+
+Maps ReadyNetwork::Run(const Rgb& image, const Rect& domain) const {
   constexpr int kGrain = 512;  // A new evaluation pays again for the rows within reach.
   Maps out;
-  for (int map = 0; map < network.Outputs(); ++map) out.planes.emplace_back(image.size());
+  for (int map = 0; map < network_.Outputs(); ++map) out.planes.emplace_back(image.size());
   std::mutex mutex;
   std::unique_ptr<Evaluation> paused;  // Serves the range that begins at `next_row`.
   int next_row = -1;
   ParallelFor(image.size().height, kGrain, [&](int y0, int y1) {
     std::unique_ptr<Evaluation> evaluation;
     if (const std::lock_guard lock(mutex); y0 == next_row) evaluation = std::move(paused);
-    if (evaluation == nullptr) evaluation = std::make_unique<Evaluation>(network, image, domain);
+    if (evaluation == nullptr) evaluation = std::make_unique<Evaluation>(network_, weights_, image, domain);
     for (int y = y0; y < y1; ++y) evaluation->Unfold(y, out);
     const std::lock_guard lock(mutex);
     paused = std::move(evaluation);

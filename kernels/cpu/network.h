@@ -37,7 +37,21 @@ struct Network {
   int Stride() const;
 };
 
-// The layers cover `domain`, whose sides are multiples of the stride. The image lies at (0, 0), and its edge repeats.
-Maps RunNetwork(const Network& network, const Rgb& image, const Rect& domain);
+struct WeightsPart;
+
+// A network with its weights in the form that the convolutions read. Making one costs as much as a small image does.
+class ReadyNetwork {
+ public:
+  explicit ReadyNetwork(Network network);
+  ~ReadyNetwork();
+
+  const Network& network() const { return network_; }
+  // The layers cover `domain`, whose sides are multiples of the stride. The image lies at (0, 0), and its edge repeats.
+  Maps Run(const Rgb& image, const Rect& domain) const;
+
+ private:
+  Network network_;
+  std::vector<std::vector<WeightsPart>> weights_;  // by layer
+};
 
 }  // namespace slidemill::cpu

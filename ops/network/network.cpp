@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <mutex>
+#include "core/hash.h"
 #include "kernels/gpu/pixels.h"
 #include "ops/network/model_file.h"
 #include "ops/network/tissue_cells.h"
@@ -9,11 +11,15 @@
 namespace slidemill {
 namespace {
 
+std::string_view BytesOfModel(const Arguments& args) {
+  const Attachment* file = args.File("model");
+  return file != nullptr ? *file->bytes : BuiltInModel(args.Word("model"));
+}
+
 Model ModelOf(const Arguments& args) {
   const Attachment* file = args.File("model");
-  const std::string_view bytes = file != nullptr ? *file->bytes : BuiltInModel(args.Word("model"));
   try {
-    return ParseModel(bytes);
+    return ParseModel(BytesOfModel(args));
   } catch (const UsageError& error) {
     throw UsageError("the model {} cannot be used: {}", file != nullptr ? file->path : "that is built in",
                      error.what());
@@ -21,7 +27,7 @@ Model ModelOf(const Arguments& args) {
 }
 
 // The three maps of format 1 are a colour image, which any filter takes.
-bool GivesColors(const Model& model) { return model.network.Outputs() == 3; }
+bool GivesColors(const cpu::Network& network) { return network.Outputs() == 3; }
 
 Type CheckedMaps(const Signature& step) {
   Model model = ModelOf(step.args);
@@ -32,7 +38,7 @@ Type CheckedMaps(const Signature& step) {
   }
   if (!is_gray && model.imaging == Imaging::kFluorescence)
     throw UsageError("the model is for a DNA channel, but the image is in colour; use it in cells-fluorescence");
-  return {GivesColors(model) ? Kind::kRgb : Kind::kMaps, {}, std::move(model.classes), {}, model.layout};
+  return {GivesColors(model.network) ? Kind::kRgb : Kind::kMaps, {}, std::move(model.classes), {}, model.layout};
 }
 
 Rgb AsColors(const Value& image) {
@@ -52,19 +58,31 @@ gpu::Image AsColors(Stream& stream, const gpu::Image& image) {
   return colors;
 }
 
-Maps RunNearTissue(const cpu::Network& network, const Rgb& image, const Frame& frame) {
+// The latest is kept, since tile after tile asks for the same.
+std::shared_ptr<const cpu::ReadyNetwork> ReadyNetworkOf(const Arguments& args) {
+  static std::mutex mutex;
+  static std::pair<uint64_t, std::shared_ptr<const cpu::ReadyNetwork>> latest;
+  const uint64_t hash = Hash(BytesOfModel(args));
+  const std::lock_guard lock(mutex);
+  if (!latest.second || latest.first != hash)
+    latest = {hash, std::make_shared<cpu::ReadyNetwork>(ModelOf(args).network)};
+  return latest.second;
+}
+
+Maps RunNearTissue(const cpu::ReadyNetwork& ready, const Rgb& image, const Frame& frame) {
+  const cpu::Network& network = ready.network();
   const TissueCells cells(frame);
   const Rect window = Rect::Of(image.size());
   const std::vector<Rect> areas = cells.Cover(network.Reach());
   Maps maps;
   if (areas == std::vector{window}) {
-    maps = cpu::RunNetwork(network, image, frame.OutToGrid(0, network.Stride()));
+    maps = ready.Run(image, frame.OutToGrid(0, network.Stride()));
   } else {
     for (int map = 0; map < network.Outputs(); ++map) maps.planes.emplace_back(image.size());
     for (const Rect& area : areas) {
       const Rect seen = area.Grown(network.Reach()).Intersection(window);
       const Frame of_area{seen.Moved(frame.window.origin())};
-      const Maps part = cpu::RunNetwork(network, Crop(image, seen), of_area.OutToGrid(0, network.Stride()));
+      const Maps part = ready.Run(Crop(image, seen), of_area.OutToGrid(0, network.Stride()));
       for (int map = 0; map < network.Outputs(); ++map)
         CopyPixels(part.planes[map], area.Moved(-seen.origin()), maps.planes[map], area.origin());
     }
@@ -76,9 +94,9 @@ Maps RunNearTissue(const cpu::Network& network, const Rgb& image, const Frame& f
 }
 
 Value NetworkOnCpu(const Call& call) {
-  const Model model = ModelOf(call.args);
-  Maps maps = RunNearTissue(model.network, AsColors(*call.inputs[0]), call.frame);
-  if (!GivesColors(model)) return maps;
+  const auto ready = ReadyNetworkOf(call.args);
+  Maps maps = RunNearTissue(*ready, AsColors(*call.inputs[0]), call.frame);
+  if (!GivesColors(ready->network())) return maps;
   Rgb image;
   std::ranges::move(maps.planes, image.channels.begin());
   return image;
