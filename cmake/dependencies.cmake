@@ -1,35 +1,64 @@
-# The outside libraries. scripts/packages.sh names their Debian packages.
+# The outside libraries. All that are missing are told at once, since pip takes long to get as far as the next.
+set(missing "")
+
+# usage: need(NAME [WHAT PKG-CONFIG IS ASKED FOR...]). Without the latter, NAME is a package of CMake's.
+macro(need name)
+  if(${ARGC} GREATER 1)
+    pkg_check_modules(${name} QUIET IMPORTED_TARGET ${ARGN})
+    set(wanted ${ARGN})
+  else()
+    find_package(${name} QUIET)
+    set(wanted ${name})
+  endif()
+  if(NOT ${name}_FOUND)
+    list(APPEND missing ${wanted})
+  endif()
+endmacro()
+
 # GNU libiconv's header hides the C library's, as in a conda environment.
 find_library(gnu_iconv iconv NO_CACHE)
 if(gnu_iconv)
   set(Iconv_IS_BUILT_IN OFF)
 endif()
 find_package(Iconv REQUIRED)
-find_package(OpenCL REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
-find_package(cereal REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nanoflann REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(yaml-cpp REQUIRED)
+need(OpenCL)
+need(cereal)
+need(CLI11)
+need(fmt)
+need(nanoflann)
+need(nlohmann_json)
+need(pugixml)
+need(spdlog)
+need(yaml-cpp)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
-pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
-pkg_check_modules(geos REQUIRED IMPORTED_TARGET geos>=3.10)
-pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
-pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
-pkg_check_modules(jpeg2000 REQUIRED IMPORTED_TARGET libopenjp2>=2.5)
-pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
-pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(zarr_codecs REQUIRED IMPORTED_TARGET blosc libzstd)
-pkg_check_modules(zip REQUIRED IMPORTED_TARGET minizip zlib)
+need(deflate libdeflate)
+need(exif libexif)
+need(geos geos>=3.10)
+need(highway libhwy)
+need(jpeg libjpeg)
+need(jpeg2000 libopenjp2>=2.5)
+need(png libpng)
+need(tiff libtiff-4>=4.5)
+need(xxhash libxxhash)
+need(zarr_codecs blosc libzstd)
+need(zip minizip zlib)
+
+# Only OpenSlide's own header and library are taken from the prefix. What they need is found there at run time.
+set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
+find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/include PATH_SUFFIXES openslide NO_CACHE)
+if(NOT openslide_headers)
+  list(APPEND missing OpenSlide)
+endif()
+if(missing)
+  list(JOIN missing ", " missing)
+  message(FATAL_ERROR "slidemill cannot be compiled, since these libraries or their headers are missing: ${missing}. "
+                      "On Debian 12, scripts/packages.sh build wheel installs them. Without root, take the conda "
+                      "environment of environment.yml, or a wheel, which needs none of them.")
+endif()
 
 # pip runs none of our scripts before the build. Its PYTHONPATH would hide pip itself from this one.
 function(fetch_wheel name)
@@ -43,10 +72,6 @@ if(NOT leaflet)
   fetch_wheel(leaflet)
   find_path(leaflet leaflet.js PATHS ${leaflet_folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 endif()
-
-# Only OpenSlide's own header and library are taken from the prefix. What they need is found there at run time.
-set(SLIDEMILL_OPENSLIDE_PREFIX "" CACHE PATH "Where an OpenSlide other than the system's is installed")
-find_path(openslide_headers openslide.h HINTS ${SLIDEMILL_OPENSLIDE_PREFIX}/include PATH_SUFFIXES openslide REQUIRED NO_CACHE)
 
 # Without a prefix, the library that scripts/wheels.sh has fetched comes before the system's, whose header serves it.
 if(SKBUILD AND NOT SLIDEMILL_OPENSLIDE_PREFIX)

@@ -10,4 +10,5 @@ trap 'rm -rf "$scratch"' EXIT
 for cases in study reported channel; do
   PYTHONPATH=build/readers/lib scripts/python.sh -B "${SLIDEMILL_SHARED:-../shared}/tools/${cases}_cases.py" build/slidemill "$scratch/$cases"
 done
+tests/cluster/from_git.sh
 scripts/sanitize.sh

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Starts a one-node SLURM in a network namespace of its own, and takes a study through sbatch, the signal
 # before the time limit, and the requeue. Needs root, and the build and the wheel of scripts/test.sh.
+# WHEELS may name another folder of wheels, such as build/portable-wheel.
 set -euo pipefail
 if [[ ${1:-} != --inside ]]; then
   "$(dirname "$0")/../../scripts/packages.sh" test cluster
@@ -52,12 +53,17 @@ await() {
     sleep 0.25
   done
   cat job.log
+  scontrol show job
   return 1
 }
 is_in_state() { [[ $(squeue --noheader --states=all --jobs="$job" --format=%T) == "$1" ]]; }
 
 draw_study 4
-srun --mpi=pmix --ntasks=2 --mem=2000 "$root/build/wheel/installed/slidemill/bin/slidemill" run classic study.csv -o wheel
+/usr/bin/python3 -m venv environment
+environment/bin/pip install --quiet --no-index --no-deps --find-links "${WHEELS:-$root/build/wheel}" slidemill
+PATH=$work/environment/bin:$PATH
+unset SLIDEMILL
+srun --mpi=pmix --ntasks=2 --mem=2000 slidemill run classic study.csv -o wheel
 [[ $(from_record wheel "len(run['ranks'])") == 2 ]]
 expect_undisturbed_bytes wheel
 echo "The wheel's program gives the same bytes under srun."
@@ -66,10 +72,11 @@ echo "The wheel's program gives the same bytes under srun."
 # signal at its first look, which a study of this size outlasts.
 draw_study 300
 job=$(sbatch --parsable --output=job.log --time=1 --ntasks-per-node=2 --cpus-per-task=1 --mem=2000 \
-  "$root/scripts/slidemill.sbatch" classic study.csv -o out --tile-size 1024)
+  environment/lib/python*/site-packages/slidemill/share/slidemill/slidemill.sbatch classic study.csv -o out --tile-size 1024)
 await grep --quiet --no-messages "it received SIGUSR1" job.log
 await is_in_state PENDING
 [[ $(from_record out "run['state'], [rank['threads'] for rank in run['ranks']]") == "stopped [1, 1]" ]]
+sleep 5 # A start in the second of the stop would find its credential revoked.
 scontrol update jobid="$job" TimeLimit=30 StartTime=now # a requeued job would wait two minutes
 await is_in_state COMPLETED
 

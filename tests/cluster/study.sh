@@ -8,7 +8,7 @@ cd "$work" || exit
 
 # usage: draw_study SLIDES
 draw_study() {
-  "$SLIDEMILL" demo -o demo >/dev/null 2>&1
+  "$root/build/slidemill" demo -o demo >/dev/null 2>&1
   { echo path,id && seq -f "demo/demo.tif,slide%g" "$1"; } >study.csv
 }
 

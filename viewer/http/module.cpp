@@ -23,8 +23,14 @@ class Connection final : public httplib::Stream {
     pollfd wanted{socket_, event, 0};
     return (event == POLLIN && !unread_.empty()) || poll(&wanted, 1, 1000 * seconds) > 0;
   }
-  bool is_readable() const override { return WaitFor(POLLIN, kPatience); }
-  bool is_writable() const override { return WaitFor(POLLOUT, kPatience); }
+  // The library's versions differ in which of these it asks for.
+  // NOLINTBEGIN(modernize-use-override,readability-identifier-naming,readability-convert-member-functions-to-static)
+  bool is_readable() const { return wait_readable(); }
+  bool is_writable() const { return wait_writable(); }
+  bool wait_readable() const { return WaitFor(POLLIN, kPatience); }
+  bool wait_writable() const { return WaitFor(POLLOUT, kPatience); }
+  time_t duration() const { return 0; }
+  // NOLINTEND(modernize-use-override,readability-identifier-naming,readability-convert-member-functions-to-static)
 
   ssize_t read(char* bytes, size_t size) override {
     if (allowance == 0 || !is_readable()) return -1;
@@ -66,6 +72,15 @@ class BoundedServer final : public httplib::Server {
   explicit BoundedServer(HttpServer::Admits admits) : admits_(std::move(admits)) {}
 
  private:
+  // Later versions of the library want both addresses.
+  bool Serve(Connection& connection, bool& is_closed, const auto& after_head) {
+    if constexpr (requires { process_request(connection, false, is_closed, after_head); }) {
+      return process_request(connection, false, is_closed, after_head);
+    } else {
+      return process_request(connection, kLoopback, 0, kLoopback, 0, false, is_closed, after_head);
+    }
+  }
+
   bool process_and_close_socket(int socket) override {
     Connection connection(socket);
     const auto allow_body = [&](httplib::Request& request) {
@@ -74,7 +89,7 @@ class BoundedServer final : public httplib::Server {
     };
     for (bool is_closed = false; !is_closed && svr_sock_ != INVALID_SOCKET && connection.WaitFor(POLLIN, 1);) {
       connection.allowance = kLargestHead;
-      if (!process_request(connection, false, is_closed, allow_body) || connection.allowance == 0) break;
+      if (!Serve(connection, is_closed, allow_body) || connection.allowance == 0) break;
     }
     return close(socket) == 0;
   }
