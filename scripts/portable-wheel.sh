@@ -25,13 +25,14 @@ for python in "$tools/bin/python" "$tools-3.11/bin/python"; do
   work=$scratch/$abi
 
   # conda's own flags would lower the optimisation to -O2, and its rules for CMake would hide the second Python.
-  env -u CXXFLAGS -u CFLAGS -u CMAKE_ARGS CMAKE_GENERATOR=Ninja SKBUILD_BUILD_DIR="$PWD/build-portable-$abi" \
+  env -u CXXFLAGS -u CFLAGS CMAKE_ARGS=-DSLIDEMILL_MPI_LIBRARY=libmpi.so.40 CMAKE_GENERATOR=Ninja \
+    SKBUILD_BUILD_DIR="$PWD/build-portable-$abi" \
     "$python" -m pip wheel --quiet --no-build-isolation --no-deps --wheel-dir "$work/built" .
   wheel unpack --dest "$work/open" "$work"/built/*.whl >/dev/null
   python scripts/portable_libraries.py "$tools" "$work"/open/* "$work/libraries"
   wheel pack --dest-dir "$work" "$work"/open/* >/dev/null
   LD_LIBRARY_PATH=$work/libraries auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat \
-    --exclude 'libmpi.so*' --wheel-dir build/portable-wheel "$work"/*.whl 2>"$work/log" || {
+    --wheel-dir build/portable-wheel "$work"/*.whl 2>"$work/log" || {
     cat "$work/log" >&2
     exit 1
   }

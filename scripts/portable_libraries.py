@@ -34,7 +34,7 @@ RUNTIMES = (
     Runtime("libstdc++.so.6", {b"GLIBCXX_": b"SMILCXX_", b"CXXABI_": b"SMLABI_"}, "*"),
     Runtime("libgcc_s.so.1", {b"GCC_": b"SML_"}, "libhwy.*"),
 )
-LEFT_TO_THE_SYSTEM = re.compile(r"lib(z|mpi)\.so")
+LEFT_TO_THE_SYSTEM = "libz.so.1"
 COMPILED_IN = ("cereal", "cli11", "cpp-httplib", "cuda-cudart-static_linux-64", "libhwy", "nanoflann", "nlohmann_json")
 ALSO_HELD = (
     ("Apache Arrow", "Apache-2.0, with the licences in slidemill/share/doc/slidemill/arrow"),
@@ -53,7 +53,7 @@ def needed_by(files: list[Path], prefix: Path) -> set[Path]:
     waiting, own_names = list(files), {file.name for file in files}
     while waiting:
         names = patchelf("--print-needed", waiting.pop()).split()
-        names = [name for name in names if not LEFT_TO_THE_SYSTEM.match(name) and name not in own_names]
+        names = [name for name in names if name != LEFT_TO_THE_SYSTEM and name not in own_names]
         new = {prefix / "lib" / name for name in names} - found
         new = {library for library in new if library.exists()}
         found |= new
