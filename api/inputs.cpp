@@ -81,6 +81,14 @@ void ChooseEarlierSet(const std::string& set, const Pipeline& pipeline, Cohort& 
   }
 }
 
+// Whether the pipeline's results depend on where the regions lie. One that only gives each object a class keeps all.
+bool TakesDrawnRegions(const Pipeline& pipeline) {
+  if (!pipeline.ReportsImport()) return pipeline.CanHaveRegions();
+  const auto sums_up_slide = [](const Pipeline::Step& step) { return !step.operation->figures.empty(); };
+  return !pipeline.IsGivenRegions() &&
+         (pipeline.LooksAtRegions() || std::ranges::any_of(pipeline.slide_steps, sums_up_slide));
+}
+
 // What was drawn in the viewer goes with its run. A later run takes the regions, and `correct` the corrections too.
 void ChooseDrawings(const JobOptions& options, const Pipeline& pipeline, Cohort& cohort) {
   if (options.corrections && !pipeline.AppliesCorrections())
@@ -88,11 +96,14 @@ void ChooseDrawings(const JobOptions& options, const Pipeline& pipeline, Cohort&
   if (options.corrections && !std::filesystem::is_directory(*options.corrections))
     throw UsageError("--corrections {}: expected the output folder in which the corrections were made",
                      *options.corrections);
-  const bool takes_regions = pipeline.CanHaveRegions() && !(pipeline.IsGivenRegions() && pipeline.ReportsImport());
+  const auto count_without_regions = [&] { return std::ranges::count(cohort.slides, "", &SlideInput::roi); };
+  const int64_t without_regions = count_without_regions();
   for (const std::string& run : options.corrections ? std::vector{*options.corrections} : options.inputs) {
     GiveDrawings({run}, kDrawnCorrections, &SlideInput::corrections, cohort);
-    if (takes_regions) GiveDrawings({run}, kDrawnRegions, &SlideInput::roi, cohort);
+    if (TakesDrawnRegions(pipeline)) GiveDrawings({run}, kDrawnRegions, &SlideInput::roi, cohort);
   }
+  if (const int64_t drawn = without_regions - count_without_regions(); drawn > 0 && !pipeline.LooksAtRegions())
+    log::Warning("{} slide(s) have regions from the viewer, so only the objects in those regions count", drawn);
   if (!pipeline.AppliesCorrections()) {
     if (AnyHas(cohort, &SlideInput::corrections))
       log::Warning("the input has corrections that are not applied; run `correct` on it, and {} on that",

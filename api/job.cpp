@@ -93,7 +93,7 @@ std::vector<JobSpec> SpecifyAndClaim(const std::vector<JobOptions>& jobs, Rank& 
     job.token = rank.claims.emplace_back(JobFolder{options.out}, request).token();
     const bool reads_same = std::ranges::equal(specs[i].cohort.slides, specs[0].cohort.slides, {}, &SlideInput::planes,
                                                &SlideInput::planes);
-    if (i > 0 && reads_same) specs[0].job.followers.push_back(job);
+    if (i > 0 && reads_same) specs[0].job.variants.push_back(job);
   }
   return specs;
 }
@@ -147,8 +147,9 @@ JobResult Lead(const JobOptions& options, const std::shared_ptr<Rank>& rank) {
     ShutDownWorkers(rank->mailbox);
     throw;
   }
-  log::Info("{} on {} slide(s), with {} rank(s) of {} thread(s)", options.pipeline, specs[0].cohort.slides.size(),
-            rank->mailbox.ranks(), rank->resources.threads);
+  const int ranks = rank->mailbox.ranks();
+  log::Info("{} on {} slide(s), with {}{} thread(s)", options.pipeline, specs[0].cohort.slides.size(),
+            ranks > 1 ? fmt::format("{} ranks of ", ranks) : "", rank->resources.threads);
   for (const auto& device : rank->resources.accelerators) log::Info("rank 0 uses {}", Describe(device->info()));
   if (sweep) log::Info("{}, with the tiles of the other values", specs[0].job.pipeline.overrides.back());
   JobResult result = RunClaimed(specs[0], std::move(trace), rank);
@@ -177,7 +178,9 @@ JobStatus StatusOfJob(const std::string& out) {
   const JobFolder folder{out};
   const bool is_alive = IsClaimed(folder);  // The lock comes first, or a job that ends just now would look killed.
   std::optional<JobStatus> status = ReadJobStatus(folder);
-  if (!status) throw UsageError("there is no job in {}: it holds no run.json of slidemill's", out);
+  if (!status)
+    throw UsageError(
+        "there is no job in {}: it holds no run.json of slidemill's; one that is still queued has none yet", out);
   if (status->state == "running" && !is_alive) {
     status->state = "stopped";
     status->stop_reason = "it was killed";

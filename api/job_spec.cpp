@@ -69,19 +69,19 @@ std::optional<Schema> SchemaOfEarlierRun(const Cohort& cohort) {
 }
 
 // The loader could not check the steps on objects, since it did not know the columns of those that are imported.
-void RehearseOnImports(const Pipeline& pipeline, const Cohort& cohort) {
+void DryRunOnImports(const Pipeline& pipeline, const Cohort& cohort) {
   if (pipeline.labels == kNoStep || pipeline.slide_steps.empty() || pipeline.ReadsChannels() || pipeline.Sets() > 1)
     return;
   const SlideInput& first = cohort.slides[0];
   if (!pipeline.ReportsImport() || (first.earlier.empty() && first.objects.empty())) {
     const Plan plan = MakePlan(pipeline, NominalScale(pipeline));
-    return RehearseSlidePass(plan, NominalSchema(plan), 0);
+    return DryRunSlidePass(plan, NominalSchema(plan), 0);
   }
   const std::optional<Schema> imported =
       first.earlier.empty() ? SchemaOfOutlines(NominalScale(pipeline)) : SchemaOfEarlierRun(cohort);
   if (!imported || (pipeline.NeedsScale() && !imported->scale.level0_mpp)) return;
   const Plan plan = MakePlan(pipeline, imported->scale);
-  RehearseSlidePass(plan, SchemaOfMeasuredImport(plan, *imported), imported->fields.size());
+  DryRunSlidePass(plan, SchemaOfMeasuredImport(plan, *imported), imported->fields.size());
 }
 
 void ProtectEarlierRuns(const Cohort& cohort, const Path& out) {
@@ -153,7 +153,7 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   }
   job.fingerprint = FingerprintOf(pipeline);
   ProtectEarlierRuns(cohort, job.out);
-  RehearseOnImports(pipeline, cohort);
+  DryRunOnImports(pipeline, cohort);
   warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
   std::vector<std::string> command;
   for (const std::string& word : options.command) command.push_back(WithoutSecretsWithin(WithoutSecrets(word)));

@@ -134,6 +134,11 @@ std::string Summarize(const std::string& out, const SummaryOptions& options, con
   }
   StoredStudy study = OpenStudy(out);
   study.set = options.of;
+  const auto is_corrected = [&](const StoredSlide& slide) {
+    return !ReadDrawnFeatures(DrawnFile(study.folder.Slide(slide.id), kDrawnCorrections)).empty();
+  };
+  if (std::ranges::any_of(study.slides, is_corrected))
+    log::Warning("{} has corrections that are not applied; run `correct` on it, and summarize that run", out);
   SummaryRequest request{options.by, options.across, options.features};
   if (options.with) request.joined = AddColumns(JoinTable(*options.with, study), study);
   std::string table = SummarizeStudy(study, request, scope.threads());

@@ -63,7 +63,7 @@ struct Signature {
   std::string name;                // its `out`, if it has one
   const Schema* schema = nullptr;  // that of the objects as the step finds them
   const SlideLayout* layout = nullptr;
-  bool is_rehearsal = false;  // The step is only being checked, before any slide.
+  bool is_dry_run = false;  // The step is only being checked, before any slide.
   // The name and the schema are for a step that looks at another set of objects.
   std::string other_name;
   const Schema* other_schema = nullptr;
@@ -193,9 +193,9 @@ enum class Spread : uint8_t {
 
 // What is known of the clumps that a window may have cut.
 struct CutClumps {
-  const Mask& doubt;    // where an input may be wrong
-  const Mask& pieces;   // the connected pieces of the mask, outside that, which touch it
-  const Value& result;  // Held if it is a grey image, as are the call's masks.
+  const Mask& affected;  // where an input may be wrong
+  const Mask& pieces;    // the connected pieces of the mask, outside that, which touch it
+  const Value& result;   // Held if it is a grey image, as are the call's masks.
 };
 
 struct Operation {
@@ -239,7 +239,7 @@ struct Operation {
   Spread spread = Spread::kByReach;
   size_t clump_input = 0;
   // For a spread over clumps, it gives the part of the pieces where the result may be wrong. By default that is all.
-  std::function<Mask(const Call&, const CutClumps&)> doubtful_part;
+  std::function<Mask(const Call&, const CutClumps&)> affected_part;
   // For an operation that works at one resolution alone, this gives the side of a pixel in microns.
   std::function<double(const Arguments&)> resolution;
 

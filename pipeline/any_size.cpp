@@ -17,7 +17,7 @@ bool IsOperation(const Plan::Step& step, std::string_view name) {
   return step.operation != nullptr && step.operation->name == name;
 }
 
-void StandIn(const Operation& operation, Plan::Step& step) {
+void Substitute(const Operation& operation, Plan::Step& step) {
   step.for_joined = std::exchange(step.operation, &operation);
   step.placement.device = "cpu";
 }
@@ -30,7 +30,7 @@ bool ServesOneStep(const Plan& plan, int index) {
 
 // Walks back from the objects, and puts off each area_threshold whose regions are those very objects. Returns how
 // their pixels are connected.
-Connectivity PutOffThresholds(Plan& plan) {
+Connectivity DeferThresholds(Plan& plan) {
   std::optional<Connectivity> connectivity;
   for (int index = plan.objects - 1; index > 0; index = plan.steps[index].inputs[0]) {
     Plan::Step& step = plan.steps[index];
@@ -43,7 +43,7 @@ Connectivity PutOffThresholds(Plan& plan) {
     if (connectivity.value_or(args.connectivity()) != args.connectivity()) break;
     plan.least_area = std::max(plan.least_area, args.Number("min", 0));
     plan.most_area = std::min(plan.most_area, args.Number("max", plan.most_area));
-    StandIn(kPassOn, step);
+    Substitute(kPassOn, step);
   }
   return connectivity.value_or(Connectivity::kEight);
 }
@@ -52,7 +52,7 @@ void PlanFeatures(Plan::Step& step) {
   if (!step.operation->on_joined)
     RefuseForAnySize(step, "cannot be added up from pieces", fmt::format("remove it, or {}", kUseOwnStage));
   if (step.operation->probe) step.signature.args.Set("probe", static_cast<double>(*step.operation->probe));
-  StandIn(kSamplePieces, step);
+  Substitute(kSamplePieces, step);
 }
 
 void RequireLocal(const Plan::Step& step) {
@@ -74,8 +74,8 @@ void PlanForAnySize(const Pipeline& pipeline, Plan& plan) {
   }
   plan.joins = true;
   Plan::Step& pieces = plan.steps[plan.objects];
-  pieces.signature.args.Set("connectivity", std::to_string(static_cast<int>(PutOffThresholds(plan))));
-  StandIn(kOwnPieces, pieces);
+  pieces.signature.args.Set("connectivity", std::to_string(static_cast<int>(DeferThresholds(plan))));
+  Substitute(kOwnPieces, pieces);
   for (Plan::Step& step : std::span(plan.steps).subspan(1)) {
     if (&step == &pieces) continue;
     if (Includes(Kind::kFeatures | Kind::kObjects, step.type.kind)) {

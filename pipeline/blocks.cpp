@@ -22,7 +22,7 @@ std::vector<Rect> CellsOf(const Grid& grid, const Rect& area) {
 }  // namespace
 
 bool Blocks::View::IsSureOf(const Rect& area) const {
-  return frame.core.Holds(area) && !(doubt && doubt->AnyIn(area.Moved(-frame.window.origin())));
+  return frame.core.Holds(area) && !(affected && affected->AnyIn(area.Moved(-frame.window.origin())));
 }
 
 std::vector<Rect> Blocks::BlocksUnder(const Rect& area) const {
@@ -34,14 +34,14 @@ std::vector<int> Blocks::StepsToKeep(const Frame& tile) const {
   return std::ranges::all_of(BlocksUnder(tile.core), has_same_window) ? std::vector<int>() : plan_.clumps;
 }
 
-std::vector<Rect> Blocks::CellsInDoubt(const Frame& tile, const std::vector<Value>& values, const Rect& block) const {
-  const std::shared_ptr<const Mask> doubt = FindDoubt(plan_, tile, values, plan_.WindowAround(block));
+std::vector<Rect> Blocks::AffectedCells(const Frame& tile, const std::vector<Value>& values, const Rect& block) const {
+  const std::shared_ptr<const Mask> affected = FindEdgeEffects(plan_, tile, values, plan_.WindowAround(block));
   const Rect area = tile.core.Intersection(block);
-  if (!doubt || !doubt->AnyIn(area.Moved(-tile.window.origin()))) return {};
+  if (!affected || !affected->AnyIn(area.Moved(-tile.window.origin()))) return {};
   const int side = plan_.image != kNoStep ? kImageTileSide : kSideOfCell;
   std::vector<Rect> cells = CellsOf({plan_.scale.AnalysisSize(), {side, side}}, area);
   for (Rect& cell : cells) cell = cell.Intersection(area);
-  std::erase_if(cells, [&](const Rect& cell) { return !doubt->AnyIn(cell.Moved(-tile.window.origin())); });
+  std::erase_if(cells, [&](const Rect& cell) { return !affected->AnyIn(cell.Moved(-tile.window.origin())); });
   return cells;
 }
 
@@ -51,7 +51,7 @@ std::shared_ptr<const Blocks::View> Blocks::Compute(const Rect& core, const Rect
   wanted.insert(wanted.end(), plan_.clumps.begin(), plan_.clumps.end());
   ComputeSteps(
       plan_, wanted, view->frame, [&] { return source_.read(view->frame.window); }, view->values);
-  view->doubt = FindDoubt(plan_, view->frame, view->values, plan_.WindowAround(block));
+  view->affected = FindEdgeEffects(plan_, view->frame, view->values, plan_.WindowAround(block));
   return view;
 }
 
@@ -80,7 +80,7 @@ void Blocks::ForEachPart(const Frame& tile, const std::vector<Value>& values,
                          const std::function<void(const TilePart&)>& visit) const {
   std::vector<Rect> done_again;
   for (const Rect& block : BlocksUnder(tile.core)) {
-    std::vector<Rect> cells = CellsInDoubt(tile, values, block);
+    std::vector<Rect> cells = AffectedCells(tile, values, block);
     done_again.insert(done_again.end(), cells.begin(), cells.end());
     while (!cells.empty()) {
       const std::shared_ptr<const View> view = ViewThatIsSureOf(cells[0], block);

@@ -50,13 +50,13 @@ class Blocks {
   struct View {
     Frame frame;
     std::vector<Value> values;
-    std::shared_ptr<const Mask> doubt;
+    std::shared_ptr<const Mask> affected;
 
     bool IsSureOf(const Rect& area) const;
   };
 
   std::vector<Rect> BlocksUnder(const Rect& area) const;
-  std::vector<Rect> CellsInDoubt(const Frame& tile, const std::vector<Value>& values, const Rect& block) const;
+  std::vector<Rect> AffectedCells(const Frame& tile, const std::vector<Value>& values, const Rect& block) const;
   std::shared_ptr<const View> Compute(const Rect& core, const Rect& block) const;
   std::shared_ptr<const View> ViewThatIsSureOf(const Rect& cell, const Rect& block) const;
 

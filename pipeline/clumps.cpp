@@ -1,5 +1,5 @@
-// Doubt begins at those edges of the window that the block's window does not have, and follows the steps. Each spreads
-// it as far as a change in its input could go.
+// An edge effect begins at those edges of the window that the block's window does not have, and follows the steps. Each
+// spreads it as far as a change in its input could go.
 #include "pipeline/clumps.h"
 
 #include <numbers>
@@ -20,13 +20,15 @@ SharedMask Either(const SharedMask& a, const SharedMask& b) {
 }
 
 // All outside `clear` is in doubt, which the halo keeps from the core. So is `further`, which clumps have added.
-struct Doubt {
+struct EdgeEffect {
   Rect clear;
   SharedMask further;
 
-  Doubt With(const Doubt& other) const { return {clear.Intersection(other.clear), Either(further, other.further)}; }
+  EdgeEffect With(const EdgeEffect& other) const {
+    return {clear.Intersection(other.clear), Either(further, other.further)};
+  }
 
-  Doubt Grown(int reach) const {
+  EdgeEffect Grown(int reach) const {
     if (!further || reach == 0) return {clear.Grown(-reach), further};
     const cpu::Disk around_square(std::numbers::sqrt2 * reach + 0.01);
     return {clear.Grown(-reach), std::make_shared<Mask>(cpu::Dilate(*further, around_square))};
@@ -59,33 +61,33 @@ Rect ClearPart(const Rect& window, const Rect& of_block) {
 }
 
 // What would be a hole if all the doubt were part of the mask may be one, or not.
-Mask PocketsBeside(const Doubt& doubt, const Mask& mask, int largest) {
-  const Mask touched = doubt.Touched(mask.size());
-  const Mask walls = cpu::Or(doubt.AsMask(mask.size()), RegionsThatTouch(touched, mask));
+Mask PocketsBeside(const EdgeEffect& affected, const Mask& mask, int largest) {
+  const Mask touched = affected.Touched(mask.size());
+  const Mask walls = cpu::Or(affected.AsMask(mask.size()), RegionsThatTouch(touched, mask));
   return RegionsThatTouch(touched, cpu::Subtract(cpu::FillHoles(walls, largest), walls));
 }
 
 // Outside the mask, the other inputs change nothing.
-Mask DoubtWithinMask(const Plan& plan, int index, const Doubt& of_inputs, const Frame& frame,
-                     const std::vector<Value>& values) {
+Mask EdgeEffectWithinMask(const Plan& plan, int index, const EdgeEffect& of_inputs, const Frame& frame,
+                          const std::vector<Value>& values) {
   const Operation& operation = *plan.steps[index].operation;
   const Call call = plan.CallOf(index, frame, values);
   const auto& mask = call.In<Mask>(operation.clump_input);
   Mask cut = RegionsThatTouch(of_inputs.Touched(mask.size()), mask);
-  if (!operation.doubtful_part) return cut;
-  const Mask doubt = of_inputs.AsMask(mask.size());
-  return cpu::Or(cpu::And(cut, doubt),
-                 operation.doubtful_part(call, {doubt, cpu::Subtract(cut, doubt), values[index]}));
+  if (!operation.affected_part) return cut;
+  const Mask affected = of_inputs.AsMask(mask.size());
+  return cpu::Or(cpu::And(cut, affected),
+                 operation.affected_part(call, {affected, cpu::Subtract(cut, affected), values[index]}));
 }
 
-Doubt DoubtOfStep(const Plan& plan, int index, const std::vector<Doubt>& doubts, const Frame& frame,
-                  const std::vector<Value>& values) {
+EdgeEffect EdgeEffectOfStep(const Plan& plan, int index, const std::vector<EdgeEffect>& effects, const Frame& frame,
+                            const std::vector<Value>& values) {
   const Plan::Step& step = plan.steps[index];
-  Doubt of_inputs = doubts[0];
-  for (const int input : step.inputs) of_inputs = of_inputs.With(doubts[input]);
+  EdgeEffect of_inputs = effects[0];
+  for (const int input : step.inputs) of_inputs = of_inputs.With(effects[input]);
   const int of_mask = step.inputs[step.operation->clump_input];
-  const auto adding = [](const Doubt& doubt, Mask more) {
-    return doubt.With({doubt.clear, std::make_shared<Mask>(std::move(more))});
+  const auto adding = [](const EdgeEffect& affected, Mask more) {
+    return affected.With({affected.clear, std::make_shared<Mask>(std::move(more))});
   };
   switch (step.SpreadOfChanges()) {
     case Spread::kByReach:
@@ -95,12 +97,12 @@ Doubt DoubtOfStep(const Plan& plan, int index, const std::vector<Doubt>& doubts,
     case Spread::kOverHoles:
       return adding(of_inputs, PocketsBeside(of_inputs, std::get<Mask>(values[of_mask]), plan.max_object_size));
     default:
-      return adding(doubts[of_mask], DoubtWithinMask(plan, index, of_inputs, frame, values));
+      return adding(effects[of_mask], EdgeEffectWithinMask(plan, index, of_inputs, frame, values));
   }
 }
 
 // An object is in doubt, at its anchor, if a step looks at a doubtful pixel for it.
-Mask AnchorsInDoubt(const Plan& plan, const std::vector<Doubt>& doubts, const Objects& objects, Size size) {
+Mask AffectedAnchors(const Plan& plan, const std::vector<EdgeEffect>& effects, const Objects& objects, Size size) {
   std::map<const Mask*, int> reaches;
   const auto reach_of = [&](int index) { return plan.steps[index].operation->reach(plan.steps[index].signature.args); };
   for (int index = plan.objects; index < std::ssize(plan.steps); ++index) {
@@ -108,7 +110,7 @@ Mask AnchorsInDoubt(const Plan& plan, const std::vector<Doubt>& doubts, const Ob
     if (!Includes(Kind::kFeatures | Kind::kObjects, step.type.kind)) continue;
     const int reach = index == plan.objects ? 1 : reach_of(index) + reach_of(step.inputs[0]);
     for (const int input : step.inputs) {
-      if (const Mask* mask = doubts[input].further.get()) reaches[mask] = std::max(reaches[mask], reach);
+      if (const Mask* mask = effects[input].further.get()) reaches[mask] = std::max(reaches[mask], reach);
     }
   }
   Mask anchors(size);
@@ -122,21 +124,21 @@ Mask AnchorsInDoubt(const Plan& plan, const std::vector<Doubt>& doubts, const Ob
 
 }  // namespace
 
-SharedMask FindDoubt(const Plan& plan, const Frame& frame, const std::vector<Value>& values,
-                     const Rect& window_of_block) {
+SharedMask FindEdgeEffects(const Plan& plan, const Frame& frame, const std::vector<Value>& values,
+                           const Rect& window_of_block) {
   if (plan.clumps.empty() || frame.window == window_of_block) return nullptr;
-  std::vector<Doubt> doubts{{ClearPart(frame.window, window_of_block)}};
+  std::vector<EdgeEffect> effects{{ClearPart(frame.window, window_of_block)}};
   for (int index = 1; index < std::ssize(plan.steps); ++index) {
     const bool has_pixels = !Includes(Kind::kFeatures | Kind::kObjects, plan.steps[index].type.kind);
-    doubts.push_back(has_pixels ? DoubtOfStep(plan, index, doubts, frame, values) : doubts[0]);
+    effects.push_back(has_pixels ? EdgeEffectOfStep(plan, index, effects, frame, values) : effects[0]);
   }
-  SharedMask doubt;
+  SharedMask affected;
   for (const int result : {plan.image, plan.area_mask, plan.compartments}) {
-    if (result != kNoStep) doubt = Either(doubt, doubts[result].further);
+    if (result != kNoStep) affected = Either(affected, effects[result].further);
   }
-  if (plan.objects == kNoStep) return doubt;
-  Mask anchors = AnchorsInDoubt(plan, doubts, std::get<Objects>(values[plan.objects]), frame.window.size());
-  return Either(Either(doubt, doubts[plan.objects - 1].further), std::make_shared<Mask>(std::move(anchors)));
+  if (plan.objects == kNoStep) return affected;
+  Mask anchors = AffectedAnchors(plan, effects, std::get<Objects>(values[plan.objects]), frame.window.size());
+  return Either(Either(affected, effects[plan.objects - 1].further), std::make_shared<Mask>(std::move(anchors)));
 }
 
 }  // namespace slidemill

@@ -393,7 +393,7 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
   Pipeline pipeline = CutIntoSets(Loader(source, NamesOfImport(root)).Load(root));
-  Rehearse(pipeline);
+  DryRun(pipeline);
   return pipeline;
 }
 

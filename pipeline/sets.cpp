@@ -139,10 +139,10 @@ class SetCutter {
   std::vector<int> places_;  // in the part, by the whole's step
 };
 
-Schema RehearseSet(const std::vector<Plan>& plans, int set, const std::optional<SetLink>& until) {
+Schema DryRunSet(const std::vector<Plan>& plans, int set, const std::optional<SetLink>& until) {
   const Plan& plan = plans[set];
-  const auto schema_of = [&plans](const SetLink& link) { return RehearseSet(plans, link.set, link); };
-  return SlidePass(plan, {.schema = NominalSchema(plan), .is_rehearsal = true, .until = until, .schema_of = schema_of})
+  const auto schema_of = [&plans](const SetLink& link) { return DryRunSet(plans, link.set, link); };
+  return SlidePass(plan, {.schema = NominalSchema(plan), .is_dry_run = true, .until = until, .schema_of = schema_of})
       .schema();
 }
 
@@ -198,10 +198,10 @@ Pipeline CutIntoSets(Pipeline whole) {
 }
 
 // The columns of imported objects and of channels are known only with the inputs.
-void Rehearse(const Pipeline& pipeline) {
+void DryRun(const Pipeline& pipeline) {
   const std::vector<Plan> plans = NominalPlans(pipeline);
   if (pipeline.labels != kNoStep || pipeline.Whole().ReadsChannels()) return;
-  for (int set = 0; set < pipeline.Sets(); ++set) RehearseSet(plans, set, std::nullopt);
+  for (int set = 0; set < pipeline.Sets(); ++set) DryRunSet(plans, set, std::nullopt);
 }
 
 }  // namespace slidemill

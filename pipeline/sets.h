@@ -17,6 +17,6 @@ void WarnOfUnusedSteps(Pipeline& pipeline);
 Pipeline CutIntoSets(Pipeline whole);
 
 // Finds the mistakes that show only in a plan, before any slide is open.
-void Rehearse(const Pipeline& pipeline);
+void DryRun(const Pipeline& pipeline);
 
 }  // namespace slidemill

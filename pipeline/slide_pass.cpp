@@ -84,7 +84,7 @@ Signature SlidePass::SignatureOf(const Step& step) const {
   signature.schema = &step.schema;
   if (step.other_schema) signature.other_schema = &*step.other_schema;
   signature.layout = inputs_.layout;
-  signature.is_rehearsal = inputs_.is_rehearsal;
+  signature.is_dry_run = inputs_.is_dry_run;
   return signature;
 }
 
@@ -173,8 +173,8 @@ SlideFindings SlidePass::RunAndKeep(Batch& objects) const {
   return std::move(outcome.findings);
 }
 
-void RehearseSlidePass(const Plan& plan, Schema schema, size_t carried_fields) {
-  const SlidePass pass(plan, {.schema = std::move(schema), .carried_fields = carried_fields, .is_rehearsal = true});
+void DryRunSlidePass(const Plan& plan, Schema schema, size_t carried_fields) {
+  const SlidePass pass(plan, {.schema = std::move(schema), .carried_fields = carried_fields, .is_dry_run = true});
 }
 
 }  // namespace slidemill

@@ -21,7 +21,7 @@ class SlidePass {
     size_t carried_fields = 0;            // So many of those are from an earlier run, and a step may make them anew.
     const SlideLayout* layout = nullptr;  // The layout must outlive the pass.
     bool assigns_regions = false;         // The layout's regions are yet to be given to the objects.
-    bool is_rehearsal = false;
+    bool is_dry_run = false;
     std::optional<SetLink> until;  // With this, the pass ends early and reports what the link names.
     // The two functions serve the steps that look at another set.
     std::function<Schema(const SetLink&)> schema_of;
@@ -80,6 +80,6 @@ class SlidePass {
 };
 
 // Checks the pass before any slide, for objects with this schema. Throws UsageError.
-void RehearseSlidePass(const Plan& plan, Schema schema, size_t carried_fields);
+void DryRunSlidePass(const Plan& plan, Schema schema, size_t carried_fields);
 
 }  // namespace slidemill

@@ -25,16 +25,18 @@ double CostModel::Seconds(int step, int processor) const {
   return correction * guess.seconds[processor];
 }
 
-// Trials grow with the logarithm of the runs, so their share tends to nothing. They end where a step has proved far
-// slower than elsewhere, since one of them could then outlast the rest of the job.
+// Trials grow with the logarithm of the runs, so their share tends to nothing. A trial that is expected to take as long
+// as a hundred runs elsewhere waits for a hundred runs, since it could outlast a shorter job. Trials end where a step
+// has proved far slower than elsewhere.
 bool CostModel::IsDueForTrial(int step, int processor) const {
   constexpr double kHopeless = 8;
   const auto& [guess, measures, runs] = steps_[step];
-  const auto is_far_faster = [seconds = measures[processor].seconds](const Measure& other) {
-    return other.seconds > 0 && kHopeless * other.seconds < seconds;
-  };
   const int deserved = static_cast<int>(std::bit_width(static_cast<unsigned>(runs))) / 2;
-  return !guess.speedup && measures[processor].runs < deserved && std::ranges::none_of(measures, is_far_faster);
+  if (guess.speedup || measures[processor].begun >= deserved) return false;
+  const double seconds = Seconds(step, processor);
+  const double most_times_slower = measures[processor].seconds > 0 ? kHopeless : std::max<double>(kHopeless, runs);
+  return std::ranges::none_of(
+      measures, [&](const Measure& other) { return other.seconds > 0 && most_times_slower * other.seconds < seconds; });
 }
 
 void CostModel::Learn(int step, int processor, double seconds_per_megapixel) {

@@ -35,11 +35,13 @@ class CostModel {
   // from a processor would otherwise never be found out.
   bool IsDueForTrial(int step, int processor) const;
 
+  void Begin(int step, int processor) { ++steps_[step].measures[processor].begun; }
   void Learn(int step, int processor, double seconds_per_megapixel);
   void LearnCopy(int accelerator, double bytes, double seconds);
 
  private:
   struct Measure {
+    int begun = 0;
     double seconds = 0;  // none yet
     int runs = 0;
   };

@@ -38,6 +38,7 @@ std::optional<Assignment> Scheduler::Assign(int processor, double now, bool a_co
   const auto chosen = Choose(processor, now, a_core_is_idle);
   if (chosen == ready_.end()) return std::nullopt;
   Assignment assignment{*chosen, processor, Seconds(*chosen, processor)};
+  costs_.Begin(chosen->step, processor);
   ready_.erase(chosen);
   if (processor != kCores) {
     Accelerator& state = accelerators_[processor];

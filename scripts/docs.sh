@@ -21,4 +21,4 @@ for page in first-slide cohort ihc; do
   bash -euo pipefail page.sh
 done
 cp look/outlines.png out/skin/overview.png plot.png "$docs/pictures"
-PYTHONPATH=$docs/../build/playwright/lib python3 -B "$docs/../scripts/pictures.py" "$docs/pictures" "$shared/data/labelled/bsst265"
+PYTHONPATH=$docs/../build/playwright/lib python3 -B "$docs/../scripts/pictures.py" "$docs/pictures" "$shared/data"

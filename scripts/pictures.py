@@ -32,8 +32,8 @@ MARKS = {
 }
 
 
-def draw_outlines(pipeline: str, image: Path, mpp: float, region: str, path: Path) -> None:
-    subprocess.check_call(["slidemill", "preview", pipeline, image, "--region", region, f"--mpp={mpp}", "-o", pipeline])
+def draw_outlines(pipeline: str, image: Path, region: str, path: Path, *flags: str) -> None:
+    subprocess.check_call(["slidemill", "preview", pipeline, image, "--region", region, "-o", pipeline, *flags])
     shutil.copy(f"{pipeline}/outlines.png", path)
 
 
@@ -41,7 +41,7 @@ def draw_dapi(fields: Path, path: Path) -> None:
     """Of a field that the training has left out."""
     field = pd.read_csv(fields / "manifest.csv")[::3].query("organ.str.contains('tissue')").iloc[0]
     Image.open(fields / field.path).save("dapi.tif")
-    draw_outlines("cells-fluorescence", Path("dapi.tif"), field.mpp, "100,100,800,560", path)
+    draw_outlines("cells-fluorescence", Path("dapi.tif"), "100,100,800,560", path, f"--mpp={field.mpp}")
 
 
 def draw_report(path: Path) -> None:
@@ -49,13 +49,14 @@ def draw_report(path: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1200, "height": 800})
         page.goto(Path("found/report.html").resolve().as_uri())
+        page.evaluate("byId('filter').scrollIntoView()")
         save(page, path)
 
 
 @contextmanager
-def viewing(*outs: str) -> Iterator[Any]:
+def viewing(out: str) -> Iterator[Any]:
     """Gives the page, which shows the skin's surface."""
-    command = ["slidemill", "view", *outs, "--no-browser"]
+    command = ["slidemill", "view", out, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         assert server.stdout is not None
         try:
@@ -76,9 +77,8 @@ def save(page: Any, path: Path) -> None:
 
 
 def draw_viewer(path: Path) -> None:
-    for pipeline in ("cells", "nuclei"):
-        subprocess.check_call(["slidemill", "run", pipeline, "skin.svs", "-o", f"by-{pipeline}"])
-    with viewing("by-cells", "by-nuclei") as page:
+    subprocess.check_call(["slidemill", "run", "cells", "skin.svs", "-o", "by-cells"])
+    with viewing("by-cells") as page:
         page.evaluate("state.panes[0].pick({ latlng: toMap([1180, 883]) }, true).then(showRow)")
         save(page, path)
 
@@ -122,9 +122,9 @@ def draw_corrections(folder: Path) -> None:
         save(page, folder / "teaching.jpg")
 
 
-pictures, dapi_fields = map(Path, sys.argv[1:])
-draw_outlines("cells-ihc", Path("upper.png"), 0.5, "0,0,512,256", pictures / "ihc.png")
-draw_dapi(dapi_fields, pictures / "fluorescence.png")
+pictures, shared = map(Path, sys.argv[1:])
+draw_outlines("cells-ihc", shared / "slides/OS-2-Ki67-vsi.ome.tif", "200,300,760,440", pictures / "ihc.png")
+draw_dapi(shared / "labelled/bsst265", pictures / "fluorescence.png")
 draw_report(pictures / "report.jpg")
 draw_viewer(pictures / "viewer.jpg")
 draw_corrections(pictures)

@@ -29,7 +29,7 @@ SLIDEMILL_SENDS(Cost, calls, seconds, traffic)
 SLIDEMILL_SENDS(Timing, step, operation, devices)
 SLIDEMILL_SENDS(TraceSpan, name, track, lease, start, seconds)
 SLIDEMILL_SENDS(Job, pipeline, out, outputs, jpeg_quality, tile_size, skip_damaged, overwrite, scheduler, keeps_trace,
-                worker_timeout, fingerprint, token, followers)
+                worker_timeout, fingerprint, token, variants)
 SLIDEMILL_SENDS(Task, lease, slide, pass, index, stage, slots, failure)
 SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window, devices, accelerators, warnings)
 SLIDEMILL_SENDS(CannotStart, reason)

@@ -26,7 +26,7 @@ struct Job {
   std::string fingerprint;     // of the pipeline, with its files as rank 0 has read them
   std::string token;           // of the job's claim on `out`
   // The other values of a sweep. This job's tiles fill their journals too, and each then runs as a job that resumes.
-  std::vector<Job> followers;
+  std::vector<Job> variants;
 
   double HeartbeatPeriod() const { return std::min(worker_timeout / 5, 5.0); }
 };

@@ -90,20 +90,20 @@ Json SummaryTable(const std::string& out, const std::string& by, const std::stri
 
 // A column of means that a step `classify` has graded can also get its cut-off in the run itself.
 Json CommandsForCutOff(const ShownFolder& run, const std::string& column, double cut_off) {
-  Words commands{CommandLine(
-      {"run", "classify", run.study.folder.path, "-o", "NEW", "--set",
-       fmt::format("phenotype.rules={{positive: {}}}", Trim(Dump(fmt::format("`{}` >= {}", column, cut_off)))), "--set",
-       "phenotype.otherwise=negative"})};
   const Json record = Json::parse(ReadIfPresent(run.study.folder.RunRecord()).value_or("{}"));
   for (const Json& stage : record.value("/pipeline/stages"_json_pointer, Json::array())) {
     for (const Json& step : stage.value("steps", Json::array())) {
       if (step.at("op") == "classify" && step.contains("out") &&
           step.value("/in/1"_json_pointer, "") + "_mean" == column)
-        commands.insert(commands.begin(),
-                        fmt::format("--set {}.positive={}", step.at("out").get<std::string>(), cut_off));
+        return {{"commands", {fmt::format("--set {}.positive={}", step.at("out").get<std::string>(), cut_off)}},
+                {"notes", {"Add this to the command of the run, to grade the cells by this cut-off."}}};
     }
   }
-  return {{"commands", commands}};
+  return {{"commands",
+           {CommandLine(
+               {"run", "classify", run.study.folder.path, "-o", "NEW", "--set",
+                fmt::format("phenotype.rules={{positive: {}}}", Trim(Dump(fmt::format("`{}` >= {}", column, cut_off)))),
+                "--set", "phenotype.otherwise=negative"})}}};
 }
 
 }  // namespace slidemill

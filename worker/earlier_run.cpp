@@ -12,11 +12,12 @@ std::string DescribeConflict(const Origin& found, const Origin& wanted, const Sl
   if (found.series != wanted.series) difference = "with another --series";
   if (found.regions != wanted.regions) difference = "for other regions";
   if (found.labels != wanted.labels) difference = "from another label image";
-  if (found.adjustments != wanted.adjustments) difference = "with other corrections, or another transform";
+  if (found.adjustments != wanted.adjustments) difference = "with other corrections, or another map from `register`";
   if (found.objects != wanted.objects) difference = "from other objects";
   if (found.input != wanted.input) difference = "from a file that has changed since";
   if (found.pipeline != wanted.pipeline) difference = "by a different pipeline";
-  return fmt::format("{} holds results that were made {}; --overwrite discards them", folder.path.string(), difference);
+  return fmt::format("{} holds results that were made {}; --overwrite replaces those results", folder.path.string(),
+                     difference);
 }
 
 // A repair may keep the file's size and miss the fingerprint's samples, so the damaged tiles are tried again.
@@ -55,21 +56,21 @@ EarlierRun::EarlierRun(const SlideFolder& folder, const SlideInput& input, const
   const bool has_results = summary && summary->row.HasResults();
   const auto is_finished = [&](const std::string& name) { return files.IsFinished(folder.path / name); };
   if (has_results && IsRepaired(*summary, input, origin)) {
-    fate = Fate::kDiscarded;
+    decision = Decision::kDiscarded;
   } else if (has_results && summary->origin != origin) {
-    fate = Fate::kDiscarded;
+    decision = Decision::kDiscarded;
     if (!job.overwrite) refusal = DescribeConflict(summary->origin, origin, folder);
   } else if (has_results && std::ranges::all_of(data_files, is_finished)) {
-    fate = Fate::kFinished;
+    decision = Decision::kFinished;
     return;
   } else if (stored && stored->survey.origin != origin) {
     // A slide that failed may well have been mended or given a scale since, and has no results to protect.
     if (!summary && !job.overwrite) refusal = DescribeConflict(stored->survey.origin, origin, folder);
   } else if (stored && CanResume(stored->survey, folder, versions, job)) {
-    fate = Fate::kResumed;
+    decision = Decision::kResumed;
   }
   if (std::string obstacle = files.DescribeObstacle(data_files); !obstacle.empty()) refusal = std::move(obstacle);
-  if (!refusal.empty()) fate = Fate::kRefused;
+  if (!refusal.empty()) decision = Decision::kRefused;
 }
 
 }  // namespace slidemill

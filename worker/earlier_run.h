@@ -11,7 +11,7 @@
 namespace slidemill {
 
 struct EarlierRun {
-  enum class Fate : uint8_t {
+  enum class Decision : uint8_t {
     kFinished,     // its results are this job's
     kResumed,      // its survey and its tiles are
     kSurveyAgain,  // its journal, if it has one, is of no use, but any results may stay
@@ -26,7 +26,7 @@ struct EarlierRun {
   WrittenFiles files;
   std::optional<StoredSummary> summary;
   std::optional<StoredSurvey> stored;
-  Fate fate = Fate::kSurveyAgain;
+  Decision decision = Decision::kSurveyAgain;
   std::string refusal;
 };
 

@@ -61,22 +61,22 @@ SlideTasks::SlideTasks(Job job)
       if (source != kNoStep) files_.push_back({set, format, folder.NameOfData(format->file_name)});
     }
   }
-  for (const Job& follower : job_.followers) followers_.emplace_back(follower);
+  for (const Job& variant : job_.variants) variants_.emplace_back(variant);
 }
 
 std::vector<std::shared_ptr<UserModel>> SlideTasks::UsersModels() const {
   std::vector<std::shared_ptr<UserModel>> models = pipeline_.UsersModels();
-  for (const SlideTasks& follower : followers_) std::ranges::copy(follower.UsersModels(), std::back_inserter(models));
+  for (const SlideTasks& variant : variants_) std::ranges::copy(variant.UsersModels(), std::back_inserter(models));
   return models;
 }
 
-// A follower that fails here does so again in its own job, which tells of it.
+// A variant that fails here does so again in its own job, which tells of it.
 Outcome::Result SlideTasks::Begin(const Task& task) {
   Outcome::Result result = BeginOwn(task);
   if (!std::holds_alternative<Planned>(result)) return result;
-  for (SlideTasks& follower : followers_) {
+  for (SlideTasks& variant : variants_) {
     try {
-      follower.BeginOwn(task);
+      variant.BeginOwn(task);
     } catch (const SlideError&) {
       continue;
     } catch (const UsageError&) {
@@ -122,15 +122,15 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   origin.pipeline = job_.fingerprint;
   origin.jpeg_quality = job_.jpeg_quality;
 
-  using enum EarlierRun::Fate;
+  using enum EarlierRun::Decision;
   std::vector<std::string> names;
   for (const DataFile& file : files_) names.push_back(file.name);
   EarlierRun earlier(folder, input, origin, versions, job_, names);
-  if (earlier.fate == kFinished) {
+  if (earlier.decision == kFinished) {
     RemoveWorkFiles(folder);
     return earlier.summary->row;
   }
-  if (earlier.fate == kRefused) {
+  if (earlier.decision == kRefused) {
     // The remedy that the refusal names would not help a file that ends early.
     if (imports.OpensSlide())
       CheckIsWhole(OpenAsPicture(input.file, input.series, input.planes)->info(), job_.skip_damaged);
@@ -139,7 +139,7 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
 
   const auto make_room = [&] {
     InputVersions(of_tiles).RequireSameAs(versions, input);
-    if (earlier.fate == kDiscarded) {
+    if (earlier.decision == kDiscarded) {
       earlier.files.DiscardAll();
     } else if (earlier.stored) {
       earlier.files.DiscardUnfinished();
@@ -147,8 +147,8 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   };
   std::vector<StoredSurvey> surveys;
   SlideImport::Opened opened;
-  surveys.push_back(earlier.stored && earlier.fate == kResumed ? std::move(*earlier.stored)
-                                                               : TakeSurvey(*context, origin, make_room, opened));
+  surveys.push_back(earlier.stored && earlier.decision == kResumed ? std::move(*earlier.stored)
+                                                                   : TakeSurvey(*context, origin, make_room, opened));
   earlier.files.CarryOver();
   versions.Store(folder.InputVersions());
   if (earlier.summary && !earlier.summary->row.HasResults()) Remove(folder.Summary());
@@ -158,7 +158,7 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   for (int index = 1; index < pipeline_.Sets(); ++index) {
     SlideContext& set = context->Set(index);
     std::optional<StoredSurvey> stored = LoadSurvey(set.folder());
-    const bool is_resumed = earlier.fate == kResumed && stored && stored->survey.origin == origin;
+    const bool is_resumed = earlier.decision == kResumed && stored && stored->survey.origin == origin;
     SlideImport::Opened of_set;
     surveys.push_back(is_resumed ? std::move(*stored)
                                  : TakeSurvey(
@@ -232,8 +232,8 @@ TileWork SlideTasks::PrepareTile(const Task& task) {
   std::vector<TileTarget> targets;
   const auto add = [&](SlideContext& one) {
     targets.push_back({{context, &one}, &job_});
-    for (SlideTasks& follower : followers_) {
-      if (std::optional<TileTarget> target = follower.TargetBeside(one, task.index))
+    for (SlideTasks& variant : variants_) {
+      if (std::optional<TileTarget> target = variant.TargetBeside(one, task.index))
         targets.push_back(std::move(*target));
     }
   };

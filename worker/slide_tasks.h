@@ -24,7 +24,7 @@ class SlideTasks {
   void LimitMemory(WorkerMemory memory, size_t spare_bytes) {
     memory_ = memory;
     seams_.LimitTo(spare_bytes);
-    for (SlideTasks& follower : followers_) follower.memory_ = memory;
+    for (SlideTasks& variant : variants_) variant.memory_ = memory;
   }
 
   // Adopts what an earlier run has left, or takes a new survey.
@@ -65,7 +65,7 @@ class SlideTasks {
   bool has_jobs_pipeline_;
   std::vector<ListedPass> passes_;
   std::vector<DataFile> files_;  // The first set's come first.
-  std::list<SlideTasks> followers_;
+  std::list<SlideTasks> variants_;
   WorkerMemory memory_;
   Seams seams_;
   std::mutex mutex_;

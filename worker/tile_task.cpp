@@ -99,12 +99,12 @@ class TileTask {
   // The first comes last, since its record says that the tile is done.
   void RecordAll(const std::vector<Value>& values) {
     ForEachPiece(variants_.size() - 1, 1,
-                 [&](size_t i, size_t /*first*/, size_t /*count*/) { Follow(variants_[i + 1], values); });
+                 [&](size_t i, size_t /*first*/, size_t /*count*/) { ComputeVariant(variants_[i + 1], values); });
     Record(variants_[0], values);
   }
 
   // What fails for a sweep's other value is left to that value's own job, which then tells of it.
-  void Follow(Variant& variant, const std::vector<Value>& of_first) const try {
+  void ComputeVariant(Variant& variant, const std::vector<Value>& of_first) const try {
     const Plan& plan = variant.slide.plan;
     const Totals& first = variants_[0].totals;
     variant.totals.damage = first.damage;

@@ -63,7 +63,7 @@ extern const Operation kAreaThreshold{
                    ConnectivityParameter()},
     .output = CheckedInput,
     .spread = Spread::kOverClump,
-    .doubtful_part = UndecidedPieces,
+    .affected_part = UndecidedPieces,
     .speedup = 5,
     .on_cpu = AreaThresholdOnCpu,
     .on_device = AreaThresholdOnDevice,

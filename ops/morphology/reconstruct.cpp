@@ -51,7 +51,7 @@ extern const Operation kReconstruct{
     .warning = WarnIfUnbounded,
     .spread = Spread::kOverClump,
     .clump_input = 1,
-    .doubtful_part = UnmarkedPieces,
+    .affected_part = UnmarkedPieces,
     .speedup = 5,
     .on_cpu = ReconstructOnCpu,
     .on_device = ReconstructOnDevice,

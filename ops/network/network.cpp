@@ -125,7 +125,7 @@ extern const Operation kNetwork{
     .reach = [](const Arguments& args) { return ModelOf(args).network.Reach(); },
     .skips_glass = true,
     .usual_resolution = 0.5,
-    .speedup = 25,
+    .speedup = 200,
     .on_cpu = NetworkOnCpu,
     .on_device = NetworkOnDevice,
 };

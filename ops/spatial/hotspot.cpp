@@ -13,7 +13,7 @@ namespace {
 
 Condition ConditionOfHotSpot(const Signature& step) {
   const Schema& schema = *step.schema;
-  if (!step.args.Is("of", "positive")) return {step.args.Word("of"), schema, step.is_rehearsal};
+  if (!step.args.Is("of", "positive")) return {step.args.Word("of"), schema, step.is_dry_run};
   auto grades = std::ranges::find_if(schema.fields, HoldsGrades);
   if (const auto shown = schema.FindClass(); shown && HoldsGrades(schema.fields[*shown]))
     grades = schema.fields.begin() + static_cast<ptrdiff_t>(*shown);

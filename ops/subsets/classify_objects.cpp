@@ -23,7 +23,7 @@ Classifier ClassifierOf(const Signature& step) try {
 std::vector<Condition> ConditionsOfRules(const Signature& step) {
   std::vector<Condition> conditions;
   for (const auto& [name, text] : step.args.RulesIn("rules"))
-    conditions.emplace_back(text, *step.schema, step.is_rehearsal);
+    conditions.emplace_back(text, *step.schema, step.is_dry_run);
   return conditions;
 }
 

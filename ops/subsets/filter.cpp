@@ -4,9 +4,7 @@
 namespace slidemill {
 namespace {
 
-Condition ConditionOfFilter(const Signature& step) {
-  return {step.args.Word("where"), *step.schema, step.is_rehearsal};
-}
+Condition ConditionOfFilter(const Signature& step) { return {step.args.Word("where"), *step.schema, step.is_dry_run}; }
 
 SlideResult FilterOnSlide(const SlideCall& call) {
   const Condition where = ConditionOfFilter(call);

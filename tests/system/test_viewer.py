@@ -129,7 +129,7 @@ def test_two_runs_move_together_and_names_stay_text(page, tmp_path):
         page.click("#slides a")
         settle(page)
         assert f"{MARKUP} (" in page.locator(".legend").first.inner_text()
-        assert page.inner_text("#layers").split() == ["image", "objects", "tissue", "marks", "blur", "regions"]
+        assert page.inner_text("#layers").split() == ["image", "objects", "tissue", "pen", "marks", "blur", "regions"]
         look_at(page, 300, 250, 1)
         assert page.evaluate("state.panes.map(({map}) => [map.getZoom(), map.getCenter().lng])") == [[1, 300]] * 2
         bar = page.locator(".leaflet-control-scale-line").first

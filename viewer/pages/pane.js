@@ -36,7 +36,7 @@ class Pane {
     if (slide.has_image && slide.channels.length === 0) this.showComposite("");
     if (slide.objects !== null) this.layers.set("objects", L.layerGroup());
     for (const query of slide.sets) this.addSet(query);
-    for (const name of slide.masks) this.layers.set(name, this.tiles("mask", { name }, { zIndex: 2 }));
+    for (const name of slide.masks) this.layers.set(name === "marks" ? "pen marks" : name, this.tiles("mask", { name }, { zIndex: 2 }));
     if (slide.regions.length > 0) this.layers.set("regions", Pane.polygons(slide.regions, "#005aff"));
     if (slide.left_out.length > 0) this.layers.set("left out", Pane.polygons(slide.left_out, "#111"));
     for (const regions of slide.outlined) this.layers.set(regions[0].name, Pane.polygons(regions, "#e6001e"));

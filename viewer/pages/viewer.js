@@ -13,7 +13,7 @@ const state = {
   panes: [],
   order: { column: null, sign: 1 },
   editors: [],
-  hiddenLayers: new Set(["tissue", "epithelium", "marks", "blur"]),
+  hiddenLayers: new Set(["tissue", "epithelium", "pen marks", "blur"]),
   column: null, // until the user has chosen one
   tool: TOOLS.look,
 };
