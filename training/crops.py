@@ -1,18 +1,16 @@
 """Batches of crops, cut from the fields at any angle and scale."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from chance import Chance
 from fields import DEPTH, EPITHELIUM, EPITHELIUM_TRUST, MPP, NUCLEUS, TRUST, Field
-from numpy.typing import NDArray
 from torch import Tensor
 
 IDS_IN_A_CROP = 2048  # Two nuclei of one crop are taken for one if their ids differ by a multiple of this.
-BACKGROUND_SLOTS = 256  # With only one, all threads of a GPU would queue to add to it.
-SLOTS = 9 * IDS_IN_A_CROP + BACKGROUND_SLOTS  # for the nuclei of the field and of its mirror images
+SLOTS = 9 * IDS_IN_A_CROP + 1  # for the nuclei of the field and of its mirror images, and for the background
 
 
 class Batch(NamedTuple):
@@ -42,18 +40,18 @@ def mirrored(place: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
 
 class Crops:
     def __init__(self, fields: list[Field], side: int) -> None:
-        def joined(parts: list[NDArray[Any]]) -> Tensor:
-            return torch.cat([torch.as_tensor(part).flatten(0, 1) for part in parts])
+        def joined(parts: list[Tensor]) -> Tensor:
+            return torch.cat([part.flatten(0, 1) for part in parts])
 
         self.side = side
-        self.planes = joined([one.planes for one in fields]).view(torch.int64)[:, 0]
-        self.ids = joined([one.ids for one in fields])
-        self.classes = joined([one.classes for one in fields])
-        self.starts = torch.as_tensor(np.cumsum([0] + [one.ids.size for one in fields]))
+        self.planes = joined([torch.from_numpy(one.planes) for one in fields]).view(torch.int64)[:, 0]
+        self.ids = joined([torch.from_numpy(one.ids) for one in fields])
+        self.classes = joined([torch.from_numpy(one.classes) for one in fields])
+        self.starts = torch.from_numpy(np.cumsum([0] + [one.ids.size for one in fields]))
         self.shapes = torch.tensor([(*one.ids.shape, MPP / one.mpp) for one in fields])
-        self.densities = torch.as_tensor(np.stack([one.densities for one in fields]))
+        self.densities = torch.from_numpy(np.stack([one.densities for one in fields]))
         bounds = np.cumsum([one.weight for one in fields])
-        self.bounds = torch.as_tensor(bounds[:-1] / bounds[-1]).float()
+        self.bounds = torch.from_numpy(bounds[:-1] / bounds[-1]).float()
 
     def placement(self, index: Tensor, u: Tensor, v: Tensor, is_distorted: Tensor) -> tuple[Tensor, Tensor]:
         """Where a crop's pixels lie in the field: at any angle, mirrored or not, somewhat scaled and stretched."""
@@ -102,8 +100,7 @@ class Crops:
         ids = self.ids[nearest][:, None].long()
         classes = self.classes[nearest].permute(0, 3, 1, 2).contiguous() * ((is_shown & ~is_distorted) / 255)
 
-        slot = ids % IDS_IN_A_CROP + IDS_IN_A_CROP * (repeat_x + 3 * repeat_y)
-        slot = torch.where(ids != 0, slot, SLOTS - 1 - u.long() % BACKGROUND_SLOTS)
+        slot = torch.where(ids != 0, ids % IDS_IN_A_CROP + IDS_IN_A_CROP * (repeat_x + 3 * repeat_y), SLOTS - 1)
         terms = torch.cat([is_shown.float(), is_shown * u, is_shown * v], 1).flatten(2)
         slots = slot.flatten(2).expand(-1, 3, -1)
         sums = (

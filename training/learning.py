@@ -14,7 +14,6 @@ from torch.nn import functional
 
 WEIGHT_DECAY = 0.03
 CORE_DEPTH = 0.45
-ADAM_SHARE, PRETRAINED_SHARE = 1 / 4, 1 / 200  # of the rate
 
 
 @dataclass
@@ -85,68 +84,36 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def replayed(step: Callable[[Batch], Tensor], example: Batch) -> Callable[[Batch], Tensor]:
-    """A step is a thousand small kernels, which a GPU runs far faster than Python can launch them one by one."""
-    inputs, graph, aside = Batch(*(part.clone() for part in example)), torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    torch.cuda.synchronize()
-    with torch.cuda.stream(aside):
-        step(inputs)  # makes what is made only once, such as Adam's moments
-    with torch.cuda.graph(graph, stream=aside):
-        loss = step(inputs)
-
-    # The graph holds only the addresses of the optimisers' moments, so `step`, which owns them, must live on.
-    def replay(batch: Batch, _owner: object = step) -> Tensor:
-        for to, part in zip(inputs, batch):
-            to.copy_(part)
-        graph.replay()
-        return loss
-
-    return replay
-
-
-def stepper(network: Network, rate: Tensor, balance: Tensor, bfloat16: bool) -> Callable[[Batch], Tensor]:
-    """The hidden weights follow Muon, which Debian's PyTorch lacks, and the rest Adam. A step gives its loss."""
-    hidden, pretrained = network.hidden_weights(), network.pretrained_weights()
+def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balance: Tensor, checkpoint: Path) -> None:
+    """The hidden weights follow Muon, which Debian's PyTorch lacks, and the rest Adam."""
+    hidden = [convolution.weight for convolution in network.convolutions[:-1]]
     momenta = [torch.zeros_like(weights) for weights in hidden]
-    named = set(hidden + pretrained)
-    others = [weights for weights in network.parameters() if weights not in named]
-    groups = [{"params": weights, "lr": rate.clone()} for weights in (others, pretrained)]
-    adam = torch.optim.Adam(groups, capturable=rate.is_cuda)
-
-    def step(batch: Batch) -> Tensor:
-        with torch.autocast(rate.device.type, torch.bfloat16, bfloat16, cache_enabled=False):
+    adam = torch.optim.Adam([one for one in network.parameters() if not any(one is other for other in hidden)])
+    began, losses = time.monotonic(), []
+    network.train()
+    for step in range(1, schedule.steps + 1):
+        batch = draw()
+        with torch.autocast("cpu", enabled=schedule.bfloat16):
             maps = network(batch.image)
         loss = loss_of(maps, batch, network.outputs, balance)
         network.zero_grad(set_to_none=True)
         loss.backward()
 
-        for group, share in zip(adam.param_groups, (ADAM_SHARE, PRETRAINED_SHARE)):
-            group["lr"].copy_(share * rate)
+        rate = schedule.rate_at(step)
+        adam.param_groups[0]["lr"] = rate / 4
         adam.step()
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast("cpu", enabled=schedule.bfloat16):
             for weights, momentum in zip(hidden, momenta):
-                direction = weights.grad.lerp(momentum.lerp_(weights.grad, 0.05), 0.95).flatten(1)
-                update = orthogonalised(direction.bfloat16() if bfloat16 else direction)
-                weights.addcmul_(update.view_as(weights).add(weights, alpha=WEIGHT_DECAY), rate, value=-1)
-        return loss.detach()
+                momentum.lerp_(weights.grad, 0.05)
+                update = orthogonalised(weights.grad.lerp(momentum, 0.95).flatten(1))
+                weights.mul_(1 - rate * WEIGHT_DECAY).sub_(update.view_as(weights), alpha=rate)
 
-    return step
-
-
-def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balance: Tensor, checkpoint: Path) -> None:
-    """On PyTorch's default device."""
-    network.train()
-    began, rate, losses = time.monotonic(), torch.zeros(()), torch.zeros(())
-    step = stepper(network, rate, balance, schedule.bfloat16)
-    if rate.is_cuda:
-        step = replayed(step, draw())
-    for number in range(1, schedule.steps + 1):
-        rate.fill_(schedule.rate_at(number))
-        losses += step(draw())
-        if number % 200 == 0:
-            print(f"step {number}: loss {losses / 200:.4f}, {time.monotonic() - began:.0f} s", file=sys.stderr)
-            losses.zero_()
-        if number % 1000 == 0:
+        losses.append(loss.item())
+        if step % 200 == 0:
+            print(
+                f"step {step}: loss {sum(losses[-200:]) / 200:.4f}, {time.monotonic() - began:.0f} s", file=sys.stderr
+            )
+        if step % 1000 == 0:
             torch.save(network.state_dict(), checkpoint)
     torch.save(network.state_dict(), checkpoint)
     network.eval()

@@ -1,27 +1,24 @@
 """DAB on the membranes of made cells, as HER2 or CD8 give it."""
 
+import cv2
+import numpy as np
 import torch
 from chance import Chance
 from crops import SLOTS, Batch
 from torch import Tensor
 from torch.nn import functional
 
-WIDEST_BODY = 21  # in pixels, around a nucleus
-
 
 def nearest_nuclei(batch: Batch) -> tuple[Tensor, Tensor]:
-    """For each pixel, the distance to the nearest nucleus, and a pixel of that nucleus as an index into the crop.
-
-    Both are one number, squared distance first, whose least is taken along the rows and then along the columns.
-    """
-    side, steps = batch.area.shape[-1], torch.arange(-WIDEST_BODY, WIDEST_BODY + 1, dtype=torch.int32)
-    pixels = side * side
-    far = (WIDEST_BODY + 1) ** 2 * pixels
-    nearest = torch.where(batch.area > 0, torch.arange(pixels, dtype=torch.int32).view(side, side), far)
-    for _ in "xy":
-        windows = functional.pad(nearest, (WIDEST_BODY, WIDEST_BODY), value=far).unfold(3, len(steps), 1)
-        nearest = (windows + steps * steps * pixels).amin(4).transpose(2, 3)
-    return (nearest / pixels).floor().sqrt(), (nearest % pixels).long()
+    """For each pixel, the distance to the nearest nucleus, and a pixel of that nucleus as an index into the crop."""
+    distances, places = [], []
+    for is_nucleus in (batch.area[:, 0] > 0).numpy():
+        distance, number = cv2.distanceTransformWithLabels(
+            (~is_nucleus).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        distances.append(np.minimum(distance, 100))
+        places.append(np.append(0, np.flatnonzero(is_nucleus))[number])
+    return torch.from_numpy(np.stack(distances))[:, None], torch.from_numpy(np.stack(places))[:, None]
 
 
 def jittered(image: Tensor, chance: Chance) -> Tensor:

@@ -43,8 +43,8 @@ def export(network: Network, samples: Tensor) -> bytes:
             whole_biases = ((biases / step + 0.5) * 2**shifts).round().clamp(-(2**30), 2**30)
             first, second, *_ = *layer.sources, -1
             body += struct.pack("<4i", layer.level, first, second, layer.channels)
-            body += whole_biases.cpu().numpy().astype("<i4").tobytes() + shifts.cpu().numpy().astype("<i4").tobytes()
-            body += np.ascontiguousarray(whole_weights.cpu().numpy().astype(np.int8)).tobytes()
+            body += whole_biases.numpy().astype("<i4").tobytes() + shifts.numpy().astype("<i4").tobytes()
+            body += np.ascontiguousarray(whole_weights.numpy().astype(np.int8)).tobytes()
     if version >= 2:
         body += struct.pack("<I", len(outputs.classes))
     for name, color in outputs.classes:

@@ -78,13 +78,6 @@ class Network(nn.Module):  # type: ignore[misc]
     def widths_of(self, layer: Layer) -> list[int]:
         return [self.layers[source].channels for source in layer.sources]
 
-    def hidden_weights(self) -> list[Tensor]:
-        """Those whose sums a norm takes, so that their length does not matter."""
-        return [convolution.weight for convolution in self.convolutions[:-1]]
-
-    def pretrained_weights(self) -> list[Tensor]:
-        return []
-
     def inputs_of(self, layer: Layer, earlier: list[Tensor]) -> Tensor:
         inputs = [resample(earlier[source], self.layers[source].level, layer.level) for source in layer.sources]
         return inputs[0] if len(inputs) == 1 else torch.cat(inputs, 1)
@@ -110,6 +103,21 @@ class Network(nn.Module):  # type: ignore[misc]
                 for to, source in kept:
                     theirs[4 * to : 4 * to + 4] = ours[4 * source : 4 * source + 4]
         return other
+
+    def widened(self, hidden: tuple[Layer, ...]) -> "Network":
+        """A copy with the same layers and answers, but more channels. No layer reads the new ones yet."""
+        wide = Network(hidden, self.outputs)
+        with torch.no_grad():
+            for layer, theirs, ours in zip(self.layers[1:], wide.convolutions, self.convolutions):
+                blocks = [
+                    functional.pad(block, (0, 0, 0, 0, 0, hidden[source].channels - block.shape[1]))
+                    for source, block in zip(layer.sources, ours.weight.split(self.widths_of(layer), 1))
+                ]
+                theirs.weight[: layer.channels] = torch.cat(blocks, 1)
+            wide.convolutions[-1].bias.copy_(self.convolutions[-1].bias)
+            for theirs, ours in zip(wide.norms.state_dict().values(), self.norms.state_dict().values()):
+                theirs.view(-1)[: ours.numel()] = ours
+        return wide
 
     def forward(self, images: Tensor) -> Tensor:
         """The images have the shape (image, colour, y, x), and go from 0 to 1. One colour stands for all three."""

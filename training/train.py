@@ -48,7 +48,6 @@ def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     parser.add_argument("--fluorescence", action="store_true", help="the images are a DNA channel of 8 bits")
     parser.add_argument("--no-classes", action="store_true", help="makes a model that gives no cell types")
     parser.add_argument("--bfloat16", action="store_true", help="is faster where the processor has such numbers")
-    parser.add_argument("--gpu", action="store_true", help="trains on NVIDIA's GPU, if PyTorch was built for it")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
@@ -58,8 +57,6 @@ def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
         options.rate = 0.004 if options.start else 0.02
     if options.steps < 0 or options.seed < 0 or options.threads < 1 or not 0 < options.rate < 1:
         parser.error("--steps and --seed begin at 0, --threads at 1, and --rate lies between 0 and 1")
-    if options.gpu and not torch.cuda.is_available():
-        parser.error(f"--gpu needs a GPU that PyTorch can use, and PyTorch {torch.__version__} finds none")
     return options
 
 
@@ -89,7 +86,7 @@ def read_start(name: str, samples: torch.Tensor) -> Network:
     except ValueError as error:
         raise ValueError(f"{path} cannot be used: {error}") from error
     if name.endswith(".pt"):
-        network.load_state_dict(torch.load(name, "cpu", weights_only=True))
+        network.load_state_dict(torch.load(name, weights_only=True))
     return network
 
 
@@ -136,8 +133,6 @@ def main() -> None:
     torch.set_num_threads(options.threads)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
-    if options.gpu:
-        torch.set_default_device("cuda")
 
     def draw(count: int = BATCH) -> Batch:
         batch = crops.draw(count)
