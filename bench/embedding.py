@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""`embed` against timm on the same patches. Run it with a Python that has timm. docs/reference/models.md has the figures."""
+"""`embed` against timm on the same patches. Run it with a Python that has timm.
+
+docs/reference/models.md has the figures.
+"""
 
 import argparse
 import csv

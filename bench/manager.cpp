@@ -36,7 +36,7 @@ void Manage(Mailbox& mailbox, const IdleCohort& cohort) {
   CrashCounts crashes(std::filesystem::temp_directory_path() / ("slidemill-bench-" + UniqueName()));
   TaskGraph graph(cohort, IdlePasses(), crashes, {});
   Manager manager(graph, mailbox.ranks(), 30, Now(),
-                  [&](int worker, Order order) { mailbox.Send(worker, std::move(order)); });
+                  [&](int worker, const Order& order) { mailbox.Send(worker, order); });
   const double start = ThreadSeconds();
   while (!graph.IsDone()) {
     if (const auto envelope = mailbox.NextReport(1)) manager.Handle(envelope->worker, envelope->report, Now());

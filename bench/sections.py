@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""`register` on real sections with landmarks, and on unrelated tissue. docs/reference/serial-sections.md has the figures."""
+"""`register` on real sections with landmarks, and on unrelated tissue.
+
+docs/reference/serial-sections.md has the figures.
+"""
 
 import argparse
 import io

@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""Mends the openly licensed sets, and writes a manifest of each, and of what is left out. See docs/reference/model-card.md."""
+"""Mends the openly licensed sets, and writes a manifest of each, and of what is left out.
+
+See docs/reference/model-card.md.
+"""
 
 import argparse
 import csv

@@ -1,5 +1,7 @@
 #!/usr/bin/python3
-"""Trains or fine-tunes the network of `cells` on labelled images, and writes a model file. See docs/reference/training.md.
+"""Trains or fine-tunes the network of `cells` on labelled images, and writes a model file.
+
+See docs/reference/training.md.
 
 The same seed, steps and threads give the same model with the same libraries on one kind of processor.
 """

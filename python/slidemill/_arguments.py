@@ -40,7 +40,9 @@ def as_bytes(size: int | str) -> int:
 
 def as_yaml(value: Any) -> str:
     """JSON is also YAML. A text stays one value, whatever it holds."""
-    return json.dumps(value, default=lambda one: one.tolist() if hasattr(one, "tolist") else as_path(one), ensure_ascii=False)
+    return json.dumps(
+        value, default=lambda one: one.tolist() if hasattr(one, "tolist") else as_path(one), ensure_ascii=False
+    )
 
 
 def as_assignments(settings: Mapping[str, Any] | None) -> list[str]:

@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slidemill._arguments import AnyPath, Words, as_assignments, as_bytes, as_image, as_path, as_paths, as_words, as_yaml
+from slidemill._arguments import (
+    AnyPath,
+    Words,
+    as_assignments,
+    as_bytes,
+    as_image,
+    as_path,
+    as_paths,
+    as_words,
+    as_yaml,
+)
 from slidemill._library import core
 from slidemill._listener import Listener
 from slidemill.errors import JobStopped
@@ -51,7 +61,9 @@ def analyze(
         return Analysis(core.analyze(as_path(pipeline), image, scale, as_assignments(set), threads, listener))
 
 
-def _run_job(pipeline: AnyPath, inputs: AnyPath | Iterable[AnyPath], progress: bool | None = None, **flags: Any) -> None:
+def _run_job(
+    pipeline: AnyPath, inputs: AnyPath | Iterable[AnyPath], progress: bool | None = None, **flags: Any
+) -> None:
     options, slides = core.JobOptions(), as_paths(inputs)
     flags |= {"pipeline": pipeline, "inputs": slides, "command": ["slidemill.run", as_path(pipeline), *slides]}
     for name, value in flags.items():
@@ -141,6 +153,8 @@ def sweep(
     if isinstance(values, str):
         raise TypeError(f"values takes a list, such as [0.1, 0.2], not the text {values!r}")
     values = list(values)
-    texts = [value if isinstance(value, str) and re.fullmatch(r"[\w.-]+", value) else as_yaml(value) for value in values]
+    texts = [
+        value if isinstance(value, str) and re.fullmatch(r"[\w.-]+", value) else as_yaml(value) for value in values
+    ]
     _run_job(pipeline, inputs, out=out, sweep=f"{parameter}={','.join(texts)}", **arguments)
     return pd.read_csv(Path(as_path(out)) / "sweep.csv").assign(value=values)

@@ -103,5 +103,25 @@ TEST(Simulation, ASlowAcceleratorDoesNotHoldUpTheEnd) {
   }
 }
 
+// A trial of the network on a core can outlast a GPU's work on a whole slide.
+TEST(CostModel, ASlowTrialWaitsForItsWorthInRuns) {
+  CostModel costs({{.seconds = {100, 1}}}, {{}});
+  const auto run_on_gpu = [&](int times) {
+    for (int i = 0; i < times; ++i) {
+      costs.Begin(0, 1);
+      costs.Learn(0, 1, 1);
+    }
+  };
+  run_on_gpu(99);
+  EXPECT_FALSE(costs.IsDueForTrial(0, kCores));
+  run_on_gpu(1);
+  int trials = 0;
+  for (; costs.IsDueForTrial(0, kCores) && trials < 16; ++trials) costs.Begin(0, kCores);
+  EXPECT_EQ(trials, 3);  // half the bits of the 100 runs
+  costs.Learn(0, kCores, 100);
+  run_on_gpu(1000);
+  EXPECT_FALSE(costs.IsDueForTrial(0, kCores));
+}
+
 }  // namespace
 }  // namespace slidemill::simulation

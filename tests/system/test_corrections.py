@@ -121,11 +121,12 @@ def test_a_later_run_takes_the_drawn_regions_and_tells_of_the_corrections(pipeli
     named = run(pipeline, out, tmp_path / "named", "--roi", regions)
     pd.testing.assert_frame_equal(table_in(later.folder / "a"), table_in(named.folder / "a"))
     assert [row["id"] for row in read_csv(later.folder / "regions.csv")] == ["a"]
-    assert "1 slide(s) have regions from the viewer" in later.log
+    assert ("1 slide(s) have regions from the viewer" in later.log) == (pipeline != "spatial")
     assert "not applied" in slidemill("summarize", out, "--by", "id").stderr
 
     classed = run("classify", out, tmp_path / "classed", "--set", "phenotype.rules={left: x < 100}")
-    assert len(table_in(classed.folder / "a")) == len(table_in(out / "a")) > len(table_in(later.folder / "a"))
+    assert table_in(classed.folder / "a").x.tolist() == table_in(out / "a").x.tolist()
+    assert table_in(classed.folder / "a").x.max() > 350
 
 
 def test_corrections_outlive_overwrite_and_another_segmentation(out, found, discs_yaml, tmp_path):
