@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -17,7 +18,6 @@ from harness import (
     ONE_CORE,
     ROOT,
     Run,
-    make_cohort,
     make_slide,
     output_of,
     print_medians,
@@ -117,15 +117,17 @@ def measure_speed(folder: Path, rounds: int, chart: Path | None) -> None:
         draw_chart(work, decoding, chart)
 
 
-def measure_scaling_round(cohort: Path, twin: Path) -> dict[str, float]:
+def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
     """Two runs that share nothing show what the machine's second core is worth."""
-    one_core = run_classic(cohort, launcher=ONE_CORE).seconds
-    two_threads = run_classic(cohort, "--threads", 2).seconds
-    two_ranks = run_classic(cohort, "--threads", 1, launcher=("mpirun", "-n", 2)).seconds
+    run_cells = partial(run_pipeline, "cells")
+    one_core = run_cells(slide, launcher=ONE_CORE).seconds
+    two_threads = run_cells(slide, "--threads", 2).seconds
+    two_ranks = run_cells(slide, "--threads", 1, launcher=("mpirun", "-n", 2)).seconds
     with ThreadPoolExecutor() as pool:
-        runs = pool.map(lambda path, core: run_classic(path, launcher=("taskset", "-c", core)), (cohort, twin), (0, 1))
+        runs = pool.map(lambda path, core: run_cells(path, launcher=("taskset", "-c", core)), (slide, twin), (0, 1))
         apart = max(run.seconds for run in runs)
     return {
+        "one core, seconds": one_core,
         "two threads, times as fast as one core": one_core / two_threads,
         "two ranks, times as fast as one core": one_core / two_ranks,
         "two independent runs, the same": 2 * one_core / apart,
@@ -135,12 +137,9 @@ def measure_scaling_round(cohort: Path, twin: Path) -> dict[str, float]:
 
 
 def measure_scaling(folder: Path, rounds: int) -> None:
-    slide = make_slide(folder, SIDE, 0.5)
+    slide = make_slide(folder, 31000, 0.263)
     twin = Path(shutil.copy(slide, folder / "twin.svs"))
-    for count in (1, 4):
-        print(f"{count} slide(s)")
-        cohorts = make_cohort(slide, count), make_cohort(twin, count)
-        print_medians([measure_scaling_round(*cohorts) for _ in range(rounds)])
+    print_medians([measure_scaling_round(slide, twin) for _ in range(rounds)])
 
 
 def measure_memory(folder: Path) -> None:

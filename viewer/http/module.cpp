@@ -24,13 +24,13 @@ class Connection final : public httplib::Stream {
     return (event == POLLIN && !unread_.empty()) || poll(&wanted, 1, 1000 * seconds) > 0;
   }
   // The library's versions differ in which of these it asks for.
-  // NOLINTBEGIN(modernize-use-override,readability-identifier-naming,readability-convert-member-functions-to-static)
+  // NOLINTBEGIN(*-override,readability-identifier-naming,readability-convert-member-functions-to-static)
   bool is_readable() const { return wait_readable(); }
   bool is_writable() const { return wait_writable(); }
   bool wait_readable() const { return WaitFor(POLLIN, kPatience); }
   bool wait_writable() const { return WaitFor(POLLOUT, kPatience); }
   time_t duration() const { return 0; }
-  // NOLINTEND(modernize-use-override,readability-identifier-naming,readability-convert-member-functions-to-static)
+  // NOLINTEND(*-override,readability-identifier-naming,readability-convert-member-functions-to-static)
 
   ssize_t read(char* bytes, size_t size) override {
     if (allowance == 0 || !is_readable()) return -1;
