@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What it costs to read two kinds of file. docs/programmers/performance.md has the figures.
+"""What it costs to read two kinds of file.
 
 jpeg2000  Level 0 of a real SVS on one core, beside OpenSlide.
 export    A QuPath export of 500 MB, nearly all cells, as --roi.

@@ -155,7 +155,7 @@ if __name__ == "__main__":
     parser.add_argument("--scaling", action="store_true", help="instead, two cores against one")
     parser.add_argument("--scales", action="store_true", help="instead, `cells` and `classic` at scanners' scales")
     parser.add_argument("--baseline", type=Path, help="with --scales, another build of slidemill to compare with")
-    parser.add_argument("--chart", type=Path, help="draws where the time goes, such as docs/pictures/time.png")
+    parser.add_argument("--chart", type=Path, help="draws where the time goes, into this file")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.memory:
