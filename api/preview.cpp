@@ -90,8 +90,8 @@ std::vector<std::string> LimitsOfPreview(JobInMemory& job, const Rect& region) {
   return warnings;
 }
 
-void PublishObjects(const ObjectsInMemory& objects, const SlideFolder& folder) {
-  for (const Format* format : FormatsNamed({"table", "geojson"})) {
+void PublishObjects(const ObjectsInMemory& objects, const Survey& survey, const SlideFolder& folder) {
+  for (const Format* format : FormatsNamed(survey.outputs)) {
     DraftFile file(folder.Data(format->file_name));
     WriteDataFile(*format, {&objects}, file);
     file.Publish();
@@ -138,9 +138,10 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
   const ScratchFolder draft(options.out);
   MakeFolder(draft.path);
   for (Preview& set : page.sets) {
-    set.objects = reported[set.pipeline.set].batch().size();
+    const ObjectsInMemory& objects = reported[set.pipeline.set];
+    set.objects = objects.batch().size();
     if (set.plan.objects != kNoStep)
-      PublishObjects(reported[set.pipeline.set], {draft.path, set.pipeline.NameInFiles()});
+      PublishObjects(objects, job.sets()[0].survey, {draft.path, set.pipeline.NameInFiles()});
   }
   PublishPreview(page, draft.path, options.out, {input.file, input.labels});
   return {Path(options.out) / kPreviewPageName,

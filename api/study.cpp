@@ -171,8 +171,8 @@ FitReport Fit(const std::string& out, const FitOptions& options, const log::Sink
 
 FitReport FitPixels(const FitPixelsOptions& options, const log::Sink& on_message) {
   constexpr size_t kMostOfClass = 10'000;
-  constexpr ForestSize kForest{.trees = 24,
-                               .depth = 10};  // The forest is small, since it classes every cell of a slide.
+  // The forest is small, since it classes every cell of a slide.
+  constexpr ForestSize kForest{.trees = 24, .depth = 10};
   const CallScope scope(options.threads, on_message);
   RequireWithin("--resolution", options.resolution, 0.01, 1000);
   CheckCanWrite(options.model, "model of `fit-pixels`",

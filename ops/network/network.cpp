@@ -58,7 +58,7 @@ gpu::Image AsColors(Stream& stream, const gpu::Image& image) {
   return colors;
 }
 
-// The latest is kept, since tile after tile asks for the same.
+// The latest network is kept, since tile after tile asks for the same one.
 std::shared_ptr<const cpu::ReadyNetwork> ReadyNetworkOf(const Arguments& args) {
   static std::mutex mutex;
   static std::pair<uint64_t, std::shared_ptr<const cpu::ReadyNetwork>> latest;

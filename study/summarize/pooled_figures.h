@@ -6,7 +6,7 @@
 namespace slidemill {
 
 // The figures are the objects, the tissue's area, the steps' shares and scores, and FEATURE_mean for each feature.
-// Those of a further set of objects have its name in front. Throws Json::exception.
+// A further set's figures have the set's name in front. Throws Json::exception.
 std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Json>& summaries);
 
 }  // namespace slidemill

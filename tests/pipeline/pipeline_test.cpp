@@ -130,7 +130,7 @@ TEST(Pipeline, NeedsAScaleOnlyIfItUsesMicrons) {
 TEST(Pipeline, BuiltInOnesLoadWithoutWarningsAndTheirDescriptionsLoadAsThemselves) {
   for (const auto& [name, text] : BuiltInPipelines()) {
     if (std::ranges::count(std::array{"classify", "classify-pixels", "embed"}, name) > 0)
-      continue;  // These pipelines need a user's model.
+      continue;  // A pipeline that needs a user's model cannot be loaded without it.
     const Pipeline pipeline = LoadPipeline({std::string(name), std::string(text)});
     EXPECT_THAT(pipeline.warnings, testing::IsEmpty());
     EXPECT_EQ(DescribeAsJson(LoadPipeline({"json", DescribeAsJson(pipeline)})), DescribeAsJson(pipeline));
