@@ -63,7 +63,7 @@ embed_texts(pipeline configs/*.yaml STEM built_in_pipelines.inc)
 embed_texts(ops ops/models/host.py STEM model_host.inc)
 embed_texts(viewer viewer/pages/* FILENAME viewer_pages.inc)
 embed_texts(viewer "${leaflet}/leaflet.js;${leaflet}/leaflet.css" FILENAME viewer_leaflet.inc)
-embed_texts(report report/pages/* FILENAME pages.inc)
+embed_texts(report "report/pages/*;${chart_js}/chart.min.js" FILENAME pages.inc)
 
 # SSSE3 without SSE4 is older than any cluster. The sets beyond AVX-512, which have the lower bits, add nothing that we use.
 target_compile_definitions(kernels_cpu PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")

@@ -13,7 +13,7 @@
 #include "core/text.h"
 #include "results/journal/stored_survey.h"
 #include "results/summary/slide_table.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/written_files.h"
 
 namespace slidemill {
@@ -49,9 +49,9 @@ Descriptor Lock(const JobFolder& folder) {
 
 // The fingerprint of the pipeline whose results the folder holds, whole or in part, or an empty text.
 std::string PipelineOf(const SlideFolder& folder) {
-  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  const std::optional<Summary> summary = LoadSummary(folder);
   if (summary && summary->row.HasResults()) return summary->origin.pipeline;
-  if (const std::optional<StoredSummary> earlier = LoadSummary(folder.Earlier())) return earlier->origin.pipeline;
+  if (const std::optional<Summary> earlier = LoadSummary(folder.Earlier())) return earlier->origin.pipeline;
   const std::optional<StoredSurvey> stored = LoadSurvey(folder);
   return stored && !summary ? stored->survey.origin.pipeline : "";
 }

@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "pipeline/plan.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "study/evaluate/accuracy.h"
 
 namespace slidemill {
@@ -75,11 +75,11 @@ class Scorer {
 
   // Throws SlideError.
   ImageScores Add(const Truth& truth, const SlideFolder& folder) {
-    const SlideRow row = LoadSummary(folder).value_or(StoredSummary{}).row;
+    const SlideRow row = LoadSummary(folder).value_or(Summary()).row;
     if (!row.HasResults()) throw SlideError("{}", row.message);
-    const auto figure = [&](std::string_view name) { return row.figures[IndexOfFigure(name)].value_or(kTypicalMpp); };
+    const auto figure = [&](std::string_view name) { return row.Figure(name).value_or(kTypicalMpp); };
     const Size size{static_cast<int>(figure("width")), static_cast<int>(figure("height"))};
-    const Scale scale{size, 1, row.figures[IndexOfFigure("mpp")]};
+    const Scale scale{size, 1, row.Figure("mpp")};
     std::optional<LabelPlane> outlines = truth.ReadOutlines(scale);
     const std::optional<LabelPlane> ignored = truth.ReadIgnored(scale);
     LabelPlane found = LabelsAtLevel0(ReadWhole(*OpenLabelFile(folder.path / kLabelsName)), size,
@@ -234,7 +234,7 @@ std::vector<std::string> ClassNames::Of(const Column& column) const {
 Evaluation::Evaluation(const JobOptions& options, const ClassOptions& classes)
     : cohort_(ListCohort(options.inputs, options.listing)),
       truths_(ReadTruths(cohort_, options.inputs[0], classes.column)),
-      class_column_(ClassColumnOf(LoadPipeline(SourceOf(options)))),
+      class_column_(ClassColumnOf(LoadPipeline(SourceOf(options)).sets[0])),
       names_(class_column_, classes.renames, truths_) {
   const std::vector<std::string> known = names_.Of(class_column_);
   std::set<std::string> drawn;

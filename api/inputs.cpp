@@ -170,7 +170,8 @@ PipelineSource SourceOf(const JobOptions& options) {
   return source;
 }
 
-Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit memory) {
+Cohort CohortOf(const JobOptions& options, const PipelineFile& file, MemoryLimit memory) {
+  const Pipeline& pipeline = file.sets[0];
   for (const std::string& warning : pipeline.warnings) log::Warning("{}", warning);
   Cohort cohort =
       ListCohort(options.inputs, options.listing, pipeline.labels != kNoStep && !options.labels && !options.objects);
@@ -187,7 +188,7 @@ Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit
     std::optional<PlaneChoice>& planes =
         cohort.slides[slide].planes;  // An earlier run's choice holds unless there is a new one.
     const PlaneChoice usual = pipeline.planes == PlaneChoice() ? planes.value_or(PlaneChoice()) : pipeline.planes;
-    planes = pipeline.Whole().ReadsChannels() ? std::optional(PlanesOf(cohort, slide, usual)) : std::nullopt;
+    planes = file.whole.ReadsChannels() ? std::optional(PlanesOf(cohort, slide, usual)) : std::nullopt;
   }
   return cohort;
 }

@@ -18,7 +18,7 @@ void GiveDrawings(const JobFolder& run, const char* purpose, std::string SlideIn
 PipelineSource SourceOf(const JobOptions& options);
 
 // A slide keeps its regions and its label image only if the pipeline has a use for them. It shows the warnings of both.
-Cohort CohortOf(const JobOptions& options, const Pipeline& pipeline, MemoryLimit memory = {});
+Cohort CohortOf(const JobOptions& options, const PipelineFile& file, MemoryLimit memory = {});
 
 void RequireWithin(std::string_view name, std::optional<double> value, double least, double most);
 void RequirePossibleMpp(std::optional<double> mpp);

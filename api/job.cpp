@@ -89,7 +89,7 @@ std::vector<JobSpec> SpecifyAndClaim(const std::vector<JobOptions>& jobs, Rank& 
         job.fingerprint,
         options.overwrite,
         WasStoppedByOtherRelease(specs[i], options.pipeline),
-        options.overwrite && specs[i].pipeline.RunsUsersCode() && !WasStoppedWhileOverwriting(specs[i])};
+        options.overwrite && specs[i].pipeline.whole.RunsUsersCode() && !WasStoppedWhileOverwriting(specs[i])};
     job.token = rank.claims.emplace_back(JobFolder{options.out}, request).token();
     const bool reads_same = std::ranges::equal(specs[i].cohort.slides, specs[0].cohort.slides, {}, &SlideInput::planes,
                                                &SlideInput::planes);

@@ -90,7 +90,7 @@ void JobFiles::WriteTrace(const std::function<void()>& write) try {
 // The table only repeats what the summaries hold, so a file of the user's in its place costs no more than a warning.
 void JobFiles::WriteRegionTable(const std::vector<SlideRow>& rows) try {
   const Path path = folder_.RegionTable();
-  const std::string text = FormatRegionTable(folder_, spec_.cohort, rows, spec_.pipeline.IsGivenRegions());
+  const std::string text = FormatRegionTable(folder_, spec_.cohort, rows, spec_.pipeline.sets[0].IsGivenRegions());
   if (IsOccupied(path)) {
     const bool is_file = std::filesystem::is_regular_file(path);
     const bool is_ours =

@@ -4,9 +4,10 @@
 
 namespace slidemill {
 
-JobInMemory::JobInMemory(const Pipeline& pipeline, const Open& open, const std::function<Survey()>& wanted) {
-  for (int set = 0; set < pipeline.Sets(); ++set)
-    AddWarnings(sets_.emplace_back(pipeline.Set(set), open(pipeline.Set(set)), wanted()).survey.warnings);
+JobInMemory::JobInMemory(const PipelineFile& file, const Open& open, const std::function<Survey()>& wanted) {
+  KnownTissue known;
+  for (const Pipeline& set : file.sets)
+    AddWarnings(sets_.emplace_back(set, open(set), wanted(), known).survey.warnings);
 }
 
 void JobInMemory::AddWarnings(const std::vector<std::string>& more) {

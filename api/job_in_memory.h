@@ -13,8 +13,8 @@ namespace slidemill {
 class JobInMemory {
  public:
   struct Set {
-    Set(const Pipeline& of_set, std::unique_ptr<SlideFiles> opened, Survey wanted)
-        : pipeline(of_set), files(std::move(opened)), survey(TakeSurvey(*files, pipeline, std::move(wanted))) {}
+    Set(const Pipeline& of_set, std::unique_ptr<SlideFiles> opened, Survey wanted, KnownTissue& known)
+        : pipeline(of_set), files(std::move(opened)), survey(TakeSurvey(*files, pipeline, std::move(wanted), known)) {}
 
     const Pipeline& pipeline;
     const std::unique_ptr<SlideFiles> files;
@@ -26,8 +26,8 @@ class JobInMemory {
 
   using Open = std::function<std::unique_ptr<SlideFiles>(const Pipeline& set)>;
 
-  // Opens and surveys the slide for each set, as TakeSurvey does. The pipeline must outlive the job.
-  JobInMemory(const Pipeline& pipeline, const Open& open, const std::function<Survey()>& wanted);
+  // Opens and surveys the slide for each set, as TakeSurvey does. The file must outlive the job.
+  JobInMemory(const PipelineFile& file, const Open& open, const std::function<Survey()>& wanted);
 
   std::deque<Set>& sets() { return sets_; }
   const std::vector<std::string>& warnings() const { return warnings_; }

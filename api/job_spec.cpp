@@ -11,7 +11,7 @@
 #include "pipeline/table.h"
 #include "results/readers/outline_file.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/writers/format.h"
 #include "worker/devices.h"
 
@@ -33,11 +33,11 @@ void CheckRanges(const JobOptions& options) {
 }
 
 // Results do not depend on the tile size, so unless a flag has fixed it, it gives way to memory.
-int ChooseTileSize(const JobOptions& options, const Pipeline& pipeline, const Resources& resources,
+int ChooseTileSize(const JobOptions& options, const PipelineFile& file, const Resources& resources,
                    std::vector<std::string>& warnings) {
   constexpr int kSmallestWorthwhile = 256;
-  const std::vector<Plan> plans = NominalPlans(pipeline);
-  const int wanted = options.tile_size.value_or(pipeline.tile_size);
+  const std::vector<Plan> plans = NominalPlans(file);
+  const int wanted = options.tile_size.value_or(file.whole.tile_size);
   int size = wanted;
   while (!resources.Holds(BytesPerTile(plans, size))) {
     if (options.tile_size || size / 2 < kSmallestWorthwhile) {
@@ -70,7 +70,7 @@ std::optional<Schema> SchemaOfEarlierRun(const Cohort& cohort) {
 
 // The loader could not check the steps on objects, since it did not know the columns of those that are imported.
 void DryRunOnImports(const Pipeline& pipeline, const Cohort& cohort) {
-  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty() || pipeline.ReadsChannels() || pipeline.Sets() > 1)
+  if (pipeline.labels == kNoStep || pipeline.slide_steps.empty() || pipeline.ReadsChannels() || pipeline.sets > 1)
     return;
   const SlideInput& first = cohort.slides[0];
   if (!pipeline.ReportsImport() || (first.earlier.empty() && first.objects.empty())) {
@@ -110,7 +110,7 @@ std::vector<size_t> FindReportColumns(const std::vector<std::string>& names, con
 }  // namespace
 
 std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pipeline& pipeline) {
-  const bool has_objects = pipeline.objects != kNoStep || pipeline.Sets() > 1;
+  const bool has_objects = pipeline.objects != kNoStep || pipeline.sets > 1;
   if (words.empty()) {
     if (has_objects) words = {"table", "geojson"};
     if (pipeline.Embeds()) words = {"parquet"};
@@ -138,34 +138,34 @@ JobSpec SpecifyJob(const JobOptions& options, const Resources& resources) {
   job.scheduler = options.scheduler.value_or(job.scheduler);
   job.keeps_trace = options.trace.has_value();
 
-  Pipeline pipeline = LoadPipeline(job.pipeline);
-  CheckPinnedDevices(pipeline.Whole(), resources.accelerators);
-  job.outputs = ChooseOutputs(options.write, pipeline);
+  PipelineFile file = LoadPipeline(job.pipeline);
+  CheckPinnedDevices(file.whole, resources.accelerators);
+  job.outputs = ChooseOutputs(options.write, file.sets[0]);
   if (std::ranges::count(job.outputs, "image") > 0) job.jpeg_quality = options.jpeg_quality.value_or(0);
-  std::vector<std::string> warnings = pipeline.warnings;
-  job.tile_size = ChooseTileSize(options, pipeline, resources, warnings);
-  if (pipeline.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
-  Cohort cohort = CohortOf(options, pipeline, {resources.MemoryForWork()});
+  std::vector<std::string> warnings = file.whole.warnings;
+  job.tile_size = ChooseTileSize(options, file, resources, warnings);
+  if (file.whole.image != kNoStep) job.tile_size = RoundToImageTiles(job.tile_size);
+  Cohort cohort = CohortOf(options, file, {resources.MemoryForWork()});
   const auto has_transform = [](const SlideInput& slide) { return !slide.transform.empty(); };
-  if (pipeline.objects != kNoStep && std::ranges::any_of(cohort.slides, has_transform)) {
-    job.pipeline.last_stage = fmt::format("steps: [{{op: reference_position, in: {}}}]", pipeline.NameOfObjects());
-    pipeline = LoadPipeline(job.pipeline);
+  if (file.whole.objects != kNoStep && std::ranges::any_of(cohort.slides, has_transform)) {
+    job.pipeline.last_stage = fmt::format("steps: [{{op: reference_position, in: {}}}]", file.sets[0].NameOfObjects());
+    file = LoadPipeline(job.pipeline);
   }
-  job.fingerprint = FingerprintOf(pipeline);
+  job.fingerprint = FingerprintOf(file);
   ProtectEarlierRuns(cohort, job.out);
-  DryRunOnImports(pipeline, cohort);
+  DryRunOnImports(file.sets[0], cohort);
   warnings.insert(warnings.end(), cohort.warnings.begin(), cohort.warnings.end());
   std::vector<std::string> command;
   for (const std::string& word : options.command) command.push_back(WithoutSecretsWithin(WithoutSecrets(word)));
   std::vector<size_t> report_columns = FindReportColumns(options.report_columns, cohort);
-  return {std::move(job),     std::move(pipeline), std::move(cohort),
+  return {std::move(job),     std::move(file),     std::move(cohort),
           std::move(command), std::move(warnings), std::move(report_columns)};
 }
 
-std::vector<PassShape> ShapesOfPasses(const Pipeline& pipeline) {
+std::vector<PassShape> ShapesOfPasses(const PipelineFile& file) {
   std::vector<PassShape> shapes;
-  for (const auto [pass, set] : PassesOf(pipeline)) {
-    shapes.push_back(pass == Pass::kTiles ? PassShape{pipeline.Set(set).StageTasksPerTile(), true} : PassShape{});
+  for (const auto [pass, set] : PassesOf(file)) {
+    shapes.push_back(pass == Pass::kTiles ? PassShape{file.sets[set].StageTasksPerTile(), true} : PassShape{});
   }
   return shapes;
 }

@@ -11,7 +11,7 @@ namespace slidemill {
 // What rank 0 knows before any work.
 struct JobSpec {
   Job job;
-  Pipeline pipeline;
+  PipelineFile pipeline;
   Cohort cohort;
   std::vector<std::string> command;
   std::vector<std::string> warnings;   // that concern no single slide
@@ -25,6 +25,6 @@ std::vector<std::string> ChooseOutputs(std::vector<std::string> words, const Pip
 JobSpec SpecifyJob(const JobOptions& options, const Resources& resources);
 
 // All that the manager knows of the pipeline.
-std::vector<PassShape> ShapesOfPasses(const Pipeline& pipeline);
+std::vector<PassShape> ShapesOfPasses(const PipelineFile& file);
 
 }  // namespace slidemill

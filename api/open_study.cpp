@@ -7,7 +7,7 @@
 #include "input/annotations/region_file.h"
 #include "input/fingerprint.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 
 namespace slidemill {
 namespace {
@@ -17,7 +17,7 @@ std::map<std::string, SlideRow> RowsInSummaries(const JobFolder& folder) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(folder.path, absent)) {
     if (!entry.is_directory(absent)) continue;
-    if (const std::optional<StoredSummary> summary = LoadSummary({entry.path()}))
+    if (const std::optional<Summary> summary = LoadSummary({entry.path()}))
       rows[entry.path().filename()] = summary->row;
   }
   return rows;
@@ -123,7 +123,7 @@ std::string FindSlideFile(const StoredStudy& study, const StoredSlide& slide, co
 }
 
 // A run that was given no regions may still have kept to those of the run before it.
-bool StoresUsersRegions(const SlideFolder& folder, const StoredSummary& summary) try {
+bool StoresUsersRegions(const SlideFolder& folder, const Summary& summary) try {
   if (summary.origin.regions.empty() && !(summary.schema && summary.schema->Find(kRegionField))) return false;
   const std::optional<SlideLayout> layout = LoadStoredLayout(folder);
   return layout &&
@@ -151,7 +151,7 @@ StoredStudy OpenStudy(const Path& out) {
   std::map<std::string, SlideRow> rows = RowsInSummaries(study.folder);
   ReadSlideTable(rows, study);
   for (auto& [id, row] : rows) {
-    const std::string path = ReadSummaryAsJson(study.folder.Slide(id)).value("path", "");
+    const std::string path = RequireSummary(study.folder.Slide(id)).path;
     study.slides.push_back({id, std::move(row), path, std::vector<std::string>(study.column_names.size())});
   }
   if (study.slides.empty())
@@ -165,7 +165,7 @@ Cohort CohortOfStudy(const StoredStudy& study) {
   std::map<Path, std::string> fingerprints;
   for (const StoredSlide& slide : study.slides) {
     const SlideFolder folder = study.folder.Slide(slide.id);
-    const StoredSummary stored = LoadSummary(folder).value_or(StoredSummary{});
+    const Summary stored = LoadSummary(folder).value_or(Summary());
     const bool is_stale = stored.row.HasResults() && !slide.row.HasResults();
     const Origin& origin = stored.origin;
     SlideInput input{.id = slide.id, .path = slide.path, .mpp = origin.given_mpp, .series = origin.series};

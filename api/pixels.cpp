@@ -58,7 +58,8 @@ Batch FindObjects(const JobInMemory::Set& set, int threads, Progress& progress, 
 Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   RequireWithin("threads", options.threads, 1, JobOptions::kMostThreads);
   RequirePossibleMpp(pixels.mpp);
-  const Pipeline pipeline = LoadPipeline(SourceOf({.pipeline = options.pipeline, .overrides = options.overrides}));
+  const PipelineFile file = LoadPipeline(SourceOf({.pipeline = options.pipeline, .overrides = options.overrides}));
+  const Pipeline& pipeline = file.whole;
   if (pipeline.objects == kNoStep) throw UsageError("{} has no objects among its outputs", pipeline.name);
   if (pipeline.labels != kNoStep) throw UsageError("{} reads `labels`, which only a job can give it", pipeline.name);
   const int threads = options.threads.value_or(CoresOfProcess());
@@ -73,7 +74,7 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
       files->channels = ChannelsOfPicture(SlideInMemory(pixels.bytes, pixels.size, bytes_per_row));
     return files;
   };
-  JobInMemory job(pipeline, open,
+  JobInMemory job(file, open,
                   [&] { return Survey{.origin = {.given_mpp = pixels.mpp}, .tile_size = pipeline.tile_size}; });
 
   Progress progress{.slides = 1, .slides_surveyed = 1};
@@ -85,8 +86,8 @@ Analysis AnalyzePixels(const Pixels& pixels, const AnalysisOptions& options) {
   std::vector<ObjectsInMemory> sets = job.RunSlidePasses();
 
   Analysis analysis{std::move(sets[0]), pipeline.warnings};
-  for (int set = 1; set < pipeline.Sets(); ++set)
-    analysis.further_sets.emplace(pipeline.Set(set).NameOfObjects(), std::move(sets[set]));
+  for (const Pipeline& one : std::span(file.sets).subspan(1))
+    analysis.further_sets.emplace(one.NameOfObjects(), std::move(sets[one.set]));
   std::ranges::copy(job.warnings(), std::back_inserter(analysis.warnings));
   return analysis;
 }

@@ -101,8 +101,9 @@ void PublishObjects(const ObjectsInMemory& objects, const Survey& survey, const 
 }  // namespace
 
 PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
-  const Pipeline pipeline = LoadPipeline(SourceOf(options));
-  const Cohort cohort = CohortOf(options, pipeline);
+  const PipelineFile file = LoadPipeline(SourceOf(options));
+  const Pipeline& pipeline = file.whole;
+  const Cohort cohort = CohortOf(options, file);
   if (cohort.slides.size() != 1)
     throw UsageError("preview takes one slide, but {} holds {}", options.inputs[0], cohort.slides.size());
   if (options.out.empty()) throw UsageError("-o needs the name of a folder");
@@ -119,7 +120,7 @@ PreviewResult PreviewRegion(const JobOptions& options, const Rect& wanted) try {
     if (set.labels == kNoStep) of_set.labels.clear();
     return std::make_unique<SlideFiles>(of_set, WorkerMemory(), pipeline.composite);
   };
-  JobInMemory job(pipeline, open, [&] {
+  JobInMemory job(file, open, [&] {
     Survey survey{.origin = OriginOf(input),
                   .outputs = {"table", "geojson"},
                   .skip_damaged = options.skip_damaged,

@@ -12,7 +12,7 @@
 #include "core/text.h"
 #include "results/readers/stored_objects.h"
 #include "results/summary/slide_table.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/writers/export.h"
 #include "results/written_files.h"
 #include "worker/resources.h"
@@ -36,10 +36,10 @@ std::vector<const Format*> ChooseFormats(const ExportOptions& options) {
 
 // All files are drafted before any is published, since the objects may be read from one that is replaced.
 void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& formats, const ExportOptions& options) {
-  const StoredSummary summary = LoadSummary(folder).value_or(StoredSummary{});
+  Summary summary = RequireSummary(folder);
   std::vector<SlideFolder> sets;
   if (summary.row.objects || summary.sets.empty()) sets.push_back(folder);
-  for (const std::string& name : summary.sets) sets.push_back({folder.path, name});
+  for (const auto& [name, set] : summary.sets) sets.push_back({folder.path, name});
   std::vector<std::string> names;
   for (const SlideFolder& set : sets) {
     for (const Format* format : formats) names.push_back(set.NameOfData(format->file_name));
@@ -61,7 +61,8 @@ void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& fo
   WrittenFiles(folder).CarryOver();
   for (DraftFile& draft : drafts) PublishWithNote(draft, folder, DraftFile::Safety::kDurable);
   const bool has_geojson = std::ranges::count(names, kGeoJsonName) > 0;
-  UpdateFilesInSummary(folder, has_geojson ? std::optional(options.measurements) : std::nullopt);
+  if (has_geojson) summary.measurements = options.measurements;
+  PublishSummary(std::move(summary), folder);
   RemoveNotes(folder);
 }
 

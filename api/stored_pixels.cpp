@@ -4,12 +4,12 @@
 #include "input/fingerprint.h"
 #include "input/overview.h"
 #include "pipeline/survey/tissue.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 
 namespace slidemill {
 
 StoredPixels OpenPixelsOf(const StoredStudy& study, const StoredSlide& slide) {
-  const Origin origin = LoadSummary(study.folder.Slide(slide.id)).value_or(StoredSummary{}).origin;
+  const Origin origin = LoadSummary(study.folder.Slide(slide.id)).value_or(Summary()).origin;
   const std::vector<Path> files = study.Locate(slide.path);
   if (files.empty())
     throw SlideError("{} is not found; start in the folder from which that path leads to it", slide.path);

@@ -14,7 +14,7 @@
 #include "results/drawings.h"
 #include "results/ledger.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "study/fit/fit.h"
 #include "study/fit/pixel_examples.h"
 #include "study/summarize/summarize.h"

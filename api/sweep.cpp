@@ -11,7 +11,7 @@
 #include "report/page.h"
 #include "report/sweep_page.h"
 #include "results/ledger.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "study/summarize/group_figures.h"
 #include "study/summarize/pooled_figures.h"
 
@@ -83,7 +83,7 @@ Sweep::Sweep(const JobOptions& options) : out_(options.out) {
     job.sweep.reset();
     if (jobs_.size() > 1) job.trace.reset();
   }
-  const Pipeline pipeline = LoadPipeline(SourceOf(jobs_[0]));
+  const Pipeline pipeline = LoadPipeline(SourceOf(jobs_[0])).sets[0];
   is_scored_ = HasLabelsToScore(options, pipeline);
   if (!is_scored_) return;
   for (JobOptions& job : jobs_) {
@@ -95,10 +95,10 @@ Sweep::Sweep(const JobOptions& options) : out_(options.out) {
 void Sweep::PublishFindings(std::span<const JobSpec> specs) const {
   SweepTable table{parameter_, values_};
   for (size_t i = 0; i < specs.size(); ++i) {
-    std::vector<Json> summaries;
+    std::vector<Summary> summaries;
     const StoredStudy study = OpenStudy(jobs_[i].out);
     for (const StoredSlide& slide : std::span(study.slides).first(specs[i].cohort.slides.size())) {
-      if (slide.row.HasResults()) summaries.push_back(ReadSummaryAsJson(study.folder.Slide(slide.id)));
+      if (slide.row.HasResults()) summaries.push_back(RequireSummary(study.folder.Slide(slide.id)));
     }
     table.Put("slides", i, static_cast<double>(summaries.size()));
     if (is_scored_) {

@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
   if (argc != 3) throw std::invalid_argument("usage: steps_bench PIPELINE IMAGE");
   const std::unique_ptr<Slide> slide = OpenSlideFile(argv[2]);
   const Size size = slide->info().size();
-  const Plan plan = MakePlan(LoadPipeline(FindPipeline(argv[1])), {size, 1, 0.5});
+  const Plan plan = MakePlan(LoadPipeline(FindPipeline(argv[1])).sets[0], {size, 1, 0.5});
   const TissueMask tissue = TissueMask::Everywhere(size);
   const Frame frame = plan.FrameAround(Rect::Of(size), tissue);
   std::vector<Value> values(plan.steps.size());

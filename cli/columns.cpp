@@ -75,7 +75,7 @@ void PrintReferencePage() {
       "`_um` "
       "and `_um2` become `_px`, in level-0 pixels.\nAn undefined value is an empty cell.\n");
   const auto built_in = [](const char* name) {
-    return LoadPipeline({name, std::string(FindBuiltInPipeline(name).text)});
+    return LoadPipeline({name, std::string(FindBuiltInPipeline(name).text)}).sets[0];
   };
   std::vector<Column> all = ObjectColumns(built_in("measure"));
   for (const char* name : {"classic", "nuclei", "ihc", "cells", "cells-membrane"}) {
@@ -126,12 +126,12 @@ int ColumnsCommand(const JobOptions& options) {
     PrintReferencePage();
     return kExitDone;
   }
-  const Pipeline pipeline = LoadPipeline(SourceOf(options));
-  if (pipeline.objects == kNoStep)
-    throw UsageError("{} has no objects among its outputs, and so no table", pipeline.name);
-  for (int set = 0; set < pipeline.Sets(); ++set) {
-    if (set > 0) fmt::print("\nobjects.{}.csv\n", pipeline.Set(set).NameOfObjects());
-    PrintColumns(ObjectColumns(pipeline.Set(set)));
+  const PipelineFile file = LoadPipeline(SourceOf(options));
+  if (file.whole.objects == kNoStep)
+    throw UsageError("{} has no objects among its outputs, and so no table", file.whole.name);
+  for (const Pipeline& one : file.sets) {
+    if (one.set > 0) fmt::print("\nobjects.{}.csv\n", one.NameOfObjects());
+    PrintColumns(ObjectColumns(one));
   }
   return kExitDone;
 }

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "core/drawn_tissue.h"
 #include "core/error.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/writers/tiff_writer.h"
 #include "transport/launch.h"
 
@@ -51,7 +51,7 @@ int DemoCommand(const std::string& out, const std::vector<std::string>& command)
   if (const int exit_code = RunCommand(options); exit_code != kExitDone) return exit_code;
 
   const SlideFolder folder = JobFolder{out}.Slide("demo");
-  const SlideRow row = LoadSummary(folder).value_or(StoredSummary{}).row;
+  const SlideRow row = LoadSummary(folder).value_or(Summary()).row;
   fmt::print("\nDrew {} nuclei on a synthetic H&E slide, and found {}.\n\n", drawn, row.objects.value_or(0));
   const auto list = [](const Path& path, const char* what) { fmt::print("  {:<40} {}\n", path.string(), what); };
   list(slide, "the slide");

@@ -65,13 +65,17 @@ function(fetch_wheel name)
   execute_process(COMMAND env -u PYTHONPATH ${PROJECT_SOURCE_DIR}/scripts/wheels.sh ${name})
 endfunction()
 
-# The viewer's page has Leaflet built in. conda-forge lacks it.
-set(leaflet_folders /usr/share/javascript/leaflet ${PROJECT_SOURCE_DIR}/build/leaflet/lib)
-find_path(leaflet leaflet.js PATHS ${leaflet_folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
-if(NOT leaflet)
-  fetch_wheel(leaflet)
-  find_path(leaflet leaflet.js PATHS ${leaflet_folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
-endif()
+# The pages have these scripts built in. conda-forge lacks them.
+function(find_script variable name file)
+  set(folders /usr/share/javascript/${name} ${PROJECT_SOURCE_DIR}/build/${name}/lib)
+  find_path(${variable} ${file} PATHS ${folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT ${variable})
+    fetch_wheel(${name})
+    find_path(${variable} ${file} PATHS ${folders} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+  endif()
+endfunction()
+find_script(leaflet leaflet leaflet.js)
+find_script(chart_js chart.js chart.min.js)
 
 # Without a prefix, the library that scripts/wheels.sh has fetched comes before the system's, whose header serves it.
 if(SKBUILD AND NOT SLIDEMILL_OPENSLIDE_PREFIX)

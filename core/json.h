@@ -6,6 +6,7 @@
 #include <string>
 
 #include <cmath>
+#include "core/named.h"
 #include "core/numbers.h"
 #include "core/text.h"
 
@@ -16,6 +17,17 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
   static void from_json(const ordered_json& json, std::optional<T>& value) {
     value = json.is_null() ? std::nullopt : std::optional(json.get<T>());
+  }
+};
+
+template <class T>
+struct nlohmann::adl_serializer<slidemill::Named<T>> {
+  static void to_json(ordered_json& json, const slidemill::Named<T>& values) {
+    json = ordered_json::object();
+    for (const auto& [name, value] : values) json[name] = value;
+  }
+  static void from_json(const ordered_json& json, slidemill::Named<T>& values) {
+    for (const auto& [name, value] : json.items()) values.emplace_back(name, value.template get<T>());
   }
 };
 
@@ -39,10 +51,5 @@ T Count(const Json& json) {
 
 // To six significant digits, or null for NaN.
 inline Json Significant(double value) { return ParseNumber(FormatSignificant(value)); }
-
-// NaN unless the key has a number.
-inline double NumberAt(const Json& json, const std::string& key) {
-  return json.contains(key) && json[key].is_number() ? json[key].get<double>() : NAN;
-}
 
 }  // namespace slidemill

@@ -57,10 +57,6 @@ inline constexpr std::array<std::string_view, 10> kFigureNames{
     "mpp",           "analysis_mpp",      "width",          "height",          "tissue_area_mm2", "objects_per_mm2",
     "mean_area_um2", "oversize_area_um2", "marks_area_mm2", "damaged_area_mm2"};
 
-inline size_t IndexOfFigure(std::string_view name) {
-  return std::ranges::find(kFigureNames, name) - kFigureNames.begin();
-}
-
 struct SlideRow {
   Status status = Status::kPending;
   std::optional<int64_t> objects;
@@ -68,9 +64,13 @@ struct SlideRow {
   std::array<std::optional<double>, kFigureNames.size()> figures;
   int tiles = 0;
   std::map<std::string, std::optional<double>> optional_figures;
-  std::string
-      stain;  // The stain and the blur end slides.csv. The stain is empty where there is no tissue to tell it by.
+  std::string stain;  // empty where there is no tissue to tell it by
   std::optional<double> blurred_share;
+
+  // By one of kFigureNames.
+  std::optional<double>& Figure(std::string_view name) { return figures.at(IndexOf(name)); }
+  std::optional<double> Figure(std::string_view name) const { return figures.at(IndexOf(name)); }
+  static size_t IndexOf(std::string_view name) { return std::ranges::find(kFigureNames, name) - kFigureNames.begin(); }
 
   bool HasResults() const { return status == Status::kOk || status == Status::kNoTissue || status == Status::kPartial; }
 };

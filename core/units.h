@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <cmath>
 #include "core/geometry.h"
 #include "core/labels.h"
 
@@ -47,6 +48,8 @@ struct Scale {
   Size AnalysisSize() const { return FromLevel0(Rect::Of(level0)).size(); }
   // The side of an analysis pixel in microns or, where the slide has no scale, in level-0 pixels.
   double PixelSide() const { return level0_mpp.value_or(1) * factor; }
+  // The area of a level-0 pixel. It is NaN where the slide has no scale.
+  double Level0Mm2() const { return std::pow(level0_mpp.value_or(NAN) / 1000, 2); }
   // In analysis pixels or their squares. A quantity that needs a scale requires `level0_mpp`.
   double ToPixels(const Quantity& quantity) const;
   Level0Position CentroidOf(const PixelSums& sums) const {

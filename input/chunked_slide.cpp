@@ -33,37 +33,45 @@ void ChunkedSlide::AddLevel(Size size, Size chunk) {
   info_.levels.push_back({size, chunk});
 }
 
-void ChunkedSlide::Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const {
-  const Grid grid{info_.levels[level].size, info_.levels[level].chunk};
+void ReadChunks(const SlideInfo::Level& level, const Rect& area, std::string_view channel, Damage* damage,
+                const std::function<void(const Rect& chunk, const Rect& part)>& read,
+                const std::function<void(const Rect& part)>& clear) {
+  const Grid grid{level.size, level.chunk};
   const Rect cells = grid.CellsUnder(area);
+  std::mutex noting;
   ParallelFor(static_cast<int>(cells.size().Area()), 4, [&](int first, int last) {
-    Rgb scratch;
     for (int i = first; i < last; ++i) {
       const Rect chunk = grid.Cell(cells.x0 + i % cells.width(), cells.y0 + i / cells.width());
-      const Rect part = chunk.Intersection(area);
-      const Rect target = part.Moved(at + -area.origin());
       try {
-        CopyChunk(level, chunk, part, scratch, out, target.origin());
+        read(chunk, chunk.Intersection(area));
       } catch (const ReadError&) {
         throw;
       } catch (const SlideError& error) {
         if (damage == nullptr) {
-          throw SlideError("the tile at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out", chunk.x0,
-                           chunk.y0, error.what());
+          throw SlideError("the tile{}{} at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out",
+                           channel.empty() ? "" : " of ", channel, chunk.x0, chunk.y0, error.what());
         }
-        out.Fill(target, info_.background);
-        const std::lock_guard lock(mutex_);
-        damage->push_back(chunk);
+        clear(chunk.Intersection(area));
+        const std::lock_guard lock(noting);
+        if (std::ranges::count(*damage, chunk) == 0) damage->push_back(chunk);
       }
     }
   });
 }
 
-void ChunkedSlide::CopyChunk(int level, const Rect& chunk, const Rect& part, Rgb& scratch, Rgb& out, Point at) const {
+void ChunkedSlide::Read(int level, const Rect& area, Rgb& out, Point at, Damage* damage) const {
+  const Point shift = at + -area.origin();
+  ReadChunks(
+      info_.levels[level], area, "", damage,
+      [&](const Rect& chunk, const Rect& part) { CopyChunk(level, chunk, part, out, part.origin() + shift); },
+      [&](const Rect& part) { out.Fill(part.Moved(shift), info_.background); });
+}
+
+void ChunkedSlide::CopyChunk(int level, const Rect& chunk, const Rect& part, Rgb& out, Point at) const {
   const Size size = info_.levels[level].chunk;
   if (size.Longest() <= kLargestUncachedSide && size != info_.levels[level].size) {
     if (out.size() == size && part.size() == size) return Decode(level, chunk, out);
-    if (scratch.size() != size) scratch = Rgb(size);
+    Rgb scratch(size);
     Decode(level, chunk, scratch);
     return CopyPixels(scratch, part.Moved(-chunk.origin()), out, at);
   }

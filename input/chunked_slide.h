@@ -1,6 +1,7 @@
 // What every format shares: an image that is stored in chunks on a grid.
 #pragma once
 
+#include <functional>
 #include <list>
 #include <mutex>
 
@@ -34,12 +35,19 @@ class ChunkedSlide : public Slide {
     std::optional<Rgb> pixels;
   };
 
-  void CopyChunk(int level, const Rect& chunk, const Rect& part, Rgb& scratch, Rgb& out, Point at) const;
+  void CopyChunk(int level, const Rect& chunk, const Rect& part, Rgb& out, Point at) const;
   std::shared_ptr<Cached> CacheEntry(int level, Point origin) const;
 
   mutable std::mutex mutex_;
   mutable std::list<std::shared_ptr<Cached>> cache_;  // most recently used first
 };
+
+// Calls read(chunk, part) for each chunk under `area`, on any idle cores. A chunk for which that throws is damaged. If
+// `damage` is there to take note, clear(part) follows. Else the error names it, as the tile of `channel` if there is
+// one.
+void ReadChunks(const SlideInfo::Level& level, const Rect& area, std::string_view channel, Damage* damage,
+                const std::function<void(const Rect& chunk, const Rect& part)>& read,
+                const std::function<void(const Rect& part)>& clear);
 
 // Composites a channel over the background's.
 inline uint8_t OverBackground(unsigned value, unsigned alpha, bool premultiplied, unsigned background) {

@@ -39,6 +39,7 @@ struct EpithelialIndex {
 };
 
 inline constexpr const char* kEpithelialPositiveShare = "epithelial_positive_share";
+inline constexpr const char* kEpithelialCellsByGrade = "epithelial_cells_by_grade";
 inline constexpr const char* kMembraneGradeField = "membrane_class";
 inline constexpr const char* kMembraneScore = "membrane_score";
 

@@ -15,6 +15,7 @@
 #include "objects/layout.h"
 #include "objects/spatial_index.h"
 #include "ops/device_value.h"
+#include "ops/figure.h"
 #include "ops/parameter.h"
 #include "ops/value.h"
 
@@ -69,9 +70,8 @@ struct Signature {
   const Schema* other_schema = nullptr;
 };
 
-// Whole numbers that a step adds up over the tiles' cores, and what summary.json then says. NaN is undefined.
+// Whole numbers that a step adds up over the tiles' cores.
 using StepCounts = std::vector<int64_t>;
-using StepFigures = std::vector<std::pair<std::string, std::variant<double, int64_t, std::vector<double>>>>;
 
 // One run of a step, on one tile.
 struct Call : Signature {

@@ -382,7 +382,7 @@ class Loader {
 
 }  // namespace
 
-Pipeline LoadPipeline(const PipelineSource& source) {
+PipelineFile LoadPipeline(const PipelineSource& source) {
   Node root = ParseYaml(source.text, source.name);
   if (root.shape == Node::Shape::kScalar && root.scalar.empty()) {
     root.Fail("the pipeline is empty; `slidemill pipelines basic` prints one to start from");
@@ -392,9 +392,9 @@ Pipeline LoadPipeline(const PipelineSource& source) {
   root.ExpectKeys("a pipeline", keys);
   root.Require("a pipeline", "outputs");
   for (const std::string& assignment : source.overrides) ApplyOverride(assignment, root);
-  Pipeline pipeline = CutIntoSets(Loader(source, NamesOfImport(root)).Load(root));
-  DryRun(pipeline);
-  return pipeline;
+  PipelineFile file = CutIntoSets(Loader(source, NamesOfImport(root)).Load(root));
+  DryRun(file);
+  return file;
 }
 
 }  // namespace slidemill

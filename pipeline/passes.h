@@ -23,12 +23,12 @@ struct ListedPass {
 };
 
 // The regions are made first, since the other sets need them.
-inline std::vector<ListedPass> PassesOf(const Pipeline& pipeline) {
+inline std::vector<ListedPass> PassesOf(const PipelineFile& file) {
   std::vector<ListedPass> passes{{Pass::kSurvey}};
-  for (int i = 0; i < pipeline.Sets(); ++i) {
-    const int set = (i + pipeline.set_of_regions.value_or(0)) % pipeline.Sets();
-    passes.push_back({Pass::kTiles, set});
-    if (pipeline.Set(set).JoinsObjects() || pipeline.Set(set).MakesRegions()) passes.push_back({Pass::kJoin, set});
+  for (size_t i = 0; i < file.sets.size(); ++i) {
+    const Pipeline& one = file.sets[(i + file.sets[0].set_of_regions.value_or(0)) % file.sets.size()];
+    passes.push_back({Pass::kTiles, one.set});
+    if (one.JoinsObjects() || one.MakesRegions()) passes.push_back({Pass::kJoin, one.set});
   }
   passes.insert(passes.end(), {{Pass::kSlide}, {Pass::kFormat}, {Pass::kAssemble}, {Pass::kFinish}});
   return passes;

@@ -171,7 +171,7 @@ bool Pipeline::Embeds() const { return objects != kNoStep && steps[objects].Make
 
 std::vector<std::shared_ptr<UserModel>> Pipeline::UsersModels() const {
   std::vector<std::shared_ptr<UserModel>> models;
-  for (const Step& step : Whole().steps) {
+  for (const Step& step : steps) {
     for (const auto& [parameter, setting] : step.settings) {
       const auto* file = std::get_if<Attachment>(&setting.value);
       if (file != nullptr && file->model) models.push_back(file->model);
@@ -188,8 +188,8 @@ std::string Pipeline::NameOf(int step) const {
   return steps[step].name.empty() ? steps[step].operation->name : steps[step].name;
 }
 
-std::string DescribeAsJson(const Pipeline& pipeline) {
-  if (pipeline.whole) return DescribeAsJson(*pipeline.whole);
+std::string DescribeAsJson(const PipelineFile& file) {
+  const Pipeline& pipeline = file.whole;
   Json json{{"resolution", pipeline.resolution ? ToString({*pipeline.resolution, Unit::kMicrons}) : "native"},
             {"max_object_size", ToJson(pipeline.max_object_size.value)},
             {"tissue", pipeline.find_tissue ? "auto" : "all"},
@@ -210,9 +210,9 @@ std::string DescribeAsJson(const Pipeline& pipeline) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string FingerprintOf(const Pipeline& pipeline) {
-  if (pipeline.whole) return FingerprintOf(*pipeline.whole);
-  std::string text = DescribeAsJson(pipeline) + VersionLine("engine", kEngineVersion);
+std::string FingerprintOf(const PipelineFile& file) {
+  const Pipeline& pipeline = file.whole;
+  std::string text = DescribeAsJson(file) + VersionLine("engine", kEngineVersion);
   if (pipeline.objects != kNoStep) text += VersionLine(kOwnObjects.name, kOwnObjects.version);
   for (const Pipeline::Step& step : std::span(pipeline.steps).subspan(1)) text += DescribeVersions(step);
   for (const Pipeline::Step& step : pipeline.slide_steps) text += DescribeVersions(step);

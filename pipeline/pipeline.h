@@ -49,7 +49,8 @@ struct SetSettings {
   std::optional<Located<Setting>> max_object_size;
 };
 
-// A file with several sets of objects is cut into one pipeline for each. That of the first set holds the others.
+// Some steps, and what becomes of their results. That is a whole file, or the part of one that makes one set of
+// objects.
 struct Pipeline {
   struct Step {
     const Operation* operation = nullptr;
@@ -104,15 +105,11 @@ struct Pipeline {
   std::vector<Reported> further_sets;
   int regions = kNoStep;  // the step whose labels are the slide's regions
 
-  // The members below are of a pipeline that was cut from one. Sets count from the first, which is 0.
-  std::shared_ptr<const Pipeline> whole;
-  std::vector<Pipeline> other_sets;
+  // The next three place a set among those of its file. They count from 0.
   int set = 0;
+  int sets = 1;
   std::optional<int> set_of_regions;
 
-  const Pipeline& Whole() const { return whole ? *whole : *this; }
-  int Sets() const { return 1 + static_cast<int>(other_sets.size()); }
-  const Pipeline& Set(int index) const { return index == 0 ? *this : other_sets.at(index - 1); }
   // The name that the outputs give its objects.
   std::string NameOfObjects() const;
   // The same in the names of files, where the first set has none.
@@ -131,7 +128,7 @@ struct Pipeline {
   // Whether the objects that it reports are the imported ones, or some of them.
   bool ReportsImport() const { return labels != kNoStep && objects == labels; }
   // Whether it does anything but report and study those.
-  bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep || Sets() > 1; }
+  bool NeedsPixels() const { return !ReportsImport() || steps.size() > 2 || image != kNoStep || sets > 1; }
   bool LooksAtRegions() const;
   bool AppliesCorrections() const;
   bool ReadsChannels() const;
@@ -150,14 +147,20 @@ struct Pipeline {
   std::string NameOf(int step) const;
 };
 
+struct PipelineFile {
+  Pipeline whole;  // as it is written, for what holds of all sets
+  // Each has just the steps that it needs. The first also has the image and the imported objects, if there are any.
+  std::vector<Pipeline> sets;
+};
+
 // Throws UsageError, with the place and the remedy.
-Pipeline LoadPipeline(const PipelineSource& source);
+PipelineFile LoadPipeline(const PipelineSource& source);
 
 // The pipeline as JSON, which is also a pipeline file, with all defaults and overrides written out. It leaves out
 // the tile size and the placements, so two pipelines with one description give the same bytes. A file that a step
 // names stands there as a hash of its contents.
-std::string DescribeAsJson(const Pipeline& pipeline);
+std::string DescribeAsJson(const PipelineFile& file);
 // A hash of that, of the versions of its operations, and of the built-in files that it names.
-std::string FingerprintOf(const Pipeline& pipeline);
+std::string FingerprintOf(const PipelineFile& file);
 
 }  // namespace slidemill

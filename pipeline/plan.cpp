@@ -315,10 +315,9 @@ Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> l
 
 Scale NominalScale(const Pipeline& pipeline) { return {.level0_mpp = pipeline.resolution.value_or(0.5)}; }
 
-std::vector<Plan> NominalPlans(const Pipeline& pipeline) {
+std::vector<Plan> NominalPlans(const PipelineFile& file) {
   std::vector<Plan> plans;
-  for (int set = 0; set < pipeline.Sets(); ++set)
-    plans.push_back(MakePlan(pipeline.Set(set), NominalScale(pipeline.Set(set))));
+  for (const Pipeline& set : file.sets) plans.push_back(MakePlan(set, NominalScale(set)));
   return plans;
 }
 

@@ -104,7 +104,7 @@ Scale ChooseScale(const Pipeline& pipeline, Size level0, std::optional<double> l
 Scale NominalScale(const Pipeline& pipeline);
 
 // The plans of all sets, for such a slide.
-std::vector<Plan> NominalPlans(const Pipeline& pipeline);
+std::vector<Plan> NominalPlans(const PipelineFile& file);
 // The most memory that a tile of any set needs.
 int64_t BytesPerTile(std::span<const Plan> plans, int tile_size);
 

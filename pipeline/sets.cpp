@@ -34,6 +34,7 @@ class SetCutter {
  public:
   SetCutter(const Pipeline& whole, int set) : whole_(whole), sets_(SetsOf(whole)), part_(whole) {
     part_.set = set;
+    part_.sets = static_cast<int>(sets_.size());
     part_.further_sets.clear();
     part_.regions = kNoStep;
     if (set > 0) part_.image = part_.area_mask = kNoStep;
@@ -184,24 +185,23 @@ void WarnOfUnusedSteps(Pipeline& pipeline) {
   }
 }
 
-Pipeline CutIntoSets(Pipeline whole) {
+PipelineFile CutIntoSets(const Pipeline& whole) {
   const int sets = static_cast<int>(SetsOf(whole).size());
   const auto has_resolution = [](const Pipeline::Step& step) { return step.resolution.has_value(); };
   const auto has_size = [](const SetSettings& stage) { return stage.max_object_size.has_value(); };
   if (sets == 1 && std::ranges::none_of(whole.steps, has_resolution) &&
       std::ranges::none_of(whole.stage_settings, has_size))
-    return whole;
-  Pipeline first = SetCutter(whole, 0).Cut();
-  for (int set = 1; set < sets; ++set) first.other_sets.push_back(SetCutter(whole, set).Cut());
-  first.whole = std::make_shared<Pipeline>(std::move(whole));
-  return first;
+    return {whole, {whole}};
+  PipelineFile file{whole};
+  for (int set = 0; set < sets; ++set) file.sets.push_back(SetCutter(whole, set).Cut());
+  return file;
 }
 
 // The columns of imported objects and of channels are known only with the inputs.
-void DryRun(const Pipeline& pipeline) {
-  const std::vector<Plan> plans = NominalPlans(pipeline);
-  if (pipeline.labels != kNoStep || pipeline.Whole().ReadsChannels()) return;
-  for (int set = 0; set < pipeline.Sets(); ++set) DryRunSet(plans, set, std::nullopt);
+void DryRun(const PipelineFile& file) {
+  const std::vector<Plan> plans = NominalPlans(file);
+  if (file.sets[0].labels != kNoStep || file.whole.ReadsChannels()) return;
+  for (const Pipeline& one : file.sets) DryRunSet(plans, one.set, std::nullopt);
 }
 
 }  // namespace slidemill

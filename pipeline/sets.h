@@ -13,10 +13,10 @@ void CheckMeasuredAreReported(const Pipeline& pipeline);
 void WarnOfUnusedSteps(Pipeline& pipeline);
 
 // Gives each set a pipeline with just the steps that it needs, and its own settings. A step that two sets need is in
-// both. A pipeline of one set whose stages have no settings stays as it is.
-Pipeline CutIntoSets(Pipeline whole);
+// both. A pipeline of one set whose stages have no settings keeps all of its steps.
+PipelineFile CutIntoSets(const Pipeline& whole);
 
 // Finds the mistakes that show only in a plan, before any slide is open.
-void DryRun(const Pipeline& pipeline);
+void DryRun(const PipelineFile& file);
 
 }  // namespace slidemill

@@ -1,7 +1,5 @@
 #include "pipeline/shared_steps.h"
 
-#include <set>
-
 namespace slidemill {
 
 // Any work on regions may ask the frame for `max_object_size`.
@@ -20,19 +18,12 @@ std::vector<bool> FindSharedSteps(const Plan& first, const Plan& variant) {
   return is_shared;
 }
 
-std::vector<int> StepsToTakeOver(const Plan& variant, const std::vector<bool>& is_shared,
-                                 const std::vector<int>& wanted) {
-  std::set<int> needed(wanted.begin(), wanted.end());
-  std::vector<int> taken;
-  for (int step = static_cast<int>(variant.steps.size()) - 1; step >= 0; --step) {
-    if (!needed.contains(step)) continue;
-    if (is_shared[step]) {
-      taken.push_back(step);
-    } else {
-      needed.insert(variant.steps[step].needs.begin(), variant.steps[step].needs.end());
-    }
+std::vector<int> StepsToTakeOver(const Plan& variant, const std::vector<bool>& is_shared, std::vector<int> wanted) {
+  for (size_t step = 0; step < variant.steps.size(); ++step) {
+    if (!is_shared[step]) std::ranges::copy(variant.steps[step].needs, std::back_inserter(wanted));
   }
-  return taken;
+  std::erase_if(wanted, [&](int step) { return !is_shared[step]; });
+  return wanted;
 }
 
 }  // namespace slidemill

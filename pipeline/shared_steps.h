@@ -9,8 +9,7 @@ namespace slidemill {
 // mask of tissue.
 std::vector<bool> FindSharedSteps(const Plan& first, const Plan& variant);
 
-// The shared steps from which the variant's own can compute all that is wanted.
-std::vector<int> StepsToTakeOver(const Plan& variant, const std::vector<bool>& is_shared,
-                                 const std::vector<int>& wanted);
+// The shared steps whose results the variant's own steps read, or that are wanted.
+std::vector<int> StepsToTakeOver(const Plan& variant, const std::vector<bool>& is_shared, std::vector<int> wanted);
 
 }  // namespace slidemill

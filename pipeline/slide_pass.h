@@ -8,7 +8,7 @@ namespace slidemill {
 
 // What the pass finds beside columns. It is that of the steps' results, brought together.
 struct SlideFindings {
-  std::vector<std::pair<std::string, StepFigures>> figures;  // by step
+  Named<StepFigures> figures;  // by step
   std::map<std::string, std::vector<double>> areas;
   std::vector<StepFile> files;
   std::vector<std::string> warnings;

@@ -5,7 +5,6 @@
 
 #include "core/embedded_text.h"
 #include "core/error.h"
-#include "core/json.h"
 
 namespace slidemill {
 namespace {
@@ -41,6 +40,16 @@ std::string EscapeHtml(std::string_view text) {
 
 std::string_view PageAsset(std::string_view name) {
   return std::ranges::find(kAssets, name, &EmbeddedText::name)->text;
+}
+
+// In JSON a "<" can stand only in a string, where its escape means the same and cannot end the script.
+std::string PlottingScripts(const Json& data, const std::vector<std::string_view>& own) {
+  std::string html = R"(<script id="data" type="application/json">)";
+  for (const char letter : Dump(data, -1)) html += letter == '<' ? "\\u003c" : std::string(1, letter);
+  html +=
+      fmt::format("</script>\n<script>\n{}\n</script>\n<script>\n{}", PageAsset("chart.min.js"), PageAsset("plots.js"));
+  for (const std::string_view name : own) html += PageAsset(name);
+  return html + "</script>\n";
 }
 
 std::string MakePage(std::string_view title, std::string_view body) {

@@ -34,7 +34,7 @@ std::vector<NumberColumn> NumberColumns(const std::vector<SlideRow>& rows) {
   };
   add("objects", false, &SlideRow::objects);
   for (const std::string_view name : {"tissue_area_mm2", "analysis_mpp", "objects_per_mm2", "mean_area_um2"}) {
-    add(name, name != "tissue_area_mm2", [name](const SlideRow& row) { return row.figures[IndexOfFigure(name)]; });
+    add(name, name != "tissue_area_mm2", [name](const SlideRow& row) { return row.Figure(name); });
   }
   for (const std::string& name : OptionalFigureNames(rows)) {
     add(name, !IsCountOrPlace(name), [&name](const SlideRow& row) {
@@ -65,8 +65,8 @@ std::vector<std::string> ConcernsAbout(const SlideRow& row) {
   if (row.message.find(kOtherStainWarning) != std::string::npos) concerns.emplace_back("not the pipeline's stain");
   if (row.blurred_share >= kMuchBlur)
     concerns.push_back(fmt::format("{:.0f}% blurred", 100 * row.blurred_share.value_or(0)));
-  const double marks = row.figures[IndexOfFigure("marks_area_mm2")].value_or(0);
-  if (marks > 0.1 * row.figures[IndexOfFigure("tissue_area_mm2")].value_or(0))
+  const double marks = row.Figure("marks_area_mm2").value_or(0);
+  if (marks > 0.1 * row.Figure("tissue_area_mm2").value_or(0))
     concerns.push_back(fmt::format("{:.3g} mm2 of pen marks", marks));
   return concerns;
 }
@@ -112,19 +112,6 @@ Json PublicPartOf(const Json& record, const FolderNames& folders) {
   return part;
 }
 
-// A "<" can stand only in a string, where its escape means the same and cannot end the script.
-std::string AsScriptText(const Json& json) {
-  std::string text;
-  for (const char letter : Dump(json, -1)) {
-    if (letter == '<') {
-      text += "\\u003c";
-    } else {
-      text += letter;
-    }
-  }
-  return text;
-}
-
 }  // namespace
 
 void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vector<SlideRow>& rows,
@@ -161,9 +148,7 @@ void PublishReport(const JobFolder& folder, const Cohort& cohort, const std::vec
   }
   for (const NumberColumn& column : NumberColumns(rows)) AddColumn(column, data);
   AddPictures(folder, cohort, rows, data["slides"]);
-  const std::string body =
-      fmt::format("{}<script id=\"data\" type=\"application/json\">{}</script>\n<script>\n{}{}</script>\n",
-                  PageAsset("report.html"), AsScriptText(data), PageAsset("report.js"), PageAsset("groups.js"));
+  const std::string body = std::string(PageAsset("report.html")) + PlottingScripts(data, {"report.js", "groups.js"});
   PublishFile(folder.Report(), MakePage("slidemill report", body), DraftFile::Safety::kAtomic);
 }
 

@@ -160,3 +160,18 @@ std::optional<Schema> SchemaFrom(const Json& json) {
 }
 
 }  // namespace slidemill
+
+void nlohmann::adl_serializer<slidemill::Figure>::to_json(ordered_json& json, const slidemill::Figure& figure) {
+  std::visit([&json](const auto& value) { json = value; }, figure);
+}
+
+void nlohmann::adl_serializer<slidemill::Figure>::from_json(const ordered_json& json, slidemill::Figure& figure) {
+  const auto number = [](const ordered_json& one) { return one.get<std::optional<double>>().value_or(NAN); };
+  if (!json.is_array()) {
+    figure = json.is_number_integer() ? slidemill::Figure(json.get<int64_t>()) : number(json);
+  } else if (std::all_of(json.begin(), json.end(), std::mem_fn(&ordered_json::is_number_integer))) {
+    figure = json.get<std::vector<int64_t>>();
+  } else {
+    std::transform(json.begin(), json.end(), std::back_inserter(figure.emplace<std::vector<double>>()), number);
+  }
+}

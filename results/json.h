@@ -4,7 +4,15 @@
 #include "core/json.h"
 #include "objects/schema.h"
 #include "objects/transform.h"
+#include "ops/figure.h"
 #include "pipeline/survey/survey.h"
+
+// A number that is undefined is null.
+template <>
+struct nlohmann::adl_serializer<slidemill::Figure> {
+  static void to_json(ordered_json& json, const slidemill::Figure& figure);
+  static void from_json(const ordered_json& json, slidemill::Figure& figure);
+};
 
 namespace slidemill {
 

@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "results/journal/stored_survey.h"
 #include "results/journal/text_parts.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 
 namespace slidemill {
 namespace {
@@ -105,7 +105,7 @@ WrittenFiles::WrittenFiles(SlideFolder folder) : folder_(std::move(folder)) {
 }
 
 void WrittenFiles::ReadSummary() {
-  const std::optional<StoredSummary> summary = LoadSummary(folder_);
+  const std::optional<Summary> summary = LoadSummary(folder_);
   has_summary_ = summary.has_value();
   has_results_ = summary && summary->row.HasResults();
   if (!has_results_) return;
@@ -117,7 +117,7 @@ void WrittenFiles::ReadSummary() {
     for (const std::string_view name : {kOverviewName, kReportPartName, kTableName, kGeoJsonName}) {
       checksums_[std::string(name)];
     }
-    if (summary->compares_image || !summary->row.objects) checksums_[std::string(kImageName)];
+    if (!summary->image.empty() || !summary->row.objects) checksums_[std::string(kImageName)];
     if (summary->row.objects) checksums_[std::string(kLabelsName)];
   }
   for (const auto& [name, checksums] : checksums_) listed_.insert(name);
@@ -243,7 +243,7 @@ void PublishWithNote(const Path& path, std::string_view bytes, const SlideFolder
 void BringBackEarlier(const SlideFolder& folder) {
   const SlideFolder earlier = folder.Earlier();
   if (!fs::is_directory(earlier.path)) return;
-  const std::optional<StoredSummary> current = LoadSummary(folder);
+  const std::optional<Summary> current = LoadSummary(folder);
   const bool has_results = current && current->row.HasResults();
   const bool has_earlier_summary = LoadSummary(earlier).has_value();
   if (has_results == has_earlier_summary) return;  // no move of ours leaves it so

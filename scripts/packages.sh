@@ -7,7 +7,7 @@ declare -A groups=(
   [build]="g++ cmake ninja-build ccache pkg-config ca-certificates libcereal-dev libcli11-dev libdeflate-dev libexif-dev
            libgeos-dev libhwy-dev libopencv-imgproc-dev libopencv-ml-dev libjpeg-dev libminizip-dev libnanoflann-dev libopenjp2-7-dev libopenmpi-dev libopenslide-dev libpng-dev
            libpugixml-dev libspdlog-dev libtiff-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev
-           libblosc-dev libcurl4-openssl-dev libzstd-dev libcpp-httplib-dev libjs-leaflet ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
+           libblosc-dev libcurl4-openssl-dev libzstd-dev libcpp-httplib-dev libjs-chart.js libjs-leaflet ocl-icd-opencl-dev openmpi-bin python3-pip zlib1g-dev"
   [test]="chromium libgmock-dev libgtest-dev libtiff-tools libvips-tools oclgrind
           pocl-opencl-icd python3-jsonschema python3-matplotlib python3-opencv python3-openpyxl python3-openslide python3-pandas
           python3-pyproj python3-pytest python3-pytest-xdist python3-pywt python3-shapely python3-skimage python3-sklearn python3-tifffile

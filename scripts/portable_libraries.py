@@ -38,6 +38,7 @@ LEFT_TO_THE_SYSTEM = "libz.so.1"
 COMPILED_IN = ("cereal", "cli11", "cpp-httplib", "cuda-cudart-static_linux-64", "libhwy", "nanoflann", "nlohmann_json")
 ALSO_HELD = (
     ("Apache Arrow", "Apache-2.0, with the licences in slidemill/share/doc/slidemill/arrow"),
+    ("Chart.js", "MIT. Copyright (c) Chart.js Contributors"),
     ("Leaflet", "BSD-2-Clause. Copyright (c) Volodymyr Agafonkin and CloudMade"),
     ("nanobind", "BSD-3-Clause. Copyright (c) Wenzel Jakob"),
     ("OpenSlide", "LGPL-2.1-only, with the licences in slidemill/share/doc/slidemill/openslide"),

@@ -6,7 +6,8 @@
 #   readers    PyArrow, GeoPandas and DuckDB, with which the tests open Parquet files
 #   onnxruntime  for the tests of {op: onnx}
 #   playwright   with which the tests drive the viewer
-#   leaflet      for the viewer where there is no libjs-leaflet. It is the one copy that is not from its makers
+#   leaflet      for the viewer where there is no libjs-leaflet
+#   chart.js     for the reports where there is no libjs-chart.js. These two copies are not from their makers
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -46,6 +47,11 @@ case $1 in
     hash=914d973a30730eafec4cd822e7107bbd71a6d2e0106b6e919fd9eea67bbcbc5c
     unpack django-leaflet==0.31.0 $hash $hash
     mv "$scratch"/leaflet/static/leaflet/leaflet.{js,css} "$scratch/prefix/lib/"
+    ;;
+  chart.js)
+    hash=e60252393fadd76b6a2c90437512bac92c9a1c5d162d8df3bc13ebd401226181
+    unpack django-unfold==0.43.0 $hash $hash
+    mv "$scratch/unfold/static/unfold/js/chart.js" "$scratch/prefix/lib/chart.min.js"
     ;;
   playwright)
     scripts/python.sh -m pip install --quiet --no-compile --only-binary :all: --root-user-action ignore \

@@ -38,11 +38,16 @@ add_library(old_cuda_driver MODULE system/old_cuda_driver.cpp)
 set_target_properties(old_cuda_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY old_driver)
 target_compile_definitions(opencl_faults PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
+# So do those of the code that works on pixels, which is the quick part of the sanitizers.
+file(GLOB sources CONFIGURE_DEPENDS kernels/*_test.cpp ops/*_test.cpp slide/*_test.cpp)
+add_executable(pixel_tests ${sources})
+target_include_directories(pixel_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
+target_link_libraries(pixel_tests PRIVATE input oracles)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "resource_manager_test|supervise_test|^fuzz/main|^device/|^system/|^ops/cases|oracle|^support/picture")
+list(FILTER sources EXCLUDE REGEX "resource_manager_test|supervise_test|^fuzz/main|^(device|system|kernels|ops|slide|support)/")
 add_executable(unit_tests ${sources})
-target_include_directories(unit_tests SYSTEM PRIVATE ${OpenCV_INCLUDE_DIRS})
-target_link_libraries(unit_tests PRIVATE cli oracles)
+target_link_libraries(unit_tests PRIVATE cli test_cases)
 
 target_compile_definitions(unit_tests PRIVATE SLIDEMILL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
@@ -57,7 +62,7 @@ target_link_libraries(fuzz PRIVATE cli)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 # The tests' own code takes longer to optimise than to run. Idle OpenMP threads must not spin beside other tests.
-foreach(program unit_tests device_tests resource_manager_tests)
+foreach(program unit_tests pixel_tests device_tests resource_manager_tests)
   target_compile_options(${program} PRIVATE -Og)
   add_test(NAME ${program} COMMAND ${program} --gtest_brief=1)
   set_tests_properties(${program} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)

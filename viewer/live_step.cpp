@@ -1,12 +1,13 @@
 #include "viewer/live_step.h"
 
+#include "core/json.h"
 #include "input/resampling.h"
 #include "kernels/cpu/components.h"
 #include "ops/catalog.h"
 
 namespace slidemill {
 
-std::unique_ptr<LiveStep> LiveStep::OfRun(const JobFolder& run, const Json& summary, const Slide& slide,
+std::unique_ptr<LiveStep> LiveStep::OfRun(const JobFolder& run, const Named<double>& surveyed, const Slide& slide,
                                           const Scale& scale) try {
   const Json described = Json::parse(ReadIfPresent(run.RunRecord()).value_or("")).at("pipeline");
   const auto illustrates = [](const Json& step) {
@@ -21,10 +22,10 @@ std::unique_ptr<LiveStep> LiveStep::OfRun(const JobFolder& run, const Json& summ
       text.find("xxh3:") != std::string::npos)
     return nullptr;
 
-  Plan plan = MakePlan(LoadPipeline({"run.json", text}), scale);
-  for (const auto& [key, value] : summary.at("surveyed").items()) {
+  Plan plan = MakePlan(LoadPipeline({"run.json", text}).sets[0], scale);
+  for (const auto& [key, value] : surveyed) {
     const auto step = std::ranges::find(plan.steps, key.substr(0, key.find('.')), &Plan::Step::name);
-    if (step != plan.steps.end()) step->signature.args.Set(key.substr(key.find('.') + 1), value.get<double>());
+    if (step != plan.steps.end()) step->signature.args.Set(key.substr(key.find('.') + 1), value);
   }
   const auto found =
       std::ranges::find_if(plan.features, [&](int step) { return plan.steps[step].operation->illustrate != nullptr; });
@@ -40,7 +41,7 @@ std::unique_ptr<LiveStep> LiveStep::OfRun(const JobFolder& run, const Json& summ
 LiveStep LiveStep::OfPixelModel(const Path& model, const Slide& slide, const Scale& scale) {
   PipelineSource source = FindPipeline("classify-pixels");
   source.overrides = {"compartments.model=" + Dump(model.string())};
-  const Pipeline pipeline = LoadPipeline(source);
+  const Pipeline pipeline = LoadPipeline(source).sets[0];
   if (!scale.level0_mpp) throw SlideError("the slide has no scale");
   return {MakePlan(pipeline, ChooseScale(pipeline, scale.level0, scale.level0_mpp)), pipeline.objects, slide};
 }

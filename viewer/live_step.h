@@ -1,7 +1,6 @@
 // Runs a pipeline's steps for the part of a slide that is in view, to show what no file holds.
 #pragma once
 
-#include "core/json.h"
 #include "pipeline/plan.h"
 #include "results/folders.h"
 #include "viewer/view_tiles.h"
@@ -12,7 +11,7 @@ namespace slidemill {
 class LiveStep {
  public:
   // For the run's step that can draw what it has measured. It is null if there is none, or if the pipeline needs files.
-  static std::unique_ptr<LiveStep> OfRun(const JobFolder& run, const Json& summary, const Slide& slide,
+  static std::unique_ptr<LiveStep> OfRun(const JobFolder& run, const Named<double>& surveyed, const Slide& slide,
                                          const Scale& scale);
   // For the areas that a model of `fit-pixels` gives. Throws UsageError and SlideError.
   static LiveStep OfPixelModel(const Path& model, const Slide& slide, const Scale& scale);

@@ -68,8 +68,8 @@ Json ShownFolder::Describe() const {
   names.emplace_back("message");
   Json lines = Json::array();
   for (const auto& [id, row, path, cells] : study.slides) {
-    Json& line = lines.emplace_back(Json{id, NameOf(row.status), row.objects, row.stain, row.blurred_share,
-                                         row.figures[IndexOfFigure("tissue_area_mm2")]});
+    Json& line = lines.emplace_back(
+        Json{id, NameOf(row.status), row.objects, row.stain, row.blurred_share, row.Figure("tissue_area_mm2")});
     for (const std::string& cell : cells) line.push_back(cell);
     for (const std::string& name : figures) {
       const std::optional<double> figure =

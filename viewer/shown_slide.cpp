@@ -7,23 +7,23 @@
 #include "objects/classes.h"
 #include "pipeline/survey/slide_files.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/transform_file.h"
 
 namespace slidemill {
 namespace {
 
-void ShowPixels(StoredPixels pixels, const Json& summary, std::optional<double> given_mpp, ShownSlide& shown) {
+void ShowPixels(StoredPixels pixels, const Named<std::string>& composite, std::optional<double> given_mpp,
+                ShownSlide& shown) {
   shown.pixels = std::move(pixels.picture);
   shown.channels = std::move(pixels.channels);
   const SlideInfo& info = shown.pixels->info();
   shown.scale = {info.size(), 1, Calibrate(info, given_mpp).mpp};
   shown.bounds_origin = info.bounds_origin;
   if (!shown.channels) return;
-  const Json composite = summary.value("composite", Json::object());
-  for (const auto& [name, text] : composite.items()) {
+  for (const auto& [name, text] : composite) {
     const std::vector<std::string> names = shown.channels->Names();
-    shown.composite.push_back(ParseChannelDisplay(names[FindChannel(names, name)], text.get<std::string>()));
+    shown.composite.push_back(ParseChannelDisplay(names[FindChannel(names, name)], text));
   }
   if (shown.composite.empty()) shown.composite = UsualDisplays(*shown.channels);
 }
@@ -89,7 +89,7 @@ ShownSlide::ShownSlide(const ShownFolder& within, size_t slide)
   };
   if (within.kind != ShownFolder::Kind::kRun) {
     const SlideInput& input = within.inputs[slide];
-    attempt("The image is not shown", [&] { ShowPixels(OpenPixelsOf(input), Json::object(), input.mpp, *this); });
+    attempt("The image is not shown", [&] { ShowPixels(OpenPixelsOf(input), {}, input.mpp, *this); });
     if (within.kind != ShownFolder::Kind::kSections || !row.HasResults()) return;
     attempt("The sections do not move together", [&] { transform = LoadTransform(input.transform).map; });
     if (!input.roi.empty())
@@ -97,18 +97,17 @@ ShownSlide::ShownSlide(const ShownFolder& within, size_t slide)
               [&] { layout.drawings = {{ReadRegionsOnSlide(input.roi, scale.level0, bounds_origin, {}).regions}}; });
     return;
   }
-  const StoredSummary summary = LoadSummary(folder).value_or(StoredSummary{});
+  const Summary summary = LoadSummary(folder).value_or(Summary());
   if (row.status != Status::kExcluded && (row.status != Status::kFailed || summary.row.status == Status::kFailed))
     row = summary.row;
-  const Json whole_summary = summary.row.HasResults() ? ReadSummaryAsJson(folder) : Json::object();
   if (row.status == Status::kPending)
     notes.emplace_back("The job has not finished this slide, so it has no objects yet");
 
   attempt("The image is not shown",
-          [&] { ShowPixels(OpenPixelsOf(study, stored), whole_summary, summary.origin.given_mpp, *this); });
+          [&] { ShowPixels(OpenPixelsOf(study, stored), summary.composite, summary.origin.given_mpp, *this); });
   if (!row.HasResults()) return;
-  for (const std::string& set : summary.sets) {
-    attempt("A set of objects is not shown", [&] {
+  for (const auto& [name, of_set] : summary.sets) {
+    attempt("A set of objects is not shown", [&, &set = name] {
       further_sets.emplace(set, std::make_unique<ShownObjects>(OpenStoredObjects({folder.path, set})));
     });
   }
@@ -120,7 +119,7 @@ ShownSlide::ShownSlide(const ShownFolder& within, size_t slide)
   });
   attempt("The tissue and the regions are not shown",
           [&] { layout = FindLayout(study, stored, summary.origin, *this); });
-  if (pixels && !channels) measured = LiveStep::OfRun(study.folder, whole_summary, *pixels, scale);
+  if (pixels && !channels) measured = LiveStep::OfRun(study.folder, summary.surveyed, *pixels, scale);
   for (const auto& [name, checksum] : summary.files.value_or(std::map<std::string, std::string>())) {
     if (!name.ends_with(".geojson") || name.starts_with("objects.")) continue;
     attempt("Some outlines are not shown", [&, file = folder.path / name] {

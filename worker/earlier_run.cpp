@@ -1,5 +1,6 @@
 #include "worker/earlier_run.h"
 
+#include "core/json.h"
 #include "input/channels/composite.h"
 
 namespace slidemill {
@@ -21,7 +22,7 @@ std::string DescribeConflict(const Origin& found, const Origin& wanted, const Sl
 }
 
 // A repair may keep the file's size and miss the fingerprint's samples, so the damaged tiles are tried again.
-bool IsRepaired(const StoredSummary& summary, const SlideInput& input, const Origin& origin) {
+bool IsRepaired(const Summary& summary, const SlideInput& input, const Origin& origin) {
   Origin with_new_file = summary.origin;
   with_new_file.input = origin.input;
   if (input.planes && summary.origin == origin) return false;  // The damage may be in a channel that no picture shows.

@@ -4,7 +4,7 @@
 #include "core/memory_limit.h"
 #include "pipeline/survey/input_versions.h"
 #include "results/journal/stored_survey.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/written_files.h"
 #include "transport/messages.h"
 
@@ -24,7 +24,7 @@ struct EarlierRun {
              const Job& job, const std::vector<std::string>& data_files);
 
   WrittenFiles files;
-  std::optional<StoredSummary> summary;
+  std::optional<Summary> summary;
   std::optional<StoredSurvey> stored;
   Decision decision = Decision::kSurveyAgain;
   std::string refusal;

@@ -1,11 +1,14 @@
 #include "worker/finish.h"
 
+#include <ranges>
+
 #include "report/pictures.h"
 #include "results/journal/slide_pass_records.h"
-#include "results/json.h"
 #include "results/layout_file.h"
 #include "results/summary/mask_area.h"
-#include "results/summary/summary_revision.h"
+#include "results/summary/object_figures.h"
+#include "results/summary/slide_figures.h"
+#include "results/summary/summary_file.h"
 #include "results/written_files.h"
 
 namespace slidemill {
@@ -25,27 +28,27 @@ std::vector<size_t> FieldsToTotal(const Schema& schema, const SlidePass& pass, b
 }
 
 // What the tiles have counted, and what the objects as they are reported add to that or put right.
-struct SlideTotals {
-  explicit SlideTotals(SlideContext& context);
+struct SetTotals {
+  explicit SetTotals(SetContext& context);
 
   Distributions distributions;
-  Json summary;
+  Summary summary;
   SlideLayout layout;
   SlideFindings findings;
   std::vector<std::pair<std::string, std::vector<int64_t>>> cells_by_class;
 
  private:
-  void AddObjects(SlideContext& context);
+  void AddObjects(SetContext& context);
 };
 
-SlideTotals::SlideTotals(SlideContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
+SetTotals::SetTotals(SetContext& context) : distributions(context.AllRecords().AddUpDistributions()) {
   const SurveyedSlide& slide = context.Surveyed();
   Totals totals = context.AllRecords().AddUpTotals();
-  summary = DescribeSlide(context.input(), slide.survey, slide.plan, totals, distributions);
+  summary = SummaryOfTiles(context.input(), slide.survey, slide.plan, totals, distributions);
   for (const ChannelDisplay& display : context.pipeline().composite)
-    summary["composite"][display.channel] = ToString(display);
+    summary.composite[display.channel] = ToString(display);
   if (context.imports().ContinuesEarlierRun())
-    summary = CarryOverSummary(ReadSummaryAsJson(FolderOfEarlierRun(context.input())), summary);
+    summary = CarryOver(RequireSummary(FolderOfEarlierRun(context.input())), summary);
   if (context.pipeline().CanHaveRegions() && !context.pipeline().ReportsImport() && !totals.damage.empty()) {
     const std::vector<double> lost = context.Studied().AreasWithin(totals.damage);
     LeaveOutDamage(lost, slide.survey.scale, summary);
@@ -60,19 +63,14 @@ SlideTotals::SlideTotals(SlideContext& context) : distributions(context.AllRecor
     totals.counts.resize(slide.plan.steps.size());
     AddMaskArea(slide.plan.steps[step].name, slide.survey.scale, totals.counts[step], summary);
   }
-  for (const Pipeline& set : context.pipeline().other_sets) {
-    SlideTotals of_set(context.Set(set.set));
-    AddSet(set.NameOfObjects(), std::move(of_set.summary), summary);
-    cells_by_class.emplace_back(set.NameOfObjects(), std::move(of_set.distributions.by_cell));
-  }
 }
 
-void SlideTotals::AddObjects(SlideContext& context) {
+void SetTotals::AddObjects(SetContext& context) {
   const SurveyedSlide& slide = context.Surveyed();
   const SlideImport& imports = context.imports();
   const SlidePass& pass = context.Pass();
   const Schema& schema = pass.schema();
-  summary["schema"] = ToJson(schema);
+  summary.schema = schema;
   const bool is_revised = pass.HasWork() || imports.ReportsObjects();
   if (!is_revised && !schema.FindClass()) return;
 
@@ -82,9 +80,9 @@ void SlideTotals::AddObjects(SlideContext& context) {
   std::vector<size_t> fields = FieldsToTotal(schema, pass, has_new_rows || has_new_columns);
   if (const std::optional<size_t> area = schema.Find("area_um2"); area && recounts) fields.push_back(*area);
   ObjectStatistics statistics(*context.ReportedObjects(), slide.survey, fields, is_revised);
-  if (recounts) RecountObjects(schema, statistics, summary);
+  if (recounts) CountObjects(schema, statistics, summary);
   if (is_revised) {
-    ReviseColumns(schema, statistics, summary);
+    AddColumns(schema, statistics, summary);
     distributions = std::move(statistics.distributions);
   }
   if (pass.HasWork()) findings = ReadFindings(context.AllRecords());
@@ -99,11 +97,17 @@ void SlideTotals::AddObjects(SlideContext& context) {
 
 }  // namespace
 
-SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_writing) {
-  const SlideFolder& folder = context.folder();
+SlideRow FinishSlide(SlideContext& slide, const std::function<void()>& before_writing) {
+  const SlideFolder& folder = slide.folder;
+  SetContext& context = slide.sets[0];
   const Survey& survey = context.Surveyed().survey;
   const SlideImport& imports = context.imports();
-  SlideTotals totals(context);
+  SetTotals totals(context);
+  for (SetContext& set : slide.sets | std::views::drop(1)) {
+    SetTotals of_set(set);
+    AddSet(set.pipeline().NameOfObjects(), std::move(of_set.summary), totals.summary);
+    totals.cells_by_class.emplace_back(set.pipeline().NameOfObjects(), std::move(of_set.distributions.by_cell));
+  }
 
   SlidePictures pictures = context.Pictures();
   std::optional<RegionMap> regions;
@@ -120,6 +124,8 @@ SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_
   PublishPictures(std::move(pictures), survey, totals.distributions, folder);
   if (context.pipeline().CanHaveRegions()) PublishWithNote(folder.Layout(), EncodeLayout(totals.layout), folder);
   context.RequireUnchanged();
+  // A run that adds a file keeps the GeoJSON of an export.
+  totals.summary.measurements = LoadSummary(folder).value_or(Summary()).measurements;
   return PublishSummary(std::move(totals.summary), folder);
 }
 

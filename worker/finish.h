@@ -6,6 +6,6 @@
 namespace slidemill {
 
 // Publishes the pictures, the layout and the summary, and returns the slide's row. It calls `before_writing` first.
-SlideRow FinishSlide(SlideContext& context, const std::function<void()>& before_writing);
+SlideRow FinishSlide(SlideContext& slide, const std::function<void()>& before_writing);
 
 }  // namespace slidemill

@@ -1,101 +1,33 @@
-// What the tasks of one slide share on a worker. All of it throws the errors of core/error.h.
+// What the tasks of one slide share on a worker.
 #pragma once
 
-#include <mutex>
+#include <deque>
 
-#include "pipeline/slide_pass.h"
-#include "report/pictures.h"
-#include "results/journal/journal_objects.h"
-#include "results/journal/tile_objects.h"
-#include "worker/slide_import.h"
+#include "worker/set_context.h"
 
 namespace slidemill {
 
-// A slide's survey, and all that follows from it.
-struct SurveyedSlide {
-  SurveyedSlide(const Pipeline& pipeline, StoredSurvey from_journal);
-  SurveyedSlide(const SurveyedSlide&) = delete;
-  SurveyedSlide& operator=(const SurveyedSlide&) = delete;
-
-  StoredSurvey stored;
-  const Survey& survey = stored.survey;
-  Plan plan;
-  std::vector<int> tiles = survey.TilesWithTissue();
-  BatchMaker batches{plan, survey};
-};
-
-// The context of the first set of objects, which holds those of the others. Each part is loaded when it is first asked
-// for. Any thread may ask.
 class SlideContext {
  public:
-  SlideContext(SlideInput input, SlideFolder folder, const Pipeline& pipeline, WorkerMemory memory,
-               SlideContext* first = nullptr);
-
-  SlideContext& Set(int index) { return index == 0 ? first_ : *first_.others_.at(index - 1); }
-  const SlideInput& input() const { return input_; }
-  // For a further set, this is where it works. Its files go into the slide's own folder.
-  const SlideFolder& folder() const { return folder_; }
-  const Pipeline& pipeline() const { return pipeline_; }
-  const SlideImport& imports() const { return import_; }
-
-  const SurveyedSlide& Surveyed();
-  const SlideFiles& Files();
-  const Blocks& SlideBlocks();
-  // If the pipeline makes regions for this set, these three must wait until it has.
-  const SlideLayout& Layout();
-  const StudiedArea& Studied();
-  const SlidePass& Pass();
-  // The objects as the slide pass gets them. The records must outlive them.
-  std::shared_ptr<const ObjectSource> ObjectsBeforePass(const Records& records);
-  // The layout with the epithelium and the damage that the tiles have found. Imported objects are there despite damage.
-  SlideLayout LayoutAfterTiles(const Records& records);
-  // The slide pass, for that layout.
-  SlidePass PassOver(const SlideLayout& layout);
-  // The records and the objects are for when the journal is complete.
-  const Records& AllRecords();
-  std::shared_ptr<const ObjectSource> ReportedObjects(Band band = {});
-
-  bool HasSlidePass() const {
-    return pipeline_.objects != kNoStep && (!pipeline_.slide_steps.empty() || import_.AssignsRegionsLate());
+  // The pipeline must outlive it.
+  SlideContext(const SlideInput& input, const SlideFolder& own, const PipelineFile& pipeline, WorkerMemory memory)
+      : folder(own) {
+    for (const Pipeline& one : pipeline.sets)
+      sets.emplace_back(*this, InputOf(one, input), one.set == 0 ? folder : folder.WorkOfSet(one.set), one, memory);
   }
-  // Whether the tiles have recorded the objects, so that a band of their rows can be read alone.
-  bool HasBands() const {
-    return pipeline_.objects != kNoStep && !import_.ReportsObjects() && !pipeline_.JoinsObjects();
-  }
-  // Whether the reported objects are an earlier run's, with no value changed and none left out.
-  bool OnlyAddsColumns();
 
-  // From the slide or, if that is not opened, from the earlier run.
-  SlidePictures Pictures();
-
-  // What the survey has opened need not be opened again.
-  void Adopt(SlideImport::Opened opened);
-  // Throws SlideError if one of the files has changed since it was opened.
-  void RequireUnchanged();
+  const SlideFolder folder;
+  std::recursive_mutex loading;  // It serves all sets, since each may ask for another's parts.
+  std::deque<SetContext> sets;
 
  private:
-  std::shared_ptr<const ObjectSource> Imported();
-  SlideLayout ReadLayout();
-  SlidePass::Inputs InputsOfPass();
-  SlidePass PassUntil(const SetLink& link);
-  Batch ObjectsAt(const SetLink& link, bool with_shapes);
-
-  SlideImport import_;
-  SlideInput input_;
-  SlideFolder folder_;
-  const Pipeline& pipeline_;
-  WorkerMemory memory_;
-  SlideContext& first_;
-  std::vector<std::unique_ptr<SlideContext>> others_;
-  std::recursive_mutex loading_of_all_;  // The first set's serves all, since each may ask for another's parts.
-  std::recursive_mutex& loading_ = first_.loading_of_all_;
-  std::optional<SurveyedSlide> surveyed_;
-  SlideImport::Opened opened_;
-  std::optional<Blocks> blocks_;
-  std::optional<SlideLayout> layout_;
-  std::optional<StudiedArea> studied_;
-  std::optional<SlidePass> pass_;
-  std::optional<Records> records_;
+  // Only the first set imports. Regions that a further one makes cover the tissue, wherever the user's own lie.
+  static SlideInput InputOf(const Pipeline& one, SlideInput input) {
+    if (one.set == 0) return input;
+    input.labels = input.objects = input.earlier = input.earlier_roi = input.corrections = "";
+    if (one.MakesRegions()) input.roi.clear();
+    return input;
+  }
 };
 
 }  // namespace slidemill

@@ -11,14 +11,14 @@
 #include "results/journal/measured_import.h"
 #include "results/json.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/transform_file.h"
 
 namespace slidemill {
 namespace {
 
-StoredSummary FinishedSummary(const SlideFolder& folder) {
-  std::optional<StoredSummary> summary = LoadSummary(folder);
+Summary FinishedSummary(const SlideFolder& folder) {
+  std::optional<Summary> summary = LoadSummary(folder);
   if (summary && summary->row.HasResults()) return std::move(*summary);
   throw SlideError("the earlier run has no results for it in {}{}", folder.path.string(),
                    summary ? ": " + summary->row.message : "");
@@ -53,7 +53,7 @@ Origin SlideImport::OriginOfObjects() const {
     if (HasObjects()) origin.objects = FingerprintOfOutlines(input_.objects);
     return origin;
   }
-  const StoredSummary earlier = FinishedSummary(FolderOfEarlierRun(input_));
+  const Summary earlier = FinishedSummary(FolderOfEarlierRun(input_));
   if (OpensSlide() && input_.file.empty()) {
     throw SlideError(
         "the pipeline needs pixels, but the earlier run's slide {} is not found; run the command from the folder of "
@@ -75,7 +75,7 @@ Scale SlideImport::ScaleForOutlines(const Slide& slide) const {
   const Calibration calibration = Calibrate(slide.info(), input_.mpp);
   if (!calibration.mpp && pipeline_.NeedsScale()) throw SlideError("{}", calibration.lack);
   Scale scale = ChooseScale(pipeline_, slide.info().size(), calibration.mpp);
-  const std::optional<StoredSummary> beside = LoadSummary({Path(input_.objects).parent_path()});
+  const std::optional<Summary> beside = LoadSummary({Path(input_.objects).parent_path()});
   if (!beside || !beside->schema || pipeline_.resolution) return scale;
   const Scale& own = beside->schema->scale;
   if (own.level0 == scale.level0 && own.factor != std::floor(own.factor)) scale.factor = own.factor;
@@ -139,7 +139,7 @@ void SlideImport::AddAdjustments(const Survey& survey, SlideLayout& layout) cons
   throw SlideError("{}", error.what());
 }
 
-Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layout) const {
+Survey SlideImport::TakeSurvey(Survey survey, KnownTissue& known, Opened& opened, SlideLayout& layout) const {
   if (OpensSlide()) opened.files = std::make_unique<SlideFiles>(InputOfTiles(), memory_, pipeline_.composite);
   ImportedOutlines imported;
   if (!input_.earlier.empty()) {
@@ -157,7 +157,7 @@ Survey SlideImport::TakeSurvey(Survey survey, Opened& opened, SlideLayout& layou
 
   if (opened.files) {
     if (HasObjects()) GiveLabels(*opened.objects, *opened.files);
-    survey = slidemill::TakeSurvey(*opened.files, pipeline_, std::move(survey));
+    survey = slidemill::TakeSurvey(*opened.files, pipeline_, std::move(survey), known);
     if (!ContinuesEarlierRun()) {
       const auto in_level0 = [&](const std::optional<TissueMask>& mask) {
         return mask ? std::optional(mask->Scaled(survey.scale.factor)) : std::nullopt;

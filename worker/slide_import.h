@@ -2,6 +2,7 @@
 #pragma once
 
 #include "objects/layout.h"
+#include "pipeline/survey/found_tissue.h"
 #include "pipeline/survey/slide_files.h"
 #include "results/readers/outline_file.h"
 
@@ -38,7 +39,7 @@ class SlideImport {
     std::shared_ptr<const ObjectSource> objects;
   };
   // As TakeSurvey does. It also gives what it has opened, and the layout.
-  Survey TakeSurvey(Survey survey, Opened& opened, SlideLayout& layout) const;
+  Survey TakeSurvey(Survey survey, KnownTissue& known, Opened& opened, SlideLayout& layout) const;
 
   // The next two are for a slide that has been surveyed.
   std::shared_ptr<const ObjectSource> OpenObjects(const Survey& survey) const;

@@ -13,7 +13,7 @@
 #include "results/journal/tile_record.h"
 #include "results/json.h"
 #include "results/layout_file.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/writers/export.h"
 #include "results/writers/reuse.h"
 #include "worker/earlier_run.h"
@@ -38,6 +38,9 @@ bool GoesAlong(const SurveyedSlide& leader, const SurveyedSlide& set, int tile) 
          std::ranges::binary_search(set.tiles, tile) && HaveSameTile(leader.survey, set.survey, tile);
 }
 
+// The values of a sweep share the scheduler's costs, step for step.
+bool HaveAsManySteps(const Plan& a, const Plan& b) { return a.steps.size() == b.steps.size(); }
+
 std::vector<int> Indices(size_t count) {
   std::vector<int> indices(count);
   std::iota(indices.begin(), indices.end(), 0);
@@ -52,12 +55,13 @@ SlideRow Refusal(std::string reason) { return {.status = Status::kFailed, .messa
 SlideTasks::SlideTasks(Job job)
     : job_(std::move(job)),
       pipeline_(LoadPipeline(job_.pipeline)),
+      plans_(NominalPlans(pipeline_)),
       has_jobs_pipeline_(FingerprintOf(pipeline_) == job_.fingerprint),
       passes_(PassesOf(pipeline_)) {
-  for (int set = 0; set < pipeline_.Sets(); ++set) {
-    const SlideFolder folder{.set = pipeline_.Set(set).NameInFiles()};
+  for (int set = 0; set < std::ssize(pipeline_.sets); ++set) {
+    const SlideFolder folder{.set = pipeline_.sets[set].NameInFiles()};
     for (const Format* format : FormatsNamed(job_.outputs)) {
-      const int source = format->is_of_objects ? pipeline_.Set(set).objects : pipeline_.Set(set).image;
+      const int source = format->is_of_objects ? pipeline_.sets[set].objects : pipeline_.sets[set].image;
       if (source != kNoStep) files_.push_back({set, format, folder.NameOfData(format->file_name)});
     }
   }
@@ -65,18 +69,19 @@ SlideTasks::SlideTasks(Job job)
 }
 
 std::vector<std::shared_ptr<UserModel>> SlideTasks::UsersModels() const {
-  std::vector<std::shared_ptr<UserModel>> models = pipeline_.UsersModels();
+  std::vector<std::shared_ptr<UserModel>> models = pipeline_.whole.UsersModels();
   for (const SlideTasks& variant : variants_) std::ranges::copy(variant.UsersModels(), std::back_inserter(models));
   return models;
 }
 
 // A variant that fails here does so again in its own job, which tells of it.
 Outcome::Result SlideTasks::Begin(const Task& task) {
-  Outcome::Result result = BeginOwn(task);
+  KnownTissue known;
+  Outcome::Result result = BeginOwn(task, known);
   if (!std::holds_alternative<Planned>(result)) return result;
   for (SlideTasks& variant : variants_) {
     try {
-      variant.BeginOwn(task);
+      variant.BeginOwn(task, known);
     } catch (const SlideError&) {
       continue;
     } catch (const UsageError&) {
@@ -86,7 +91,7 @@ Outcome::Result SlideTasks::Begin(const Task& task) {
   return result;
 }
 
-StoredSurvey SlideTasks::TakeSurvey(SlideContext& set, const Origin& origin,
+StoredSurvey SlideTasks::TakeSurvey(SetContext& set, const Origin& origin, KnownTissue& known,
                                     const std::function<void()>& before_storing, SlideImport::Opened& opened) const {
   CheckPipeline();
   Survey wanted{
@@ -94,7 +99,7 @@ StoredSurvey SlideTasks::TakeSurvey(SlideContext& set, const Origin& origin,
   if (set.pipeline().image == kNoStep)
     std::erase_if(wanted.outputs, [](const std::string& word) { return !FormatNamed(word).is_of_objects; });
   SlideLayout layout;
-  Survey survey = set.imports().TakeSurvey(std::move(wanted), opened, layout);
+  Survey survey = set.imports().TakeSurvey(std::move(wanted), known, opened, layout);
   CheckClaim();
   before_storing();
   MakeFolder(set.folder().Journal());
@@ -104,7 +109,7 @@ StoredSurvey SlideTasks::TakeSurvey(SlideContext& set, const Origin& origin,
 }
 
 // A worker that was given up for lost may run this late, so it removes nothing that the job itself can have made.
-Outcome::Result SlideTasks::BeginOwn(const Task& task) {
+Outcome::Result SlideTasks::BeginOwn(const Task& task, KnownTissue& known) {
   const SlideInput& input = task.slide;
   const SlideFolder folder = FolderOf(input);
   CheckClaim();
@@ -115,7 +120,7 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   }
   BringBackEarlier(folder);
   const std::shared_ptr<SlideContext> context = ContextOf(input);
-  const SlideImport& imports = context->imports();
+  const SlideImport& imports = context->sets[0].imports();
   const SlideInput of_tiles = imports.InputOfTiles();
   const InputVersions versions(of_tiles);
   Origin origin = imports.FindOrigin();
@@ -147,22 +152,23 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task) {
   };
   std::vector<StoredSurvey> surveys;
   SlideImport::Opened opened;
-  surveys.push_back(earlier.stored && earlier.decision == kResumed ? std::move(*earlier.stored)
-                                                                   : TakeSurvey(*context, origin, make_room, opened));
+  surveys.push_back(earlier.stored && earlier.decision == kResumed
+                        ? std::move(*earlier.stored)
+                        : TakeSurvey(context->sets[0], origin, known, make_room, opened));
   earlier.files.CarryOver();
   versions.Store(folder.InputVersions());
   if (earlier.summary && !earlier.summary->row.HasResults()) Remove(folder.Summary());
   RemoveTextParts(folder);
-  context->Adopt(std::move(opened));
+  context->sets[0].Adopt(std::move(opened));
 
-  for (int index = 1; index < pipeline_.Sets(); ++index) {
-    SlideContext& set = context->Set(index);
+  for (int index = 1; index < std::ssize(pipeline_.sets); ++index) {
+    SetContext& set = context->sets[index];
     std::optional<StoredSurvey> stored = LoadSurvey(set.folder());
     const bool is_resumed = earlier.decision == kResumed && stored && stored->survey.origin == origin;
     SlideImport::Opened of_set;
     surveys.push_back(is_resumed ? std::move(*stored)
                                  : TakeSurvey(
-                                       set, origin, [] {}, of_set));
+                                       set, origin, known, [] {}, of_set));
     set.Adopt(std::move(of_set));
   }
   return ListTasks(surveys, *context, task.slots);
@@ -178,8 +184,8 @@ Planned SlideTasks::ListTasks(const std::vector<StoredSurvey>& surveys, SlideCon
       planned.resumed_tiles +=
           static_cast<int>(std::erase_if(tasks, [&](int tile) { return recorded.contains(tile); }));
       if (set == LeadingSet()) continue;
-      const SurveyedSlide& leader = context.Set(LeadingSet()).Surveyed();
-      const SurveyedSlide& own = context.Set(set).Surveyed();
+      const SurveyedSlide& leader = context.sets[LeadingSet()].Surveyed();
+      const SurveyedSlide& own = context.sets[set].Surveyed();
       std::erase_if(tasks, [&](int tile) {
         return std::ranges::binary_search(planned.tasks[1], tile) && GoesAlong(leader, own, tile);
       });
@@ -187,8 +193,8 @@ Planned SlideTasks::ListTasks(const std::vector<StoredSurvey>& surveys, SlideCon
       tasks = {0};
     } else if (pass == Pass::kSlide) {
       tasks = Indices(surveys.size());
-      std::erase_if(tasks, [&](int index) { return !context.Set(index).HasSlidePass(); });
-    } else if (pass == Pass::kFormat && context.HasBands()) {
+      std::erase_if(tasks, [&](int index) { return !context.sets[index].HasSlidePass(); });
+    } else if (pass == Pass::kFormat && context.sets[0].HasBands()) {
       tasks = ListFormatTasks(surveys[0].survey, slots);
     } else if (pass == Pass::kAssemble) {
       tasks = Indices(files_.size());
@@ -209,16 +215,23 @@ std::vector<int> SlideTasks::ListFormatTasks(const Survey& survey, int slots) co
   return tasks;
 }
 
+// A set's steps, and its record, follow those of the sets before it in the scheduler's costs.
+TileTarget SlideTasks::TargetOf(const std::shared_ptr<SlideContext>& slide, int set) const {
+  int first_cost = 0;
+  for (const Plan& plan : std::span(plans_).first(set)) first_cost += static_cast<int>(plan.steps.size()) + 1;
+  return {{slide, &slide->sets[set]}, &job_, first_cost};
+}
+
 // There is none if this value's slide is finished, was refused, or has other tiles than the leader's.
-std::optional<TileTarget> SlideTasks::TargetBeside(SlideContext& leader, int tile) try {
-  const std::shared_ptr<SlideContext> context = ContextOf(leader.Set(0).input());
-  if (!has_jobs_pipeline_ || leader.pipeline().set >= pipeline_.Sets()) return std::nullopt;
-  SlideContext& set = context->Set(leader.pipeline().set);
+std::optional<TileTarget> SlideTasks::TargetBeside(SetContext& leader, int tile) try {
+  const std::shared_ptr<SlideContext> context = ContextOf(leader.slide().sets[0].input());
+  if (!has_jobs_pipeline_) return std::nullopt;
+  SetContext& set = context->sets[leader.pipeline().set];
   const Survey& survey = set.Surveyed().survey;
   if (survey.origin.pipeline != job_.fingerprint || !HaveSameTile(leader.Surveyed().survey, survey, tile))
     return std::nullopt;
   set.Files();
-  return TileTarget{{context, &set}, &job_};
+  return TargetOf(context, leader.pipeline().set);
 } catch (const SlideError&) {
   return std::nullopt;
 }
@@ -226,26 +239,27 @@ std::optional<TileTarget> SlideTasks::TargetBeside(SlideContext& leader, int til
 TileWork SlideTasks::PrepareTile(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  SlideContext& set = context->Set(PassOf(task).set);
+  SetContext& set = context->sets[PassOf(task).set];
   // A step that cannot work on this slide fails it before its tiles do any work.
   if (!set.pipeline().MakesRegions()) set.Pass();
   std::vector<TileTarget> targets;
-  const auto add = [&](SlideContext& one) {
-    targets.push_back({{context, &one}, &job_});
+  const auto add = [&](SetContext& one) {
+    targets.push_back(TargetOf(context, one.pipeline().set));
     for (SlideTasks& variant : variants_) {
+      if (!std::ranges::equal(variant.plans_, plans_, HaveAsManySteps)) continue;
       if (std::optional<TileTarget> target = variant.TargetBeside(one, task.index))
         targets.push_back(std::move(*target));
     }
   };
   add(set);
-  for (int index = 0; index < pipeline_.Sets() && PassOf(task).set == LeadingSet(); ++index) {
-    SlideContext& other = context->Set(index);
+  for (int index = 0; index < std::ssize(pipeline_.sets) && PassOf(task).set == LeadingSet(); ++index) {
+    SetContext& other = context->sets[index];
     if (&other != &set && GoesAlong(set.Surveyed(), other.Surveyed(), task.index)) add(other);
   }
   return PlanTile(task.index, std::move(targets), seams_);
 }
 
-void SlideTasks::Append(const TileRecord& record, SlideContext& set) const {
+void SlideTasks::Append(const TileRecord& record, SetContext& set) const {
   CheckClaim();
   set.Surveyed().stored.journal.Append(record);
 }
@@ -253,7 +267,7 @@ void SlideTasks::Append(const TileRecord& record, SlideContext& set) const {
 Outcome::Result SlideTasks::JoinObjects(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  SlideContext& set = context->Set(PassOf(task).set);
+  SetContext& set = context->sets[PassOf(task).set];
   const SurveyedSlide& slide = set.Surveyed();
   if (slide.plan.joins) {
     const std::optional<RegionMap>& regions = set.Files().regions;
@@ -271,7 +285,7 @@ Outcome::Result SlideTasks::JoinObjects(const Task& task) {
 Outcome::Result SlideTasks::RunSlidePass(const Task& task) {
   CheckPipeline();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  SlideContext& set = context->Set(task.index);
+  SetContext& set = context->sets[task.index];
   const Records records(set.Surveyed().stored);
   const SlideLayout layout = set.LayoutAfterTiles(records);
   RecordSlidePass(set.PassOver(layout), *set.ObjectsBeforePass(records),
@@ -282,10 +296,10 @@ Outcome::Result SlideTasks::RunSlidePass(const Task& task) {
 Outcome::Result SlideTasks::FormatText(const Task& task) {
   CheckClaim();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
-  const Band band = BandsOf(context->Surveyed().survey).at(task.index % kMostBands);
+  const Band band = BandsOf(context->sets[0].Surveyed().survey).at(task.index % kMostBands);
   FormatBand(
-      *files_.at(task.index / kMostBands).format, [&](Band wanted) { return context->ReportedObjects(wanted); }, band,
-      context->folder());
+      *files_.at(task.index / kMostBands).format, [&](Band wanted) { return context->sets[0].ReportedObjects(wanted); },
+      band, context->folder);
   return Completed{};
 }
 
@@ -293,10 +307,10 @@ Outcome::Result SlideTasks::Assemble(const Task& task) {
   CheckClaim();
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   const DataFile& wanted = files_.at(task.index);
-  SlideContext& set = context->Set(wanted.set);
+  SetContext& set = context->sets[wanted.set];
   const SurveyedSlide& slide = set.Surveyed();
   const Format& format = *wanted.format;
-  DraftFile file(context->folder().path / wanted.name);
+  DraftFile file(context->folder.path / wanted.name);
   const bool is_reused = format.is_of_objects && set.OnlyAddsColumns() &&
                          WriteFromEarlierFile(format, *set.ReportedObjects(), FolderOfEarlierRun(task.slide), file);
   if (!is_reused && format.text) {
@@ -309,7 +323,7 @@ Outcome::Result SlideTasks::Assemble(const Task& task) {
     if (is_in_color) source.color_profile = set.Files().slide->info().color_profile;
     WriteDataFile(format, source, file);
   }
-  PublishWithNote(file, context->folder(), DraftFile::Safety::kDurable);
+  PublishWithNote(file, context->folder, DraftFile::Safety::kDurable);
   return Completed{};
 }
 
@@ -318,7 +332,8 @@ SlideRow SlideTasks::FinishFailed(const SlideInput& input, const std::string& fa
   const SlideFolder folder = FolderOf(input);
   Forget(input.id);
   const std::optional<InputVersions> surveyed = InputVersions::Load(folder.InputVersions());
-  if (surveyed && InputVersions(SlideImport(input, pipeline_, memory_).InputOfTiles()).HasChangedSince(*surveyed))
+  if (surveyed &&
+      InputVersions(SlideImport(input, pipeline_.sets[0], memory_).InputOfTiles()).HasChangedSince(*surveyed))
     WrittenFiles(folder).DiscardUnfinished();
   return PublishFailure(input, failure, folder);
 }
@@ -347,7 +362,7 @@ void SlideTasks::CheckPipeline() const {
 std::shared_ptr<SlideContext> SlideTasks::ContextOf(const SlideInput& input) {
   const std::lock_guard lock(mutex_);
   const auto found =
-      std::ranges::find_if(recent_, [&](const auto& context) { return context->input().id == input.id; });
+      std::ranges::find_if(recent_, [&](const auto& context) { return context->sets[0].input().id == input.id; });
   if (found != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, found);
   } else {
@@ -359,7 +374,7 @@ std::shared_ptr<SlideContext> SlideTasks::ContextOf(const SlideInput& input) {
 
 void SlideTasks::Forget(const std::string& id) {
   const std::lock_guard lock(mutex_);
-  recent_.remove_if([&](const auto& context) { return context->input().id == id; });
+  recent_.remove_if([&](const auto& context) { return context->sets[0].input().id == id; });
 }
 
 }  // namespace slidemill

@@ -16,7 +16,8 @@ class SlideTasks {
  public:
   explicit SlideTasks(Job job);
 
-  const Pipeline& pipeline() const { return pipeline_; }
+  // By set, for a typical slide.
+  const std::vector<Plan>& plans() const { return plans_; }
   // Includes the models of a sweep's other values.
   std::vector<std::shared_ptr<UserModel>> UsersModels() const;
   ListedPass PassOf(const Task& task) const { return passes_.at(task.pass); }
@@ -49,19 +50,21 @@ class SlideTasks {
   // The check comes before each change to the folder.
   void CheckClaim() const { JobFolder{job_.out}.CheckHeldBy(job_.token); }
   void CheckPipeline() const;
-  Outcome::Result BeginOwn(const Task& task);
-  StoredSurvey TakeSurvey(SlideContext& set, const Origin& origin, const std::function<void()>& before_storing,
-                          SlideImport::Opened& opened) const;
+  Outcome::Result BeginOwn(const Task& task, KnownTissue& known);
+  StoredSurvey TakeSurvey(SetContext& set, const Origin& origin, KnownTissue& known,
+                          const std::function<void()>& before_storing, SlideImport::Opened& opened) const;
   Planned ListTasks(const std::vector<StoredSurvey>& surveys, SlideContext& context, int slots) const;
-  std::optional<TileTarget> TargetBeside(SlideContext& leader, int tile);
-  void Append(const TileRecord& record, SlideContext& set) const;
+  TileTarget TargetOf(const std::shared_ptr<SlideContext>& slide, int set) const;
+  std::optional<TileTarget> TargetBeside(SetContext& leader, int tile);
+  void Append(const TileRecord& record, SetContext& set) const;
   std::vector<int> ListFormatTasks(const Survey& survey, int slots) const;
   SlideRow FinishFailed(const SlideInput& input, const std::string& failure);
   std::shared_ptr<SlideContext> ContextOf(const SlideInput& input);
   void Forget(const std::string& id);
 
   Job job_;
-  Pipeline pipeline_;
+  PipelineFile pipeline_;
+  std::vector<Plan> plans_;
   bool has_jobs_pipeline_;
   std::vector<ListedPass> passes_;
   std::vector<DataFile> files_;  // The first set's come first.

@@ -10,13 +10,13 @@ namespace slidemill {
 
 // A set of objects that gets a record of the tile, and the job that it belongs to.
 struct TileTarget {
-  std::shared_ptr<SlideContext> set;
+  std::shared_ptr<SetContext> set;
   const Job* job;
+  int first_cost;  // as in TileWork
 };
 
-// The first target's steps go to the scheduler. The others are values of a sweep, with the same tiles. They take over
-// what they share with it, and compute the rest while the tile is recorded. The seams and the jobs must outlive the
-// work.
+// Each target is a branch of the work. Those after the first are further sets, or values of a sweep, and take over what
+// they share with it. The seams and the jobs must outlive the work.
 TileWork PlanTile(int tile, std::vector<TileTarget> targets, Seams& seams);
 
 }  // namespace slidemill

@@ -63,11 +63,10 @@ class Worker {
   Worker(Mailbox& mailbox, const Job& job, const Resources& resources)
       : mailbox_(mailbox),
         tasks_(job),
-        plans_(NominalPlans(tasks_.pipeline())),
         processors_({resources.threads, resources.accelerators, resources.cores_take_operations},
-                    MakeScheduler(job.scheduler, resources.threads, GuessCosts(plans_, resources.accelerators)),
+                    MakeScheduler(job.scheduler, resources.threads, GuessCosts(tasks_.plans(), resources.accelerators)),
                     job.keeps_trace) {
-    const int64_t bytes_per_tile = BytesPerTile(plans_, job.tile_size);
+    const int64_t bytes_per_tile = BytesPerTile(tasks_.plans(), job.tile_size);
     const int window = resources.Window(bytes_per_tile);
     tasks_.LimitMemory({{resources.MemoryForWork()}, window}, resources.Spare(bytes_per_tile));
     for (const auto& model : models_) {
@@ -135,10 +134,7 @@ class Worker {
 
   void StartTile(const Task& task) {
     StartHostTask(kOpenKey, "open", task, [this, task] {
-      TileWork work = tasks_.PrepareTile(task);
-      for (const Plan& plan : std::span(plans_).first(tasks_.PassOf(task).set))
-        work.first_cost += static_cast<int>(plan.steps.size()) + 1;
-      processors_.Admit(task.lease, std::move(work));
+      processors_.Admit(task.lease, tasks_.PrepareTile(task));
       StartStage(task);
       return std::nullopt;
     });
@@ -154,7 +150,6 @@ class Worker {
   SlideTasks tasks_;
   std::vector<std::shared_ptr<UserModel>> models_ = tasks_.UsersModels();
   int64_t model_calls_ = 0;  // at the last heartbeat
-  std::vector<Plan> plans_;  // by set, for a typical slide
   ResourceManager processors_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/parallel.h"
+#include "input/chunked_slide.h"
 
 namespace slidemill {
 namespace {
@@ -25,34 +25,18 @@ void ChunkedChannels::SetType(SampleType type) {
 template <class T>
 Plane<T> ChunkedChannels::ReadAs(int level, int channel, const Rect& area, Damage* damage) const {
   Expect(level, channel, area);
-  const Grid grid{info_.levels[level].size, info_.levels[level].chunk};
-  const Rect cells = grid.CellsUnder(area);
   Plane<T> out(area.size());
-  std::mutex noting;
-  ParallelFor(static_cast<int>(cells.size().Area()), 4, [&](int first, int last) {
-    for (int i = first; i < last; ++i) {
-      const Rect chunk = grid.Cell(cells.x0 + i % cells.width(), cells.y0 + i / cells.width());
-      const Rect part = chunk.Intersection(area);
-      bool is_read = false;
-      try {
-        Decode(level, channel, chunk, part, [&](int y, const void* numbers, int stride) {
-          const std::span row(out.Row(y - area.y0) + part.x0 - area.x0, part.width());
-          type_.With([&](auto zero) { ConvertRow(static_cast<const decltype(zero)*>(numbers), stride, row); });
-          is_read = true;
-        });
-      } catch (const ReadError&) {
-        throw;
-      } catch (const SlideError& error) {
-        if (damage == nullptr) {
-          throw SlideError("the tile of {} at x = {}, y = {} is damaged: {}; --skip-damaged leaves such tiles out",
-                           channels_[channel].name, chunk.x0, chunk.y0, error.what());
-        }
-        const std::lock_guard lock(noting);
-        if (std::ranges::count(*damage, chunk) == 0) damage->push_back(chunk);
-      }
-      if (!is_read) FillPixels<T>(out, part.Moved(-area.origin()), 0);
-    }
-  });
+  const auto clear = [&](const Rect& part) { FillPixels<T>(out, part.Moved(-area.origin()), 0); };
+  const auto read = [&](const Rect& chunk, const Rect& part) {
+    bool is_stored = false;
+    Decode(level, channel, chunk, part, [&](int y, const void* numbers, int stride) {
+      const std::span row(out.Row(y - area.y0) + part.x0 - area.x0, part.width());
+      type_.With([&](auto zero) { ConvertRow(static_cast<const decltype(zero)*>(numbers), stride, row); });
+      is_stored = true;
+    });
+    if (!is_stored) clear(part);
+  };
+  ReadChunks(info_.levels[level], area, channels_[channel].name, damage, read, clear);
   return out;
 }
 

@@ -3,10 +3,9 @@
 
 #include "core/error.h"
 #include "input/calibration.h"
-#include "input/handle_pool.h"
 #include "input/labels/label_formats.h"
 #include "input/tiff/metadata.h"
-#include "input/tiff/tiff_file.h"
+#include "input/tiff/tiff_chunks.h"
 
 namespace slidemill {
 namespace {
@@ -35,11 +34,10 @@ bool HasSecondMask(const Path& path, Size size) try {
 class TiffLabels final : public LabelFile {
  public:
   TiffLabels(const Path& path, MemoryLimit memory)
-      : path_(path), memory_(memory), tags_(TiffFile(path).Describe()), append_(RowReaderOf(tags_)), handles_([path] {
-          return std::make_unique<TiffFile>(path);
-        }) {
+      : file_(path), memory_(memory), chunks_(file_, TiffFile(path).Describe()), append_(RowReaderOf(tags_)) {
     size_ = tags_.size;
-    if (tags_.compression == COMPRESSION_JPEG) throw SlideError("labels need lossless compression, but this has JPEG");
+    if (tags_.compression == COMPRESSION_JPEG || tags_.IsJpeg2000())
+      throw SlideError("labels need lossless compression, but this has JPEG");
     if (tags_.chunk.Area() < 1 || tags_.chunk.Area() > kMostLabelPixels ||
         std::max(size_.width, size_.height) > Slide::kLargestSide) {
       throw SlideError(
@@ -65,7 +63,7 @@ class TiffLabels final : public LabelFile {
     }
     return runs;
   } catch (const SlideError& error) {
-    throw SlideError("the labels in {} cannot be read: {}", path_.string(), error.what());
+    throw SlideError("the labels in {} cannot be read: {}", file_.input.path().string(), error.what());
   }
 
   int64_t BytesKept(int64_t runs) const override {
@@ -75,8 +73,9 @@ class TiffLabels final : public LabelFile {
  private:
   using Band = std::shared_ptr<const std::vector<Run>>;
 
-  int64_t RowBytes() const { return CeilDiv<int64_t>(int64_t{tags_.chunk.width} * tags_.bits, 8); }
-  int64_t ChunkBytes() const { return RowBytes() * tags_.chunk.height; }
+  int64_t ChunkBytes() const {
+    return CeilDiv<int64_t>(int64_t{tags_.chunk.width} * tags_.bits, 8) * tags_.chunk.height;
+  }
   int64_t RoomForBands() const { return memory_.bytes / 4; }
 
   // A strip lies under a whole row of tiles, so the runs of those near the area that is being read are kept.
@@ -98,38 +97,20 @@ class TiffLabels final : public LabelFile {
   }
 
   std::vector<Run> Decode(const Rect& area) const {
-    const Grid grid{size_, tags_.chunk};
-    const Rect cells = grid.CellsUnder(area);
-    const std::shared_ptr<std::byte> pixels = BufferPool::Shared().Take(ChunkBytes());
-    const auto read = tags_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+    const Rect cells = chunks_.grid().CellsUnder(area);
     std::vector<Run> pieces;
-    handles_.With([&](TiffFile& tiff) {
-      for (int row = cells.y0; row < cells.y1; ++row) {
-        for (int column = cells.x0; column < cells.x1; ++column) {
-          const uint32_t index = row * grid.columns() + column;
-          if (IsLeftOut(tiff, index)) continue;
-          tiff.Check(read(tiff.get(), index, pixels.get(), ChunkBytes()) >= 0);
-          AppendRows(pixels.get(), grid.Cell(column, row), area, pieces);
-        }
+    for (int i = 0; i < cells.size().Area(); ++i) {
+      const Rect chunk = chunks_.grid().Cell(cells.x0 + i % cells.width(), cells.y0 + i / cells.width());
+      if (chunks_.ExtentOf(chunk).bytes == 0) continue;  // A sparse file has no bytes for its empty tiles.
+      const TiffSamples samples = chunks_.Decode(chunk);
+      const Rect part = chunk.Intersection(area);
+      for (int y = part.y0; y < part.y1; ++y) {
+        append_(samples.Row(y - chunk.y0), chunk.x0, {part.x0, y, part.x1, y + 1}, pieces);
+        RequireRoomFor(pieces, memory_);
       }
-      tiff.Check(true);
-    });
+    }
     if (cells.width() == 1) return pieces;
     return Joined(std::move(pieces));
-  }
-
-  void AppendRows(const std::byte* pixels, const Rect& chunk, const Rect& area, std::vector<Run>& runs) const {
-    const Rect part = chunk.Intersection(area);
-    for (int y = part.y0; y < part.y1; ++y) {
-      append_(pixels + (y - chunk.y0) * RowBytes(), chunk.x0, {part.x0, y, part.x1, y + 1}, runs);
-      RequireRoomFor(runs, memory_);
-    }
-  }
-
-  // A sparse file has no bytes for its empty tiles.
-  static bool IsLeftOut(const TiffFile& tiff, uint32_t index) {
-    int is_unreadable = 0;
-    return TIFFGetStrileByteCountWithErr(tiff.get(), index, &is_unreadable) == 0 && is_unreadable == 0;
   }
 
   static std::vector<Run> Joined(std::vector<Run> pieces) {
@@ -147,11 +128,11 @@ class TiffLabels final : public LabelFile {
     return runs;
   }
 
-  Path path_;
+  TiffSource file_;
   MemoryLimit memory_;
-  TiffDirectory tags_;
+  TiffChunks chunks_;
+  const TiffDirectory& tags_ = chunks_.tags();
   RowReader append_;
-  HandlePool<TiffFile> handles_;
   mutable std::mutex mutex_;
   mutable std::map<int, Band> bands_;  // by their first row
 };

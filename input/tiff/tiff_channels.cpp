@@ -1,11 +1,11 @@
 // The channels of OME-TIFF, QPTIFF, ImageJ's TIFF and plain stacks of pages.
+#include <deque>
 
 #include "input/channels/chunked_channels.h"
 #include "input/chunked_slide.h"
 #include "input/formats.h"
-#include "input/handle_pool.h"
-#include "input/jpeg2000.h"
 #include "input/tiff/tiff_channel_layout.h"
+#include "input/tiff/tiff_chunks.h"
 #include "input/tiff/tiff_series.h"
 
 namespace slidemill {
@@ -57,14 +57,6 @@ std::vector<TiffDirectory> LevelsOfPage(TiffFile& tiff, const std::vector<TiffDi
   return levels;
 }
 
-// A few handles go from page to page, since one for each page and thread would be thousands.
-struct FileOfPages {
-  explicit FileOfPages(const Path& path) : input(path), handles([path] { return std::make_unique<TiffFile>(path); }) {}
-
-  InputFile input;
-  HandlePool<TiffFile> handles;
-};
-
 class TiffChannels final : public ChunkedChannels {
  public:
   TiffChannels(const Path& path, std::vector<TiffDirectory> own_pages, const ChannelLayout& layout, SlideInfo info,
@@ -77,7 +69,8 @@ class TiffChannels final : public ChunkedChannels {
     for (const int time_point : time_points) {
       std::ranges::copy(layout.channels(time_point), std::back_inserter(channels_));
       CheckCountOfChannels(static_cast<double>(channels_.size()));
-      for (int i = 0; pages_.size() * (pages_.empty() ? samples : pages_[0][0].samples) < channels_.size(); ++i) {
+      for (int i = 0; pages_.size() * (pages_.empty() ? samples : pages_[0][0].tags().samples) < channels_.size();
+           ++i) {
         const auto [page, other] = layout.page_of(i, z_plane, time_point);
         const Path& file = other.empty() ? path : other;
         if (!other.empty() && !IsOccupied(other))
@@ -89,40 +82,25 @@ class TiffChannels final : public ChunkedChannels {
         });
       }
     }
-    SetType(TypeOf(pages_[0][0]));
-    FileOf(pages_.back()[0]).handles.With([&](TiffFile& tiff) {
-      tiff.GoTo(pages_.back()[0].offset);
-      if (info_.truncation.empty())
-        info_.truncation = DescribeTruncation(tiff.Extents(), FileOf(pages_.back()[0]).input.size());
-    });
+    SetType(TypeOf(pages_[0][0].tags()));
+    if (info_.truncation.empty()) info_.truncation = pages_.back()[0].DescribeTruncation();
   }
 
   void Expect(int level, int channel, const Rect& area) const override {
-    const Place place = PlaceOf(level, channel);
-    const Rect cells = place.grid().CellsUnder(area);
-    FileOf(place.tags).handles.With([&](TiffFile& tiff) {
-      tiff.GoTo(place.tags.offset);
-      for (int row = cells.y0; row < cells.y1; ++row) {
-        const uint32_t first = place.NumberOf({cells.x0, row});
-        const uint32_t last = place.NumberOf({cells.x1 - 1, row});
-        const uint64_t begin = TIFFGetStrileOffset(tiff.get(), first);
-        const uint64_t end = TIFFGetStrileOffset(tiff.get(), last) + TIFFGetStrileByteCount(tiff.get(), last);
-        const auto most = static_cast<uint64_t>(4 * place.tags.chunk.Area() * cells.width());
-        if (begin < end && end - begin <= most) FileOf(place.tags).input.Expect(begin, end - begin);
-      }
-    });
+    const auto [chunks, plane, sample] = PlaceOf(level, channel);
+    chunks.Expect(area, plane);
+  }
+
+  std::vector<Rect> EmptyChunks(int channel) const override {
+    const auto [chunks, plane, sample] = PlaceOf(0, channel);
+    return chunks.EmptyChunks(plane);
   }
 
  private:
   struct Place {
-    const TiffDirectory& tags;
+    const TiffChunks& chunks;
     int plane;
     int sample;  // within that plane
-
-    Grid grid() const { return {tags.size, tags.chunk}; }
-    uint32_t NumberOf(Point cell) const {
-      return static_cast<uint32_t>(plane) * grid().count() + cell.y * grid().columns() + cell.x;
-    }
   };
 
   // Only the levels that all channels have are kept.
@@ -135,53 +113,32 @@ class TiffChannels final : public ChunkedChannels {
       CheckSamples(tags);
       if (pages_.empty()) info_.levels.push_back({tags.size, tags.chunk});
     }
-    const std::vector<TiffDirectory>& first = pages_.empty() ? levels : pages_[0];
-    const size_t shared = std::ranges::mismatch(first, levels, AreStoredAlike).in1 - first.begin();
+    std::deque<TiffChunks>& added = pages_.emplace_back();
+    for (const TiffDirectory& tags : levels) added.emplace_back(files_.at(tags.file), tags);
+    const size_t shared =
+        std::ranges::mismatch(pages_[0], levels, AreStoredAlike, &TiffChunks::tags).in2 - levels.begin();
     if (shared == 0) throw SlideError("the channels differ in their size, their bits or their tiles");
     info_.levels.resize(std::min(info_.levels.size(), shared));
-    pages_.push_back(std::move(levels));
   }
 
-  const FileOfPages& FileOf(const TiffDirectory& tags) const { return files_.at(tags.file); }
-
   Place PlaceOf(int level, int channel) const {
-    const int samples = pages_[0][0].samples;
-    const TiffDirectory& tags = pages_[channel / samples][level];
-    return tags.Planes() > 1 ? Place{tags, channel % samples, 0} : Place{tags, 0, channel % samples};
+    const int samples = pages_[0][0].tags().samples;
+    const TiffChunks& chunks = pages_[channel / samples][level];
+    return chunks.tags().Planes() > 1 ? Place{chunks, channel % samples, 0} : Place{chunks, 0, channel % samples};
   }
 
   void Decode(int level, int channel, const Rect& chunk, const Rect& part, const VisitRow& visit) const override {
-    const Place place = PlaceOf(level, channel);
-    const TiffDirectory& tags = place.tags;
-    const uint32_t number = place.NumberOf(place.grid().CellsUnder(chunk).origin());
-    const int per_pixel = tags.samples / tags.Planes();
-    const size_t size = tags.bits / 8;
-    FileOf(tags).handles.With([&](TiffFile& tiff) {
-      tiff.GoTo(tags.offset);
-      int is_unreadable = 0;
-      const uint64_t stored = TIFFGetStrileByteCountWithErr(tiff.get(), number, &is_unreadable);
-      tiff.Check(is_unreadable == 0);
-      if (stored == 0) return;
-      if (tags.IsJpeg2000()) {
-        const std::string stream = FileOf(tags).input.ReadAt(TIFFGetStrileOffset(tiff.get(), number), stored);
-        const Gray16 plane =
-            std::move(DecodeJpeg2000({stream, tags.chunk, per_pixel, tags.bits}, chunk.size())[place.sample]);
-        // The low byte comes first.
-        for (int y = part.y0; y < part.y1; ++y) visit(y, plane.Row(y - chunk.y0) + part.x0 - chunk.x0, 16 / tags.bits);
-        return;
-      }
-      std::string bytes(size * tags.chunk.width * (tags.tiled ? tags.chunk.height : chunk.height()) * per_pixel, '\0');
-      const auto read = tags.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-      tiff.Check(read(tiff.get(), number, bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
-      for (int y = part.y0; y < part.y1; ++y) {
-        const size_t pixel = size_t{1} * (y - chunk.y0) * tags.chunk.width + part.x0 - chunk.x0;
-        visit(y, &bytes[size * (pixel * per_pixel + place.sample)], per_pixel);
-      }
-    });
+    const auto [chunks, plane, sample] = PlaceOf(level, channel);
+    if (chunks.ExtentOf(chunk, plane).bytes == 0) return;
+    const TiffSamples samples = chunks.Decode(chunk, plane);
+    for (int y = part.y0; y < part.y1; ++y) {
+      const auto [row, index] = samples.Find(part.x0 - chunk.x0, y - chunk.y0, sample);
+      visit(y, row + index * (samples.bits / 8), samples.per_pixel);
+    }
   }
 
-  std::map<std::string, FileOfPages> files_;
-  std::vector<std::vector<TiffDirectory>> pages_;  // by the page of channels, and then by level
+  std::map<std::string, TiffSource> files_;
+  std::deque<std::deque<TiffChunks>> pages_;  // by the page of channels, and then by level
 };
 
 }  // namespace

@@ -266,14 +266,6 @@ std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file
                      file_size);
 }
 
-std::vector<Rect> CellsWithoutBytes(const Grid& grid, const std::vector<Extent>& extents) {
-  std::vector<Rect> cells;
-  for (int cell = 0; cell < std::min<int64_t>(grid.count(), std::ssize(extents)); ++cell) {
-    if (extents[cell].bytes == 0) cells.push_back(grid.Cell(cell));
-  }
-  return cells;
-}
-
 void SilenceLibtiff() {
   static std::once_flag once;
   std::call_once(once, [] {

@@ -94,9 +94,6 @@ std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirector
 // A message if some extent lies beyond the end of the file, else an empty text.
 std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size);
 
-// The cells of the grid whose extents have no bytes.
-std::vector<Rect> CellsWithoutBytes(const Grid& grid, const std::vector<Extent>& extents);
-
 // Stops libtiff from printing on behalf of OpenSlide, whose errors we report ourselves.
 void SilenceLibtiff();
 

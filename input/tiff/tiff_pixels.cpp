@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "input/chunked_slide.h"
 #include "input/jpeg.h"
-#include "input/jpeg2000.h"
 #include "kernels/cpu/resample.h"
 
 namespace slidemill {
@@ -115,37 +114,15 @@ void ConvertWithLibtiff(TiffFile& file, const Rect& area, Rgb& out) {
 
 }  // namespace
 
-// The decoded bytes of one chunk, with its planes one after the other.
+// One chunk's samples, and what they mean.
 class TiffPixels::Samples {
  public:
-  // As libtiff gives them.
-  Samples(TiffFile& file, const TiffDirectory& tags, int index, int rows)
-      : Samples(tags, tags.Planes(), tags.bits, tags.tiled ? tags.chunk.height : rows) {
-    const auto read = tags.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-    for (int plane = 0; plane < tags.Planes(); ++plane) {
-      const int number = index + plane * Grid{tags.size, tags.chunk}.count();
-      file.Check(read(file.get(), number, Row(0, plane), plane_bytes_) == plane_bytes_);
-    }
-  }
-
-  Samples(const std::vector<Gray16>& planes, const TiffDirectory& tags)
-      : Samples(tags, tags.samples, tags.bits <= 8 ? 8 : 16, planes[0].height()) {
-    for (int plane = 0; plane < tags.samples; ++plane) {
-      for (int y = 0; y < planes[plane].height(); ++y) {
-        const std::span from(planes[plane].Row(y), planes[plane].width());
-        if (stored_bits_ == 8) std::ranges::copy(from, Row(y, plane));
-        if (stored_bits_ == 16) std::ranges::copy(from, reinterpret_cast<uint16_t*>(Row(y, plane)));
-      }
-    }
-  }
+  Samples(TiffSamples decoded, const TiffDirectory& tags) : decoded_(std::move(decoded)), tags_(tags) {}
 
   unsigned Stored(int x, int y, int sample) const {
-    const bool planar = per_pixel_ == 1;
-    const uint8_t* row = Row(y, planar ? sample : 0);
-    const ptrdiff_t index = ptrdiff_t{x} * per_pixel_ + (planar ? 0 : sample);
-    if (stored_bits_ == 8) return row[index] & LargestOf(tags_.bits);
-    // libtiff has put these in our byte order.
-    if (stored_bits_ == 16) return reinterpret_cast<const uint16_t*>(row)[index] & LargestOf(tags_.bits);
+    const auto [row, index] = decoded_.Find(x, y, sample);
+    if (decoded_.bits == 8) return row[index] & LargestOf(tags_.bits);
+    if (decoded_.bits == 16) return reinterpret_cast<const uint16_t*>(row)[index] & LargestOf(tags_.bits);
     const ptrdiff_t bit = index * tags_.bits;
     const unsigned window = row[bit / 8] << 16 | row[bit / 8 + 1] << 8 | row[bit / 8 + 2];
     return window >> (24 - tags_.bits - bit % 8) & LargestOf(tags_.bits);
@@ -174,23 +151,11 @@ class TiffPixels::Samples {
   }
 
  private:
-  Samples(const TiffDirectory& tags, int planes, int stored_bits, int rows)
-      : tags_(tags),
-        stored_bits_(stored_bits),
-        per_pixel_(tags.samples / planes),
-        row_bytes_(CeilDiv<ptrdiff_t>(ptrdiff_t{tags.chunk.width} * per_pixel_ * stored_bits, 8)),
-        plane_bytes_(row_bytes_ * rows),
-        bytes_(BufferPool::Shared().Take(plane_bytes_ * planes + ptrdiff_t{3} * Gray8::kSlack)) {}
-
   static unsigned LargestOf(int bits) { return (1U << bits) - 1; }
 
-  uint8_t* Row(int y, int plane) const {
-    return reinterpret_cast<uint8_t*>(bytes_.get()) + plane * plane_bytes_ + y * row_bytes_;
-  }
-
   void CopyRow(int y, int width, Rgb& out) const {
-    if (per_pixel_ == 3) return cpu::Deinterleave(Row(y, 0), out, y);
-    for (int c = 0; c < 3; ++c) std::copy_n(Row(y, c), width, out.channels[c].Row(y));
+    if (decoded_.per_pixel == 3) return cpu::Deinterleave(decoded_.Row(y, 0), out, y);
+    for (int c = 0; c < 3; ++c) std::copy_n(decoded_.Row(y, c), width, out.channels[c].Row(y));
   }
 
   uint8_t Scaled(int x, int y, int sample, int bits) const {
@@ -207,21 +172,16 @@ class TiffPixels::Samples {
     return {gray, gray, gray};
   }
 
+  TiffSamples decoded_;
   const TiffDirectory& tags_;
-  int stored_bits_;
-  int per_pixel_;
-  ptrdiff_t row_bytes_;
-  ptrdiff_t plane_bytes_;
-  std::shared_ptr<std::byte> bytes_;
 };
 
-TiffPixels::TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags, const TiffMetadata& metadata)
-    : file_(file),
-      tags_(std::move(tags)),
+TiffPixels::TiffPixels(const TiffSource& file, const TiffDirectory& tags, const TiffMetadata& metadata)
+    : chunks_(file, tags),
+      tags_(tags),
       significant_bits_(metadata.significant_bits > 0 ? std::min<int>(metadata.significant_bits, tags_.bits)
                                                       : tags_.bits),
-      rgb_places_(tags_.samples == 3 ? metadata.rgb_places.value_or(kInOrder) : kInOrder),
-      handles_([&file, offset = tags_.offset] { return std::make_unique<TiffFile>(file.path(), offset); }) {
+      rgb_places_(tags_.samples == 3 ? metadata.rgb_places.value_or(kInOrder) : kInOrder) {
   const bool is_tagged_ycbcr = tags_.photometric == PHOTOMETRIC_YCBCR;
   // Bio-Formats tags planes of red, green and blue as YCbCr.
   const bool is_mistagged =
@@ -231,11 +191,6 @@ TiffPixels::TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags
       metadata.rgb_places && tags_.samples == 3 && tags_.photometric == PHOTOMETRIC_MINISBLACK;
   if (is_mistagged || has_named_colors || (is_tagged_ycbcr && tags_.IsJpeg2000())) tags_.photometric = PHOTOMETRIC_RGB;
   CheckPixelFormat(tags_);
-  tiff.GoTo(tags_.offset);
-  extents_ = tiff.Extents();
-  if (std::ssize(extents_) != int64_t{grid().count()} * tags_.Planes()) {
-    throw SlideError("a volume, or z-stack, is not supported; export one plane");
-  }
 }
 
 const TiffPixels::CommonJpeg* TiffPixels::CommonJpegOf(std::string_view stream) const {
@@ -248,7 +203,7 @@ const TiffPixels::CommonJpeg* TiffPixels::CommonJpegOf(std::string_view stream) 
 }
 
 void TiffPixels::DecodePlainJpeg(const Rect& area, Rgb& out) const {
-  const std::string stream = StreamOf(area, 0);
+  const std::string stream = chunks_.Stream(area);
   const CommonJpeg* common = CommonJpegOf(stream);
   if (common == nullptr || !common->decoder.Decode(stream, out))
     DecodeJpeg({stream, tags_.jpeg_tables, tags_.photometric == PHOTOMETRIC_RGB}, area.size(), out);
@@ -258,15 +213,16 @@ void TiffPixels::Decode(const Rect& area, Rgb& out) const {
   if (IsPlainJpeg(tags_)) {
     DecodePlainJpeg(area, out);
   } else if (IsPlanarJpeg(tags_) && tags_.photometric == PHOTOMETRIC_RGB) {
-    for (int c = 0; c < 3; ++c) DecodeGrayJpeg({StreamOf(area, c), tags_.jpeg_tables}, area.size(), out.channels[c]);
+    for (int c = 0; c < 3; ++c)
+      DecodeGrayJpeg({chunks_.Stream(area, c), tags_.jpeg_tables}, area.size(), out.channels[c]);
   } else if (HasPlainSamples(tags_)) {
     ReadSamples(area).Unpack(significant_bits_, area.size(), out);
   } else if (tags_.compression == COMPRESSION_OJPEG) {
-    TiffFile tiff(file_.path(),
-                  tags_.offset);  // A handle gives wrong pixels once it has to go back to an earlier strip.
+    // A handle gives wrong pixels once it has to go back to an earlier strip.
+    TiffFile tiff(chunks_.file().input.path(), tags_.offset);
     ConvertWithLibtiff(tiff, area, out);
   } else {
-    handles_.With([&](TiffFile& tiff) { ConvertWithLibtiff(tiff, area, out); });
+    chunks_.WithHandle([&](TiffFile& tiff) { ConvertWithLibtiff(tiff, area, out); });
   }
   std::array<Gray8, 3>& planes = out.channels;
   planes = {std::move(planes[rgb_places_[0]]), std::move(planes[rgb_places_[1]]), std::move(planes[rgb_places_[2]])};
@@ -274,23 +230,23 @@ void TiffPixels::Decode(const Rect& area, Rgb& out) const {
 
 std::optional<JpegTiles> TiffPixels::JpegTilesUnder(const Rect& area, Color background) const {
   if (!IsPlainJpeg(tags_) || !tags_.tiled || rgb_places_ != kInOrder) return std::nullopt;
-  JpegTiles tiles{.cells = grid().CellsUnder(area), .background = background};
+  JpegTiles tiles{.cells = chunks_.grid().CellsUnder(area), .background = background};
   std::vector<Extent> stored;
   for (int row = tiles.cells.y0; row < tiles.cells.y1; ++row) {
     for (const Extent& extent :
-         std::span(extents_).subspan(row * grid().columns() + tiles.cells.x0, tiles.cells.width())) {
+         std::span(chunks_.Extents()).subspan(row * chunks_.grid().columns() + tiles.cells.x0, tiles.cells.width())) {
       if (std::cmp_greater(extent.bytes, 4 * tags_.chunk.Area() + 4096)) return std::nullopt;
       tiles.lengths.push_back(static_cast<uint32_t>(extent.bytes));
       if (extent.bytes > 0) stored.push_back(extent);
     }
   }
   if (stored.empty()) return std::nullopt;
-  const CommonJpeg* common = CommonJpegOf(file_.ReadAt(stored[0].offset, stored[0].bytes));
+  const CommonJpeg* common = CommonJpegOf(chunks_.file().input.ReadAt(stored[0].offset, stored[0].bytes));
   if (common == nullptr) return std::nullopt;
   tiles.coding = common->decoder.coding;
   tiles.read = [this, stored, common](std::span<char> bytes) {
     for (const auto& [offset, length] : stored) {
-      const std::string_view stream(bytes.data(), file_.ReadAt(offset, bytes.first(length)));
+      const std::string_view stream(bytes.data(), chunks_.file().input.ReadAt(offset, bytes.first(length)));
       if (stream.size() < length || !stream.starts_with(common->header)) return false;
       bytes = bytes.subspan(length);
     }
@@ -303,13 +259,13 @@ unsigned TiffPixels::LargestSample() const {
   constexpr int kPixelsWanted = 1 << 20;
   if (!HasPlainSamples(tags_)) return 0;
   std::vector<int> filled;
-  for (int chunk = 0; chunk < grid().count(); ++chunk) {
-    if (extents_[chunk].bytes > 0) filled.push_back(chunk);
+  for (int chunk = 0; chunk < chunks_.grid().count(); ++chunk) {
+    if (chunks_.Extents()[chunk].bytes > 0) filled.push_back(chunk);
   }
   const size_t count = std::min<size_t>(filled.size(), CeilDiv<int64_t>(kPixelsWanted, tags_.chunk.Area()));
   unsigned largest = 0;
   for (size_t i = 0; i < count; ++i) {
-    const Rect area = grid().Cell(filled[(2 * i + 1) * filled.size() / (2 * count)]);
+    const Rect area = chunks_.grid().Cell(filled[(2 * i + 1) * filled.size() / (2 * count)]);
     try {
       const Samples samples = ReadSamples(area);
       for (int y = 0; y < area.height(); ++y) {
@@ -326,32 +282,8 @@ unsigned TiffPixels::LargestSample() const {
   return largest;
 }
 
-int TiffPixels::IndexOf(const Rect& area) const {
-  return area.y0 / tags_.chunk.height * grid().columns() + area.x0 / tags_.chunk.width;
-}
-
-std::string TiffPixels::StreamOf(const Rect& area, int plane) const {
-  const Extent extent = extents_[IndexOf(area) + size_t{1} * plane * grid().count()];
-  const uint64_t most = 16 * tags_.chunk.Area() + (1 << 20);  // more than any encoder makes of it
-  std::string bytes = file_.ReadAt(extent.offset, std::min(extent.bytes, most));
-  if (bytes.size() < std::min(extent.bytes, most)) throw SlideError("the file is truncated");
-  return bytes;
-}
-
 TiffPixels::Samples TiffPixels::ReadSamples(const Rect& area) const {
-  if (!tags_.IsJpeg2000()) {
-    std::optional<Samples> samples;
-    handles_.With([&](TiffFile& tiff) { samples.emplace(tiff, tags_, IndexOf(area), area.height()); });
-    return *samples;
-  }
-  std::vector<Gray16> planes;
-  for (int plane = 0; plane < tags_.Planes(); ++plane) {
-    const std::string bytes = StreamOf(area, plane);
-    const Jpeg2000Stream stream{bytes, tags_.chunk, tags_.samples / tags_.Planes(), RoundUp<int>(tags_.bits, 8),
-                                is_ycbcr_};
-    std::ranges::move(DecodeJpeg2000(stream, area.size()), std::back_inserter(planes));
-  }
-  return {planes, tags_};
+  return {chunks_.Decode(area, 0, tags_.Planes(), is_ycbcr_), tags_};
 }
 
 }  // namespace slidemill

@@ -4,9 +4,8 @@
 #include <mutex>
 
 #include "core/image.h"
-#include "input/handle_pool.h"
 #include "input/tiff/metadata.h"
-#include "input/tiff/tiff_file.h"
+#include "input/tiff/tiff_chunks.h"
 #include "kernels/cpu/jpeg.h"
 
 namespace slidemill {
@@ -15,11 +14,9 @@ namespace slidemill {
 class TiffPixels {
  public:
   // `file` must outlive it. It refuses what is not supported, by name.
-  TiffPixels(const InputFile& file, TiffFile& tiff, TiffDirectory tags, const TiffMetadata& metadata);
+  TiffPixels(const TiffSource& file, const TiffDirectory& tags, const TiffMetadata& metadata);
 
-  Grid grid() const { return {tags_.size, tags_.chunk}; }
-  // Of the chunks in raster order, one plane after the other.
-  const std::vector<Extent>& extents() const { return extents_; }
+  const TiffChunks& chunks() const { return chunks_; }
 
   // Fills the top left of `out`, which has the size of a chunk, with the one at `area`.
   void Decode(const Rect& area, Rgb& out) const;
@@ -38,17 +35,13 @@ class TiffPixels {
   // Null if only libjpeg can decode the tile's stream. The first stream to come sets the common header.
   const CommonJpeg* CommonJpegOf(std::string_view stream) const;
   void DecodePlainJpeg(const Rect& area, Rgb& out) const;
-  int IndexOf(const Rect& area) const;
-  std::string StreamOf(const Rect& area, int plane) const;
   Samples ReadSamples(const Rect& area) const;
 
-  const InputFile& file_;
+  TiffChunks chunks_;
   TiffDirectory tags_;  // with the colour space that the samples have once they are decoded
   int significant_bits_;
   std::array<int, 3> rgb_places_;
   bool is_ycbcr_ = false;  // in JPEG 2000
-  std::vector<Extent> extents_;
-  HandlePool<TiffFile> handles_;
   mutable std::once_flag first_jpeg_;
   mutable std::optional<CommonJpeg> common_jpeg_;
 };

@@ -1,6 +1,4 @@
 // TIFF files whose tiles or strips lie on a plain grid: SVS, OME-TIFF, pyramids and ordinary images.
-#include <deque>
-
 #include "core/error.h"
 #include "input/chunked_slide.h"
 #include "input/formats.h"
@@ -21,16 +19,16 @@ bool IsReductionOf(const TiffDirectory& level, const TiffDirectory& base) {
 class TiffSlide final : public ChunkedSlide {
  public:
   // `candidates` are the directories that may be the upper levels of `base`.
-  TiffSlide(const Path& path, TiffFile& tiff, const TiffDirectory& base, const std::vector<TiffDirectory>& candidates,
+  TiffSlide(const Path& path, const TiffDirectory& base, const std::vector<TiffDirectory>& candidates,
             const TiffMetadata& metadata, SlideInfo info)
       : file_(path) {
     info_ = std::move(info);
-    Add(tiff, base, metadata);
-    if (info_.truncation.empty()) info_.truncation = DescribeTruncation(levels_[0].extents(), file_.size());
+    Add(base, metadata);
+    if (info_.truncation.empty()) info_.truncation = levels_[0]->chunks().DescribeTruncation();
     for (const TiffDirectory& tags : candidates) {
       if (!IsReductionOf(tags, base) || tags.size.width >= info_.levels.back().size.width) continue;
       try {
-        Add(tiff, tags, metadata);
+        Add(tags, metadata);
       } catch (const ReadError&) {
         throw;
       } catch (const SlideError&) {
@@ -39,50 +37,29 @@ class TiffSlide final : public ChunkedSlide {
     }
   }
 
-  unsigned LargestSample() const { return levels_[0].LargestSample(); }
+  unsigned LargestSample() const { return levels_[0]->LargestSample(); }
 
-  // Chunks that follow each other in the file are asked for together, up to a limit that leaves the cache alone.
-  void Expect(int level, const Rect& area) const override {
-    constexpr uint64_t kLargestGap = 16;
-    uint64_t allowance = 256 << 20;
-    Extent wanted;
-    const auto ask = [&] {
-      if (wanted.bytes > 0 && wanted.bytes <= allowance) file_.Expect(wanted.offset, wanted.bytes);
-      allowance -= std::min(allowance, wanted.bytes);
-    };
-    const Grid grid = levels_[level].grid();
-    const Rect cells = grid.CellsUnder(area);
-    for (int row = cells.y0; row < cells.y1; ++row) {
-      for (const Extent& next :
-           std::span(levels_[level].extents()).subspan(row * grid.columns() + cells.x0, cells.width())) {
-        if (next.offset - wanted.offset - wanted.bytes > kLargestGap) {
-          ask();
-          wanted.offset = next.offset;
-        }
-        wanted.bytes = next.offset + next.bytes - wanted.offset;
-      }
-    }
-    ask();
-  }
+  void Expect(int level, const Rect& area) const override { levels_[level]->chunks().Expect(area); }
 
   std::optional<JpegTiles> JpegTilesUnder(const Rect& area) const override {
-    return levels_[0].JpegTilesUnder(area, info_.background);
+    return levels_[0]->JpegTilesUnder(area, info_.background);
   }
 
-  std::vector<Rect> EmptyChunks() const override { return CellsWithoutBytes(levels_[0].grid(), levels_[0].extents()); }
+  std::vector<Rect> EmptyChunks() const override { return levels_[0]->chunks().EmptyChunks(); }
 
  private:
-  void Add(TiffFile& tiff, const TiffDirectory& tags, const TiffMetadata& metadata) {
+  void Add(const TiffDirectory& tags, const TiffMetadata& metadata) {
     CheckLevel(tags.size, tags.chunk);
-    const TiffPixels& level = levels_.emplace_back(file_, tiff, tags, metadata);
+    auto level = std::make_unique<TiffPixels>(file_, tags, metadata);
+    gaps_.AddLevel(level->chunks().grid(), level->chunks().EmptyChunks());
+    levels_.push_back(std::move(level));
     AddLevel(tags.size, tags.chunk);
-    gaps_.AddLevel(level.grid(), CellsWithoutBytes(level.grid(), level.extents()));
   }
 
   void Decode(int level, const Rect& area, Rgb& out) const override {
     switch (gaps_.StateOf(level, area.origin())) {
       case LevelGaps::State::kStored:
-        return levels_[level].Decode(area, out);
+        return levels_[level]->Decode(area, out);
       case LevelGaps::State::kEmpty:
         return out.Fill(Rect::Of(area.size()), info_.background);
       case LevelGaps::State::kRedrawn:
@@ -90,8 +67,8 @@ class TiffSlide final : public ChunkedSlide {
     }
   }
 
-  InputFile file_;
-  std::deque<TiffPixels> levels_;
+  TiffSource file_;
+  std::vector<std::unique_ptr<TiffPixels>> levels_;
   LevelGaps gaps_;
 };
 
@@ -177,7 +154,7 @@ std::unique_ptr<Slide> OpenTiff(const Path& path, std::optional<int> series) {
   const auto open_page = [&](int page) {
     std::vector<TiffDirectory> candidates = ReadSubDirectories(tiff, pages[page], info.truncation);
     std::ranges::copy(PagesThatMayBeLevels(pages, metadata), std::back_inserter(candidates));
-    return std::make_unique<TiffSlide>(path, tiff, pages[page], candidates, metadata, info);
+    return std::make_unique<TiffSlide>(path, pages[page], candidates, metadata, info);
   };
 
   if (base.bits == 16 && base.sample_format != SAMPLEFORMAT_INT && base.palette.empty()) {

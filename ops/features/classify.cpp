@@ -65,7 +65,7 @@ Type CheckedGrades(const Signature& step) {
 StepFigures ScoresOfGrades(const Signature& /*step*/, const StepCounts& counts) {
   const std::vector<double> by_class(counts.begin(), counts.end());
   const double total = std::accumulate(by_class.begin(), by_class.end(), 0.0);
-  StepFigures figures{{"objects_by_class", by_class}, {"positive_share", (total - by_class[0]) / total}};
+  StepFigures figures{{"objects_by_class", counts}, {"positive_share", (total - by_class[0]) / total}};
   if (by_class.size() == 4)
     figures.emplace_back("h_score", 100 * (by_class[1] + 2 * by_class[2] + 3 * by_class[3]) / total);
   return figures;

@@ -27,6 +27,13 @@ void ForgetOldest(const Path& folder) {
 
 }  // namespace
 
+FoundTissue FoundTissue::Share() const {
+  FoundTissue shared{
+      {.is_dark_field = tissue.is_dark_field}, cell_width, cell_height, damaged_level, thumbnail.Share()};
+  for (Mask Tissue::*mask : kKeptMasks) shared.tissue.*mask = (tissue.*mask).Share();
+  return shared;
+}
+
 // The cache has checked the bytes.
 std::optional<FoundTissue> RecallTissue(const std::string& key) {
   const std::string stored = ReadFromCache(FileOfTissue(key)).value_or("");

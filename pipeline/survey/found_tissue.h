@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <map>
 #include "pipeline/survey/tissue.h"
 
 namespace slidemill {
@@ -14,7 +15,12 @@ struct FoundTissue {
   double cell_height = 0;
   std::optional<int> damaged_level;  // of the pyramid. Nothing is kept of such an overview.
   Rgb thumbnail;                     // The thumbnail is there if it came at no cost, and is never kept.
+
+  FoundTissue Share() const;
 };
+
+// What a slide's other sets, or the other values of a sweep, have found, by the key below.
+using KnownTissue = std::map<std::string, FoundTissue>;
 
 // The key stands for all that the tissue depends on. These never throw.
 std::optional<FoundTissue> RecallTissue(const std::string& key);

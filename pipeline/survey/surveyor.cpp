@@ -9,7 +9,6 @@
 #include "kernels/cpu/components.h"
 #include "pipeline/survey/empty_tiles.h"
 #include "pipeline/survey/estimates.h"
-#include "pipeline/survey/found_tissue.h"
 #include "pipeline/survey/label_survey.h"
 #include "pipeline/survey/quality.h"
 #include "pipeline/survey/region_survey.h"
@@ -65,29 +64,31 @@ FoundTissue LookForTissue(const SlideFiles& files, const Pipeline& pipeline, dou
 }
 
 // A run never uses the cache, so that its results rest on its inputs alone. A small slide is not worth a file.
-FoundTissue RecallOrLookForTissue(const SlideFiles& files, const Pipeline& pipeline, const Survey& survey) {
+FoundTissue RecallOrLookForTissue(const SlideFiles& files, const Pipeline& pipeline, const Survey& survey,
+                                  KnownTissue& known) {
   constexpr int64_t kSmallestKept = 1 << 24;
   const double mpp = survey.scale.level0_mpp.value_or(kTypicalMpp);
-  if (!survey.is_brief || survey.scale.level0.Area() < kSmallestKept) return LookForTissue(files, pipeline, mpp);
   const PlaneChoice planes = survey.origin.planes.value_or(PlaneChoice());
   const std::string key = fmt::format(
       "{} {} {} {} {} {} {} {} {} {}", survey.origin.input, files.versions.OfSlide(), survey.origin.series.value_or(-1),
       mpp, pipeline.exclude_marks, files.channels != nullptr, planes.z_plane.value_or(-1),
       planes.time_point.value_or(-1), planes.channel_names, pipeline.LeadingChannel().value_or(""));
-  if (std::optional<FoundTissue> kept = RecallTissue(key)) return std::move(*kept);
-  FoundTissue found = LookForTissue(files, pipeline, mpp);
-  if (!found.damaged_level) KeepTissue(key, found);
-  return found;
+  if (known.contains(key)) return known[key].Share();
+  const bool uses_cache = survey.is_brief && survey.scale.level0.Area() >= kSmallestKept;
+  if (std::optional<FoundTissue> kept = uses_cache ? RecallTissue(key) : std::nullopt) return std::move(*kept);
+  const FoundTissue& found = known[key] = LookForTissue(files, pipeline, mpp);
+  if (uses_cache && !found.damaged_level) KeepTissue(key, found);
+  return found.Share();
 }
 
 // Fills in the survey's mask, and returns the tissue without its margin.
-TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Survey& survey) {
+TissueMask SurveyTissue(const SlideFiles& files, const Pipeline& pipeline, Survey& survey, KnownTissue& known) {
   const Scale& scale = survey.scale;
   if (!pipeline.find_tissue) {
     survey.tissue = TissueMask::Everywhere(scale.AnalysisSize());
     return TissueMask::Everywhere(scale.AnalysisSize());
   }
-  FoundTissue found = RecallOrLookForTissue(files, pipeline, survey);
+  FoundTissue found = RecallOrLookForTissue(files, pipeline, survey, known);
   if (const int level = found.damaged_level.value_or(0); level > 0) {
     survey.warnings.push_back(
         fmt::format("level {} of the pyramid is damaged, and counts as tissue there, which may change the results; "
@@ -168,7 +169,7 @@ void CheckIsWhole(const SlideInfo& info, bool skip_damaged) {
   throw SlideError("{}; copy it again, or analyse what is left with --skip-damaged", info.truncation);
 }
 
-Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey survey) {
+Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey survey, KnownTissue& known) {
   const SlideInfo& info = files.slide->info();
   survey.warnings = info.warnings;
   survey.joins = pipeline.JoinsObjects();
@@ -192,7 +193,7 @@ Survey TakeSurvey(const SlideFiles& files, const Pipeline& pipeline, Survey surv
                                               survey.scale.level0_mpp.value_or(kTypicalMpp), channel != nullptr);
   if (missing.empty() && files.channels) missing = DescribeHoles(*files.channels);
   if (!missing.empty()) survey.warnings.push_back(missing);
-  TissueMask solid = SurveyTissue(files, pipeline, survey);
+  TissueMask solid = SurveyTissue(files, pipeline, survey, known);
   if (pipeline.PartsTissue()) survey.tissue = solid.Scaled(1);  // The margin of glass would pass for stroma.
   const std::optional<Color> glass = has_tiles ? FindGlass(files, pipeline, solid, survey) : std::nullopt;
   SurveyQuality(files, pipeline, glass.value_or(kWhite), solid, survey);

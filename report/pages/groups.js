@@ -1,5 +1,5 @@
 // Plots each of the slides' figures by the groups in a column of the manifest. It goes on from report.js.
-/* global byId, choose, data, element, figure, format, shape */
+/* global ACCENT, Chart, byId, choose, data, element, figure, format, plot */
 
 const MOST_GROUPS = 24;
 
@@ -20,37 +20,34 @@ function medianOf(values) {
 
 // Each group has a row. Dots are spread across it by their place in the list, so the page is the same every time.
 function plotByGroup(name, index, groups) {
-  const [left, width, rowHeight] = [110, 260, 26];
-  const height = rowHeight * groups.length;
-  const values = data.slides.map((slide) => slide.values[index]).filter((value) => value !== null);
-  const [low, high] = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
-  const xOf = (value) => left + width * (high > low ? (value - low) / (high - low) : 0.5);
-  const chart = shape("svg", { width: left + width + 30, height: height + 20 });
-  for (const value of new Set([low, (low + high) / 2, high])) {
-    chart.append(shape("path", { class: "grid", d: `M${xOf(value)},0V${height}` }));
-    chart.append(shape("text", { x: xOf(value), y: height + 14 }, format(value)));
-  }
-  groups.forEach(([group, slides], row) => {
-    const middle = rowHeight * (row + 0.5);
-    const label = group.length > 16 ? `${group.slice(0, 15)}\u2026` : group;
-    chart.append(shape("text", { class: "name", x: left - 12, y: middle + 4 }, label, shape("title", {}, group)));
-    const measured = slides.filter((slide) => slide.values[index] !== null);
-    measured.forEach((slide, place) => {
-      const cy = middle + 14 * (((place * 0.618 + 0.5) % 1) - 0.5);
-      const dot = shape("circle", { class: "slide", cx: xOf(slide.values[index]), cy, r: 3.5 }, shape("title", {}, slide.id));
-      dot.onclick = () => choose(slide);
-      chart.append(dot);
-    });
-    if (measured.length === 0) return;
-    const median = medianOf(measured.map((slide) => slide.values[index]));
-    chart.append(shape("path", { class: "median", d: `M${xOf(median)},${middle - 10}v20` }));
-  });
+  const rows = groups.map(([, slides]) => slides.filter((slide) => slide.values[index] !== null));
+  const dots = rows.flatMap((slides, row) =>
+    slides.map((slide, place) => ({ x: slide.values[index], y: row + (((place * 0.618 + 0.5) % 1) - 0.5) / 2, slide })),
+  );
+  const medians = rows.map((slides, y) => ({ x: medianOf(slides.map((slide) => slide.values[index])), y }));
+  const datasets = [
+    { data: dots, backgroundColor: `${ACCENT}8c`, pointRadius: 3.5, borderWidth: 0, clip: 6 },
+    { data: medians, pointStyle: "line", rotation: 90, pointRadius: 10, pointHoverRadius: 10, borderColor: "#1d2330", borderWidth: 2 },
+  ];
+  const shortened = (text) => (text.length > 16 ? `${text.slice(0, 15)}\u2026` : text);
+  const y = {
+    reverse: true,
+    min: -0.5,
+    max: groups.length - 0.5,
+    grid: { display: false },
+    afterBuildTicks: (axis) => (axis.ticks = groups.map((_, value) => ({ value }))),
+    ticks: { callback: (row) => shortened(groups[row][0]), autoSkip: false },
+  };
+  const onClick = (_, [dot]) => dot && dot.datasetIndex === 0 && choose(dots[dot.index].slide);
+  const describe = (point) => `${point.slide ? point.slide.id : "median"}: ${format(point.x)}`;
+  const chart = plot([400, 26 * groups.length + 36], datasets, { scales: { x: { ticks: { maxRotation: 0 } }, y }, onClick }, describe);
   return figure(chart, element("b", {}, name));
 }
 
 function showPlots() {
   const groups = groupsIn(Number(byId("grouping").value));
   const isPlotted = (name) => !(data.not_plotted || []).includes(name);
+  for (const canvas of byId("plots").querySelectorAll("canvas")) Chart.getChart(canvas).destroy();
   byId("plots").replaceChildren(...data.columns.flatMap((name, i) => (isPlotted(name) ? [plotByGroup(name, i, groups)] : [])));
 }
 

@@ -1,34 +1,18 @@
-// Shows the data that report/report.cpp has put into the page. Names and messages enter it only as text nodes.
-"use strict";
+// Shows the data that report/report.cpp has put into the page. It goes on from plots.js.
+/* global ACCENT, Chart, byId, data, element, figure, plot */
 
 const SLIDES_PER_PAGE = 49;
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const REAL = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const format = (value) => (typeof value === "number" ? (Math.abs(value) >= 100 ? WHOLE : REAL).format(value) : value || "");
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  for (const child of children) node.append(child);
-  return node;
-}
-
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
-
 const cell = (value, className = "") =>
   element("td", { className: `${className} ${typeof value === "number" ? "number" : ""}` }, format(value));
 const table = (heads, rows) =>
   element("table", {}, element("tr", {}, ...heads), ...rows.map((cells) => element("tr", {}, ...cells)));
 const heads = (...names) => names.map((name) => element("th", {}, name));
-const figure = (picture, ...caption) => element("figure", {}, picture, element("figcaption", {}, ...caption));
 
 function choose(slide) {
   showSlide(slide);
@@ -150,25 +134,21 @@ function cutOffsOf(column) {
 }
 
 function histogram({ column, low, high, is_logarithmic: isLogarithmic, counts }, chosenCounts) {
-  const [width, height, margin] = [360, 120, 22];
-  const shares = (all) => all.map((count) => count / sum(all));
-  const top = Math.max(...shares(counts), ...shares(chosenCounts || counts));
-  const step = width / counts.length;
-  const outline = (all) =>
-    `M0,${height}${shares(all).map((share) => `V${height * (1 - share / top)}h${step}`).join("")}V${height}`;
   const valueAt = (share) => (isLogarithmic ? low * (high / low) ** share : low + (high - low) * share);
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) =>
-    shape("text", { x: width * share, y: height + 15 }, format(Math.round(100 * valueAt(share)) / 100)),
-  );
-  const size = { width: width + 2 * margin, height: height + margin };
-  const chart = shape("svg", { ...size, viewBox: `${-margin} -2 ${size.width} ${size.height}` }, ...ticks);
-  chart.append(shape("path", { class: "cohort", d: outline(counts) }));
-  if (chosenCounts) chart.append(shape("path", { class: "chosen", d: outline(chosenCounts) }));
+  const outline = (all) => ({
+    data: [...all, 0].map((count, bin) => ({ x: valueAt(bin / all.length), y: count / sum(all) })),
+    stepped: "before",
+  });
+  const lines = [{ ...outline(counts), fill: true, backgroundColor: "#c3cbe6", borderWidth: 0 }];
+  if (chosenCounts) lines.unshift({ ...outline(chosenCounts), borderColor: ACCENT, borderWidth: 1.5 });
+  const top = Math.max(...lines.flatMap((line) => line.data.map(({ y }) => y || 0)));
   const cutOffs = cutOffsOf(column);
-  for (const [name, value] of cutOffs) {
-    const x = (width * (value - low)) / (high - low);
-    chart.append(shape("path", { class: "cut-off", d: `M${x},12V${height}` }), shape("text", { x, y: 9 }, name));
+  for (const [, x] of cutOffs) {
+    lines.unshift({ data: [0, top].map((y) => ({ x, y })), borderColor: "#c8141e", borderWidth: 1, borderDash: [4, 3] });
   }
+  const x = { type: isLogarithmic ? "logarithmic" : "linear", min: low, max: high, ticks: { maxRotation: 0 } };
+  const scales = { x, y: { display: false, min: 0, max: top } };
+  const chart = plot([400, 150], lines.map((line) => ({ ...line, showLine: true, pointRadius: 0 })), { scales });
   const legend = cutOffs.map(([name, value]) => `; ${name} from ${value}`).join("");
   return figure(chart, element("b", {}, column), ` ${format(sum(counts))} objects${legend}`);
 }
@@ -198,6 +178,7 @@ function showSlide(slide) {
     element("p", { className: "note" }, slide.thumbnail && !slide.crops ? lack : ""),
   );
   byId("distributions").hidden = features.length === 0;
+  for (const canvas of byId("histograms").querySelectorAll("canvas")) Chart.getChart(canvas).destroy();
   byId("histograms").replaceChildren(...features.map((feature) => histogram(feature, (slide.histograms || {})[feature.column])));
 }
 

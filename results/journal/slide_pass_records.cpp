@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/bytes.h"
-#include "core/json.h"
 #include "results/journal/batch_encoding.h"
 #include "results/journal/raw_image.h"
+#include "results/json.h"
 
 namespace slidemill {
 namespace {
@@ -17,12 +17,7 @@ Field FieldOfReported() { return {"is_reported", Field::Type::kWhole}; }
 
 // The contents of the files go into `bytes`.
 Json FindingsToJson(const SlideFindings& findings, std::string& bytes) {
-  Json json{{"warnings", findings.warnings}, {"areas", findings.areas}, {"figures", Json::object()}};
-  for (const auto& [step, figures] : findings.figures) {
-    for (const auto& [name, figure] : figures) {
-      json["figures"][step][name] = std::visit([](const auto& value) { return Json(value); }, figure);
-    }
-  }
+  Json json{{"warnings", findings.warnings}, {"areas", findings.areas}, {"figures", findings.figures}};
   for (const auto& [name, contents, caption] : findings.files) {
     const size_t first = bytes.size();
     const Rgb* picture = std::get_if<Rgb>(&contents);
@@ -32,12 +27,6 @@ Json FindingsToJson(const SlideFindings& findings, std::string& bytes) {
     if (picture != nullptr) json["files"].back()["size"] = {picture->size().width, picture->size().height};
   }
   return json;
-}
-
-StepFigures::value_type::second_type FigureFrom(const Json& json) {
-  if (json.is_array()) return json.get<std::vector<double>>();
-  if (json.is_number_integer()) return json.get<int64_t>();
-  return json.get<std::optional<double>>().value_or(kUndefined);
 }
 
 // A column that was not selected is empty.
@@ -69,11 +58,9 @@ void RecordSlidePass(const SlidePass& pass, const ObjectSource& objects,
 
 SlideFindings ReadFindings(const Records& records) {
   const Json json = Json::parse(records.OpenSlidePass(0).Read(kObjectsSection).TakeRest());
-  SlideFindings findings{.areas = json.at("areas"), .warnings = json.at("warnings")};
-  for (const auto& [step, figures] : json.at("figures").items()) {
-    StepFigures& of_step = findings.figures.emplace_back(step, StepFigures()).second;
-    for (const auto& [name, figure] : figures.items()) of_step.emplace_back(name, FigureFrom(figure));
-  }
+  SlideFindings findings{.figures = json.at("figures").get<Named<StepFigures>>(),
+                         .areas = json.at("areas"),
+                         .warnings = json.at("warnings")};
   SectionReader contents = records.OpenSlidePass(0).Read(kImageSection);
   for (const Json& file : json.value("files", Json::array())) {
     const std::string_view bytes = contents.Take(file.at("bytes"));

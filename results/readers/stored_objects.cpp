@@ -3,7 +3,7 @@
 #include "results/layout_file.h"
 #include "results/readers/parquet_objects.h"
 #include "results/readers/text_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/written_files.h"
 
 namespace slidemill {
@@ -11,13 +11,13 @@ namespace {
 
 // A file of that name that the summary does not list is the user's own. Release aad4e45 listed none, and wrote no
 // Parquet.
-bool Holds(const SlideFolder& folder, const StoredSummary& summary, std::string_view name) {
+bool Holds(const SlideFolder& folder, const Summary& summary, std::string_view name) {
   const bool is_listed = summary.files ? summary.files->contains(folder.NameOfData(name)) : name != kParquetName;
   return is_listed && std::filesystem::exists(folder.Data(name));
 }
 
 // An export that was killed may have replaced the file, and left only a note of that.
-void RequireAsWritten(const SlideFolder& folder, const StoredSummary& summary, std::string_view name) {
+void RequireAsWritten(const SlideFolder& folder, const Summary& summary, std::string_view name) {
   if (!summary.files || !std::filesystem::exists(folder.Data(name))) return;
   const auto listed = summary.files->find(folder.NameOfData(name));
   const std::string checksum = ChecksumOfFile(folder.Data(name));
@@ -32,7 +32,7 @@ void RequireAsWritten(const SlideFolder& folder, const StoredSummary& summary, s
 // Refuses a source that gives more or fewer objects than the summary has counted, as a table that has lost rows does.
 class CountedObjects final : public ObjectSource {
  public:
-  CountedObjects(std::unique_ptr<ObjectSource> source, StoredSummary summary, SlideFolder folder)
+  CountedObjects(std::unique_ptr<ObjectSource> source, Summary summary, SlideFolder folder)
       : source_(std::move(source)), summary_(std::move(summary)), folder_(std::move(folder)) {}
 
   const Schema& schema() const override { return source_->schema(); }
@@ -53,22 +53,24 @@ class CountedObjects final : public ObjectSource {
 
  private:
   std::unique_ptr<ObjectSource> source_;
-  StoredSummary summary_;
+  Summary summary_;
   SlideFolder folder_;
 };
 
 }  // namespace
 
 SlideFolder FolderOfSet(const SlideFolder& folder, const std::string& name) {
-  const std::optional<StoredSummary> summary = name.empty() ? std::nullopt : LoadSummary(folder);
+  const std::optional<Summary> summary = name.empty() ? std::nullopt : LoadSummary(folder);
   if (!summary || !summary->row.HasResults()) return folder;
-  if (std::ranges::count(summary->sets, name) > 0) return {folder.path, name};
+  if (summary->sets.contains(name)) return {folder.path, name};
+  std::vector<std::string> known;
+  for (const auto& [other, set] : summary->sets) known.push_back(other);
   throw UsageError("{} has no further set of objects \"{}\"; {}", folder.path.string(), name,
-                   summary->sets.empty() ? "its pipeline has only one" : Suggest(name, summary->sets));
+                   summary->sets.empty() ? "its pipeline has only one" : Suggest(name, known));
 }
 
 std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder) {
-  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  const std::optional<Summary> summary = LoadSummary(folder);
   if (!summary || !summary->row.HasResults()) throw SlideError("{} holds no finished slide", folder.path.string());
   if (!summary->row.objects) throw SlideError("{} is from a pipeline that finds no objects", folder.path.string());
   if (Holds(folder, *summary, kParquetName)) {
@@ -87,14 +89,14 @@ std::unique_ptr<ObjectSource> OpenStoredObjects(const SlideFolder& folder) {
 }
 
 std::optional<SlideLayout> LoadStoredLayout(const SlideFolder& folder) {
-  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  const std::optional<Summary> summary = LoadSummary(folder);
   if (!summary || !summary->files || !Holds(folder, *summary, kLayoutName)) return std::nullopt;
   RequireAsWritten(folder, *summary, kLayoutName);
   return LoadLayout(folder.Layout());
 }
 
 Schema SchemaOfStored(const SlideFolder& folder) {
-  const std::optional<StoredSummary> summary = LoadSummary(folder);
+  const std::optional<Summary> summary = LoadSummary(folder);
   return summary && summary->schema ? *summary->schema : OpenStoredObjects(folder)->schema();
 }
 

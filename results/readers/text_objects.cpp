@@ -152,7 +152,7 @@ Point FindBoundsOrigin(const SlideFolder& folder, const Schema& schema) {
 }
 
 Scale ScaleOf(const SlideRow& row, const SlideFolder& folder) {
-  const auto figure = [&](std::string_view name) { return row.figures[IndexOfFigure(name)]; };
+  const auto figure = [&](std::string_view name) { return row.Figure(name); };
   const double width = figure("width").value_or(0);
   const double height = figure("height").value_or(0);
   const double factor = std::round(figure("analysis_mpp").value_or(1) / figure("mpp").value_or(1));

@@ -49,6 +49,24 @@ const std::vector<OptionalFigure>& OptionalFigures() {
   return kFigures;
 }
 
+std::map<std::string, std::optional<double>> OptionalFiguresOf(const Summary& summary) {
+  std::map<std::string, std::optional<double>> found;
+  const auto take = [&found](const std::string& name, double number) {
+    found.try_emplace(name, std::isfinite(number) ? std::optional(number) : std::nullopt);
+  };
+  for (const auto& [column, feature, aggregate] : OptionalFigures()) {
+    if (const StepFigures* totals = summary.features.Find(feature)) take(column.name, NumberOf(*totals, aggregate));
+  }
+  for (const auto& [step, figures] : summary.steps) {
+    for (const auto& [name, figure] : figures) {
+      const auto is_it = [&wanted = name](const OptionalFigure& one) { return one.column.name == wanted; };
+      if (IsFigureOfClass(name) || std::ranges::any_of(OptionalFigures(), is_it)) take(name, NumberOf(figures, name));
+    }
+  }
+  for (const auto& [name, set] : summary.sets) found.try_emplace("count_" + name, set.row.objects);
+  return found;
+}
+
 bool IsCountOrPlace(std::string_view name) {
   return name.starts_with("count_") || std::ranges::any_of(OptionalFigures(), [name](const OptionalFigure& figure) {
            return figure.column.name == name && figure.column.dimension != Column::Dimension::kNone;

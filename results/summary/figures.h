@@ -1,8 +1,8 @@
 // The columns of slides.csv that follow the manifest's. It has one of them only if some slide has that figure.
 #pragma once
 
-#include "core/slide_row.h"
 #include "ops/operation.h"
+#include "results/summary/summary.h"
 
 namespace slidemill {
 
@@ -14,6 +14,9 @@ struct OptionalFigure {
 
 // In the order of their columns. An operation declares its own.
 const std::vector<OptionalFigure>& OptionalFigures();
+
+// Those that a slide has. A step's figure comes from the first step that has it.
+std::map<std::string, std::optional<double>> OptionalFiguresOf(const Summary& summary);
 
 // After those come the figures that are named for a model's classes.
 inline bool IsFigureOfClass(std::string_view name) { return name.starts_with("count_") || name.starts_with("share_"); }

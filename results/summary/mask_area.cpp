@@ -34,19 +34,20 @@ void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCou
   }
 }
 
-void AddMaskArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary) {
+void AddMaskArea(const std::string& step, const Scale& scale, StepCounts counts, Summary& summary) {
   const double mm2 = scale.level0_mpp ? std::pow(scale.PixelSide() / 1000, 2) : NAN;
-  const auto figures = [mm2](int64_t studied, int64_t in_mask) -> Json {
+  const auto figures = [mm2](int64_t studied, int64_t in_mask) {
     const auto& [area, share] = MaskArea::Columns();
-    return {{area.name, Significant(static_cast<double>(in_mask) * mm2)},
-            {share.name, Significant(studied > 0 ? static_cast<double>(in_mask) / static_cast<double>(studied) : NAN)}};
+    return Rounded(
+        {{area.name, static_cast<double>(in_mask) * mm2},
+         {share.name, studied > 0 ? static_cast<double>(in_mask) / static_cast<double>(studied) : kUndefined}});
   };
   std::array<int64_t, 2> of_slide{};
   for (size_t i = 0; i < counts.size(); ++i) of_slide[i % 2] += counts[i];
-  summary["steps"][step].update(figures(of_slide[0], of_slide[1]));
-  const size_t regions = summary.value("regions", Json::array()).size();
-  counts.resize(2 * (regions + 1));
-  for (size_t i = 0; i < regions; ++i) summary["regions"][i].update(figures(counts[2 * i + 2], counts[2 * i + 3]));
+  summary.steps[step].Update(figures(of_slide[0], of_slide[1]));
+  counts.resize(2 * (summary.regions.size() + 1));
+  for (size_t i = 0; i < summary.regions.size(); ++i)
+    summary.regions[i].figures.Update(figures(counts[2 * i + 2], counts[2 * i + 3]));
 }
 
 const std::array<Column, 2>& MaskArea::Columns() {
@@ -59,10 +60,10 @@ const std::array<Column, 2>& MaskArea::Columns() {
   return kColumns;
 }
 
-MaskArea::MaskArea(const Json& figures, double tissue_mm2)
-    : mm2_(NumberAt(figures, Columns()[0].name)),
+MaskArea::MaskArea(const StepFigures& figures, double tissue_mm2)
+    : mm2_(NumberOf(figures, Columns()[0].name)),
       tissue_mm2_(tissue_mm2),
-      tissue_times_share_(mm2_ == 0 ? 0 : tissue_mm2 * NumberAt(figures, Columns()[1].name)) {}
+      tissue_times_share_(mm2_ == 0 ? 0 : tissue_mm2 * NumberOf(figures, Columns()[1].name)) {}
 
 void MaskArea::Add(const MaskArea& other) {
   mm2_ += other.mm2_;

@@ -1,8 +1,8 @@
 // The area of a pipeline's mask within the tissue, for the slide, for each region and for groups of them.
 #pragma once
 
-#include "core/json.h"
 #include "pipeline/plan.h"
+#include "results/summary/summary.h"
 
 namespace slidemill {
 
@@ -14,18 +14,21 @@ StepCounts CountMaskPixels(std::vector<Run> mask, const Frame& frame, const Stud
 void LeaveOutDamage(const std::vector<double>& lost, const Scale& scale, StepCounts& counts);
 
 // The counts are those of all tiles. The summary must have its last regions.
-void AddMaskArea(const std::string& step, const Scale& scale, StepCounts counts, Json& summary);
+void AddMaskArea(const std::string& step, const Scale& scale, StepCounts counts, Summary& summary);
 
 // The mask in some tissue, in a form that adds up over regions and slides.
 class MaskArea {
  public:
   // The area, and its share of the tissue.
   static const std::array<Column, 2>& Columns();
-  static bool IsAmong(const auto& figures) { return figures.contains(Columns()[1].name); }
+  template <class ByName>
+  static bool IsAmong(const ByName& figures) {
+    return figures.contains(Columns()[1].name);
+  }
 
   MaskArea() = default;
   // From a summary's figures of a step or of a region.
-  MaskArea(const Json& figures, double tissue_mm2);
+  MaskArea(const StepFigures& figures, double tissue_mm2);
 
   void Add(const MaskArea& other);
   // The figures are NaN if those of any part are unknown.

@@ -1,48 +1,60 @@
-// summary.json. It is a slide's last file, so it also tells a later run that the slide is finished.
+// All that is said of a slide as a whole. Areas and other real numbers are rounded to the six digits that are stored,
+// so a summary that was read back gives the same figures as a new one. NaN is undefined.
 #pragma once
 
-#include "core/json.h"
-#include "core/slide_row.h"
-#include "pipeline/plan.h"
+#include "objects/classes.h"
+#include "ops/figure.h"
 #include "pipeline/survey/survey.h"
-#include "results/folders.h"
-#include "results/journal/distributions.h"
-#include "results/journal/totals.h"
 
 namespace slidemill {
 
-// As far as the survey and the tiles tell it.
-Json DescribeSlide(const SlideInput& slide, const Survey& survey, const Plan& plan, const Totals& totals,
-                   const Distributions& distributions);
-// The parts of that description.
-Json DescribeColumn(const ColumnTotals& column);
-Json DescribeFigures(const StepFigures& figures);
-Json DescribeRegions(const std::vector<SurveyedRegion>& regions, const std::vector<int64_t>& counts,
-                     const Scale& scale);
+// In mm2, by the column that names the places, and then by place.
+using PlaceAreas = Named<StepFigures>;
 
-// The two functions return the slide's row, and throw OutputError. The first adds the list of files.
-SlideRow PublishSummary(Json summary, const SlideFolder& folder);
-// Sets the results of an earlier run aside, so that none passes for this run's.
-SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder);
-
-// Has a finished slide's summary list the files that have been published since. Throws OutputError.
-// `measurements` are those of the GeoJSON, if that is among them.
-void UpdateFilesInSummary(const SlideFolder& folder, const std::optional<std::vector<std::string>>& measurements);
-
-struct StoredSummary {
-  SlideRow row;
-  Origin origin;                                            // empty for a failure
-  std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which release aad4e45 left out
-  bool compares_image = false;                              // whether the pipeline had an image among its outputs
-  std::vector<Point> damage;                                // where some or all of the damaged tiles are
-  bool has_measurements = false;                            // whether an export has added any to the GeoJSON
-  std::optional<Schema> schema;                             // of the objects, which release aad4e45 left out too
-  std::vector<std::string> sets;                            // the names of the further sets of objects
+struct RegionSummary {
+  std::string name;
+  std::string class_name;
+  int64_t objects = 0;
+  double area_px = NAN;
+  double area_mm2 = NAN;
+  double objects_per_mm2 = NAN;
+  double tissue_mm2 = NAN;
+  double objects_per_tissue_mm2 = NAN;
+  std::optional<Named<ClassCounts>> classes;  // by column
+  StepFigures figures;
+  PlaceAreas areas;
 };
 
-// Nothing unless the folder holds a summary of ours.
-std::optional<StoredSummary> LoadSummary(const SlideFolder& folder);
-// The whole summary. Throws SlideError.
-Json ReadSummaryAsJson(const SlideFolder& folder);
+struct Summary {
+  std::string id;
+  std::string path;  // as the user wrote it
+  SlideRow row;
+  std::vector<std::string> warnings;
+
+  // A slide that has failed has none of the rest.
+  Origin origin;
+  std::optional<std::string> mpp_source;
+  std::vector<std::string> channels;
+  Named<std::string> composite;  // how each of those is shown
+  Named<double> surveyed;        // by STEP.parameter, and not rounded
+  std::vector<Point> damage;     // where some or all of the damaged tiles are
+
+  std::optional<Schema> schema;  // of the objects, which release aad4e45 left out
+  Named<StepFigures> features;   // the count, mean, std, min and max of each column
+  Named<StepFigures> steps;
+  StepFigures image;  // which compare the image output with the slide
+  std::vector<RegionSummary> regions;
+  PlaceAreas areas;
+  Named<Summary> sets;  // The further sets of objects share the slide's origin and files.
+
+  std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which release aad4e45 left out
+  std::vector<std::string> measurements;                    // that an export has added to the GeoJSON
+
+  double TissueMm2() const { return row.Figure("tissue_area_mm2").value_or(NAN); }
+  void AddWarning(const std::string& warning);
+};
+
+// To six digits.
+StepFigures Rounded(StepFigures figures);
 
 }  // namespace slidemill

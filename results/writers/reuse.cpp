@@ -1,7 +1,7 @@
 #include "results/writers/reuse.h"
 
 #include "results/readers/line_reader.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "results/writers/export.h"
 
 namespace slidemill {
@@ -42,7 +42,7 @@ void ExtendTable(const Format& format, const ObjectSource& objects, size_t first
 
 bool WriteFromEarlierFile(const Format& format, const ObjectSource& objects, const SlideFolder& earlier,
                           DraftFile& file) {
-  const StoredSummary summary = LoadSummary(earlier).value_or(StoredSummary{});
+  const Summary summary = LoadSummary(earlier).value_or(Summary());
   const std::string name = earlier.NameOfData(format.file_name);
   const Path path = earlier.path / name;
   if (!summary.schema || !summary.files || !summary.files->contains(name) || !std::filesystem::exists(path))
@@ -52,7 +52,7 @@ bool WriteFromEarlierFile(const Format& format, const ObjectSource& objects, con
   const bool is_extended = format.file_name == kTableName && has_new_columns;
   bool is_same = !has_new_columns || format.file_name == kLabelsName;
   if (format.file_name == kGeoJsonName)
-    is_same = !summary.has_measurements && schema.FindClass() == summary.schema->FindClass();
+    is_same = summary.measurements.empty() && schema.FindClass() == summary.schema->FindClass();
   if ((!is_same && !is_extended) || ChecksumOfFile(path) != summary.files->at(name)) return false;
   if (is_extended) {
     ExtendTable(format, objects, summary.schema->fields.size(), path, file);

@@ -7,17 +7,11 @@
 
 namespace slidemill {
 
-GroupAreas GroupAreas::Of(const Json& region) {
-  const double tissue = NumberAt(region, "tissue_area_mm2");
-  return {tissue, {region, tissue}};
-}
-
-GroupAreas GroupAreas::OfSlide(const Json& summary) {
-  Json figures{{"tissue_area_mm2", summary.value("tissue_area_mm2", Json())}};
-  for (const Json& of_step : summary.value("steps", Json::object())) {
-    if (MaskArea::IsAmong(of_step)) figures.update(of_step);
+GroupAreas GroupAreas::Of(const Summary& slide) {
+  for (const auto& [step, figures] : slide.steps) {
+    if (MaskArea::IsAmong(figures)) return {slide.TissueMm2(), {figures, slide.TissueMm2()}};
   }
-  return Of(figures);
+  return WithoutMask(slide.TissueMm2());
 }
 
 void GroupAreas::Add(const GroupAreas& other) {

@@ -1,7 +1,6 @@
 // The figures that regions.csv and `slidemill summarize` give for a group of objects.
 #pragma once
 
-#include "core/json.h"
 #include "core/slide_row.h"
 #include "objects/classes.h"
 #include "results/summary/mask_area.h"
@@ -10,10 +9,9 @@ namespace slidemill {
 
 // An area is NaN if that of any part is unknown.
 struct GroupAreas {
-  // From a summary's entry for a region.
-  static GroupAreas Of(const Json& region);
-  // From a whole summary.
-  static GroupAreas OfSlide(const Json& summary);
+  static GroupAreas Of(const RegionSummary& region) { return {region.tissue_mm2, {region.figures, region.tissue_mm2}}; }
+  static GroupAreas Of(const Summary& slide);
+  static GroupAreas WithoutMask(double tissue_mm2) { return {tissue_mm2, {{}, tissue_mm2}}; }
 
   void Add(const GroupAreas& other);
 

@@ -22,8 +22,8 @@ class Ratios {
     EntryOf(name).whole = whole;
   }
 
-  void AddMean(const std::string& name, const Json& mean, double count) {
-    Add(name, mean.is_number() ? mean.get<double>() * count : 0, mean.is_number() ? count : 0);
+  void AddMean(const std::string& name, double mean, double count) {
+    Add(name, std::isnan(mean) ? 0 : mean * count, std::isnan(mean) ? 0 : count);
   }
 
   std::vector<std::pair<std::string, double>> Figures() const {
@@ -51,38 +51,38 @@ class Ratios {
 };
 
 // A plain sum has a divisor of one, which the first slide gives.
-void AddObjectsOf(const Json& summary, const std::string& prefix, double divisor, Ratios& ratios) {
-  if (summary.at("objects").is_null()) return;
-  const double objects = summary.at("objects");
+void AddObjectsOf(const Summary& summary, const std::string& prefix, double divisor, Ratios& ratios) {
+  if (!summary.row.objects) return;
+  const auto objects = static_cast<double>(*summary.row.objects);
   ratios.Add(prefix + "objects", objects, divisor);
-  ratios.Add(prefix + "objects_per_mm2", objects, GroupAreas::OfSlide(summary).tissue_mm2);
-  for (const Json& figures : summary.value("steps", Json::object())) {
-    for (const auto& [name, figure] : figures.items()) {
+  ratios.Add(prefix + "objects_per_mm2", objects, summary.TissueMm2());
+  for (const auto& [step, figures] : summary.steps) {
+    for (const auto& [name, figure] : figures) {
+      const double value = NumberOf(figures, name);
       if (name.starts_with("share_"))
-        ratios.AddShare(prefix + name, figure.is_number() ? figure.get<double>() * objects : 0, prefix + "objects");
-      if (name == "positive_share" || name == "h_score") ratios.AddMean(prefix + name, figure, objects);
-      if (name == kEpithelialPositiveShare) ratios.AddMean(prefix + name, figure, figures.at("epithelial_cells"));
+        ratios.AddShare(prefix + name, std::isnan(value) ? 0 : value * objects, prefix + "objects");
+      if (name == "positive_share" || name == "h_score") ratios.AddMean(prefix + name, value, objects);
+      if (name == kEpithelialPositiveShare) ratios.AddMean(prefix + name, value, NumberOf(figures, "epithelial_cells"));
     }
   }
-  for (const auto& [name, column] : summary.at("features").items())
-    ratios.AddMean(prefix + name + "_mean", column.at("mean"), column.at("count"));
+  for (const auto& [name, column] : summary.features)
+    ratios.AddMean(prefix + name + "_mean", NumberOf(column, "mean"), NumberOf(column, "count"));
 }
 
 }  // namespace
 
-std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Json>& summaries) {
+std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Summary>& summaries) {
   Ratios ratios;
-  for (const Json& summary : summaries) {
+  for (const Summary& summary : summaries) {
     const double divisor = &summary == summaries.data() ? 1 : 0;
-    const GroupAreas areas = GroupAreas::OfSlide(summary);
+    const GroupAreas areas = GroupAreas::Of(summary);
     ratios.Add("tissue_area_mm2", areas.tissue_mm2, divisor);
     if (const auto [mm2, share] = areas.mask.Figures(); !std::isnan(mm2)) {
       ratios.Add(MaskArea::Columns()[0].name, mm2, divisor);
       ratios.Add(MaskArea::Columns()[1].name, mm2 == 0 ? 0 : share * areas.tissue_mm2, areas.tissue_mm2);
     }
     AddObjectsOf(summary, "", divisor, ratios);
-    const Json sets = summary.value("sets", Json::object());
-    for (const auto& [name, of_set] : sets.items()) AddObjectsOf(of_set, name + "_", divisor, ratios);
+    for (const auto& [name, of_set] : summary.sets) AddObjectsOf(of_set, name + "_", divisor, ratios);
   }
   return ratios.Figures();
 }

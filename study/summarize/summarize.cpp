@@ -7,7 +7,7 @@
 #include "core/encoding.h"
 #include "core/parallel.h"
 #include "results/readers/stored_objects.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "study/summarize/group_figures.h"
 #include "study/summarize/sample.h"
 #include "study/summarize/summary_table.h"
@@ -50,12 +50,13 @@ struct Pool {
 };
 
 // A slide without objects can still be summed up by its regions.
-Schema SchemaOfRegions(const Json& summary) {
+Schema SchemaOfRegions(const Summary& summary) {
   Schema schema;
-  if (!summary.contains("regions")) return schema;
-  for (const auto& [column, key] : {std::pair(kRegionField, "name"), {kRegionClassField, "class"}}) {
+  if (summary.regions.empty()) return schema;
+  for (const auto& [column, key] :
+       {std::pair(kRegionField, &RegionSummary::name), {kRegionClassField, &RegionSummary::class_name}}) {
     Field& field = schema.fields.emplace_back(Field{column, Field::Type::kText});
-    for (const Json& region : summary["regions"]) field.classes.push_back({region.at(key)});
+    for (const RegionSummary& region : summary.regions) field.classes.push_back({region.*key});
   }
   return schema;
 }
@@ -67,7 +68,7 @@ class Summarizer {
     for (size_t slide = 0; slide < schemas_.size(); ++slide) {
       if (!IsPooled(slide)) continue;
       schemas_[slide] =
-          HasOnlyMask(slide) ? SchemaOfRegions(ReadSummaryAsJson(FolderOf(slide))) : SchemaOfStored(FolderOf(slide));
+          HasOnlyMask(slide) ? SchemaOfRegions(RequireSummary(FolderOf(slide))) : SchemaOfStored(FolderOf(slide));
       if (study.set.empty()) figures_.AddSlide(study.slides[slide].row);
     }
     Names keys = request.by;
@@ -200,7 +201,7 @@ class Summarizer {
   // A slide knows the areas of its regions, and of the places of one column. Of compartments, each region knows them
   // too.
   std::map<Names, GroupAreas> AreasOfPlaces(size_t slide) const {
-    const Json summary = ReadSummaryAsJson(FolderOf(slide));
+    const Summary summary = RequireSummary(FolderOf(slide));
     std::vector<size_t> of_regions;
     std::vector<size_t> others;
     for (size_t i = 0; i < object_keys_.size(); ++i) {
@@ -210,22 +211,24 @@ class Summarizer {
     }
     Names names(object_keys_.size());
     std::map<Names, GroupAreas> areas;
-    const auto add = [&](const Json& entry, const GroupAreas& whole) {
-      if (others.empty()) areas[names].Add(whole);
-      if (others.size() != 1) return;
-      const Json places = entry.value("areas_mm2", Json::object()).value(object_keys_[others[0]].name, Json::object());
-      for (const auto& [place, area] : places.items()) {
+    const auto add = [&](const auto& slide_or_region) {
+      if (others.empty()) areas[names].Add(GroupAreas::Of(slide_or_region));
+      const StepFigures* places =
+          others.size() == 1 ? slide_or_region.areas.Find(object_keys_[others[0]].name) : nullptr;
+      if (places == nullptr) return;
+      for (const auto& [place, area] : *places) {
         names[others[0]] = place;
-        areas[names].Add(GroupAreas::Of({{"tissue_area_mm2", area}}));
+        areas[names].Add(GroupAreas::WithoutMask(NumberOf(*places, place)));
       }
     };
     if (of_regions.empty()) {
-      add(summary, GroupAreas::OfSlide(summary));
+      add(summary);
       return areas;
     }
-    for (const Json& region : summary.value("regions", Json::array())) {
-      for (const size_t i : of_regions) names[i] = region.at(object_keys_[i].name == kRegionField ? "name" : "class");
-      add(region, GroupAreas::Of(region));
+    for (const RegionSummary& region : summary.regions) {
+      for (const size_t i : of_regions)
+        names[i] = object_keys_[i].name == kRegionField ? region.name : region.class_name;
+      add(region);
     }
     return areas;
   }
@@ -264,7 +267,7 @@ class Summarizer {
     if (pool.groups.empty()) pool.groups[Names(object_keys_.size())];
     for (auto& [names, group] : pool.groups) {
       const auto area = areas.find(PlaceOf(names));
-      group.counts.areas = area != areas.end() ? area->second : GroupAreas{NAN, MaskArea(Json(), NAN)};
+      group.counts.areas = area != areas.end() ? area->second : GroupAreas::WithoutMask(NAN);
     }
   }
 
@@ -411,7 +414,7 @@ class Summarizer {
 
 }  // namespace
 
-std::string SummarizeStudy(const StoredStudy& study, const SummaryRequest& request, int threads) try {
+std::string SummarizeStudy(const StoredStudy& study, const SummaryRequest& request, int threads) {
   const Summarizer summarizer(study, request);
   for (const StoredSlide& slide : study.slides) {
     if (slide.row.status == Status::kPartial) log::Warning("{} is partial: {}", slide.id, slide.row.message);
@@ -421,8 +424,6 @@ std::string SummarizeStudy(const StoredStudy& study, const SummaryRequest& reque
     if (slide.row.status == Status::kPending) log::Warning("{} has not ended, and is left out", slide.id);
   }
   return summarizer.Run(threads);
-} catch (const Json::exception& error) {
-  throw SlideError("a summary is damaged: {}", error.what());
 }
 
 }  // namespace slidemill

@@ -21,7 +21,7 @@
 #include "results/journal/batch_encoding.h"
 #include "results/journal/stored_survey.h"
 #include "results/readers/text_parsers.h"
-#include "results/summary/summary.h"
+#include "results/summary/summary_file.h"
 #include "tests/support/scratch_folder.h"
 
 namespace slidemill::test {

@@ -93,7 +93,7 @@ struct Witness final : Observer {
 
 // The last rank's first report is `greeting`, and it sends no other.
 JobEnd SuperviseWith(const Report& greeting, Witness& witness) {
-  const Pipeline pipeline = LoadPipeline(FindPipeline("basic"));
+  const Pipeline pipeline = LoadPipeline(FindPipeline("basic")).sets[0];
   Cohort cohort;
   for (int slide = 0; slide < kSlides; ++slide) cohort.slides.push_back({std::to_string(slide)});
   CrashCounts crashes;

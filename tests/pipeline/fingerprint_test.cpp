@@ -6,11 +6,11 @@
 namespace slidemill {
 namespace {
 
-Pipeline BuiltIn(const std::string& name) { return LoadPipeline(FindPipeline(name)); }
+PipelineFile BuiltIn(const std::string& name) { return LoadPipeline(FindPipeline(name)); }
 
 // The fingerprint that the pipeline would have in a program with this form of one of its operations.
-std::string FingerprintWith(const Operation& changed, Pipeline pipeline) {
-  for (Pipeline::Step& step : pipeline.steps) {
+std::string FingerprintWith(const Operation& changed, PipelineFile pipeline) {
+  for (Pipeline::Step& step : pipeline.whole.steps) {
     if (step.operation != nullptr && step.operation->name == changed.name) step.operation = &changed;
   }
   return FingerprintOf(pipeline);

@@ -22,7 +22,7 @@ std::string MistakeIn(const std::string& text, const std::vector<std::string>& o
 }
 
 Plan PlanOf(const std::string& name, std::optional<double> mpp, const std::vector<std::string>& overrides = {}) {
-  const Pipeline pipeline = LoadPipeline({name, std::string(FindBuiltInPipeline(name).text), overrides});
+  const Pipeline pipeline = LoadPipeline({name, std::string(FindBuiltInPipeline(name).text), overrides}).sets[0];
   return MakePlan(pipeline, ChooseScale(pipeline, {1000, 1000}, mpp));
 }
 
@@ -116,23 +116,23 @@ TEST(Pipeline, OverridesAreCheckedLikeTheFile) {
 }
 
 TEST(Pipeline, WarnsOfUnboundedGreyReconstructionAndOfUnusedSteps) {
-  const Pipeline pipeline = LoadPipeline({"p.yaml", WithStep("{op: reconstruct, in: [gray, gray]}")});
+  const Pipeline pipeline = LoadPipeline({"p.yaml", WithStep("{op: reconstruct, in: [gray, gray]}")}).whole;
   EXPECT_THAT(pipeline.warnings, testing::ElementsAre(HasSubstr("p.yaml:5: reconstruct: without a reach"),
                                                       HasSubstr("p.yaml:5: nothing uses")));
 }
 
 TEST(Pipeline, NeedsAScaleOnlyIfItUsesMicrons) {
-  EXPECT_FALSE(LoadPipeline({"p", WithStep("{op: open, radius: 1px}")}).NeedsScale());
-  EXPECT_TRUE(LoadPipeline({"p", WithStep("{op: open, radius: 1um}")}).NeedsScale());
-  EXPECT_TRUE(LoadPipeline({"p", WithStep("{op: open, radius: 1px}", "resolution: 1um")}).NeedsScale());
+  EXPECT_FALSE(LoadPipeline({"p", WithStep("{op: open, radius: 1px}")}).whole.NeedsScale());
+  EXPECT_TRUE(LoadPipeline({"p", WithStep("{op: open, radius: 1um}")}).whole.NeedsScale());
+  EXPECT_TRUE(LoadPipeline({"p", WithStep("{op: open, radius: 1px}", "resolution: 1um")}).whole.NeedsScale());
 }
 
 TEST(Pipeline, BuiltInOnesLoadWithoutWarningsAndTheirDescriptionsLoadAsThemselves) {
   for (const auto& [name, text] : BuiltInPipelines()) {
     if (std::ranges::count(std::array{"classify", "classify-pixels", "embed"}, name) > 0)
       continue;  // A pipeline that needs a user's model cannot be loaded without it.
-    const Pipeline pipeline = LoadPipeline({std::string(name), std::string(text)});
-    EXPECT_THAT(pipeline.warnings, testing::IsEmpty());
+    const PipelineFile pipeline = LoadPipeline({std::string(name), std::string(text)});
+    EXPECT_THAT(pipeline.whole.warnings, testing::IsEmpty());
     EXPECT_EQ(DescribeAsJson(LoadPipeline({"json", DescribeAsJson(pipeline)})), DescribeAsJson(pipeline));
   }
 }

@@ -20,7 +20,7 @@ outputs: {objects: spots}
 // The tile around one black pixel on a white slide.
 struct OneSpot {
   OneSpot(Size slide, Point spot)
-      : plan(MakePlan(LoadPipeline({"p", kGradedSpots}), {slide})),
+      : plan(MakePlan(LoadPipeline({"p", kGradedSpots}).sets[0], {slide})),
         survey{.scale = plan.scale, .tissue = TissueMask::Everywhere(slide), .crops = {Rect::At(spot, {1, 1})}},
         frame(plan.FrameAround(survey.crops[0], survey.tissue)) {
     Rgb pixels(frame.window.size());

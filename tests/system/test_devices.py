@@ -61,6 +61,15 @@ def test_classic_gives_the_same_bytes(devices, scheduler, slide, on_cpu, tmp_pat
         assert devices_used(results) == set(devices.split(","))
 
 
+def test_every_value_of_a_sweep_runs_on_the_device(slide, on_cpu, tmp_path):
+    run("classic", slide, tmp_path, *CUT, "--devices", "opencl", "--sweep", "nuclei.min=100px2,21px2")
+    first, usual = (Results(tmp_path / f"nuclei.min={value}px2") for value in (100, 21))
+    assert usual.data() == on_cpu.data() != first.data()
+    steps = {step["name"]: step for step in first.record["steps"]}
+    assert steps["edges"]["calls"] == 2 * steps["dark"]["calls"]
+    assert devices_used(first) == {"opencl"}
+
+
 def test_ranks_share_a_device_and_one_trace(slide, on_cpu, tmp_path):
     trace = tmp_path / "trace.json"
     results = run("classic", slide, tmp_path / "out", *CUT, "--devices", "opencl", "--trace", trace, launcher=mpirun(2))

@@ -197,6 +197,15 @@ def test_a_hole_in_one_channel_is_named_but_a_sparse_marker_is_not(tmp_path):
     assert "Pan-CK lacks a chunk" in measured(slide, out="holed").row["message"]
 
 
+def test_a_hole_in_a_tiff_is_named_too(tmp_path):
+    slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", CHANNELS)
+    assert measured(slide).row["message"] == ""
+    with tifffile.TiffFile(slide, mode="r+") as file:
+        counts = file.pages[2].aspage().tags["TileByteCounts"]
+        counts.overwrite((0, *counts.value[1:]))
+    assert "Pan-CK lacks a chunk" in measured(slide, out="holed").row["message"]
+
+
 def test_the_scenes_of_a_collection_are_its_series(tmp_path):
     for scene in (0, 1):
         fluorescence.write_zarr(tmp_path / f"a.zarr/{scene}", CHANNELS // (scene + 1))

@@ -49,6 +49,13 @@ def part(shown, name):
     return re.search(rf'<(\w+)[^>]* id="{name}".*?</\1>', shown, re.DOTALL)[0]
 
 
+def plots_in(page, name):
+    """Chart.js's datasets, for each plot in that part of the page."""
+    plots = f"[...byId('{name}').querySelectorAll('canvas')].map((one) => Chart.getChart(one).data.datasets)"
+    shown = browse(page, f"document.body.append(element('pre', {{id: 'plotted'}}, JSON.stringify({plots})))")
+    return json.loads(html.unescape(re.sub("<.*?>", "", part(shown, "plotted"))))
+
+
 def names_in(shown, name):
     return [html.unescape(one) for one in re.findall(r'<button class="link">(.*?)</button>', part(shown, name))]
 
@@ -60,7 +67,7 @@ def test_the_pages_of_one_slide(tmp_path):
     shown = browse(tmp_path / "out/report.html")
     assert names_in(shown, "table") == [MARKUP]
     assert part(shown, "chosen").count("objects at x") == 3
-    assert part(shown, "distributions").count("<svg") == 5
+    assert part(shown, "distributions").count("<canvas") == 5
     assert "watershed" in part(shown, "time")
     with pytest.raises(AssertionError, match="CONSOLE"):
         browse(tmp_path / "out/report.html", "throw 1")
@@ -78,9 +85,19 @@ def test_the_report_counts_types_and_draws_cut_offs(tmp_path):
     assert "count_lymphoid" in part(browse(tmp_path / "types/report.html"), "table")
     for flags, lines, legend in [((), 3, "3+ from 0.6"), (("--set", "grade.positive=0.15"), 1, "positive from 0.15")]:
         run("cells-ihc", slide, tmp_path / str(lines), *flags)
-        shown = part(browse(tmp_path / f"{lines}/report.html"), "distributions")
-        assert shown.count('class="cut-off"') == lines
-        assert legend in shown
+        report = tmp_path / f"{lines}/report.html"
+        assert sum("borderDash" in line for plot in plots_in(report, "histograms") for line in plot) == lines
+        assert legend in part(browse(report), "distributions")
+
+
+@pytest.mark.heavy
+def test_the_plots_of_a_sweep(tmp_path):
+    slide = drawing.write_svs(tmp_path / "a.svs", drawing.tissue(200, 160, seed=2))
+    run("basic", slide, tmp_path / "out", "--sweep", "dark.below=130,80")
+    page, rows = tmp_path / "out/sweep.html", read_csv(tmp_path / "out/sweep.csv")
+    [[objects], *_] = plots_in(page, "plots")
+    assert objects["data"] == [{"x": int(row["value"]), "y": int(row["objects"])} for row in rows[::-1]]
+    assert "do not move: slides, tissue_area_mm2" in part(browse(page), "steady")
 
 
 @pytest.mark.heavy
@@ -109,6 +126,8 @@ def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     assert names_in(shown, "failures") == [MARKUP]
     assert names_in(shown, "oddities") == ["odd"]
     assert names_in(shown, "table") == names_in(shown, "thumbnails") == [f"s{i}" for i in range(49)]
+    [dots, medians], *_ = plots_in(report, "plots")
+    assert len(dots["data"]) == 1999 and len(medians["data"]) == 8
 
     click = "[...document.querySelectorAll('#table th')].find((th) => th.textContent === '{}').click();".format
     assert names_in(browse(report, click("objects")), "table")[0] == "odd"

@@ -66,7 +66,7 @@ def test_a_killed_sweep_resumes(slide, tmp_path):
     assert_as_separate_runs("basic", slide, tmp_path / "out", "dark.below", ["90", "110"], *flags[2:])
 
 
-def test_the_table_and_the_plot(tmp_path):
+def test_the_table_pools_the_slides(tmp_path):
     for seed, name in enumerate("ab"):
         pixels = drawing.tissue(300, 200 + 100 * seed, seed)
         drawing.save(tmp_path / f"{name}.png", pixels)
@@ -82,8 +82,6 @@ def test_the_table_and_the_plot(tmp_path):
         assert table.aji[value] == pytest.approx(
             evaluate("basic", manifest, "--set", f"dark.below={value}")["mean"]["aji"], 1e-5
         )
-    page = (tmp_path / "out/sweep.html").read_text()
-    assert f"<title>130: {table.objects[130]}</title>" in page and ">aji</text>" in page
 
 
 @pytest.mark.parametrize(

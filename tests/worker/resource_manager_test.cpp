@@ -58,7 +58,7 @@ class ResourceManagerTest : public testing::Test {
   }
 
   std::shared_ptr<Plan> plan = std::make_shared<Plan>(
-      MakePlan(LoadPipeline({"classic", std::string(FindBuiltInPipeline("classic").text)}), {kSize, 1, 0.5}));
+      MakePlan(LoadPipeline({"classic", std::string(FindBuiltInPipeline("classic").text)}).sets[0], {kSize, 1, 0.5}));
   TissueMask tissue = TissueMask::Everywhere(kSize);
   Frame frame = plan->FrameAround(Rect::Of(kSize), tissue);
 };
@@ -111,7 +111,7 @@ TEST_F(ResourceManagerTest, AnErrorEndsItsOwnTileAlone) {
   ResourceManager cores({2}, MakePatsScheduler(2, GuessCosts(*plan, {})));
   TileWork unreadable = WorkOn(1, [&](const auto& /*values*/) { recorded += 100; });
   unreadable.read = []() -> Rgb { throw SlideError("unreadable"); };
-  cores.Admit(1, unreadable);
+  cores.Admit(1, std::move(unreadable));
   cores.Admit(2, WorkOn(2, [&](const auto& /*values*/) { ++recorded; }));
   auto first = Start(cores, 1, 0);
   EXPECT_FALSE(Start(cores, 2, 0).get());
@@ -119,6 +119,21 @@ TEST_F(ResourceManagerTest, AnErrorEndsItsOwnTileAlone) {
   EXPECT_TRUE(first.get());
   EXPECT_EQ(recorded, 1);
   EXPECT_EQ(cores.timings().at(1).Total().calls, 1) << "nothing runs on a tile that could not be read";
+}
+
+TEST_F(ResourceManagerTest, ABranchTakesOverWhatIsDone) {
+  std::vector<double> features;
+  ResourceManager cores({2}, MakePatsScheduler(2, GuessCosts(*plan, {})));
+  TileWork first = WorkOn(1, [](const auto& /*values*/) {});
+  first.next = [&](const std::exception_ptr& /*error*/) {
+    TileWork branch = WorkOn(2, [&](const auto& values) { features = AllFeatures(*plan, values); });
+    branch.done[0] = DrawTile(3);
+    return branch;
+  };
+  cores.Admit(1, std::move(first));
+  EXPECT_FALSE(Start(cores, 1, 0).get());
+  EXPECT_FALSE(Start(cores, 1, 1).get());
+  EXPECT_EQ(features, OneStepAtATime(3));
 }
 
 TEST_F(ResourceManagerTest, AChoresTimeIsBookedBeforeAnyoneHearsOfItsEnd) {

@@ -10,10 +10,13 @@
 namespace slidemill {
 
 ResourceManager::Tile::Tile(TileWork work, const Accelerators& accelerators)
-    : values(std::move(work), accelerators), readers(values.RecordStep()) {
-  for (const Plan::Step& step : values.plan().steps) {
-    awaited.push_back(static_cast<int>(step.needs.size()));
-    for (const int need : step.needs) ++readers[need];
+    : values(std::move(work), accelerators), readers(values.RecordStep()), awaited(readers) {
+  for (int step = 0; step < values.RecordStep(); ++step) {
+    if (values.IsDone(step)) continue;
+    for (const int need : values.plan().steps[step].needs) {
+      ++readers[need];
+      if (!values.IsDone(need)) ++awaited[step];
+    }
   }
   for (const int step : values.Recorded()) ++readers[step];
 }
@@ -63,10 +66,11 @@ void ResourceManager::RunStage(uint64_t key, int stage, StageEnded ended) {
   tile.stage = stage;
   tile.ended = std::move(ended);
   for (int step = 0; step < tile.values.RecordStep(); ++step) {
-    if (tile.values.plan().steps[step].stage != stage) continue;
+    if (!tile.IsInStage(step)) continue;
     ++tile.unfinished;
     if (tile.awaited[step] == 0) Push(key, step);
   }
+  if (tile.unfinished == 0) Push(key, tile.values.RecordStep());
   HandOutWork();
 }
 
@@ -209,20 +213,34 @@ void ResourceManager::Conclude(const ReadyTask& task, ThreadSlot& slot, Lock& lo
   if (!is_recorded) {
     Release(task, tile);
     if (--tile.unfinished > 0) return;
-    if (tile.stage == tile.values.plan().steps.back().stage) return Push(task.tile, tile.values.RecordStep());
+    if (tile.stage >= tile.values.plan().steps.back().stage) return Push(task.tile, tile.values.RecordStep());
   }
   const StageEnded ended = std::move(tile.ended);
   const std::exception_ptr error = tile.error;
   decltype(tiles_)::node_type leaving;
+  decltype(TileWork::next) next;
   if (is_recorded || error) {
+    next = tile.values.next();
     leaving = tiles_.extract(task.tile);
     scheduler_->Forget(task.tile);
   }
   HandOutWork(&slot);
   lock.unlock();
   leaving = {};  // its memory is free before anyone hears that there is room for another
-  ended(error);
+  if (next) {
+    RunBranch(
+        task.tile, [&] { return std::exchange(next, {})(error); }, ended);
+  } else {
+    ended(error);
+  }
   lock.lock();
+}
+
+void ResourceManager::RunBranch(uint64_t key, const std::function<TileWork()>& make, const StageEnded& ended) try {
+  Admit(key, make());
+  RunStage(key, kAllStages, ended);
+} catch (...) {
+  ended(std::current_exception());
 }
 
 // Frees what nobody will read any more, and readies the tasks that waited for this one.
@@ -235,7 +253,7 @@ void ResourceManager::Release(const ReadyTask& task, Tile& tile) {
   for (int later = task.step + 1; later < std::ssize(steps); ++later) {
     const auto uses = static_cast<int>(std::ranges::count(steps[later].needs, task.step));
     tile.awaited[later] -= uses;
-    if (uses > 0 && tile.awaited[later] == 0 && steps[later].stage == tile.stage) Push(task.tile, later);
+    if (uses > 0 && tile.awaited[later] == 0 && tile.IsInStage(later)) Push(task.tile, later);
   }
 }
 

@@ -2,6 +2,7 @@
 // a source of pixels and a sink for results, and knows neither MPI nor any file.
 #pragma once
 
+#include <climits>
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -29,7 +30,8 @@ class ResourceManager {
 
   // The tile is held, under the caller's `key`, until its last stage has ended or one has failed.
   void Admit(uint64_t key, TileWork work);
-  // A tile's stages are run in order, each after the one before has ended. The last includes the record.
+  // A tile's stages are run in order, each after the one before has ended. The last includes the record, and any
+  // further branches.
   void RunStage(uint64_t key, int stage, StageEnded ended);
   // Gives a core to work that is no operation, such as a survey. It goes ahead of the operations.
   // `ended` is called once its time is booked.
@@ -41,8 +43,14 @@ class ResourceManager {
   std::vector<TraceSpan> TakeTrace();
 
  private:
+  static constexpr int kAllStages = INT_MAX;
+
   struct Tile {
     Tile(TileWork work, const Accelerators& accelerators);
+
+    bool IsInStage(int step) const {
+      return !values.IsDone(step) && (stage == kAllStages || values.plan().steps[step].stage == stage);
+    }
 
     TileValues values;
     std::vector<int> readers;  // per step, how many tasks have yet to read its result
@@ -80,6 +88,7 @@ class ResourceManager {
   void RunTaskOf(ThreadSlot& slot, Lock& lock);
   void NoteFault(const TaskLog::Fault& fault);
   void Conclude(const ReadyTask& task, ThreadSlot& slot, Lock& lock);
+  void RunBranch(uint64_t key, const std::function<TileWork()>& make, const StageEnded& ended);
   void Release(const ReadyTask& task, Tile& tile);
   void Push(uint64_t key, int step, ProcessorSet allowed = ~ProcessorSet{0});
   ProcessorSet ProcessorsFor(const Plan::Step& step) const;

@@ -42,6 +42,10 @@ TileValues::TileValues(TileWork work, const Accelerators& accelerators)
   for (int step = 0; step < RecordStep(); ++step) {
     residences_[step].bytes = 1e6 * megapixels() * BytesPerPixel(plan().steps[step].type);
   }
+  for (auto& [step, value] : work_.done) {
+    host_[step] = std::move(value);
+    residences_[step].holders = Only(kCores);
+  }
 }
 
 std::vector<int> TileValues::Recorded() const {

@@ -21,6 +21,11 @@ struct TileWork {
   std::vector<int> kept;  // The record needs these steps beside the plan's results.
   int first_cost = 0;     // Where the plan's steps begin in the scheduler's costs, which have those of every set.
   std::function<gpu::Image(Stream&)> read_on_device;  // If set, it gives what `read` does.
+
+  // A tile may have further *branches*, for other sets or for the values of a sweep. They run one after the other.
+  std::map<int, Value> done;  // The steps that an earlier branch has done, with any result that is still needed.
+  // If set, it gives the next branch once this one has ended, with an error or without. Or else it throws.
+  std::function<TileWork(const std::exception_ptr&)> next;
 };
 
 enum class Phase : uint8_t { kUpload, kCompute, kDownload };
@@ -58,6 +63,8 @@ class TileValues {
   int RecordStep() const { return static_cast<int>(host_.size()); }
   std::vector<int> Recorded() const;
   int first_cost() const { return work_.first_cost; }
+  bool IsDone(int step) const { return work_.done.contains(step); }
+  const auto& next() const { return work_.next; }
   bool CanBeReadOnDevice() const { return work_.read_on_device != nullptr; }
   const Residence& ResidenceOf(int step) const { return residences_[step]; }
 

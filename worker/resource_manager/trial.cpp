@@ -86,7 +86,7 @@ void TimeCopies(Device& device, const Value& tile, double bytes, int runs, Profi
 
 Trial TryDevice(Device& device, int side, int runs) {
   const Size size{side, side};
-  const Plan plan = MakePlan(LoadPipeline({"calibration", kEveryOperation}), {size, 1, 0.5});
+  const Plan plan = MakePlan(LoadPipeline({"calibration", kEveryOperation}).sets[0], {size, 1, 0.5});
   const TissueMask tissue = TissueMask::Everywhere(size);
   const Frame frame = plan.FrameAround(Rect::Of(size), tissue);
   const double megapixels = static_cast<double>(size.Area()) / 1e6;

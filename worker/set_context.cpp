@@ -1,4 +1,4 @@
-#include "worker/slide_context.h"
+#include "worker/set_context.h"
 
 #include "core/error.h"
 #include "core/url.h"
@@ -12,16 +12,10 @@
 #include "results/journal/slide_pass_records.h"
 #include "results/layout_file.h"
 #include "results/written_files.h"
+#include "worker/slide_context.h"
 
 namespace slidemill {
 namespace {
-
-// Only the first set imports. Regions that are made cover the tissue, wherever the user's own lie.
-SlideInput InputOfFurtherSet(SlideInput input, const Pipeline& set) {
-  input.labels = input.objects = input.earlier = input.earlier_roi = input.corrections = "";
-  if (set.MakesRegions()) input.roi.clear();
-  return input;
-}
 
 SlideLayout RequireLayout(const Path& path) {
   std::optional<SlideLayout> layout = LoadLayout(path);
@@ -56,21 +50,17 @@ SlidePictures PicturesWithoutSlide(const SlideFolder& earlier, const Survey& sur
 SurveyedSlide::SurveyedSlide(const Pipeline& pipeline, StoredSurvey from_journal)
     : stored(std::move(from_journal)), plan(PlanFor(pipeline, survey)) {}
 
-SlideContext::SlideContext(SlideInput input, SlideFolder folder, const Pipeline& pipeline, WorkerMemory memory,
-                           SlideContext* first)
+SetContext::SetContext(SlideContext& slide, SlideInput input, SlideFolder folder, const Pipeline& pipeline,
+                       WorkerMemory memory)
     : import_(input, pipeline, memory),
       input_(std::move(input)),
       folder_(std::move(folder)),
       pipeline_(pipeline),
       memory_(memory),
-      first_(first != nullptr ? *first : *this) {
-  for (const Pipeline& set : pipeline.other_sets) {
-    others_.push_back(
-        std::make_unique<SlideContext>(InputOfFurtherSet(input_, set), folder_.WorkOfSet(set.set), set, memory, this));
-  }
-}
+      slide_(slide),
+      loading_(slide.loading) {}
 
-const SurveyedSlide& SlideContext::Surveyed() {
+const SurveyedSlide& SetContext::Surveyed() {
   const std::lock_guard lock(loading_);
   if (surveyed_) return *surveyed_;
   std::optional<StoredSurvey> stored = LoadSurvey(folder_);
@@ -81,7 +71,7 @@ const SurveyedSlide& SlideContext::Surveyed() {
   return surveyed_.emplace(pipeline_, std::move(*stored));
 }
 
-const SlideFiles& SlideContext::Files() {
+const SlideFiles& SetContext::Files() {
   const Origin& origin = Surveyed().survey.origin;
   const std::lock_guard lock(loading_);
   if (opened_.files) return *opened_.files;
@@ -97,51 +87,51 @@ const SlideFiles& SlideContext::Files() {
   return *opened_.files;
 }
 
-std::shared_ptr<const ObjectSource> SlideContext::Imported() {
+std::shared_ptr<const ObjectSource> SetContext::Imported() {
   const std::lock_guard lock(loading_);
   if (!opened_.objects) opened_.objects = import_.OpenObjects(Surveyed().survey);
   return opened_.objects;
 }
 
-const Blocks& SlideContext::SlideBlocks() {
+const Blocks& SetContext::SlideBlocks() {
   const std::lock_guard lock(loading_);
   if (!blocks_) blocks_.emplace(Surveyed().plan, Files().SourceOfBlocks(Surveyed().plan, Surveyed().survey));
   return *blocks_;
 }
 
-const SlideLayout& SlideContext::Layout() {
+const SlideLayout& SetContext::Layout() {
   const std::lock_guard lock(loading_);
   return layout_ ? *layout_ : layout_.emplace(ReadLayout());
 }
 
-SlideLayout SlideContext::ReadLayout() {
+SlideLayout SetContext::ReadLayout() {
   SlideLayout layout = RequireLayout(folder_.LayoutInJournal());
   if (pipeline_.IsGivenRegions())
     layout.drawings.push_back(
-        RequireLayout(Set(pipeline_.set_of_regions.value_or(0)).folder_.MadeRegions()).drawings.at(0));
+        RequireLayout(slide_.sets[pipeline_.set_of_regions.value_or(0)].folder_.MadeRegions()).drawings.at(0));
   return layout;
 }
 
-SlideLayout SlideContext::LayoutAfterTiles(const Records& records) {
+SlideLayout SetContext::LayoutAfterTiles(const Records& records) {
   SlideLayout layout = ReadLayout();
   if (Surveyed().survey.skip_damaged && !pipeline_.ReportsImport()) layout.damage = records.AddUpTotals().damage;
   if (Surveyed().plan.compartments != kNoStep) layout.epithelium = ReadEpithelium(records);
   return layout;
 }
 
-SlidePass SlideContext::PassOver(const SlideLayout& layout) {
+SlidePass SetContext::PassOver(const SlideLayout& layout) {
   SlidePass::Inputs inputs = InputsOfPass();
   inputs.layout = &layout;
-  inputs.thumbnail = [this] { return first_.Pictures().thumbnail; };
+  inputs.thumbnail = [this] { return slide_.sets[0].Pictures().thumbnail; };
   return {Surveyed().plan, std::move(inputs)};
 }
 
-const StudiedArea& SlideContext::Studied() {
+const StudiedArea& SetContext::Studied() {
   const std::lock_guard lock(loading_);
   return studied_ ? *studied_ : studied_.emplace(Layout(), Surveyed().survey.scale.level0);
 }
 
-SlidePass::Inputs SlideContext::InputsOfPass() {
+SlidePass::Inputs SetContext::InputsOfPass() {
   const SurveyedSlide& slide = Surveyed();
   SlidePass::Inputs inputs{.schema = slide.batches.schema(), .assigns_regions = import_.AssignsRegionsLate()};
   if (import_.ReportsObjects()) {
@@ -149,26 +139,26 @@ SlidePass::Inputs SlideContext::InputsOfPass() {
     inputs.carried_fields = Imported()->schema().fields.size();
   }
   if (inputs.assigns_regions || !slide.plan.slide_steps.empty()) inputs.layout = &Layout();
-  inputs.schema_of = [this](const SetLink& link) { return Set(link.set).PassUntil(link).schema(); };
+  inputs.schema_of = [this](const SetLink& link) { return slide_.sets[link.set].PassUntil(link).schema(); };
   inputs.objects_of = [this](const SetLink& link, bool with_shapes) {
-    return Set(link.set).ObjectsAt(link, with_shapes);
+    return slide_.sets[link.set].ObjectsAt(link, with_shapes);
   };
   return inputs;
 }
 
-const SlidePass& SlideContext::Pass() {
+const SlidePass& SetContext::Pass() {
   const std::lock_guard lock(loading_);
   return pass_ ? *pass_ : pass_.emplace(Surveyed().plan, InputsOfPass());
 }
 
-SlidePass SlideContext::PassUntil(const SetLink& link) {
+SlidePass SetContext::PassUntil(const SetLink& link) {
   SlidePass::Inputs inputs = InputsOfPass();
   inputs.until = link;
   return {Surveyed().plan, std::move(inputs)};
 }
 
 // The set's earlier steps run again, so that no set's pass waits for another's.
-Batch SlideContext::ObjectsAt(const SetLink& link, bool with_shapes) {
+Batch SetContext::ObjectsAt(const SetLink& link, bool with_shapes) {
   const SlidePass pass = PassUntil(link);
   const Records records(Surveyed().stored);
   const std::shared_ptr<const ObjectSource> before = ObjectsBeforePass(records);
@@ -182,46 +172,46 @@ Batch SlideContext::ObjectsAt(const SetLink& link, bool with_shapes) {
   return objects;
 }
 
-std::shared_ptr<const ObjectSource> SlideContext::ObjectsBeforePass(const Records& records) {
+std::shared_ptr<const ObjectSource> SetContext::ObjectsBeforePass(const Records& records) {
   const SurveyedSlide& slide = Surveyed();
   if (!import_.ReportsObjects()) return std::make_shared<JournalObjects>(records, slide.batches.schema());
   if (slide.plan.columns.empty()) return Imported();
   return std::make_shared<MeasuredImport>(Imported(), slide.plan, records, slide.batches.schema());
 }
 
-const Records& SlideContext::AllRecords() {
+const Records& SetContext::AllRecords() {
   const StoredSurvey& stored = Surveyed().stored;
   const std::lock_guard lock(loading_);
   if (!records_) records_.emplace(stored);
   return *records_;
 }
 
-std::shared_ptr<const ObjectSource> SlideContext::ReportedObjects(Band band) {
+std::shared_ptr<const ObjectSource> SetContext::ReportedObjects(Band band) {
   const auto in_band = std::make_shared<JournalObjects>(AllRecords(), Surveyed().batches.schema(), band);
   std::shared_ptr<const ObjectSource> before = import_.ReportsObjects() ? ObjectsBeforePass(AllRecords()) : in_band;
   if (!Pass().HasWork()) return before;
   return std::make_shared<AfterSlidePass>(before, in_band->CountEarlier(), Pass(), AllRecords());
 }
 
-SlidePictures SlideContext::Pictures() {
+SlidePictures SetContext::Pictures() {
   if (import_.OpensSlide()) return PicturesOf(*Files().slide, folder_);
   return PicturesWithoutSlide({input_.earlier}, Surveyed().survey,
                               input_.earlier_set.empty() && !Pass().CanDropRows() && !import_.AssignsRegionsLate());
 }
 
-bool SlideContext::OnlyAddsColumns() {
+bool SetContext::OnlyAddsColumns() {
   if (!import_.ContinuesEarlierRun() || !Surveyed().plan.columns.empty() || Pass().CanDropRows()) return false;
   return std::ranges::all_of(Pass().made(),
                              [this](size_t field) { return field >= Imported()->schema().fields.size(); });
 }
 
-void SlideContext::Adopt(SlideImport::Opened opened) {
+void SetContext::Adopt(SlideImport::Opened opened) {
   const std::lock_guard lock(loading_);
   if (!opened_.files) opened_.files = std::move(opened.files);
   if (!opened_.objects) opened_.objects = std::move(opened.objects);
 }
 
-void SlideContext::RequireUnchanged() {
+void SetContext::RequireUnchanged() {
   if (import_.OpensSlide()) InputVersions(import_.InputOfTiles()).RequireSameAs(Files().versions, input_);
 }
 
