@@ -198,7 +198,7 @@ def test_a_hole_in_one_channel_is_named_but_a_sparse_marker_is_not(tmp_path):
 
 
 def test_a_hole_in_a_tiff_is_named_too(tmp_path):
-    slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", CHANNELS)
+    slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", CHANNELS, compression="zlib")
     assert measured(slide).row["message"] == ""
     with tifffile.TiffFile(slide, mode="r+") as file:
         counts = file.pages[2].aspage().tags["TileByteCounts"]
