@@ -126,7 +126,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         slide, pipeline = Path(scratch) / "a.svs", Path(scratch) / "p.yaml"
         shared_tool("make_slide.py", slide, WIDTH, HEIGHT)
-        for model in ("cells", "compartments"):
+        for model in ("cells", "cells-ihc"):
             steps = f"[{{op: network, model: {model}, out: maps}}, {{op: channel, channel: red, out: red}}]"
             pipeline.write_text(f"stages: [steps: {steps}]\noutputs: {{image: red}}")
             print(model)

@@ -1,5 +1,5 @@
 # Writes the files in models/ as C++ strings.
-set(names cells cells-ihc cells-fluorescence compartments)
+set(names cells cells-ihc cells-fluorescence)
 
 set(entries "")
 foreach(name IN LISTS names)

@@ -6,7 +6,7 @@ max_object_size: any
 stages:
   - name: segment
     steps:
-      - {op: network, in: slide, model: compartments, out: maps}
+      - {op: network, in: slide, model: cells, out: maps}
       - {op: epithelium, above: 120, out: epithelium}
 
       # Gaps and specks that are narrower than about one cell go.

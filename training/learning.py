@@ -22,6 +22,8 @@ class Schedule:
     rate: float
     bfloat16: bool
     last_share: float = 0  # of the rate, at the end
+    class_weight: float = 0.3  # in the loss
+    settled_share: float = 0  # of the steps, at the end, in which the norms keep their statistics
 
     def rate_at(self, step: int) -> float:
         falling = min(1, 1.25 * (self.steps + 1 - step) / self.steps)
@@ -50,7 +52,7 @@ def class_loss(logits: Tensor, batch: Batch, balance: Tensor) -> Tensor:
     return -(smoothed * logits.log_softmax(1)).sum() / (weights.sum() + 2)
 
 
-def loss_of(maps: Tensor, batch: Batch, outputs: Outputs, balance: Tensor) -> Tensor:
+def loss_of(maps: Tensor, batch: Batch, outputs: Outputs, balance: Tensor, class_weight: float) -> Tensor:
     nucleus, core, shape, epithelium, classes = outputs.split(maps)
     shape_trust = batch.trust * batch.has_shape
     loss = mask_loss(nucleus, batch.nucleus, batch.trust)
@@ -62,7 +64,7 @@ def loss_of(maps: Tensor, batch: Batch, outputs: Outputs, balance: Tensor) -> Te
     else:
         loss = loss + entropy_of(shape, batch.depth, shape_trust)
     if outputs.classes:
-        loss = loss + 0.3 * class_loss(classes, batch, balance)
+        loss = loss + class_weight * class_loss(classes, batch, balance)
     if outputs.has_epithelium:
         loss = loss + 0.45 * entropy_of(epithelium, 0.01 + 0.98 * batch.epithelium, batch.epithelium_trust)
     return loss
@@ -84,6 +86,12 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
+def settle(network: Network, draw: Callable[[], Batch]) -> None:
+    """Fixes the norms' statistics. Those of the last few batches would shift the types by chance."""
+    torch.optim.swa_utils.update_bn((torch.cat([draw().image for _ in range(4)]) for _ in range(25)), network)
+    network.eval()
+
+
 def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balance: Tensor, checkpoint: Path) -> None:
     """The hidden weights follow Muon, which Debian's PyTorch lacks, and the rest Adam."""
     hidden = [convolution.weight for convolution in network.convolutions[:-1]]
@@ -92,10 +100,12 @@ def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balan
     began, losses = time.monotonic(), []
     network.train()
     for step in range(1, schedule.steps + 1):
+        if step == schedule.steps + 1 - round(schedule.settled_share * schedule.steps):
+            settle(network, draw)
         batch = draw()
         with torch.autocast("cpu", enabled=schedule.bfloat16):
             maps = network(batch.image)
-        loss = loss_of(maps, batch, network.outputs, balance)
+        loss = loss_of(maps, batch, network.outputs, balance, schedule.class_weight)
         network.zero_grad(set_to_none=True)
         loss.backward()
 

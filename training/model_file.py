@@ -25,12 +25,14 @@ def fold(convolution: nn.Conv2d, norm: nn.Module) -> tuple[Tensor, Tensor]:
 
 
 def export(network: Network, samples: Tensor) -> bytes:
-    """Each channel's 255 steps cover what it reaches on `samples`. Its weights then need only a shift."""
+    """Each channel's 255 steps go up to the ceiling, or else cover `samples`. Its weights then need only a shift."""
     outputs = network.outputs
     version = 3 if outputs.has_offsets else 2 if outputs.classes else 1
     network.eval()
     with torch.no_grad():
         steps = [maps.amax((0, 2, 3)).clamp(min=1e-3) / 255 for maps in network.activations(samples)]
+        if network.ceiling is not None:
+            steps = [torch.full_like(step, network.ceiling / 255) for step in steps]
         steps[0][:] = 1 / 255
         steps[-1][:] = 1 / STEPS_PER_LOGIT
         body = MAGIC + struct.pack("<II", version, len(network.convolutions))
@@ -98,6 +100,7 @@ def load(contents: bytes, samples: Tensor) -> Network:
     is_fluorescence, has_epithelium = map(bool, take("<u4", 2) if version >= 3 else (0, 0))
 
     network = Network(tuple(layers[:-1]), Outputs(tuple(classes), has_epithelium, is_fluorescence, version >= 3))
+    network.ceiling = 255 / STEPS_PER_UNIT
     network.eval()
     with torch.no_grad():
         for index, (real_weights, real_biases) in enumerate(parameters):

@@ -50,7 +50,7 @@ U_NET = (
     Layer(4, (8, 6), 96),
     Layer(3, (9, 5), 64),
     Layer(2, (10, 3), 48),
-    Layer(1, (11, 1), 16),
+    Layer(1, (11, 1), 24),
 )
 
 
@@ -66,6 +66,7 @@ class Network(nn.Module):  # type: ignore[misc]
     def __init__(self, hidden: tuple[Layer, ...], outputs: Outputs) -> None:
         super().__init__()
         self.outputs = outputs
+        self.ceiling: float | None = None  # of the hidden maps. A network from a file stops where its bytes do.
         self.layers = (*hidden, Layer(1, (len(hidden) - 1,), 4 * len(outputs.names())))
         self.convolutions = nn.ModuleList()
         self.norms = nn.ModuleList()
@@ -88,12 +89,13 @@ class Network(nn.Module):  # type: ignore[misc]
         maps = [darkness.contiguous(memory_format=torch.channels_last)]
         for layer, convolution, norm in zip(self.layers[1:][:count], self.convolutions, self.norms):
             sums = norm(convolution(self.inputs_of(layer, maps)))
-            maps.append(sums if layer is self.layers[-1] else functional.relu(sums, inplace=True))
+            maps.append(sums if layer is self.layers[-1] else sums.clamp_(0, self.ceiling))
         return maps
 
     def with_outputs(self, outputs: Outputs) -> "Network":
         """A copy that keeps the hidden layers, and the maps with the same names."""
         other = Network(self.layers[:-1], outputs)
+        other.ceiling = self.ceiling
         other.convolutions[:-1].load_state_dict(self.convolutions[:-1].state_dict())
         other.norms.load_state_dict(self.norms.state_dict())
         places = {name: place for place, name in enumerate(self.outputs.names())}

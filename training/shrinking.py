@@ -16,7 +16,9 @@ def with_small_cells(field: Field, random: Generator) -> Field:
     size = size.astype(int)
     planes = np.dstack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in cv2.split(field.planes)])
     ids, classes = (cv2.resize(one, size, interpolation=cv2.INTER_NEAREST_EXACT) for one in (field.ids, field.classes))
-    nucleus, epithelium, known = (planes[..., [one]] / np.float32(255) for one in (NUCLEUS, EPITHELIUM, EPITHELIUM_TRUST))
+    nucleus, epithelium, known = (
+        planes[..., [one]] / np.float32(255) for one in (NUCLEUS, EPITHELIUM, EPITHELIUM_TRUST)
+    )
     nucleus = np.clip(2.5 * nucleus - 0.75, 0, 1)
     epithelium = cv2.GaussianBlur(epithelium * known, (0, 0), 2)[..., None]
 

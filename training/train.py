@@ -24,7 +24,7 @@ from staining import alter_brightfield
 BATCH = 8
 SIDE = 128
 MODELS = Path(__file__).resolve().parents[1] / "models"
-BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence", "compartments")
+BUILT_IN = ("cells", "cells-ihc", "cells-fluorescence")
 MOST_CLASSES = 16
 LONGEST_NAME = 100  # in bytes
 COLORS = (
@@ -89,6 +89,7 @@ def read_start(name: str, samples: torch.Tensor) -> Network:
         raise ValueError(f"{path} cannot be used: {error}") from error
     if name.endswith(".pt"):
         network.load_state_dict(torch.load(name, weights_only=True))
+        network.ceiling = None
     return network
 
 

@@ -118,7 +118,7 @@ extern const Operation kNetwork{
         "are 0",
     .inputs = {{"image", Kind::kRgb | Kind::kGray8}},
     .parameters = {File("model", "From `slidemill train`, or built in. All are for 0.5 um per pixel")
-                       .Or({"cells", "cells-ihc", "cells-fluorescence", "compartments"})
+                       .Or({"cells", "cells-ihc", "cells-fluorescence"})
                        .BuiltIn(BuiltInModel)
                        .Default("cells")},
     .output = CheckedMaps,

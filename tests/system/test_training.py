@@ -76,7 +76,7 @@ def test_a_model_of_format_1_comes_through_without_steps(folder):
             run("cells", slide, folder / "after", "--set", f"maps.model={folder / 'a.model'}"),
         )
     )
-    assert (len(after), sum(after)) == pytest.approx((len(before), sum(before)), rel=0.03)
+    assert after == before and len(before) > 50
 
 
 def test_a_model_of_format_1_learns_classes_as_format_2_and_that_is_fine_tuned_again(folder):
