@@ -39,7 +39,7 @@ void ExportSlide(const SlideFolder& folder, const std::vector<const Format*>& fo
   Summary summary = RequireSummary(folder);
   std::vector<SlideFolder> sets;
   if (summary.row.objects || summary.sets.empty()) sets.push_back(folder);
-  for (const auto& [name, set] : summary.sets) sets.push_back({folder.path, name});
+  for (const Summary& set : summary.sets) sets.push_back({folder.path, set.set_name});
   std::vector<std::string> names;
   for (const SlideFolder& set : sets) {
     for (const Format* format : formats) names.push_back(set.NameOfData(format->file_name));

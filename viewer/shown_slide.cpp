@@ -106,8 +106,8 @@ ShownSlide::ShownSlide(const ShownFolder& within, size_t slide)
   attempt("The image is not shown",
           [&] { ShowPixels(OpenPixelsOf(study, stored), summary.composite, summary.origin.given_mpp, *this); });
   if (!row.HasResults()) return;
-  for (const auto& [name, of_set] : summary.sets) {
-    attempt("A set of objects is not shown", [&, &set = name] {
+  for (const Summary& of_set : summary.sets) {
+    attempt("A set of objects is not shown", [&, &set = of_set.set_name] {
       further_sets.emplace(set, std::make_unique<ShownObjects>(OpenStoredObjects({folder.path, set})));
     });
   }

@@ -62,9 +62,9 @@ class CountedObjects final : public ObjectSource {
 SlideFolder FolderOfSet(const SlideFolder& folder, const std::string& name) {
   const std::optional<Summary> summary = name.empty() ? std::nullopt : LoadSummary(folder);
   if (!summary || !summary->row.HasResults()) return folder;
-  if (summary->sets.contains(name)) return {folder.path, name};
   std::vector<std::string> known;
-  for (const auto& [other, set] : summary->sets) known.push_back(other);
+  for (const Summary& set : summary->sets) known.push_back(set.set_name);
+  if (std::ranges::count(known, name) > 0) return {folder.path, name};
   throw UsageError("{} has no further set of objects \"{}\"; {}", folder.path.string(), name,
                    summary->sets.empty() ? "its pipeline has only one" : Suggest(name, known));
 }

@@ -63,7 +63,7 @@ std::map<std::string, std::optional<double>> OptionalFiguresOf(const Summary& su
       if (IsFigureOfClass(name) || std::ranges::any_of(OptionalFigures(), is_it)) take(name, NumberOf(figures, name));
     }
   }
-  for (const auto& [name, set] : summary.sets) found.try_emplace("count_" + name, set.row.objects);
+  for (const Summary& set : summary.sets) found.try_emplace("count_" + set.set_name, set.row.objects);
   return found;
 }
 

@@ -199,7 +199,7 @@ void AddSet(const std::string& name, Summary set, Summary& summary) {
     if (std::ranges::count(summary.warnings, warning) == 0) summary.AddWarning(fmt::format("{}: {}", name, warning));
   }
   if (set.row.status == Status::kPartial) summary.row.status = Status::kPartial;
-  summary.sets[name] = std::move(set);
+  summary.sets.emplace_back(std::move(set)).set_name = name;
 }
 
 }  // namespace slidemill

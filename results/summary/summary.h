@@ -45,7 +45,8 @@ struct Summary {
   StepFigures image;  // which compare the image output with the slide
   std::vector<RegionSummary> regions;
   PlaceAreas areas;
-  Named<Summary> sets;  // The further sets of objects share the slide's origin and files.
+  std::string set_name;       // if it is the summary of a further set
+  std::vector<Summary> sets;  // The further sets of objects share the slide's origin and files.
 
   std::optional<std::map<std::string, std::string>> files;  // their checksums by name, which release aad4e45 left out
   std::vector<std::string> measurements;                    // that an export has added to the GeoJSON

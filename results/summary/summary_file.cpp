@@ -78,7 +78,7 @@ Json ToJson(const Summary& summary) {
   for (const RegionSummary& region : summary.regions) json["regions"].push_back(ToJson(region));
   for (const Point place : summary.damage) json["damaged_tiles"].push_back({place.x, place.y});
   if (summary.schema) json["schema"] = ToJson(*summary.schema);
-  for (const auto& [name, set] : summary.sets) json["sets"][name] = ToJson(set);
+  for (const Summary& set : summary.sets) json["sets"][set.set_name] = ToJson(set);
   if (summary.files) json.update({{"origin", ToJson(summary.origin)}, {"files", summary.files}});
   return json;
 }
@@ -135,7 +135,8 @@ std::optional<Summary> LoadSummary(const SlideFolder& folder) try {
   if (!folder.set.empty()) {
     json.at("files").get_to(summary->files);
   } else if (json.contains("sets")) {
-    for (const auto& [name, set] : json.at("sets").items()) summary->sets[name] = SummaryFrom(set).value_or(Summary());
+    for (const auto& [name, set] : json.at("sets").items())
+      summary->sets.emplace_back(SummaryFrom(set).value_or(Summary())).set_name = name;
   }
   summary->row.optional_figures = OptionalFiguresOf(*summary);
   return summary;

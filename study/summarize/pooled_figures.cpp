@@ -82,7 +82,7 @@ std::vector<std::pair<std::string, double>> PoolFigures(const std::vector<Summar
       ratios.Add(MaskArea::Columns()[1].name, mm2 == 0 ? 0 : share * areas.tissue_mm2, areas.tissue_mm2);
     }
     AddObjectsOf(summary, "", divisor, ratios);
-    for (const auto& [name, of_set] : summary.sets) AddObjectsOf(of_set, name + "_", divisor, ratios);
+    for (const Summary& set : summary.sets) AddObjectsOf(set, set.set_name + "_", divisor, ratios);
   }
   return ratios.Figures();
 }
