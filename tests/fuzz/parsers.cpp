@@ -20,6 +20,7 @@
 #include "objects/wkb.h"
 #include "results/journal/batch_encoding.h"
 #include "results/journal/stored_survey.h"
+#include "results/journal/totals.h"
 #include "results/readers/text_parsers.h"
 #include "results/summary/summary_file.h"
 #include "tests/support/scratch_folder.h"
