@@ -149,7 +149,7 @@ struct Pipeline {
 
 struct PipelineFile {
   Pipeline whole;  // as it is written, for what holds of all sets
-  // Each has just the steps that it needs. The first also has the image and the imported objects, if there are any.
+  // Each set has just the steps that it needs. The first set also has any image and any imported objects.
   std::vector<Pipeline> sets;
 };
 

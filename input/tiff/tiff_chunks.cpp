@@ -70,7 +70,7 @@ void TiffChunks::Expect(const Rect& area, int plane) const {
 
 std::string TiffChunks::Stream(const Rect& chunk, int plane) const {
   const Extent extent = ExtentOf(chunk, plane);
-  // That is more than any encoder makes of it.
+  // The limit is more bytes than any encoder makes of one chunk.
   const uint64_t most = tags_.chunk.Area() * std::max(16, 4 * tags_.samples) + (1 << 20);
   std::string bytes = file_.input.ReadAt(extent.offset, std::min(extent.bytes, most));
   if (bytes.size() < std::min(extent.bytes, most)) throw SlideError("the file is truncated");

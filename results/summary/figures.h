@@ -15,10 +15,10 @@ struct OptionalFigure {
 // In the order of their columns. An operation declares its own.
 const std::vector<OptionalFigure>& OptionalFigures();
 
-// Those that a slide has. A step's figure comes from the first step that has it.
+// The optional figures that a slide has. Where several steps give one figure, the first step counts.
 std::map<std::string, std::optional<double>> OptionalFiguresOf(const Summary& summary);
 
-// After those come the figures that are named for a model's classes.
+// In slides.csv, the figures that are named for a model's classes follow the declared ones.
 inline bool IsFigureOfClass(std::string_view name) { return name.starts_with("count_") || name.starts_with("share_"); }
 
 // Whether it tells how much or where, and so does not compare between slides.

@@ -11,7 +11,7 @@ namespace {
 constexpr int kVersion = 1;
 constexpr const char* kVersionKey = "slidemill_summary";
 
-// The two list what is written and read in the same way. An optional key is left out where it is empty.
+// ForEachNumber and ForEachKey list the keys for both writing and reading. An empty optional key is left out.
 void ForEachNumber(auto& region, const auto& visit) {
   visit("area_px", region.area_px);
   visit("area_mm2", region.area_mm2);
