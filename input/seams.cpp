@@ -32,13 +32,22 @@ void CopyIntoWindow(const Rgb& block, const Rect& area, Rgb& window, Point at) {
   }
 }
 
+// What `cut` leaves of the area, if it takes its whole left side or top, and no more.
+std::optional<Rect> WithoutSide(const Rect& area, const Rect& cut) {
+  const Rect common = area.Intersection(cut);
+  if (common.empty() || common == area || common.origin() != area.origin()) return std::nullopt;
+  if (common.y1 == area.y1) return Rect{common.x1, area.y0, area.x1, area.y1};
+  if (common.x1 == area.x1) return Rect{area.x0, common.y1, area.x1, area.y1};
+  return std::nullopt;
+}
+
 }  // namespace
 
 Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
   const SlideInfo& info = source.slide.info();
   const Size chunk = info.levels[0].chunk;
   const auto factor = static_cast<int>(source.factor);
-  if (factor != source.factor) return ReadResampled(source.slide, source.factor, window, damage);
+  if (factor != source.factor) return ReadWithFraction(source, window, damage);
   const Size block{BlockSide(chunk.width, factor), BlockSide(chunk.height, factor)};
   const bool has_strips = chunk.width == info.size().width && chunk.height < info.size().height;
   if ((block.Longest() > ChunkedSlide::kLargestUncachedSide && !has_strips) || info.is_mirrored) {
@@ -77,6 +86,52 @@ Rgb Seams::Read(const Source& source, const Rect& window, Damage* damage) {
   return out;
 }
 
+// With such a factor no block is made of whole chunks. So a window leaves its finished right side and bottom for the
+// next ones, which begin to decode where those end.
+Rgb Seams::ReadWithFraction(const Source& source, const Rect& window, Damage* damage) {
+  Rgb out(window.size());
+  Rect rest = window;
+  for (const Block& side : TakeSides(source.id, rest)) {
+    const Rect part = side.area.Intersection(window);
+    CopyPixels(*side.pixels->decoded, part.Moved(-side.area.origin()), out, part.origin() + -window.origin());
+  }
+  ReadResampled(source.slide, source.factor, rest, out, rest.origin() + -window.origin(), damage);
+  if (damage != nullptr && !damage->empty()) return out;  // The next window must find that for itself.
+
+  const auto [x0, y0, x1, y1] = window;
+  for (const auto& [side, beyond] : {std::pair(Rect{x1 - source.overlap, y0, x1, y1}, Rect{x1, y0, x1 + 1, y1}),
+                                     std::pair(Rect{x0, y1 - source.overlap, x1, y1}, Rect{x0, y1, x1, y1 + 1})}) {
+    if (!side.empty() && window.Holds(side) && source.windows_on(beyond) > 0)
+      KeepSide(source.id, side, Crop(out, side.Moved(-window.origin())));
+  }
+  return out;
+}
+
+std::list<Seams::Block> Seams::TakeSides(const std::string& id, Rect& area) {
+  const std::lock_guard lock(mutex_);
+  std::list<Block> taken;
+  for (auto next = blocks_.begin(); next != blocks_.end();) {
+    const auto block = next++;
+    const std::optional<Rect> rest = block->id == id ? WithoutSide(area, block->area) : std::nullopt;
+    if (!rest) continue;
+    area = *rest;
+    held_ -= BytesIn(block->area.size());
+    taken.splice(taken.end(), blocks_, block);
+  }
+  return taken;
+}
+
+void Seams::KeepSide(const std::string& id, const Rect& area, Rgb pixels) {
+  const std::lock_guard lock(mutex_);
+  blocks_.emplace_back(Block{area, id, std::make_shared<Pixels>(), 1}).pixels->decoded = std::move(pixels);
+  held_ += BytesIn(area.size());
+  MakeRoom(std::min(room_, kBytesForSeams));
+}
+
+void Seams::MakeRoom(size_t most_bytes) {
+  for (; held_ > most_bytes; blocks_.pop_front()) held_ -= BytesIn(blocks_.front().area.size());
+}
+
 size_t Seams::HeldBytes() const {
   const std::lock_guard lock(mutex_);
   return held_;
@@ -108,7 +163,7 @@ std::shared_ptr<Seams::Pixels> Seams::Take(const std::string& id, const Rect& ar
     held_ -= BytesIn(area.size());
     blocks_.erase(block);
   }
-  for (; held_ > most_bytes; blocks_.pop_front()) held_ -= BytesIn(blocks_.front().area.size());
+  MakeRoom(most_bytes);
   return pixels;
 }
 

@@ -19,6 +19,7 @@ class Seams {
     std::string id;
     double factor;
     std::function<int(const Rect&)> windows_on;  // how many of them touch an area of the reduced image
+    int overlap = 0;                             // of two windows side by side
   };
 
   // Before the first read.
@@ -42,6 +43,12 @@ class Seams {
     std::shared_ptr<Pixels> pixels;
     int readers_left;
   };
+
+  Rgb ReadWithFraction(const Source& source, const Rect& window, Damage* damage);
+  // Takes the blocks that cover a whole side of `area` out of the store, and off that area.
+  std::list<Block> TakeSides(const std::string& id, Rect& area);
+  void KeepSide(const std::string& id, const Rect& area, Rgb pixels);
+  void MakeRoom(size_t most_bytes);
 
   // Nothing for a block that only one window touches, or that is damaged.
   std::shared_ptr<const Rgb> SharedBlock(const Source& source, const Rect& area, size_t most_bytes);

@@ -121,7 +121,7 @@ class TileTask : public std::enable_shared_from_this<TileTask> {
     if (!slide.plan.reads_colors) return {};
     const Seams::Source source{set.Files().PixelsFor(slide.survey), set.folder().path.string(),
                                first.frame.scale.factor,
-                               [&](const Rect& area) { return CountCoresOn(area.Grown(halo_), slide); }};
+                               [&](const Rect& area) { return CountCoresOn(area.Grown(halo_), slide); }, 2 * halo_};
     return seams.Read(source, first.frame.window, slide.survey.skip_damaged ? &first.totals.damage : nullptr);
   }
 

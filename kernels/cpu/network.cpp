@@ -55,13 +55,13 @@ class Evaluation {
     }
   }
 
-  // Row y of the image's size. A pair of the last layer's channels is two pixels side by side.
-  void Unfold(int y, Maps& out) {
+  // A pair of the last layer's channels is two pixels side by side.
+  void Unfold(int y, int x0, int x1, Maps& out) {
     Activations& last = maps_.back();
     const int32_t* row = Row(last, (y - domain_.y0) / 2);
     for (int c = 0; c < std::ssize(out.planes); ++c) {
       CellsToLine(row + (2 * c + (y - domain_.y0) % 2) * segments_, last.column_stride, segment_, line_.data());
-      std::copy_n(&line_[-domain_.x0], image_.size().width, out.planes[c].Row(y));
+      std::copy_n(&line_[x0 - domain_.x0], x1 - x0, out.planes[c].Row(y) + x0);
     }
   }
 
@@ -129,10 +129,11 @@ class Evaluation {
   }
 
   void Fold(const Activations& maps, int y, int32_t* out) {
-    const int width = image_.size().width;
+    const Rect inside = domain_.Intersection(Rect::Of(image_.size()));
     for (int pair = 0; pair < maps.pairs; ++pair, out += segments_) {
       const uint8_t* row = image_.channels[pair / 2].ClampedRow(domain_.y0 + 2 * y + pair % 2);
-      std::fill(std::copy_n(row, width, std::fill_n(line_.begin(), -domain_.x0, row[0])), line_.end(), row[width - 1]);
+      const auto first = std::fill_n(line_.begin(), inside.x0 - domain_.x0, row[0]);
+      std::fill(std::copy(row + inside.x0, row + inside.x1, first), line_.end(), row[inside.x1 - 1]);
       LineToCells(line_.data(), segment_, maps.column_stride, out);
     }
   }
@@ -175,23 +176,20 @@ ReadyNetwork::ReadyNetwork(Network network) : network_(std::move(network)) {
 
 ReadyNetwork::~ReadyNetwork() = default;
 
-Maps ReadyNetwork::Run(const Rgb& image, const Rect& domain) const {
+void ReadyNetwork::Run(const Rgb& image, const Rect& domain, const Rect& wanted, Maps& maps) const {
   constexpr int kGrain = 512;  // A new evaluation pays again for the rows within reach.
-  Maps out;
-  for (int map = 0; map < network_.Outputs(); ++map) out.planes.emplace_back(image.size());
   std::mutex mutex;
   std::unique_ptr<Evaluation> paused;  // Serves the range that begins at `next_row`.
   int next_row = -1;
-  ParallelFor(image.size().height, kGrain, [&](int y0, int y1) {
+  ParallelFor(wanted.height(), kGrain, [&](int y0, int y1) {
     std::unique_ptr<Evaluation> evaluation;
     if (const std::lock_guard lock(mutex); y0 == next_row) evaluation = std::move(paused);
     if (evaluation == nullptr) evaluation = std::make_unique<Evaluation>(network_, weights_, image, domain);
-    for (int y = y0; y < y1; ++y) evaluation->Unfold(y, out);
+    for (int y = y0; y < y1; ++y) evaluation->Unfold(wanted.y0 + y, wanted.x0, wanted.x1, maps);
     const std::lock_guard lock(mutex);
     paused = std::move(evaluation);
     next_row = y1;
   });
-  return out;
 }
 
 }  // namespace slidemill::cpu

@@ -46,8 +46,9 @@ class ReadyNetwork {
   ~ReadyNetwork();
 
   const Network& network() const { return network_; }
-  // The layers cover `domain`, whose sides are multiples of the stride. The image lies at (0, 0), and its edge repeats.
-  Maps Run(const Rgb& image, const Rect& domain) const;
+  // Writes the `wanted` area of the maps, which have the image's size. The layers cover `domain`, whose sides are
+  // multiples of the stride. The image lies at (0, 0), and its edge repeats.
+  void Run(const Rgb& image, const Rect& domain, const Rect& wanted, Maps& maps) const;
 
  private:
   Network network_;

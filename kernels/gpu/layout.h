@@ -142,7 +142,7 @@ typedef struct {
   long xx;
   long xy;
   long yy;
-  long passages[4];
+  int passages[4];
   long convex_area;
 } ShapeSums;
 

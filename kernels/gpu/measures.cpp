@@ -27,20 +27,23 @@ Buffer UploadNLog2N(Stream& stream, const Objects& objects) {
 
 }  // namespace
 
-std::span<const long> SumPlanes(Stream& stream, const ObjectTable& table, const Image& image) {
-  const Buffer sums = stream.Allocate(sizeof(long) * table.count * image.planes);
-  stream.Launch("SumPlanes", ItemPerPixel({table.count, image.planes}), table.entries, table.count, table.runs,
-                image.data, image.width(), image.height(), image.wide(), sums);
-  return stream.Download<long>(sums, table.count * image.planes);
+std::span<const long> SumPlanes(Stream& stream, const ObjectTable& table, const Image& image, int first_plane) {
+  const int planes = image.planes - first_plane;
+  const Buffer sums = stream.Allocate(sizeof(long) * table.count * planes);
+  stream.Launch("SumPlanes", ItemPerPixel({table.count, planes}), table.entries, table.count, table.runs, image.data,
+                image.width(), image.height(), image.wide(), first_plane, sums);
+  return stream.Download<long>(sums, table.count * planes);
 }
 
 std::vector<cpu::ShapeCounts> CountShapes(Stream& stream, const ObjectTable& table) {
-  static_assert(sizeof(ShapeSums) == sizeof(cpu::ShapeCounts));
   const Buffer counts = stream.Allocate(table.count * sizeof(ShapeSums));
   stream.Launch("SumShapes", GroupEach(table.count, kObjectGroupSize), table.entries, table.runs,
                 stream.Upload(std::vector{cpu::kPassages}), counts);
-  const auto staged = stream.Download<cpu::ShapeCounts>(counts, table.count);
-  return {staged.begin(), staged.end()};
+  std::vector<cpu::ShapeCounts> shapes;
+  shapes.reserve(table.count);
+  for (const auto& [x, y, xx, xy, yy, passages, convex_area] : stream.Download<ShapeSums>(counts, table.count))
+    shapes.push_back({x, y, xx, xy, yy, {passages[0], passages[1], passages[2], passages[3]}, convex_area});
+  return shapes;
 }
 
 std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, const ObjectTable& table,

@@ -15,7 +15,7 @@ std::vector<cpu::ShapeCounts> CountShapes(Stream& stream, const ObjectTable& tab
 
 // The sum of each plane under each object, by object and then by plane. The sums lie in pinned memory, until the
 // stream's next download.
-std::span<const long> SumPlanes(Stream& stream, const ObjectTable& table, const Image& image);
+std::span<const long> SumPlanes(Stream& stream, const ObjectTable& table, const Image& image, int first_plane);
 
 // `table` holds `objects`.
 std::vector<cpu::Statistics> Summarize(Stream& stream, const Objects& objects, const ObjectTable& table,

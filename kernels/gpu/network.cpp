@@ -76,17 +76,17 @@ class Blocks {
   Buffer boxes;
 };
 
-Mask AllBut(std::span<const Rect> glass, Size size) {
+Mask AllBut(std::span<const Rect> unwanted, Size size) {
   Mask mask(size);
-  for (const Rect& area : glass) mask.SetArea(area);
+  for (const Rect& area : unwanted) mask.SetArea(area);
   return cpu::Invert(mask);
 }
 
 }  // namespace
 
 Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, const Rect& domain,
-                 std::span<const Rect> glass) {
-  const Mask wanted = AllBut(glass, rgb.size);
+                 std::span<const Rect> unwanted) {
+  const Mask wanted = AllBut(unwanted, rgb.size);
   std::vector<int> readers(network.layers.size());
   for (const cpu::Layer& layer : network.layers) {
     for (const int source : layer.sources) ++readers[source];
@@ -119,7 +119,7 @@ Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, 
   Image maps = NewImage(stream, rgb.size, 1, network.Outputs());
   stream.Launch("UnfoldImage", ItemPerPixel(maps.size), layers.back().cells, layers.back().shape, domain, maps.data,
                 maps.width(), maps.planes);
-  for (const Rect& area : glass)
+  for (const Rect& area : unwanted)
     stream.Launch("ClearArea", ItemPerPixel(area.size(), maps.planes), area, maps.data, maps.width(), maps.height());
   return maps;
 }

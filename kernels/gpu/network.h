@@ -1,4 +1,4 @@
-// Launches the kernels that give the bytes of cpu::RunNetwork.
+// Launches the kernels that give the bytes of cpu::ReadyNetwork.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 
 namespace slidemill::gpu {
 
-// The maps are 0 in the areas of `glass`.
+// The maps are 0 in the `unwanted` areas.
 Image RunNetwork(Stream& stream, const cpu::Network& network, const Image& rgb, const Rect& domain,
-                 std::span<const Rect> glass);
+                 std::span<const Rect> unwanted);
 
 }  // namespace slidemill::gpu

@@ -51,7 +51,7 @@ FUNCTION int LastInHull(GLOBAL const Span* runs, int count, int y, int sign) {
 // `passages` tells how the perimeter passes a border pixel, by 5 * its border neighbours at edges + those at corners.
 KERNEL SumShapes(GLOBAL const ObjectEntry* objects, GLOBAL const Span* all_runs, GLOBAL const uchar* passages,
                  GLOBAL ShapeSums* out) {
-  enum { kSums = sizeof(ShapeSums) / sizeof(long), kFirstPassage = 5, kConvexArea = 9 };
+  enum { kFirstPassage = 5, kConvexArea = 9, kSums };
   SHARED long scratch[kObjectGroupSize];
   const ObjectEntry object = objects[GROUP_X];
   GLOBAL const Span* runs = all_runs + object.first_run;
@@ -79,8 +79,9 @@ KERNEL SumShapes(GLOBAL const ObjectEntry* objects, GLOBAL const Span* all_runs,
     sums[kConvexArea] += LastInHull(runs, object.runs, object.y0 + end / 2, end % 2 == 0 ? 1 : -1) + end % 2;
   }
 
-  for (int k = 0; k < kSums; ++k) {
-    const long total = SumOverGroup(sums[k], scratch);
-    if (ITEM == 0) ((GLOBAL long*)(out + GROUP_X))[k] = total;
-  }
+  for (int k = 0; k < kSums; ++k) sums[k] = SumOverGroup(sums[k], scratch);
+  if (ITEM > 0) return;
+  ShapeSums totals = {sums[0], sums[1], sums[2], sums[3], sums[4], {0}, sums[kConvexArea]};
+  for (int k = 0; k < 4; ++k) totals.passages[k] = (int)sums[kFirstPassage + k];
+  out[GROUP_X] = totals;
 }

@@ -123,10 +123,10 @@ KERNEL SumSamples(GLOBAL const ObjectEntry* objects, GLOBAL const ushort* all_sa
 
 // A work-item for each plane of each object.
 KERNEL SumPlanes(GLOBAL const ObjectEntry* objects, int count, GLOBAL const Span* runs, GLOBAL const uchar* image,
-                 int width, int height, int wide, GLOBAL long* sums) {
+                 int width, int height, int wide, int first_plane, GLOBAL long* sums) {
   if (GLOBAL_X >= count) return;
   const ObjectEntry object = objects[GLOBAL_X];
-  image += (long)GROUP_Y * width * height << wide;
+  image += (long)(first_plane + GROUP_Y) * width * height << wide;
   long sum = 0;
   for (int i = object.first_run; i < object.first_run + object.runs; ++i) {
     for (int x = runs[i].x0; x < runs[i].x1; ++x) sum += Load(image, runs[i].y * width + x, wide);

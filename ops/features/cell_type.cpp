@@ -41,9 +41,7 @@ Value CellTypeOnCpu(const Call& call) {
 }
 
 DeviceResult CellTypeOnDevice(const DeviceCall& call) {
-  std::vector<Features> means = MeansOfPlanes(call, call.Image(1));
-  means.erase(means.begin(), means.begin() + LayoutOfMaps(call, 1).FirstClass());
-  return Typed(call, means);
+  return Typed(call, MeansOfPlanes(call, call.Image(1), LayoutOfMaps(call, 1).FirstClass()));
 }
 
 StepFigures CountsAndShares(const Signature& step, const StepCounts& counts) {

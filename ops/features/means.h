@@ -18,19 +18,19 @@ Features MeansUnder(const Objects& objects, const Plane<T>& image) {
   });
 }
 
-// A table for each plane of the image. The objects are the call's first input.
-inline std::vector<Features> MeansOfPlanes(const DeviceCall& call, const gpu::Image& image) {
+// A table for each plane of the image, from `first_plane` on. The objects are the call's first input.
+inline std::vector<Features> MeansOfPlanes(const DeviceCall& call, const gpu::Image& image, int first_plane) {
   const auto& objects = call.In<Objects>();
-  const std::span<const long> sums = gpu::SumPlanes(call.stream, call.Table(), image);
-  std::vector<Features> means(image.planes);
-  for (int plane = 0; plane < image.planes; ++plane) {
+  const std::span<const long> sums = gpu::SumPlanes(call.stream, call.Table(), image, first_plane);
+  std::vector<Features> means(image.planes - first_plane);
+  for (size_t plane = 0; plane < means.size(); ++plane) {
     means[plane] = FillRows(objects, 1, [&](size_t i, double* row) {
-      *row = static_cast<double>(sums[i * image.planes + plane]) / objects.list[i].area;
+      *row = static_cast<double>(sums[i * means.size() + plane]) / objects.list[i].area;
     });
   }
   return means;
 }
 
-inline Features MeansUnder(const DeviceCall& call, const gpu::Image& image) { return MeansOfPlanes(call, image)[0]; }
+inline Features MeansUnder(const DeviceCall& call, const gpu::Image& image) { return MeansOfPlanes(call, image, 0)[0]; }
 
 }  // namespace slidemill

@@ -71,24 +71,16 @@ std::shared_ptr<const cpu::ReadyNetwork> ReadyNetworkOf(const Arguments& args) {
 
 Maps RunNearTissue(const cpu::ReadyNetwork& ready, const Rgb& image, const Frame& frame) {
   const cpu::Network& network = ready.network();
-  const TissueCells cells(frame);
-  const Rect window = Rect::Of(image.size());
-  const std::vector<Rect> areas = cells.Cover(network.Reach());
+  const TissueCells cells(frame, network.Reach());
   Maps maps;
-  if (areas == std::vector{window}) {
-    maps = ready.Run(image, frame.OutToGrid(0, network.Stride()));
-  } else {
-    for (int map = 0; map < network.Outputs(); ++map) maps.planes.emplace_back(image.size());
-    for (const Rect& area : areas) {
-      const Rect seen = area.Grown(network.Reach()).Intersection(window);
-      const Frame of_area{seen.Moved(frame.window.origin())};
-      const Maps part = ready.Run(Crop(image, seen), of_area.OutToGrid(0, network.Stride()));
-      for (int map = 0; map < network.Outputs(); ++map)
-        CopyPixels(part.planes[map], area.Moved(-seen.origin()), maps.planes[map], area.origin());
-    }
+  for (int map = 0; map < network.Outputs(); ++map) maps.planes.emplace_back(image.size());
+  for (const Rect& area : cells.Cover()) {
+    const Frame seen{area.Grown(network.Reach()).Moved(frame.window.origin()).Intersection(frame.window)};
+    const Rect domain = seen.OutToGrid(0, network.Stride()).Moved(seen.window.origin() + -frame.window.origin());
+    ready.Run(image, domain, area, maps);
   }
-  for (const Rect& glass : cells.GlassAreas()) {
-    for (Gray8& plane : maps.planes) FillPixels<uint8_t>(plane, glass, 0);
+  for (const Rect& area : cells.UnwantedAreas()) {
+    for (Gray8& plane : maps.planes) FillPixels<uint8_t>(plane, area, 0);
   }
   return maps;
 }
@@ -105,7 +97,8 @@ Value NetworkOnCpu(const Call& call) {
 DeviceResult NetworkOnDevice(const DeviceCall& call) {
   const cpu::Network network = ModelOf(call.args).network;
   return gpu::RunNetwork(call.stream, network, AsColors(call.stream, call.Image()),
-                         call.frame.OutToGrid(0, network.Stride()), TissueCells(call.frame).GlassAreas());
+                         call.frame.OutToGrid(0, network.Stride()),
+                         TissueCells(call.frame, network.Reach()).UnwantedAreas());
 }
 
 }  // namespace

@@ -126,8 +126,9 @@ TEST(ExactResampling, IsTheMeanOverEachPixelWhateverTheWindowAndTheInstructionSe
 }
 
 // Reads the windows of a tiling in raster order, and compares each with a plain read of a twin.
-void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSlide& twin, int factor, int tile_side) {
-  const Grid tiles{slide.info().size().ReducedBy(factor), {tile_side, tile_side}};
+void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSlide& twin, double factor,
+                        int tile_side) {
+  const Grid tiles{Scale{slide.info().size(), factor}.AnalysisSize(), {tile_side, tile_side}};
   std::vector<Rect> windows(tiles.count());
   for (int i = 0; i < tiles.count(); ++i) windows[i] = tiles.Cell(i).Grown(20).Intersection(Rect::Of(tiles.image));
   const auto windows_on = [&](const Rect& area) {
@@ -137,8 +138,8 @@ void ExpectPlainWindows(Seams& seams, const FormulaSlide& slide, const FormulaSl
   for (const Rect& window : windows) {
     Damage damage;
     Damage expected_damage;
-    const Rgb pixels = seams.Read({slide, "slide", 1.0 * factor, windows_on}, window, &damage);
-    const Rgb expected = ReadReduced(twin, 0, factor, window, &expected_damage);
+    const Rgb pixels = seams.Read({slide, "slide", factor, windows_on, 40}, window, &damage);
+    const Rgb expected = ReadResampled(twin, factor, window, &expected_damage);
     for (const Point p : Picture(window.size()).Points()) ASSERT_EQ(pixels.At(p.x, p.y), expected.At(p.x, p.y));
     EXPECT_EQ(damage, expected_damage);
   }
@@ -155,6 +156,16 @@ TEST(Seams, DecodeEachChunkOnceAndThenHoldNothing) {
       EXPECT_GT(twin.decodes, slide.decodes);
       EXPECT_EQ(seams.HeldBytes(), 0);
     }
+  }
+}
+
+TEST(Seams, ServeAFactorThatIsNotWholeToo) {
+  for (const double factor : {0.8, 1.9}) {
+    const FormulaSlide slide({701, 555}, {16, 16});
+    const FormulaSlide twin({701, 555}, {16, 16});
+    Seams seams;
+    ExpectPlainWindows(seams, slide, twin, factor, 100);
+    EXPECT_LT(slide.decodes, 0.8 * twin.decodes);
   }
 }
 
@@ -185,8 +196,10 @@ TEST(Seams, DecodeStripsOnceForAWholeRowOfTilesAsFarAsTheirRoomAllows) {
 
 TEST(Seams, TellEveryWindowOfItsDamage) {
   const FormulaSlide slide({512, 512}, {64, 64}, Point{256, 192});
-  Seams seams;
-  ExpectPlainWindows(seams, slide, slide, 1, 256);
+  for (const double factor : {1.0, 1.02}) {
+    Seams seams;
+    ExpectPlainWindows(seams, slide, slide, factor, 256);
+  }
 }
 
 TEST(Seams, KeepToTheirRoomAndStillServeTheNextTile) {
