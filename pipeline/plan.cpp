@@ -272,7 +272,7 @@ std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb sl
 }
 
 void ComputeSteps(const Plan& plan, const std::vector<int>& wanted, const Frame& frame,
-                  const std::function<Rgb()>& read, std::vector<Value>& values, std::vector<StepCounts>* counts) {
+                  const std::function<Rgb()>& read, std::vector<Value>& values) {
   std::vector<int> readers(values.size());
   for (const int step : wanted) ++readers[step];
   const auto is_due = [&](int step) {
@@ -285,9 +285,7 @@ void ComputeSteps(const Plan& plan, const std::vector<int>& wanted, const Frame&
   if (is_due(0)) values[0] = read();
   for (int step = 1; step < std::ssize(values); ++step) {
     if (!is_due(step)) continue;
-    Call call = plan.CallOf(step, frame, values);
-    if (counts != nullptr) call.counts = &counts->at(step);
-    values[step] = plan.steps[step].operation->on_cpu(call);
+    values[step] = plan.steps[step].operation->on_cpu(plan.CallOf(step, frame, values));
     for (const int need : plan.steps[step].needs) {
       if (--readers[need] == 0) values[need] = {};
     }

@@ -86,10 +86,9 @@ Plan MakePlan(const Pipeline& pipeline, const Scale& scale, std::vector<std::str
 std::vector<Value> ComputeEveryStep(const Plan& plan, const Frame& frame, Rgb slide);
 
 // Computes on the CPU those of the wanted steps that `values` lacks, and frees all else once it has served. `read`
-// gives the slide. If `counts` is set, it has a place for each step.
+// gives the slide.
 void ComputeSteps(const Plan& plan, const std::vector<int>& wanted, const Frame& frame,
-                  const std::function<Rgb()>& read, std::vector<Value>& values,
-                  std::vector<StepCounts>* counts = nullptr);
+                  const std::function<Rgb()>& read, std::vector<Value>& values);
 
 // A tile of a pipeline that makes an image consists of whole tiles of image.tif.
 inline constexpr int kImageTileSide = 256;

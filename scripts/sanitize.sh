@@ -24,7 +24,7 @@ ctest --test-dir build-asan --output-on-failure &
 ctest=$!
 status=0
 SLIDEMILL=build-asan/slidemill SLIDEMILL_SANITIZED=1 \
-  /usr/bin/python3 -B -m pytest -m "not heavy" --numprocesses "$(nproc)" --dist loadfile || status=$?
+  /usr/bin/python3 -B -m pytest -m "not heavy and not repeat" --numprocesses "$(nproc)" --dist loadfile || status=$?
 wait "$ctest"
 [[ $status == 0 ]] || exit "$status"
 

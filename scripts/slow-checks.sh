@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/build.sh
-scripts/wheels.sh readers
+scripts/test.sh
+scripts/python.sh -B -m pytest -m repeat --numprocesses "$(nproc)"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 for cases in study reported channel; do

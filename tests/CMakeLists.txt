@@ -12,7 +12,7 @@ add_executable(resource_manager_tests worker/resource_manager_test.cpp manager/s
 target_link_libraries(resource_manager_tests PRIVATE manager worker_resource_manager GTest::gmock_main)
 
 add_library(test_cases STATIC ops/cases.cpp support/picture.cpp)
-target_link_libraries(test_cases PUBLIC worker_resource_manager GTest::gmock_main PRIVATE PkgConfig::deflate)
+target_link_libraries(test_cases PUBLIC pipeline GTest::gmock_main PRIVATE PkgConfig::deflate)
 
 file(GLOB sources CONFIGURE_DEPENDS ops/*oracle*.cpp)
 add_library(oracles STATIC ${sources})

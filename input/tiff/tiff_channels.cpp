@@ -86,14 +86,19 @@ class TiffChannels final : public ChunkedChannels {
     if (info_.truncation.empty()) info_.truncation = pages_.back()[0].DescribeTruncation();
   }
 
-  void Expect(int level, int channel, const Rect& area) const override {
+  // In these two, a list of chunks that cannot be read is left to Decode, which makes it that channel's damage.
+  void Expect(int level, int channel, const Rect& area) const override try {
     const auto [chunks, plane, sample] = PlaceOf(level, channel);
     chunks.Expect(area, plane);
+  } catch (const SlideError&) {
+    return;
   }
 
-  std::vector<Rect> EmptyChunks(int channel) const override {
+  std::vector<Rect> EmptyChunks(int channel) const override try {
     const auto [chunks, plane, sample] = PlaceOf(0, channel);
     return chunks.EmptyChunks(plane);
+  } catch (const SlideError&) {
+    return {};
   }
 
  private:

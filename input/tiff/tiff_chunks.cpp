@@ -42,7 +42,13 @@ std::vector<Rect> TiffChunks::EmptyChunks(int plane) const {
 }
 
 std::string TiffChunks::DescribeTruncation() const {
-  return slidemill::DescribeTruncation(Extents(), file_.input.size());
+  const uint64_t size = file_.input.size();
+  const auto missing = std::ranges::count_if(Extents(), [size](const Extent& extent) {
+    return extent.bytes > 0 && (extent.offset > size || extent.bytes > size - extent.offset);
+  });
+  if (missing == 0) return {};
+  return fmt::format("the file is truncated: {} of its {} tiles lie beyond its {} bytes", missing, Extents().size(),
+                     size);
 }
 
 // Chunks that follow each other in the file are asked for together, up to a limit that leaves the cache alone.

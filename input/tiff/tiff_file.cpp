@@ -257,15 +257,6 @@ std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirector
   return directories;
 }
 
-std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size) {
-  const auto missing = std::ranges::count_if(extents, [=](const Extent& extent) {
-    return extent.bytes > 0 && (extent.offset > file_size || extent.bytes > file_size - extent.offset);
-  });
-  if (missing == 0) return {};
-  return fmt::format("the file is truncated: {} of its {} tiles lie beyond its {} bytes", missing, extents.size(),
-                     file_size);
-}
-
 void SilenceLibtiff() {
   static std::once_flag once;
   std::call_once(once, [] {

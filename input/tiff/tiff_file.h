@@ -91,9 +91,6 @@ class TiffFile {
 std::vector<TiffDirectory> ReadPages(TiffFile& tiff, size_t most, std::string& truncation);
 std::vector<TiffDirectory> ReadSubDirectories(TiffFile& tiff, const TiffDirectory& page, std::string& truncation);
 
-// A message if some extent lies beyond the end of the file, else an empty text.
-std::string DescribeTruncation(const std::vector<Extent>& extents, uint64_t file_size);
-
 // Stops libtiff from printing on behalf of OpenSlide, whose errors we report ourselves.
 void SilenceLibtiff();
 

@@ -152,15 +152,14 @@ Point FindBoundsOrigin(const SlideFolder& folder, const Schema& schema) {
 }
 
 Scale ScaleOf(const SlideRow& row, const SlideFolder& folder) {
-  const auto figure = [&](std::string_view name) { return row.Figure(name); };
-  const double width = figure("width").value_or(0);
-  const double height = figure("height").value_or(0);
-  const double factor = std::round(figure("analysis_mpp").value_or(1) / figure("mpp").value_or(1));
+  const double width = row.Figure("width").value_or(0);
+  const double height = row.Figure("height").value_or(0);
+  const double factor = std::round(row.Figure("analysis_mpp").value_or(1) / row.Figure("mpp").value_or(1));
   if (!std::ranges::all_of(std::array{width, height, factor},
                            [](double size) { return size >= 1 && size <= 1 << 20; })) {
     throw SlideError("{} does not give the slide's size and scale", folder.Summary().string());
   }
-  return {{static_cast<int>(width), static_cast<int>(height)}, factor, figure("mpp")};
+  return {{static_cast<int>(width), static_cast<int>(height)}, factor, row.Figure("mpp")};
 }
 
 }  // namespace

@@ -202,7 +202,7 @@ def test_calibration_stores_a_profile_that_steers_a_run(slide, tmp_path, monkeyp
     assert "not calibrated" in slidemill("devices").stdout
 
 
-@pytest.mark.heavy
+@pytest.mark.repeat
 @needs(shutil.which("oclgrind"), "Oclgrind")
 def test_oclgrind_finds_no_race_and_no_overrun(tmp_path):
     log = tmp_path / "log"

@@ -13,7 +13,7 @@ import openslide
 import pytest
 import tifffile
 from PIL import Image
-from program import SLIDEMILL, openslide_of_the_program, read_csv, run, slidemill
+from program import openslide_of_the_program, read_csv, run, slidemill
 
 
 def tool(shared, name, *arguments):
@@ -28,7 +28,7 @@ def benchmark_slide(shared, tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("name", ["CMU-1-Small-Region.svs", "benchmark"])
+@pytest.mark.parametrize("name", ["CMU-1-Small-Region.svs", pytest.param("benchmark", marks=pytest.mark.repeat)])
 @pytest.mark.heavy
 def test_classic_finds_the_nuclei_of_the_reference(name, shared, benchmark_slide, tmp_path):
     slide = benchmark_slide if name == "benchmark" else shared / "data/slides" / name
@@ -188,11 +188,6 @@ def test_dicom_has_the_colours_of_its_source_or_says_what_it_needs(shared, tmp_p
     else:
         svs = converted(shared / "data/slides/CMU-1-Small-Region.svs", tmp_path / "svs")
         assert (tifffile.imread(results.file("image.tif"), key=0) == svs).all()
-
-
-@pytest.mark.heavy
-def test_the_reported_cases_hold(shared, tmp_path):
-    assert "24 of 24 hold" in tool(shared, "reported_cases.py", SLIDEMILL, tmp_path)
 
 
 def test_each_dicom_series_of_a_folder_is_a_slide(shared, discs_yaml, tmp_path):

@@ -101,12 +101,13 @@ def test_the_plots_of_a_sweep(tmp_path):
 
 
 @pytest.mark.heavy
-def test_the_report_of_2000_slides(discs_yaml, tmp_path):
+@pytest.mark.parametrize("count", [200, pytest.param(2000, marks=pytest.mark.repeat)])
+def test_the_report_of_many_slides(count, discs_yaml, tmp_path):
     usual, sparse = drawing.discs(120, 120), drawing.field(120, 120)
     sparse[:60, :60] = usual[:60, :60]
     for name, pixels in [("usual", usual), ("sparse", sparse)]:
         Image.fromarray(pixels).save(tmp_path / f"{name}.png")
-    lines = [f"s{i},usual.png,{i % 7}" for i in range(1998)] + ["odd,sparse.png,10", f"{MARKUP},</script>,1"]
+    lines = [f"s{i},usual.png,{i % 7}" for i in range(count - 2)] + ["odd,sparse.png,10", f"{MARKUP},</script>,1"]
     (tmp_path / "m.csv").write_text("id,path,group\n" + "\n".join(lines))
     run(
         discs_yaml,
@@ -127,14 +128,14 @@ def test_the_report_of_2000_slides(discs_yaml, tmp_path):
     assert names_in(shown, "oddities") == ["odd"]
     assert names_in(shown, "table") == names_in(shown, "thumbnails") == [f"s{i}" for i in range(49)]
     [dots, medians], *_ = plots_in(report, "plots")
-    assert len(dots["data"]) == 1999 and len(medians["data"]) == 8
+    assert len(dots["data"]) == count - 1 and len(medians["data"]) == 8
 
     click = "[...document.querySelectorAll('#table th')].find((th) => th.textContent === '{}').click();".format
     assert names_in(browse(report, click("objects")), "table")[0] == "odd"
     assert names_in(browse(report, 2 * click("group")), "table")[:2] == ["odd", "s6"]
-    assert names_in(browse(report, "byId('filter').value = 'S199'; byId('filter').oninput();"), "table")[:2] == [
-        "s199",
-        "s1990",
+    assert names_in(browse(report, "byId('filter').value = 'S19'; byId('filter').oninput();"), "table")[:2] == [
+        "s19",
+        "s190",
     ]
 
 

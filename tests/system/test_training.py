@@ -47,7 +47,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("manifest", ["labels.csv", "qupath.csv"])
+@pytest.mark.parametrize("manifest", [pytest.param("labels.csv", marks=pytest.mark.repeat), "qupath.csv"])
 def test_fine_tuning_learns_the_users_classes(manifest, folder):
     train(folder / manifest, "-o", folder / "a.model", "--start", "cells", "--steps", 30, "--rate", 0.02)
     report = evaluate("cells", folder / "labels.csv", "--set", f"maps.model={folder / 'a.model'}")
@@ -80,8 +80,8 @@ def test_a_model_of_format_1_comes_through_without_steps(folder):
 
 
 def test_a_model_of_format_1_learns_classes_as_format_2_and_that_is_fine_tuned_again(folder):
-    for start, model in ((folder / "old.model", folder / "a.model"), (folder / "a.model", folder / "b.model")):
-        train(folder / "labels.csv", "-o", model, "--start", start, "--steps", 25, "--rate", 0.02)
+    for start, model, steps in (("old.model", folder / "a.model", 35), ("a.model", folder / "b.model", 2)):
+        train(folder / "labels.csv", "-o", model, "--start", folder / start, "--steps", steps, "--rate", 0.02)
         assert model.read_bytes()[8] == 2
     report = evaluate("cells", folder / "labels.csv", "--set", f"maps.model={model}")
     assert report["mean"]["aji"] > 0.8

@@ -63,7 +63,7 @@ def test_a_changed_slide_is_not_shown_and_a_slide_that_ends_is(discs_yaml, tmp_p
 
 @needs_chromium
 @pytest.mark.heavy
-@pytest.mark.parametrize("has_bounds", [False, True])
+@pytest.mark.parametrize("has_bounds", [pytest.param(False, marks=pytest.mark.repeat), True])
 def test_outlines_lie_on_their_nuclei_and_clicks_and_drawings_hit_them(has_bounds, page, discs_yaml, tmp_path):
     write = drawing.write_leica if has_bounds else drawing.write_pyramid
     slide = write(tmp_path / "a.tif", drawing.discs(1440, 960))
