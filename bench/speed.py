@@ -137,7 +137,7 @@ def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
 
 
 def measure_scaling(folder: Path, rounds: int) -> None:
-    slide = make_slide(folder, 31000, 0.263)
+    slide = make_slide(folder, 35000, 0.263)
     twin = Path(shutil.copy(slide, folder / "twin.svs"))
     print_medians([measure_scaling_round(slide, twin) for _ in range(rounds)])
 

@@ -36,7 +36,7 @@ if(SLIDEMILL_WERROR)
 endif()
 
 if(SLIDEMILL_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1")  # with assertions
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")  # with assertions
   add_compile_options(-fsanitize=${SLIDEMILL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SLIDEMILL_SANITIZE})
 endif()
