@@ -14,5 +14,12 @@ scripts/build.sh -DSLIDEMILL_TESTS=ON "$@"
 scripts/wheel.sh "$@"
 scripts/python.sh -m zipfile --extract build/wheel/*.whl build/wheel/installed
 chmod +x build/wheel/installed/slidemill/bin/slidemill
-ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-scripts/python.sh -B -m pytest --numprocesses "$(nproc)" --dist loadfile
+
+# The unit tests take the time in which the system tests wait.
+nice -n 10 ctest --test-dir build --output-on-failure >build/unit-tests.log &
+unit_tests=$!
+status=0
+scripts/python.sh -B -m pytest --numprocesses "$(nproc)" --dist loadfile || status=$?
+wait "$unit_tests" || status=$?
+cat build/unit-tests.log
+exit "$status"

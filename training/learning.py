@@ -78,12 +78,17 @@ def class_balance(draw: Callable[[], Batch]) -> Tensor:
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """Brings all singular values near 1, by the Newton-Schulz steps of Muon (Jordan and others, 2024)."""
+    """Brings all singular values near 1, by the Newton-Schulz steps of Muon (Jordan and others, 2024).
+
+    The steps are taken on the Gram matrix, which is far smaller. That needs the precision of 32 bits.
+    """
     matrix = matrix / (matrix.norm() + 1e-7)
+    gram, identity = matrix @ matrix.T, torch.eye(len(matrix))
+    product = identity
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), matrix, beta=3.4445)
-    return matrix
+        factor = torch.addmm(gram, gram, gram, beta=-4.7750, alpha=2.0315) + 3.4445 * identity
+        product, gram = factor @ product, factor @ gram @ factor
+    return product @ matrix
 
 
 def settle(network: Network, draw: Callable[[], Batch]) -> None:
@@ -112,7 +117,7 @@ def learn(network: Network, draw: Callable[[], Batch], schedule: Schedule, balan
         rate = schedule.rate_at(step)
         adam.param_groups[0]["lr"] = rate / 4
         adam.step()
-        with torch.no_grad(), torch.autocast("cpu", enabled=schedule.bfloat16):
+        with torch.no_grad():
             for weights, momentum in zip(hidden, momenta):
                 momentum.lerp_(weights.grad, 0.05)
                 update = orthogonalised(weights.grad.lerp(momentum, 0.95).flatten(1))
