@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import time
+from collections import Counter
 from pathlib import Path
 
 import drawing
@@ -140,10 +142,12 @@ def test_a_corrupt_record_costs_its_tile_alone(study, undisturbed, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
 def test_the_job_outlives_a_worker(number, study, undisturbed, tmp_path):
-    launcher = mpirun(3, "--enable-recovery") if number == signal.SIGKILL else mpirun(3)
+    recovery = ["--enable-recovery"] if number == signal.SIGKILL else []
+    launcher = mpirun(3, "-x", "PMIX_MCA_pmix_client_fence_verbose=2", *recovery)
     process = start_until_all_three_work(study, tmp_path, "--worker-timeout", 2, launcher=launcher)
     os.kill(ranks_of(process)[2], number)
-    finish(process)
+    fences = Counter(re.findall(r":(\d+)\] pmix: fence_nb called", finish(process).stderr))
+    assert len(set(fences.values())) == 1, "a rank was in MPI_Finalize at the abort, which can make mpirun hang"
     results = Results(tmp_path)
     assert results.data() == undisturbed
     assert [rank["lost"] for rank in results.record["ranks"]] == [False, False, True]

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <list>
 #include <mutex>
 #include <numeric>
 #include <stdexcept>
 #include <string_view>
+#include <thread>
 
 namespace slidemill {
 namespace {
@@ -43,6 +45,7 @@ class MpiCommunicator final : public Communicator {
 
   ~MpiCommunicator() override {
     for (Sending& sending : sendings_) MPI_Wait(&sending.request, MPI_STATUS_IGNORE);
+    AwaitOtherRanks();
     MPI_Finalize();
   }
 
@@ -113,6 +116,16 @@ class MpiCommunicator final : public Communicator {
   static bool HasEnded(MPI_Request& request) {
     int ended = 0;
     return MPI_Test(&request, &ended, MPI_STATUS_IGNORE) != MPI_SUCCESS || ended != 0;
+  }
+
+  // If one rank aborts while another waits in MPI_Finalize, Open MPI 4.1's mpirun now and then hangs or crashes.
+  // So the ranks wait here instead, but not for ever, since one may have died.
+  static void AwaitOtherRanks() {
+    using namespace std::chrono_literals;
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    const auto deadline = std::chrono::steady_clock::now() + 2min;
+    while (!HasEnded(barrier) && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(200us);
   }
 
   // A probe that finds nothing also moves messages along, so a second may find one.
