@@ -49,7 +49,7 @@ def main(folder: Path, pipeline: str) -> None:
     seconds = {step["name"]: step["seconds"] / 16 for step in record["steps"] if not step["operation"]}
     total = sum(step["seconds"] for step in record["steps"]) / 16
     costs = {name: per_tile[name] / 1e6 for name in ("slide", "record", "file")} | {
-        "tile": total - seconds["survey"] - seconds["assemble"] - seconds["finish"],
+        "tile": total - seconds["survey"] - seconds["assemble"] - seconds["sum up"] - seconds["finish"],
         "reads": per_tile["record read"] / per_tile["record"],
         "survey": seconds["survey"],
         "assembly": seconds["assemble"],

@@ -27,8 +27,8 @@ struct IdleCohort : Cohort {
   Outcome Answer(const Task& task) const {
     if (task.pass == kFinishPass) return {task.lease, SlideRow{.status = Status::kOk}};
     if (task.pass != kSurveyPass) return {task.lease, Completed{}};
-    Planned planned{{{}, std::vector<int>(TilesOf(task.slide)), std::vector<int>(files)}};
-    for (std::vector<int>& tasks : planned.tasks) std::iota(tasks.begin(), tasks.end(), 0);
+    Planned planned{{{}, {std::vector<int>(TilesOf(task.slide))}, {std::vector<int>(files)}}};
+    for (TaskList& tasks : planned.tasks) std::iota(tasks.indices.begin(), tasks.indices.end(), 0);
     return {task.lease, planned};
   }
 

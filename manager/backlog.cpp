@@ -5,16 +5,19 @@
 
 namespace slidemill {
 
-Backlog::Backlog(std::vector<int> indices) : indices_(std::move(indices)), size_(static_cast<int>(indices_.size())) {
-  if (size_ > 0) stretches_.push_back({kNobody, 0, size_});
+Backlog::Backlog(std::vector<int> indices, int loose)
+    : indices_(std::move(indices)), size_(static_cast<int>(indices_.size())) {
+  next_loose_ = size_ - loose;
+  if (next_loose_ > 0) stretches_.push_back({kNobody, 0, next_loose_});
 }
 
 int Backlog::Take(int worker) {
+  --size_;
+  if (stretches_.empty()) return indices_[next_loose_++];
   const auto stretch = StretchFor(worker);
   stretch->worker = worker;
   const int index = indices_[stretch->first++];
   if (stretch->length() == 0) stretches_.erase(stretch);
-  --size_;
   return index;
 }
 

@@ -1,5 +1,6 @@
 // The waiting tasks of one pass of a slide. Each worker takes them from a stretch of its own, so that its tiles are
 // neighbours, which share the decoding of their overlap. A worker without one gets the later half of the longest.
+// Loose tasks are in no stretch: once those are gone, they go in their order to whoever asks.
 #pragma once
 
 #include <vector>
@@ -9,7 +10,8 @@ namespace slidemill {
 class Backlog {
  public:
   Backlog() = default;
-  explicit Backlog(std::vector<int> indices);
+  // The last `loose` of the indices are loose.
+  explicit Backlog(std::vector<int> indices, int loose = 0);
 
   int size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -38,6 +40,7 @@ class Backlog {
 
   std::vector<int> indices_;
   std::vector<Stretch> stretches_;  // None is empty, and the unclaimed ones come last.
+  int next_loose_ = 0;              // in `indices_`
   int size_ = 0;
 };
 

@@ -142,7 +142,7 @@ void TaskGraph::AdoptPlan(Slide& slide, const Planned& planned) {
   progress_.tiles += planned.resumed_tiles;
   progress_.resumed += planned.resumed_tiles;
   for (size_t pass = 0; pass < passes_.size(); ++pass) {
-    if (passes_[pass].is_of_tiles) progress_.tiles += std::ssize(slide.planned[pass]);
+    if (passes_[pass].is_of_tiles) progress_.tiles += std::ssize(slide.planned[pass].indices);
   }
 }
 
@@ -185,7 +185,8 @@ void TaskGraph::Advance(int slide) {
   Slide& state = slides_[slide];
   while (state.waiting.empty() && state.in_flight == 0) {
     state.pass = state.failure.empty() ? state.pass + 1 : last_pass();
-    state.waiting = Backlog(state.pass == last_pass() ? std::vector{0} : std::move(state.planned[state.pass]));
+    TaskList tasks = state.pass == last_pass() ? TaskList{{0}} : std::move(state.planned[state.pass]);
+    state.waiting = Backlog(std::move(tasks.indices), tasks.loose);
     if (IsAtTiles(state)) waiting_tiles_ += state.waiting.size();
   }
   UpdateReadiness(slide);

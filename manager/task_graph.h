@@ -58,7 +58,7 @@ class TaskGraph {
   struct Slide {
     int pass = 0;
     Backlog waiting{std::vector{0}};
-    std::vector<std::vector<int>> planned;  // the indices of the tasks of the passes to come, by pass
+    std::vector<TaskList> planned;  // the tasks of the passes to come, by pass
     int in_flight = 0;
     int crashes = 0;
     bool is_running = false;  // False while it waits for its turn, or once it has ended.

@@ -13,8 +13,8 @@ enum class Pass : uint8_t {
   kJoin,      // One task joins the tiles' pieces into objects, and makes regions of the objects if they are such.
   kSlide,     // A task runs the steps that see all objects of one set.
   kFormat,    // A task turns one band of rows into text. There are none unless cores would otherwise idle.
-  kAssemble,  // A task writes one data file.
-  kFinish,    // One task writes the pictures and the summary, or else tells why the slide has failed.
+  kAssemble,  // A task writes one data file. One more draws the pictures and drafts the summary.
+  kFinish,    // One task publishes the summary, or else tells why the slide has failed.
 };
 
 struct ListedPass {

@@ -46,6 +46,7 @@ struct SlideFolder {
   SlideFolder WorkOfSet(int index) const {
     return {Journal() / (std::string(kStartOfSetsWork) + std::to_string(index))};
   }
+  SlideFolder Drafts() const { return {Journal()}; }
   Path MadeRegions() const { return Journal() / "regions.json"; }
   // Where the results of an earlier run wait while the slide is failed.
   SlideFolder Earlier() const { return {path / ".earlier"}; }

@@ -75,7 +75,7 @@ void RemoveIfEmpty(const Path& folder) {
 void RemoveSurveyAndTiles(const SlideFolder& folder) {
   if (SlideFolder{folder.Journal()}.IsBlocked() || !fs::exists(folder.Journal())) return;
   for (const Path& file : {SurveyFile(folder), ThumbnailFile(folder), folder.InputVersions(), folder.LayoutInJournal(),
-                           folder.ModelAnswers()})
+                           folder.ModelAnswers(), folder.Drafts().Summary()})
     Remove(file);
   for (const Path name : NamesIn(folder.Journal())) {
     if (name.extension() == ".tiles" && IsUniqueName(name.stem().string())) Remove(folder.Journal() / name);

@@ -33,6 +33,7 @@ SLIDEMILL_SENDS(Job, pipeline, out, outputs, jpeg_quality, tile_size, skip_damag
 SLIDEMILL_SENDS(Task, lease, slide, pass, index, stage, slots, failure)
 SLIDEMILL_SENDS(Hello, host, instruction_set, threads, window, devices, accelerators, warnings)
 SLIDEMILL_SENDS(CannotStart, reason)
+SLIDEMILL_SENDS(TaskList, indices, loose)
 SLIDEMILL_SENDS(Planned, tasks, resumed_tiles)
 SLIDEMILL_SENDS(Failure, reason, stops_job)
 SLIDEMILL_SENDS(Outcome, lease, result)

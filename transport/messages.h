@@ -64,10 +64,15 @@ struct CannotStart {
 
 struct Completed {};
 
+struct TaskList {
+  std::vector<int> indices;
+  int loose = 0;  // So many at the end are handed out last, and in order. The others are dealt out in stretches.
+};
+
 // What the first pass has found to be done.
 struct Planned {
-  std::vector<std::vector<int>> tasks;  // The indices of each pass's tasks, in order. The first and the last have none.
-  int resumed_tiles = 0;                // An earlier run has done these.
+  std::vector<TaskList> tasks;  // by pass; the first and the last have none
+  int resumed_tiles = 0;        // An earlier run has done these.
 };
 
 struct Failure {

@@ -17,7 +17,8 @@
 #include "results/writers/export.h"
 #include "results/writers/reuse.h"
 #include "worker/earlier_run.h"
-#include "worker/finish.h"
+#include "worker/sum_up.h"
+#include "worker/tile_order.h"
 
 namespace slidemill {
 namespace {
@@ -176,31 +177,38 @@ Outcome::Result SlideTasks::BeginOwn(const Task& task, KnownTissue& known) {
 
 Planned SlideTasks::ListTasks(const std::vector<StoredSurvey>& surveys, SlideContext& context, int slots) const {
   Planned planned;
+  std::vector<int> leading_tiles;
   for (const auto [pass, set] : passes_) {
-    std::vector<int>& tasks = planned.tasks.emplace_back();
-    if (pass == Pass::kTiles) {
-      const std::map<int, RecordPlace> recorded = surveys[set].journal.Index(Journal::Check::kEverything);
-      tasks = surveys[set].survey.TilesWithTissue();
-      planned.resumed_tiles +=
-          static_cast<int>(std::erase_if(tasks, [&](int tile) { return recorded.contains(tile); }));
-      if (set == LeadingSet()) continue;
+    if (pass != Pass::kTiles) {
+      const std::vector<int> tasks = ListOtherTasks(pass, surveys[0].survey, context, slots);
+      planned.tasks.push_back({tasks, static_cast<int>(tasks.size())});
+      continue;
+    }
+    const std::map<int, RecordPlace> recorded = surveys[set].journal.Index(Journal::Check::kEverything);
+    std::vector<int> tiles = surveys[set].survey.TilesWithTissue();
+    planned.resumed_tiles += static_cast<int>(std::erase_if(tiles, [&](int tile) { return recorded.contains(tile); }));
+    if (set == LeadingSet()) {
+      leading_tiles = tiles;
+    } else {
       const SurveyedSlide& leader = context.sets[LeadingSet()].Surveyed();
       const SurveyedSlide& own = context.sets[set].Surveyed();
-      std::erase_if(tasks, [&](int tile) {
-        return std::ranges::binary_search(planned.tasks[1], tile) && GoesAlong(leader, own, tile);
+      std::erase_if(tiles, [&](int tile) {
+        return std::ranges::binary_search(leading_tiles, tile) && GoesAlong(leader, own, tile);
       });
-    } else if (pass == Pass::kJoin) {
-      tasks = {0};
-    } else if (pass == Pass::kSlide) {
-      tasks = Indices(surveys.size());
-      std::erase_if(tasks, [&](int index) { return !context.sets[index].HasSlidePass(); });
-    } else if (pass == Pass::kFormat && context.sets[0].HasBands()) {
-      tasks = ListFormatTasks(surveys[0].survey, slots);
-    } else if (pass == Pass::kAssemble) {
-      tasks = Indices(files_.size());
     }
+    planned.tasks.push_back(OrderTiles(std::move(tiles), surveys[set].survey, slots));
   }
   return planned;
+}
+
+std::vector<int> SlideTasks::ListOtherTasks(Pass pass, const Survey& survey, SlideContext& context, int slots) const {
+  if (pass == Pass::kJoin) return {0};
+  if (pass == Pass::kFormat && context.sets[0].HasBands()) return ListFormatTasks(survey, slots);
+  if (pass == Pass::kAssemble) return Indices(files_.size() + 1);
+  if (pass != Pass::kSlide) return {};
+  std::vector<int> sets = Indices(pipeline_.sets.size());
+  std::erase_if(sets, [&](int set) { return !context.sets[set].HasSlidePass(); });
+  return sets;
 }
 
 // The text of a band is written twice, which pays only if the files would otherwise leave half of the slots idle.
@@ -327,6 +335,12 @@ Outcome::Result SlideTasks::Assemble(const Task& task) {
   return Completed{};
 }
 
+Outcome::Result SlideTasks::SumUp(const Task& task) {
+  CheckClaim();
+  SumUpSlide(*ContextOf(task.slide), [this] { CheckClaim(); });
+  return Completed{};
+}
+
 // A failed slide keeps its journal, since the cause may pass, unless its tiles are from a file that is no more.
 SlideRow SlideTasks::FinishFailed(const SlideInput& input, const std::string& failure) {
   const SlideFolder folder = FolderOf(input);
@@ -347,7 +361,8 @@ Outcome::Result SlideTasks::Finish(const Task& task) {
   }
   const std::shared_ptr<SlideContext> context = ContextOf(task.slide);
   Forget(task.slide.id);
-  SlideRow row = FinishSlide(*context, [this] { CheckClaim(); });
+  context->sets[0].RequireUnchanged();
+  SlideRow row = PublishDraftedSummary(folder);
   RemoveWorkFiles(folder);
   return row;
 }

@@ -21,6 +21,8 @@ class SlideTasks {
   // Includes the models of a sweep's other values.
   std::vector<std::shared_ptr<UserModel>> UsersModels() const;
   ListedPass PassOf(const Task& task) const { return passes_.at(task.pass); }
+  // Of the tasks that assemble, the last sums the slide up, and each other writes a data file.
+  bool SumsUp(const Task& task) const { return task.index == std::ssize(files_); }
   // Before the first task. `spare_bytes` are what the tiles leave.
   void LimitMemory(WorkerMemory memory, size_t spare_bytes) {
     memory_ = memory;
@@ -35,6 +37,7 @@ class SlideTasks {
   Outcome::Result RunSlidePass(const Task& task);
   Outcome::Result FormatText(const Task& task);
   Outcome::Result Assemble(const Task& task);
+  Outcome::Result SumUp(const Task& task);
   Outcome::Result Finish(const Task& task);
 
  private:
@@ -57,6 +60,7 @@ class SlideTasks {
   TileTarget TargetOf(const std::shared_ptr<SlideContext>& slide, int set) const;
   std::optional<TileTarget> TargetBeside(SetContext& leader, int tile);
   void Append(const TileRecord& record, SetContext& set) const;
+  std::vector<int> ListOtherTasks(Pass pass, const Survey& survey, SlideContext& context, int slots) const;
   std::vector<int> ListFormatTasks(const Survey& survey, int slots) const;
   SlideRow FinishFailed(const SlideInput& input, const std::string& failure);
   std::shared_ptr<SlideContext> ContextOf(const SlideInput& input);

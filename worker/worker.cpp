@@ -25,6 +25,7 @@ enum TimingKey {
   kSlidePassKey,
   kFormatKey,
   kAssembleKey,
+  kSumUpKey,
   kFinishKey
 };
 
@@ -98,6 +99,7 @@ class Worker {
       case Pass::kFormat:
         return StartWhole(kFormatKey, "format", task, &SlideTasks::FormatText);
       case Pass::kAssemble:
+        if (tasks_.SumsUp(task)) return StartWhole(kSumUpKey, "sum up", task, &SlideTasks::SumUp);
         return StartWhole(kAssembleKey, "assemble", task, &SlideTasks::Assemble);
       case Pass::kFinish:
         return StartWhole(kFinishKey, "finish", task, &SlideTasks::Finish);

@@ -158,6 +158,17 @@ SlideRow PublishSummary(Summary summary, const SlideFolder& folder) {
   return summary.row;
 }
 
+void DraftSummary(Summary summary, const SlideFolder& folder) {
+  summary.files.emplace();
+  // A run that adds a file keeps the GeoJSON of an export.
+  summary.measurements = LoadSummary(folder).value_or(Summary()).measurements;
+  PublishFile(folder.Drafts().Summary(), Dump(ToJson(summary)), DraftFile::Safety::kAtomic);
+}
+
+SlideRow PublishDraftedSummary(const SlideFolder& folder) {
+  return PublishSummary(RequireSummary(folder.Drafts()), folder);
+}
+
 SlideRow PublishFailure(const SlideInput& slide, const std::string& reason, const SlideFolder& folder) {
   SlideRow row{.status = Status::kFailed, .message = reason};
   if (folder.IsBlocked()) return row;

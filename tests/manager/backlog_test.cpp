@@ -13,7 +13,7 @@ TEST(Backlog, GivesEveryTaskOnceAndOneThatIsPutBackFirst) {
   for (int count = 1; count < 60; ++count) {
     std::vector<int> indices(count);
     std::iota(indices.begin(), indices.end(), 100);
-    Backlog backlog(indices);
+    Backlog backlog(indices, static_cast<int>(random() % (count + 1)));
     const auto take = [&] { return backlog.Take(static_cast<int>(random() % 9)); };
     std::vector<int> taken;
     while (!backlog.empty()) {

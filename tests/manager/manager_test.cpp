@@ -40,7 +40,7 @@ struct Rig {
   }
 
   static Outcome::Result Usual(const Task& task) {
-    if (task.pass == kSurvey) return Planned{{{}, {0, 1, 2}, {}, {0}}};
+    if (task.pass == kSurvey) return Planned{{{}, {{0, 1, 2}}, {}, {{0}}}};
     if (task.pass == kFinish) {
       return SlideRow{.status = task.failure.empty() ? Status::kOk : Status::kFailed, .message = task.failure};
     }
@@ -95,7 +95,7 @@ TEST(Manager, TakesASlideThroughItsTasksInTheOrderOfTheirDependencies) {
 
 TEST(Manager, BeginsAPassOnlyWhenAllOfTheOneBeforeHasEndedAndStepsOverAnEmptyOne) {
   Rig rig("a", 2);
-  rig.Answer(0, Planned{{{}, {}, {7, 4}, {0}}, 5});
+  rig.Answer(0, Planned{{{}, {}, {{7, 4}}, {{0}}}, 5});
   EXPECT_EQ(std::pair(rig.held.at(1).index, rig.held.at(0).index), std::pair(7, 4));
   EXPECT_EQ(rig.held.at(0).slots, 2);
   rig.Answer(0);
@@ -107,7 +107,7 @@ TEST(Manager, BeginsAPassOnlyWhenAllOfTheOneBeforeHasEndedAndStepsOverAnEmptyOne
 
 TEST(Manager, AFailureInAnyPassLeadsStraightToTheLast) {
   Rig rig("a", 1);
-  rig.Answer(0, Planned{{{}, {}, {0, 1}, {0}}});
+  rig.Answer(0, Planned{{{}, {}, {{0, 1}}, {{0}}}});
   rig.Answer(0, Failure{"no such column"});
   rig.Work();
   EXPECT_THAT(rig.history, ElementsAre("a survey", "a middle", "a finish"));
@@ -126,7 +126,7 @@ TEST(Manager, GivesTilesToWhoeverAsksAndLaterStagesToTheHolder) {
 
 TEST(Manager, GivesEachWorkerNeighbouringTiles) {
   Rig rig("a", 2);
-  rig.Answer(0, Planned{{{}, {0, 1, 2, 3, 4, 5, 6, 7}, {}, {0}}});
+  rig.Answer(0, Planned{{{}, {{0, 1, 2, 3, 4, 5, 6, 7}}, {}, {{0}}}});
   std::array<std::vector<int>, 2> tiles;
   for (int turn = 0; turn < 8; ++turn) {
     const int worker = 1 - turn % 2;
@@ -136,9 +136,21 @@ TEST(Manager, GivesEachWorkerNeighbouringTiles) {
   EXPECT_THAT(tiles, ElementsAre(ElementsAre(4, 5, 6, 7), ElementsAre(0, 1, 2, 3)));
 }
 
+TEST(Manager, HandsOutLooseTilesLastAndInTheirOrder) {
+  Rig rig("a", 2);
+  rig.Answer(0, Planned{{{}, {{0, 1, 3, 4, 5, 2, 7, 6}, 4}, {}, {{0}}}});
+  std::vector<int> tiles;
+  for (int turn = 0; turn < 8; ++turn) {
+    const int worker = 1 - turn % 2;
+    tiles.push_back(rig.held.at(worker).index);
+    for (int stage = 0; stage < 2; ++stage) rig.Answer(worker);
+  }
+  EXPECT_THAT(tiles, ElementsAre(3, 0, 4, 1, 5, 2, 7, 6));
+}
+
 TEST(Manager, KeepsAWorkerOnItsSlideWhileAnEarlierOneHasTilesToo) {
   Rig rig("ab", 2);
-  for (const int worker : {1, 0}) rig.Answer(worker, Planned{{{}, {0, 1, 2, 3}, {}, {0}}});
+  for (const int worker : {1, 0}) rig.Answer(worker, Planned{{{}, {{0, 1, 2, 3}}, {}, {{0}}}});
   for (int stage = 0; stage < 8; ++stage) {
     ASSERT_EQ(rig.held.at(0).slide.id + rig.held.at(1).slide.id, "ab");
     for (const int worker : {1, 0}) rig.Answer(worker);

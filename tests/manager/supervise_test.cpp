@@ -56,7 +56,7 @@ Outcome::Result ResultOf(const Task& task) {
   if (task.pass == 1) return Completed{};
   std::vector<int> tiles(kTiles);
   std::iota(tiles.begin(), tiles.end(), 0);
-  return Planned{{{}, tiles}};
+  return Planned{{{}, {tiles}}};
 }
 
 // As a real worker does, it reports from the resource manager's threads while its own listens for orders.

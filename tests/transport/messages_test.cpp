@@ -13,8 +13,9 @@ TEST(Messages, SurviveTheWire) {
   const auto task = std::get<Task>(DecodeOrder(Encode(Task{7, {"id", "p", "/f", 0.25}, 3, 12, 1, 8, "why"})));
   EXPECT_EQ(std::tie(task.lease, task.slide.file, task.slide.mpp, task.index, task.stage, task.failure),
             std::tuple(7U, "/f", 0.25, 12, 1, "why"));
-  const auto outcome = std::get<Outcome>(DecodeReport(Encode(Outcome{9, Planned{{{}, {3, 5}}, 2}})));
-  EXPECT_EQ(std::get<Planned>(outcome.result).tasks[1], (std::vector{3, 5}));
+  const auto outcome = std::get<Outcome>(DecodeReport(Encode(Outcome{9, Planned{{{}, {{3, 5}, 1}}, 2}})));
+  EXPECT_EQ(std::get<Planned>(outcome.result).tasks[1].indices, (std::vector{3, 5}));
+  EXPECT_EQ(std::get<Planned>(outcome.result).tasks[1].loose, 1);
   EXPECT_TRUE(std::holds_alternative<Shutdown>(DecodeOrder(Encode(Shutdown{}))));
 }
 

@@ -1,4 +1,4 @@
-#include "worker/finish.h"
+#include "worker/sum_up.h"
 
 #include <ranges>
 
@@ -97,7 +97,7 @@ void SetTotals::AddObjects(SetContext& context) {
 
 }  // namespace
 
-SlideRow FinishSlide(SlideContext& slide, const std::function<void()>& before_writing) {
+void SumUpSlide(SlideContext& slide, const std::function<void()>& before_writing) {
   const SlideFolder& folder = slide.folder;
   SetContext& context = slide.sets[0];
   const Survey& survey = context.Surveyed().survey;
@@ -123,10 +123,7 @@ SlideRow FinishSlide(SlideContext& slide, const std::function<void()>& before_wr
   before_writing();
   PublishPictures(std::move(pictures), survey, totals.distributions, folder);
   if (context.pipeline().CanHaveRegions()) PublishWithNote(folder.Layout(), EncodeLayout(totals.layout), folder);
-  context.RequireUnchanged();
-  // A run that adds a file keeps the GeoJSON of an export.
-  totals.summary.measurements = LoadSummary(folder).value_or(Summary()).measurements;
-  return PublishSummary(std::move(totals.summary), folder);
+  DraftSummary(std::move(totals.summary), folder);
 }
 
 }  // namespace slidemill
