@@ -13,6 +13,8 @@ namespace {
 
 constexpr size_t kPage = 4 << 10;
 constexpr size_t kHugePage = 2 << 20;
+// With so much, the half and quarter tiles at a slide's edge take the buffers of whole ones, and need no fresh pages.
+constexpr size_t kLoosestFit = 5;
 
 std::shared_ptr<std::byte> Map(size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -38,7 +40,7 @@ std::shared_ptr<std::byte> BufferPool::Take(size_t bytes) {
   std::unique_lock lock(mutex_);
   size_t capacity = CapacityFor(bytes);
   std::shared_ptr<std::byte> memory;
-  if (const auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= capacity + capacity / 2) {
+  if (const auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= kLoosestFit * capacity) {
     std::tie(capacity, memory) = *fit;
     idle_.erase(fit);
   } else {
@@ -47,7 +49,7 @@ std::shared_ptr<std::byte> BufferPool::Take(size_t bytes) {
   }
   lent_ += capacity;
   most_lent_ = std::max(most_lent_, lent_);
-  if (!source_) FreeIdleBeyond(most_lent_ + most_lent_ / 2);
+  if (!source_) FreeIdleBeyond(most_lent_ + most_lent_ / 4);
   lock.unlock();
   if (!source_) {
     ASAN_POISON_MEMORY_REGION(memory.get(), capacity);

@@ -32,7 +32,7 @@ class BufferPool {
   // Frees the idle memory.
   void Trim();
 
-  // Lent or idle. Of the host's memory, at most one and a half times the most that was ever lent at once.
+  // Lent or idle. Of the host's memory, at most a quarter more than the most that was ever lent at once.
   size_t HeldBytes() const;
 
  private:

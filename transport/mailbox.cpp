@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "core/clock.h"
 
 namespace slidemill {
 namespace {
 
-// MPI's blocking calls burn a whole core, so we poll: often while an answer is likely, then seldom.
-constexpr double kShortestNap = 50e-6;
-constexpr double kLongestNap = 2e-3;
+// MPI's blocking calls burn a whole core, so we poll. Each waking costs time, and so does each message that waits for
+// one. The sum is least if naps grow with the root of the silence.
+double NapAfter(double silence) {
+  constexpr double kShortest = 50e-6;
+  constexpr double kLongest = 10e-3;
+  return std::clamp(std::sqrt(2 * kShortest * silence), kShortest, kLongest);
+}
 
 }  // namespace
 
@@ -52,7 +57,7 @@ std::optional<Message> Mailbox::Await(Queue<Message>& queue, double seconds, boo
       return message;
     }
     if (now >= deadline) return std::nullopt;
-    const double nap = polls ? std::clamp((now - last_traffic_) / 4, kShortestNap, kLongestNap) : seconds;
+    const double nap = polls ? NapAfter(now - last_traffic_) : seconds;
     queue.wake_up.wait_for(lock, std::chrono::duration<double>(std::min(nap, deadline - now)));
   }
 }

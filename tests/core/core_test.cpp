@@ -69,10 +69,17 @@ TEST(BufferPool, LendsTheSameMemoryAgain) {
   EXPECT_NE(pool.Take(1 << 20).get(), first);
 }
 
+TEST(BufferPool, LendsATilesBufferToAQuarterTileButNotToAMask) {
+  BufferPool pool;
+  const std::byte* whole = pool.Take(1 << 20).get();
+  EXPECT_EQ(pool.Take(1 << 18).get(), whole);
+  EXPECT_NE(pool.Take(1 << 17).get(), whole);
+}
+
 TEST(BufferPool, DoesNotHoardSizesThatAreNoLongerAskedFor) {
   BufferPool pool;
   for (size_t bytes = 1 << 16; bytes <= 1 << 24; bytes += bytes / 5) pool.Take(bytes);
-  EXPECT_LE(pool.HeldBytes(), size_t{1 << 24} * 9 / 8 * 3 / 2);
+  EXPECT_LE(pool.HeldBytes(), size_t{1 << 24} * 9 / 8 * 5 / 4 + 8192);
 }
 
 TEST(ParallelFor, CoversEachItemOnceAndUsesSpareCores) {

@@ -145,7 +145,7 @@ TEST(Manager, HandsOutLooseTilesLastAndInTheirOrder) {
     tiles.push_back(rig.held.at(worker).index);
     for (int stage = 0; stage < 2; ++stage) rig.Answer(worker);
   }
-  EXPECT_THAT(tiles, ElementsAre(3, 0, 4, 1, 5, 2, 7, 6));
+  EXPECT_THAT(tiles, ElementsAre(0, 3, 1, 4, 5, 2, 7, 6));
 }
 
 TEST(Manager, KeepsAWorkerOnItsSlideWhileAnEarlierOneHasTilesToo) {
