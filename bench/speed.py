@@ -122,17 +122,19 @@ def measure_scaling_round(slide: Path, twin: Path) -> dict[str, float]:
     run_cells = partial(run_pipeline, "cells")
     one_core = run_cells(slide, launcher=ONE_CORE).seconds
     two_threads = run_cells(slide, "--threads", 2).seconds
-    two_ranks = run_cells(slide, "--threads", 1, launcher=("mpirun", "-n", 2)).seconds
+    two_ranks = run_cells(slide, "--threads", 1, launcher=("mpirun", "-n", 2))
+    busy = sum(step["seconds"] for step in two_ranks.record["steps"])
     with ThreadPoolExecutor() as pool:
         runs = pool.map(lambda path, core: run_cells(path, launcher=("taskset", "-c", core)), (slide, twin), (0, 1))
         apart = max(run.seconds for run in runs)
     return {
         "one core, seconds": one_core,
         "two threads, times as fast as one core": one_core / two_threads,
-        "two ranks, times as fast as one core": one_core / two_ranks,
+        "two ranks, times as fast as one core": one_core / two_ranks.seconds,
         "two independent runs, the same": 2 * one_core / apart,
         "two threads, as a share of that": apart / two_threads / 2,
-        "two ranks, as a share of that": apart / two_ranks / 2,
+        "two ranks, as a share of that": apart / two_ranks.seconds / 2,
+        "two ranks, the share of their time at work": busy / two_ranks.seconds / 2,
     }
 
 

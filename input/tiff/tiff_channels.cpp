@@ -83,22 +83,19 @@ class TiffChannels final : public ChunkedChannels {
       }
     }
     SetType(TypeOf(pages_[0][0].tags()));
-    if (info_.truncation.empty()) info_.truncation = pages_.back()[0].DescribeTruncation();
+    const TiffChunks& last = pages_.back()[0];
+    if (info_.truncation.empty() && last.HasSoundList()) info_.truncation = last.DescribeTruncation();
   }
 
-  // In these two, a list of chunks that cannot be read is left to Decode, which makes it that channel's damage.
-  void Expect(int level, int channel, const Rect& area) const override try {
+  // A damaged list of chunks is left to Decode, which makes it that channel's damage.
+  void Expect(int level, int channel, const Rect& area) const override {
     const auto [chunks, plane, sample] = PlaceOf(level, channel);
-    chunks.Expect(area, plane);
-  } catch (const SlideError&) {
-    return;
+    if (chunks.HasSoundList()) chunks.Expect(area, plane);
   }
 
-  std::vector<Rect> EmptyChunks(int channel) const override try {
+  std::vector<Rect> EmptyChunks(int channel) const override {
     const auto [chunks, plane, sample] = PlaceOf(0, channel);
-    return chunks.EmptyChunks(plane);
-  } catch (const SlideError&) {
-    return {};
+    return chunks.HasSoundList() ? chunks.EmptyChunks(plane) : std::vector<Rect>();
   }
 
  private:

@@ -27,6 +27,12 @@ const std::vector<Extent>& TiffChunks::Extents() const {
   return extents_;
 }
 
+bool TiffChunks::HasSoundList() const try { return !Extents().empty(); } catch (const ReadError&) {
+  throw;
+} catch (const SlideError&) {
+  return false;
+}
+
 uint32_t TiffChunks::NumberOf(const Rect& chunk, int plane) const {
   return static_cast<uint32_t>(plane) * grid().count() + chunk.y0 / tags_.chunk.height * grid().columns() +
          chunk.x0 / tags_.chunk.width;

@@ -50,6 +50,8 @@ class TiffChunks {
 
   // Of the chunks in raster order, one plane after the other. They are read at the first need, and kept.
   const std::vector<Extent>& Extents() const;
+  // Whether Extents can give them. Throws only ReadError.
+  bool HasSoundList() const;
   Extent ExtentOf(const Rect& chunk, int plane = 0) const { return Extents()[NumberOf(chunk, plane)]; }
   // The chunks for which the file has no bytes.
   std::vector<Rect> EmptyChunks(int plane = 0) const;

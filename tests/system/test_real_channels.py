@@ -206,10 +206,11 @@ def test_a_hole_in_a_tiff_is_named_too(tmp_path):
     assert "Pan-CK lacks a chunk" in measured(slide, out="holed").row["message"]
 
 
-def test_an_unreadable_list_of_tiles_fails_only_a_pipeline_that_reads_that_channel(tmp_path):
+@pytest.mark.parametrize("page", [0, 2])
+def test_an_unreadable_list_of_tiles_fails_only_a_pipeline_that_reads_that_channel(page, tmp_path):
     slide = fluorescence.write_ome_tiff(tmp_path / "a.tif", CHANNELS, compression="zlib")
     with tifffile.TiffFile(slide) as file:
-        entry, width = file.pages[0].tags["TileByteCounts"].offset, file.tiff.offsetsize
+        entry, width = file.pages[page].tags["TileByteCounts"].offset, file.tiff.offsetsize
     with slide.open("r+b") as file:
         file.seek(entry + 4 + width)
         file.write((1 << 30).to_bytes(width, "little"))
@@ -217,6 +218,7 @@ def test_an_unreadable_list_of_tiles_fails_only_a_pipeline_that_reads_that_chann
     (tmp_path / "dna.yaml").write_text(f"tissue: all\nstages: [{{steps: {steps}}}]\noutputs: {{objects: nuclei}}")
     assert int(run(tmp_path / "dna.yaml", slide, tmp_path / "dna").row["objects"]) > 10
     assert "list of tiles is unreadable" in measured(slide, expect=1).row["message"]
+    assert measured(slide, "--skip-damaged", out="skipped").row["status"] == "partial"
 
 
 def test_the_scenes_of_a_collection_are_its_series(tmp_path):
