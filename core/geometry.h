@@ -56,6 +56,8 @@ struct Rect {
   bool Holds(const Rect& other) const { return Intersection(other) == other; }
   Rect Moved(Point by) const { return {x0 + by.x, y0 + by.y, x1 + by.x, y1 + by.y}; }
   Rect Grown(int by) const { return {x0 - by, y0 - by, x1 + by, y1 + by}; }
+  // For a grid whose cells have a power of two as their side.
+  Rect OutToGrid(int cell) const { return {x0 & -cell, y0 & -cell, (x1 + cell - 1) & -cell, (y1 + cell - 1) & -cell}; }
   Rect Scaled(int by) const { return {x0 * by, y0 * by, x1 * by, y1 * by}; }
   Rect Intersection(const Rect& other) const {
     return {std::max(x0, other.x0), std::max(y0, other.y0), std::min(x1, other.x1), std::min(y1, other.y1)};

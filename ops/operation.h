@@ -46,11 +46,7 @@ struct Frame {
   Level0Position CentroidOf(const Object& object) const;
   // The window and a margin, out to the slide's grid of cells whose side is a power of two. It is relative to the
   // window.
-  Rect OutToGrid(int margin, int cell) const {
-    const Rect wide = window.Grown(margin);
-    return Rect{wide.x0 & -cell, wide.y0 & -cell, RoundUp(wide.x1, cell), RoundUp(wide.y1, cell)}.Moved(
-        -window.origin());
-  }
+  Rect OutToGrid(int margin, int cell) const { return window.Grown(margin).OutToGrid(cell).Moved(-window.origin()); }
 };
 
 // What is known about a step before any pixel is.

@@ -170,6 +170,16 @@ int Network::Reach() const {
 
 int Network::Stride() const { return 1 << std::ranges::max_element(layers, {}, &Layer::level)->level; }
 
+Rect Network::DomainFor(const Rect& wanted) const {
+  std::vector<Rect> needed(layers.size(), wanted);
+  for (size_t index = layers.size() - 1; index > 0; --index) {
+    const int cell = 1 << layers[index].level;
+    for (const int source : layers[index].sources)
+      needed[source] = needed[source].Union(needed[index].OutToGrid(cell).Grown(cell));
+  }
+  return needed[0].OutToGrid(Stride());
+}
+
 ReadyNetwork::ReadyNetwork(Network network) : network_(std::move(network)) {
   for (const Layer& layer : network_.layers) weights_.push_back(TransformWeights(network_, layer));
 }

@@ -35,6 +35,9 @@ struct Network {
   int Reach() const;
   // The side of the coarsest layer's cells.
   int Stride() const;
+  // The cells of that side on which the `wanted` pixels depend. It is less than the reach gives where their edges lie
+  // on the cells' own.
+  Rect DomainFor(const Rect& wanted) const;
 };
 
 struct WeightsPart;

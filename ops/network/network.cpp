@@ -75,9 +75,8 @@ Maps RunNearTissue(const cpu::ReadyNetwork& ready, const Rgb& image, const Frame
   Maps maps;
   for (int map = 0; map < network.Outputs(); ++map) maps.planes.emplace_back(image.size());
   for (const Rect& area : cells.Cover()) {
-    const Frame seen{area.Grown(network.Reach()).Moved(frame.window.origin()).Intersection(frame.window)};
-    const Rect domain = seen.OutToGrid(0, network.Stride()).Moved(seen.window.origin() + -frame.window.origin());
-    ready.Run(image, domain, area, maps);
+    const Rect domain = network.DomainFor(area.Moved(frame.window.origin())).Moved(-frame.window.origin());
+    ready.Run(image, domain.Intersection(frame.OutToGrid(0, network.Stride())), area, maps);
   }
   for (const Rect& area : cells.UnwantedAreas()) {
     for (Gray8& plane : maps.planes) FillPixels<uint8_t>(plane, area, 0);
