@@ -64,9 +64,7 @@ def measure(command: Command, quiet: bool = False) -> Cost:
 
 
 @dataclass
-class Run:
-    seconds: float
-    peak_megabytes: float
+class Run(Cost):
     record: dict[str, Any]  # run.json
 
 
@@ -78,7 +76,7 @@ def run_pipeline(
     cost = measure([*launcher, program, "run", pipeline, slide, "-o", out, "--quiet", *flags])
     record = json.loads((out / "run.json").read_text())
     shutil.rmtree(out)
-    return Run(cost.seconds, cost.peak_megabytes, record)
+    return Run(cost.seconds, cost.processor_seconds, cost.peak_megabytes, record)
 
 
 def run_classic(slide: Path, *flags: str | int | Path, launcher: Command = ()) -> Run:

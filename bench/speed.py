@@ -63,6 +63,14 @@ def measure_round(small: Path, large: Path, fine: Path) -> tuple[dict[str, float
     return figures, classic
 
 
+def ratio_on_shared_core(name: str, slide: Path, baseline: Path) -> float:
+    """Of processor times. Two programs that take turns on one core meet the same changes in the machine's speed."""
+    twin = Path(shutil.copy(slide, slide.with_name("twin.svs")))
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(run_pipeline, name, twin, *EXACT, launcher=ONE_CORE, program=baseline)
+        return run_pipeline(name, slide, *EXACT, launcher=ONE_CORE).processor_seconds / other.result().processor_seconds
+
+
 def measure_scale_round(slide: Path, tiles: int, baseline: Path | None) -> dict[str, float]:
     decoding = decoding_seconds(slide)
     figures = {"decoding alone, seconds a tile": decoding / tiles}
@@ -74,6 +82,7 @@ def measure_scale_round(slide: Path, tiles: int, baseline: Path | None) -> dict[
         if baseline:
             other = run_pipeline(name, slide, *EXACT, launcher=ONE_CORE, program=baseline)
             figures[f"  {name}, times the baseline's time"] = run.seconds / other.seconds
+            figures[f"  {name}, the same on a shared core"] = ratio_on_shared_core(name, slide, baseline)
     return figures
 
 
