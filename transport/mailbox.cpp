@@ -1,8 +1,8 @@
 #include "transport/mailbox.h"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "core/clock.h"
 
 namespace slidemill {

@@ -27,10 +27,14 @@ const std::vector<Extent>& TiffChunks::Extents() const {
   return extents_;
 }
 
-bool TiffChunks::HasSoundList() const try { return !Extents().empty(); } catch (const ReadError&) {
-  throw;
-} catch (const SlideError&) {
-  return false;
+bool TiffChunks::HasSoundList() const {
+  try {
+    return !Extents().empty();
+  } catch (const ReadError&) {
+    throw;
+  } catch (const SlideError&) {
+    return false;
+  }
 }
 
 uint32_t TiffChunks::NumberOf(const Rect& chunk, int plane) const {
