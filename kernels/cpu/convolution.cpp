@@ -78,34 +78,44 @@ constexpr bool HasVnni() { return false; }
 #endif
 
 template <bool kByVnni>
-HWY_INLINE Vector Accumulated(Vector sum, const int32_t* values, const int32_t& weights) {
+HWY_INLINE Vector Accumulated(Vector sum, const int32_t* values, int32_t weights) {
   if constexpr (kByVnni && HWY_TARGET == HWY_AVX3) {
     auto raw = sum.raw;
-    asm("vpdpwssd %2%{1to16%}, %1, %0" : "+v"(raw) : "v"(hn::Load(Ints(), values).raw), "m"(weights));
+    asm("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(hn::Load(Ints(), values).raw), "v"(hn::Set(Ints(), weights).raw));
     return Vector{raw};
   }
   return AddProducts(Ints(), sum, hn::Load(Ints(), values), hn::Set(Ints(), weights));
 }
 
-// For one place, and for the channels from `first` on, in blocks whose `kSums` sums stay in registers. Smaller blocks
-// take the rest.
-template <bool kByVnni, int kSums>
-HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pairs, int first, int channels,
-                         int32_t* sums) {
-  constexpr int kChannels = kSums / kVectors;
-  for (; first + kChannels <= channels; first += kChannels) {
-    std::array<Vector, kSums> held;
-    for (Vector& sum : held) sum = hn::Zero(Ints());
-    const int32_t* of_pair = weights + first;
-    for (const int32_t* pair = values; pair < values + pairs * kBatch; pair += kBatch, of_pair += channels) {
-      for (int i = 0; i < kSums; ++i)
-        held[i] = Accumulated<kByVnni>(held[i], pair + i % kVectors * kLanes, of_pair[i / kVectors]);
+// For one place and some groups of channels, whose sums stay in registers.
+template <bool kByVnni, int kGroups>
+HWY_INLINE void Multiply(const int32_t* values, const int32_t* weights, int pairs, int32_t* sums) {
+  constexpr int kGroup = Layer::kChannelGroup;
+  constexpr int kSums = kGroups * kGroup * kVectors;
+  std::array<Vector, kSums> held;
+  for (Vector& sum : held) sum = hn::Zero(Ints());
+#pragma GCC unroll 2
+  for (const int32_t* end = values + pairs * kBatch; values < end; values += kBatch, weights += kGroup) {
+    for (int i = 0; i < kSums; ++i) {
+      const int channel = i / kVectors;
+      held[i] = Accumulated<kByVnni>(held[i], values + i % kVectors * kLanes,
+                                     weights[channel / kGroup * pairs * kGroup + channel % kGroup]);
     }
-    for (int i = 0; i < kSums; ++i)
-      hn::Store(held[i], Ints(), sums + (first + i / kVectors) * kPlaces * kBatch + i % kVectors * kLanes);
   }
-  if constexpr (kChannels > Layer::kChannelGroup)
-    Multiply<kByVnni, kSums / 2>(values, weights, pairs, first, channels, sums);
+  for (int i = 0; i < kSums; ++i)
+    hn::Store(held[i], Ints(), sums + i / kVectors * kPlaces * kBatch + i % kVectors * kLanes);
+}
+
+// For one place and all channels. It takes eight sums at once to keep the multipliers busy.
+template <bool kByVnni>
+HWY_INLINE void MultiplyAll(const int32_t* values, const int32_t* weights, int pairs, int channels, int32_t* sums) {
+  constexpr int kGroups = 2 / kVectors;
+  constexpr int kAtOnce = kGroups * Layer::kChannelGroup;
+  int first = 0;
+  for (; first + kAtOnce <= channels; first += kAtOnce)
+    Multiply<kByVnni, kGroups>(values, weights + first * pairs, pairs, sums + first * kPlaces * kBatch);
+  if (kGroups > 1 && first < channels)
+    Multiply<kByVnni, 1>(values, weights + first * pairs, pairs, sums + first * kPlaces * kBatch);
 }
 
 // Calls visit(row, column, sum) for one channel's outputs. The transform gives 576 = 9 x 64 times each, modulo 2^32, so
@@ -156,9 +166,9 @@ class Patches {
       FetchAhead(place, x);
       const int32_t* values = values_ + place * place_stride;
       if (HasVnni()) {
-        Multiply<true, 16>(values, weights, pairs, 0, layer_.channels, sums_ + place * kBatch);
+        MultiplyAll<true>(values, weights, pairs, layer_.channels, sums_ + place * kBatch);
       } else {
-        Multiply<false, 8>(values, weights, pairs, 0, layer_.channels, sums_ + place * kBatch);
+        MultiplyAll<false>(values, weights, pairs, layer_.channels, sums_ + place * kBatch);
       }
       weights += pairs * layer_.channels;
     }
@@ -307,15 +317,15 @@ std::array<int, Convolution::kInputs> TimesG(int a, int b, int c) {
 }
 
 // Each weight goes into the low or the high half of its pair.
-void TransformKernel(const int8_t* taps, int half, const std::array<int32_t*, Convolution::kPlaces>& places,
-                     int channel) {
+void TransformKernel(const int8_t* taps, int half, const std::array<int32_t*, Convolution::kPlaces>& groups,
+                     int offset) {
   const std::array lines{TimesG(taps[0], taps[1], taps[2]), TimesG(taps[3], taps[4], taps[5]),
                          TimesG(taps[6], taps[7], taps[8])};
   for (int column = 0; column < Convolution::kInputs; ++column) {
     const auto down = TimesG(lines[0][column], lines[1][column], lines[2][column]);
     for (int row = 0; row < Convolution::kInputs; ++row) {
-      int32_t* weights = places[row * Convolution::kInputs + column];
-      if (weights != nullptr) weights[channel] += half == 0 ? static_cast<uint16_t>(down[row]) : down[row] * 65536;
+      int32_t* weights = groups[row * Convolution::kInputs + column];
+      if (weights != nullptr) weights[offset] += half == 0 ? static_cast<uint16_t>(down[row]) : down[row] * 65536;
     }
   }
 }
@@ -325,14 +335,18 @@ void TransformPart(const Layer& layer, int pairs_of_first_source, WeightsPart& p
   for (int place = 0; place < Convolution::kPlaces; ++place)
     starts[place + 1] = starts[place] + part.PairsAt(place) * layer.channels;
   part.weights.resize(starts.back());
-  for (int i = 0; i < std::ssize(part.pairs); ++i) {
-    std::array<int32_t*, Convolution::kPlaces> of_pair{};
-    for (int place = 0; place < Convolution::kPlaces; ++place) {
-      if (i < part.PairsAt(place)) of_pair[place] = &part.weights[starts[place] + i * layer.channels];
+  for (int first = 0; first < layer.channels; first += Layer::kChannelGroup) {
+    for (int i = 0; i < std::ssize(part.pairs); ++i) {
+      std::array<int32_t*, Convolution::kPlaces> groups{};
+      for (int place = 0; place < Convolution::kPlaces; ++place) {
+        const int pairs = part.PairsAt(place);
+        if (i < pairs) groups[place] = &part.weights[starts[place] + first * pairs + i * Layer::kChannelGroup];
+      }
+      const int input = 2 * (part.pairs[i].source * pairs_of_first_source + part.pairs[i].index);
+      for (int k = 0; k < 2 * Layer::kChannelGroup; ++k)
+        TransformKernel(&layer.weights[((first + k / 2) * layer.inputs + input + k % 2) * Layer::kTaps], k % 2, groups,
+                        k / 2);
     }
-    const int input = 2 * (part.pairs[i].source * pairs_of_first_source + part.pairs[i].index);
-    for (int k = 0; k < 2 * layer.channels; ++k)
-      TransformKernel(&layer.weights[(k / 2 * layer.inputs + input + k % 2) * Layer::kTaps], k % 2, of_pair, k / 2);
   }
 }
 

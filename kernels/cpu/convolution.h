@@ -31,7 +31,7 @@ struct WeightsPart {
 
   std::vector<Pair> pairs;  // The repeated ones come last.
   int fine_pairs = 0;
-  std::vector<int32_t> weights;  // by place, pair and channel
+  std::vector<int32_t> weights;  // by place, group of channels, pair, and channel
 };
 
 std::vector<WeightsPart> TransformWeights(const Network& network, const Layer& layer);
