@@ -23,7 +23,7 @@ constexpr int kCropSide = 288;       // in level-0 pixels
 constexpr int kCrops = 12;
 
 // What cannot be decoded may be tissue. The tiles under it will tell, and fail the slide if they are damaged too.
-// JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least twice as fine.
+// JPEG halves the resolution of colour, which a small mark cannot spare. So the level is at least three times as fine.
 Overview OverviewForTissue(const Slide& slide, MemoryLimit memory, double mpp) {
   constexpr Color kAsIfTissue{200, 120, 180};
   constexpr double kBytesPerCell = 4.5;  // its colour, and the masks
@@ -31,7 +31,7 @@ Overview OverviewForTissue(const Slide& slide, MemoryLimit memory, double mpp) {
   const double cell = OverviewCellFor(size, mpp);
   const double cells = static_cast<double>(size.Area()) / std::max(cell * cell, 1.0);
   memory.Require(static_cast<int64_t>(kBytesPerCell * cells), "the slide's overview");
-  return ReadOverview(slide, cell, 2, kAsIfTissue);
+  return ReadOverview(slide, cell, 3, kAsIfTissue);
 }
 
 // Tissue is looked for in one channel: that which the pipeline begins with, or else that of DNA, or else the first.

@@ -69,9 +69,9 @@ def test_every_quirky_slide_has_its_expected_outcome(shared, tmp_path):
         assert re.search(case["message"], row["message"], re.IGNORECASE), case
 
 
-@pytest.mark.parametrize("photometric", [2, 6])
+@pytest.mark.parametrize(("photometric", "mpp", "radius"), [(2, 0.5, 40), (6, 0.5, 40), (6, 0.25, 64)])
 def test_spots_of_ink_on_real_tissue_are_found_through_a_jpeg_pyramid(
-    photometric, shared, benchmark_slide, tmp_path, monkeypatch
+    photometric, mpp, radius, shared, benchmark_slide, tmp_path, monkeypatch
 ):
     monkeypatch.syspath_prepend(shared / "tools")
     svs = importlib.import_module("svs")
@@ -79,10 +79,10 @@ def test_spots_of_ink_on_real_tissue_are_found_through_a_jpeg_pyramid(
     inks = [(0, 0, 0), (45, 45, 50), (20, 120, 60), (0, 100, 90), (30, 60, 180), (20, 40, 140)]
     spots = np.array([(130 + 251 * i + 5 * j, 170 + 333 * j + i) for i in range(6) for j in range(3)])
     for number, (x, y) in enumerate(spots):
-        drawing.add_disc(pixels, x, y, 40, inks[number // 3])
+        drawing.add_disc(pixels, x, y, radius, inks[number // 3])
     levels = [np.asarray(Image.fromarray(pixels).reduce(factor)) for factor in (1, 4, 16)]
     svs.write(
-        tmp_path / "a.svs", [svs.encode(level, photometric=photometric) for level in levels], svs.aperio("MPP = 0.5")
+        tmp_path / "a.svs", [svs.encode(level, photometric=photometric) for level in levels], svs.aperio(f"MPP = {mpp}")
     )
 
     def distances(tissue):
@@ -96,7 +96,7 @@ def test_spots_of_ink_on_real_tissue_are_found_through_a_jpeg_pyramid(
     masked, whole = distances("auto"), distances("all")
     assert (whole == 0).sum() >= 15
     assert (masked == 0).sum() == 0
-    assert (masked >= 40 + 60).sum() == (whole >= 40 + 60).sum()  # 30 um from the spot's edge
+    assert (masked >= radius + 30 / mpp).sum() == (whole >= radius + 30 / mpp).sum()  # 30 um from the spot's edge
 
 
 def on_white(rgba):
