@@ -13,7 +13,8 @@ namespace {
 
 constexpr size_t kPage = 4 << 10;
 constexpr size_t kHugePage = 2 << 20;
-// With so much, the half and quarter tiles at a slide's edge take the buffers of whole ones, and need no fresh pages.
+// An idle buffer may be this many times as large as needed, so that the small tiles at a slide's edge take the buffers
+// of whole ones, and need no fresh pages.
 constexpr size_t kLoosestFit = 5;
 
 std::shared_ptr<std::byte> Map(size_t bytes) {

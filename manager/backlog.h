@@ -1,6 +1,6 @@
 // The waiting tasks of one pass of a slide. Each worker takes them from a stretch of its own, so that its tiles are
 // neighbours, which share the decoding of their overlap. A worker without one gets the later half of the longest.
-// Loose tasks are in no stretch: once those are gone, they go in their order to whoever asks.
+// Loose tasks are in no stretch: once the stretches are used up, they go in their order to whoever asks.
 #pragma once
 
 #include <vector>

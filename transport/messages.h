@@ -66,7 +66,8 @@ struct Completed {};
 
 struct TaskList {
   std::vector<int> indices;
-  int loose = 0;  // So many at the end are handed out last, and in order. The others are dealt out in stretches.
+  // How many tasks at the end of `indices` are handed out last, and in order. The others are dealt out in stretches.
+  int loose = 0;
 };
 
 // What the first pass has found to be done.

@@ -50,7 +50,7 @@ class TiffChunks {
 
   // Of the chunks in raster order, one plane after the other. They are read at the first need, and kept.
   const std::vector<Extent>& Extents() const;
-  // Whether Extents can give them. Throws only ReadError.
+  // Whether the list of chunks is undamaged, so that Extents can give it. Throws only ReadError.
   bool HasSoundList() const;
   Extent ExtentOf(const Rect& chunk, int plane = 0) const { return Extents()[NumberOf(chunk, plane)]; }
   // The chunks for which the file has no bytes.

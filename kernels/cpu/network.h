@@ -35,8 +35,8 @@ struct Network {
   int Reach() const;
   // The side of the coarsest layer's cells.
   int Stride() const;
-  // The cells of that side on which the `wanted` pixels depend. It is less than the reach gives where their edges lie
-  // on the cells' own.
+  // The area on which the `wanted` pixels depend, in whole cells of the coarsest layer. If the edges of `wanted` lie on
+  // that grid, the area is smaller than Reach would make it.
   Rect DomainFor(const Rect& wanted) const;
 };
 

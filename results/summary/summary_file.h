@@ -13,7 +13,8 @@ Summary RequireSummary(const SlideFolder& folder);
 
 // Lists the files that the folder has now, and returns the slide's row. Throws OutputError.
 SlideRow PublishSummary(Summary summary, const SlideFolder& folder);
-// The same in two steps, between which the summary waits in the journal for the data files.
+// These two do what PublishSummary does in two steps, between which the summary waits in the journal for the data
+// files.
 void DraftSummary(Summary summary, const SlideFolder& folder);
 SlideRow PublishDraftedSummary(const SlideFolder& folder);
 // Sets the results of an earlier run aside, so that none passes for this run's. Throws OutputError.

@@ -119,7 +119,7 @@ class MpiCommunicator final : public Communicator {
   }
 
   // If one rank aborts while another waits in MPI_Finalize, Open MPI 4.1's mpirun now and then hangs or crashes.
-  // So the ranks wait here instead, but not for ever, since one may have died.
+  // The ranks therefore wait at a barrier before MPI_Finalize. That wait has a limit, since a rank may have died.
   static void AwaitOtherRanks() {
     using namespace std::chrono_literals;
     MPI_Request barrier = MPI_REQUEST_NULL;
